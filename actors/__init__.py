@@ -1,0 +1,1 @@
+"""Plans, actors, traces and backends."""

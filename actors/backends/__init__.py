@@ -1,0 +1,1 @@
+"""Internal. The Sessions port: requests to argv, and output to replies. Pure."""

@@ -1,0 +1,1 @@
+"""Internal. The Coordinator: tasks, admission, questions and integration. Pure."""

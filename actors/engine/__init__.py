@@ -1,0 +1,1 @@
+"""Internal. One step of the actor system, shared by every driver. Pure."""

@@ -1,0 +1,1 @@
+"""Internal. The Repository port on real git, here or through a terminal."""

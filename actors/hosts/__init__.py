@@ -1,0 +1,1 @@
+"""Internal. The HostManager: discovery, health and polling. Pure."""

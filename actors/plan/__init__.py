@@ -1,0 +1,1 @@
+"""Internal. The plan: its model, parsing and analysis. Pure."""

@@ -1,0 +1,1 @@
+"""Internal. Permission, retry and secrecy rules, as functions. Pure."""

@@ -1,0 +1,1 @@
+"""Internal. Messages, events and effects: everything that a trace can hold. Pure."""

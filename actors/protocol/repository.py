@@ -1,0 +1,249 @@
+"""The Repository port: a closed set of typed operations on git and on a checkout's files.
+
+Every operation is idempotent, also after it was killed half-way, so the way to settle an unknown
+outcome is to run it again. Each gives the reply that its docstring names, or a `Failure`.
+"""
+
+from typing import Literal
+
+from ..record import Record
+from .failure import Failure
+
+EXCHANGE = ".segue"
+"""The folder in a checkout through which long text travels. It ignores itself, so git never sees it."""
+
+
+class Place(Record, frozen=True):
+    """A checkout, or the repository itself."""
+
+    path: str
+    host: str | None = None
+    """A remote host's id. None is this machine."""
+    workspace: str | None = None
+    """On a remote host, the Superset workspace whose terminal runs the commands."""
+
+
+class Resolve(Record, frozen=True, tag="resolve"):
+    """Gives `Head`: the commit that `ref` names, and the branch checked out here."""
+
+    ref: str
+
+
+class Merge(Record, frozen=True, tag="merge"):
+    """Gives `Merged`: `commits` merged in order into `base`, touching no checkout and no branch.
+
+    Ancestors are skipped and descendants fast-forward. It stops at the first conflict, and commits
+    that merge with its markers in. Conflicted paths that match `keep_ours` keep our side instead of
+    markers, and are still listed.
+    """
+
+    base: str
+    commits: tuple[str, ...]
+    message: str
+    keep_ours: tuple[str, ...] = ()
+
+
+class MoveBranch(Record, frozen=True, tag="move_branch"):
+    """Gives `Done`. Compare-and-swap from `expect` (None: absent); being at `to` already is success."""
+
+    branch: str
+    to: str
+    expect: str | None = None
+
+
+class Checkout(Record, frozen=True, tag="checkout"):
+    """Gives `Done`: a worktree at `path`.
+
+    With `branch`, that existing branch is checked out, and a whole worktree that is already there is
+    left as it is. Without, it is a scratch worktree detached at `commit`, made afresh every time.
+    """
+
+    path: str
+    commit: str
+    branch: str | None = None
+
+
+class RemoveCheckout(Record, frozen=True, tag="remove_checkout"):
+    """Gives `Done`: the worktree at `path` is gone, whatever it held. Its branch stays."""
+
+    path: str
+
+
+class Advance(Record, frozen=True, tag="advance"):
+    """Gives `Head`: merges `commit` into this checkout's branch and files, for a shared workspace.
+
+    Refuses, and changes nothing, when that would conflict or overwrite uncommitted work.
+    """
+
+    commit: str
+
+
+class Furnish(Record, frozen=True, tag="furnish"):
+    """Gives `Done`: makes `EXCHANGE` and `folder` in it, initialises submodules and LFS, and copies files.
+
+    `copy` holds patterns in this machine's repository; the files' content is never in a reply.
+    Copies, and whatever is uncommitted here the first time for `folder`, become leftovers.
+    """
+
+    folder: str
+    copy: tuple[str, ...] = ()
+
+
+class Run(Record, frozen=True, tag="run"):
+    """Gives `Ran`: a shell command, killed with its children after `timeout_ms` of waking time.
+
+    What a "setup" or a "check" leaves behind becomes leftovers, which `Collect` passes over for as long
+    as their content stays the same. A check also reports the tracked files that it changed, which are
+    then put back (a patch of the changes stays in `EXCHANGE`). A "plain" command is only run.
+    Commands with the same `lock` take turns on a host; waiting for it is not timed.
+    """
+
+    command: str
+    purpose: Literal["setup", "check", "plain"]
+    timeout_ms: int
+    env: dict[str, str] = {}
+    lock: str | None = None
+
+
+class Collect(Record, frozen=True, tag="collect"):
+    """Gives `Collected`: what a worker did since `start`.
+
+    With a `message`, what it left uncommitted is committed first, through the repository's hooks.
+    Nothing is committed when a path is outside `scope` (empty: anything) or matches `protect`, or when
+    `branch` is given and is not the one checked out.
+    """
+
+    start: str
+    message: str | None = None
+    branch: str | None = None
+    scope: tuple[str, ...] = ()
+    protect: tuple[str, ...] = ()
+    markers_in: tuple[str, ...] = ()
+
+
+class Diff(Record, frozen=True, tag="diff"):
+    """Gives `Kept`: the patch from `start` to `commit`, stored like a file from `Keep`."""
+
+    start: str
+    commit: str
+    text_bytes_max: int
+
+
+class Parcel(Record, frozen=True):
+    """A file for `EXCHANGE`: `text`, or the content that `Keep` stored under `digest`."""
+
+    path: str
+    """From the checkout's root."""
+    text: str = ""
+    digest: str | None = None
+
+
+class Put(Record, frozen=True, tag="put"):
+    """Gives `Done`: writes the files."""
+
+    parcels: tuple[Parcel, ...]
+
+
+class Keep(Record, frozen=True, tag="keep"):
+    """Gives `Kept`: copies a file, byte for byte, into the run's own store, where it outlives the checkout."""
+
+    path: str
+    text_bytes_max: int
+
+
+class Push(Record, frozen=True, tag="push"):
+    """Gives `Done`: `branch` on `remote` is at `commit`. Only for segue's own branches."""
+
+    remote: str
+    branch: str
+    commit: str
+
+
+class Fetch(Record, frozen=True, tag="fetch"):
+    """Gives `Done`: every commit is here. Asks `remote` only for missing ones, and moves no local branch."""
+
+    remote: str
+    commits: dict[str, str]
+    """Each commit, with the remote's branch that holds it."""
+
+
+class AwaitTips(Record, frozen=True, tag="await_tips"):
+    """Gives `Tips`, as soon as a branch differs from `known` ("" for absent), or after `wait_ms`."""
+
+    known: dict[str, str]
+    wait_ms: int
+
+
+Operation = (
+    Resolve
+    | Merge
+    | MoveBranch
+    | Checkout
+    | RemoveCheckout
+    | Advance
+    | Furnish
+    | Run
+    | Collect
+    | Diff
+    | Put
+    | Keep
+    | Push
+    | Fetch
+    | AwaitTips
+)
+
+
+class Done(Record, frozen=True, tag="done"):
+    pass
+
+
+class Head(Record, frozen=True, tag="head"):
+    commit: str
+    branch: str | None = None
+
+
+class Merged(Record, frozen=True, tag="merged"):
+    commit: str
+    conflicts: tuple[str, ...] = ()
+    culprit: str | None = None
+    """The one of `commits` that conflicted."""
+
+
+class Ran(Record, frozen=True, tag="ran"):
+    exit: int
+    output: str = ""
+    """The last few kilobytes of stdout and stderr together."""
+    timed_out: bool = False
+    changed: tuple[str, ...] = ()
+    head: str | None = None
+    """After a check, the commit checked out."""
+
+
+class Collected(Record, frozen=True, tag="collected"):
+    commit: str
+    branch: str | None = None
+    files: tuple[str, ...] = ()
+    """Changed between `start` and `commit`. A rename counts as both paths."""
+    uncommitted: tuple[str, ...] = ()
+    """The worker's changes that `commit` does not hold."""
+    descends: bool = True
+    """Whether `start` is an ancestor of `commit`."""
+    hook_output: str | None = None
+    """Set when a commit hook refused the work, or rewrote it."""
+    markers: tuple[str, ...] = ()
+    """Those of `markers_in` that still hold conflict markers."""
+
+
+class Kept(Record, frozen=True, tag="kept"):
+    digest: str | None = None
+    """The content's SHA-256. None when there was no such file."""
+    size_bytes: int = 0
+    text: str = ""
+    """The beginning, up to `text_bytes_max`."""
+
+
+class Tips(Record, frozen=True, tag="tips"):
+    commits: dict[str, str]
+
+
+Result = Done | Head | Merged | Ran | Collected | Kept | Tips | Failure

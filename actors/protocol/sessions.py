@@ -1,0 +1,240 @@
+"""The Sessions port: workspaces, agents and terminals.
+
+Requests and replies are not stored: the trace holds the argv and the raw output, so that parsing is
+replayed too. Each request gives the reply that its docstring names, or a `Failure`. `host` is a host's id.
+"""
+
+from typing import Generic, Literal, TypeVar
+
+from ..record import Record
+
+Reply = TypeVar("Reply", covariant=True)
+
+Feature = Literal[
+    "workspaces",  # The backend makes workspaces; otherwise they are plain worktrees.
+    "terminals",  # list, read, send and close: nothing works without them.
+    "parallel",  # Calls may overlap.
+    "keys",
+    "model",
+    "hints",  # One call tells of all of a host's terminals.
+    "agent_wait",
+    "send_wait",
+    "transcript",
+    "explain",
+    "terminal_wait",
+    "notifications",
+    "panes",
+    "pages",
+    "hosts_add",
+]
+
+
+class Output(Record, frozen=True, tag="output"):
+    """What a process gave. `exit` is negative when it was killed, and 127 when it could not start."""
+
+    exit: int
+    stdout: str = ""
+    stderr: str = ""
+
+
+class Request(Record, Generic[Reply], frozen=True):
+    pass
+
+
+class Terminal(Record, frozen=True):
+    host: str
+    workspace: str
+    id: str
+
+
+class HostInfo(Record, frozen=True):
+    id: str
+    name: str
+    online: bool
+
+
+class Project(Record, frozen=True):
+    id: str
+    name: str
+    path: str
+    url: str | None = None
+
+
+class AgentInfo(Record, frozen=True):
+    id: str
+    names: tuple[str, ...]
+    """Its preset id and label."""
+    program: str | None = None
+    """The built-in program that it runs, if any."""
+    skips_permissions: bool = False
+
+
+class Workspace(Record, frozen=True):
+    id: str
+    name: str
+    branch: str
+    path: str | None = None
+    project: str | None = None
+    main: bool = False
+    setup_terminal: str | None = None
+    """Only from `CreateWorkspace`: where the project's own set-up script runs."""
+
+
+class Screen(Record, frozen=True):
+    text: str
+    cols: int | None = None
+    exited: bool | None = None
+    """Whether the agent's process has ended. None when only the text can tell."""
+    hooks: str = ""
+    """The newest lines of the agent's hook log since segue last typed."""
+
+
+class Describe(Request[tuple[Feature, ...]], frozen=True):
+    """What the program can do. "unsupported" means: ask `Help` instead. Another program is "refused"."""
+
+
+class Help(Request[tuple[Feature, ...]], frozen=True):
+    """The features that one help text shows."""
+
+    topic: tuple[str, ...]
+
+
+class WhoAmI(Request[str], frozen=True):
+    """The account, in words."""
+
+
+class ThisHost(Request[str], frozen=True):
+    """This machine's host id."""
+
+
+class ListHosts(Request[tuple[HostInfo, ...]], frozen=True):
+    pass
+
+
+class WakeHost(Request[None], frozen=True):
+    host: str
+
+
+class ListProjects(Request[tuple[Project, ...]], frozen=True):
+    host: str
+
+
+class ListAgents(Request[tuple[AgentInfo, ...]], frozen=True):
+    host: str
+
+
+class ListWorkspaces(Request[tuple[Workspace, ...]], frozen=True):
+    host: str
+
+
+class CreateWorkspace(Request[Workspace], frozen=True):
+    """For a branch that exists. Safe to repeat. The reply has no `path`."""
+
+    host: str
+    project: str
+    name: str
+    branch: str
+
+
+class GetWorkspace(Request[Workspace], frozen=True):
+    host: str
+    workspace: str
+
+
+class DeleteWorkspace(Request[None], frozen=True):
+    host: str
+    workspace: str
+
+
+class ListTerminals(Request[tuple[str, ...]], frozen=True):
+    """The terminals' ids, oldest first."""
+
+    host: str
+    workspace: str
+
+
+class CreateTerminal(Request[str], frozen=True):
+    host: str
+    workspace: str
+    command: str | None = None
+
+
+class Launch(Request[str], frozen=True):
+    """The new terminal's id. Not safe to repeat."""
+
+    host: str
+    workspace: str
+    path: str
+    agent: str
+    """An `AgentInfo.id`."""
+    prompt: str
+    token: str
+    """Unique to this launch, and safe as a name."""
+    env: dict[str, str] = {}
+    model: str | None = None
+    effort: str | None = None
+    attachments: tuple[str, ...] = ()
+
+
+class ReadScreen(Request[Screen], frozen=True):
+    terminal: Terminal
+    whole: bool = False
+    """All of the scrollback, not only its last part."""
+
+
+class ReadTranscript(Request[str], frozen=True):
+    """Exactly what the agent has said since the last message to it."""
+
+    terminal: Terminal
+
+
+class SendText(Request[None], frozen=True):
+    """Pastes `text` and presses Enter. Not safe to repeat. With `confirm`, waits for the agent to stir."""
+
+    terminal: Terminal
+    text: str
+    confirm: bool = False
+
+
+class SendKeys(Request[None], frozen=True):
+    """Keys by their tmux names: "Enter", "Escape", "Down", "Up" or one character. Not safe to repeat."""
+
+    terminal: Terminal
+    keys: tuple[str, ...]
+
+
+class CloseTerminal(Request[None], frozen=True):
+    terminal: Terminal
+
+
+class Hints(Request[dict[str, str]], frozen=True):
+    """A word for each of a host's terminals that changes when the terminal is worth a look.
+
+    "working", "blocked" and "idle" come from the agent's hooks. Other words promise nothing.
+    """
+
+    host: str
+
+
+class AwaitAgent(Request[str], frozen=True):
+    """The agent's hint once it has settled, or "waited"."""
+
+    terminal: Terminal
+    seconds: int
+
+
+class AwaitText(Request[None], frozen=True):
+    terminal: Terminal
+    pattern: str
+    seconds: int
+
+
+class Explain(Request[str], frozen=True):
+    """Superset's own account of the agent's state, in words."""
+
+    terminal: Terminal
+
+
+class Notify(Request[None], frozen=True):
+    title: str
+    body: str

@@ -1,0 +1,1 @@
+"""Internal. The live driver: Pykka, processes, clocks and run folders."""

@@ -1,0 +1,1 @@
+"""Internal. What agent programs show and how to drive them. Pure."""

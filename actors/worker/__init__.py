@@ -1,0 +1,1 @@
+"""Internal. The Worker: one job, from workspace to verified commit. Pure."""

@@ -1,0 +1,1 @@
+"""Internal. Renders runs for people; decides nothing."""

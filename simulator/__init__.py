@@ -1,0 +1,1 @@
+"""Runs the production actors in virtual time."""

@@ -1,0 +1,1 @@
+"""Internal. Plays recorded superset calls to the actors."""

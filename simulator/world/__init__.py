@@ -1,0 +1,1 @@
+"""Internal. The model of everything outside segue: Superset, git and agents."""

@@ -1,0 +1,1 @@
+"""Data only: transcripts, traces and plans for demos and tests."""
