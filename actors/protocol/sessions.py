@@ -26,6 +26,7 @@ Feature = Literal[
     "panes",
     "pages",
     "hosts_add",
+    "attach",
 ]
 
 
@@ -238,3 +239,40 @@ class Explain(Request[str], frozen=True):
 class Notify(Request[None], frozen=True):
     title: str
     body: str
+
+
+class Update(Request[str], frozen=True):
+    """Replaces the installed CLI, and says what happened. Needs a person's consent."""
+
+
+class AddHost(Request[HostInfo], frozen=True):
+    """Installs Superset on another machine over SSH. Needs a person's consent."""
+
+    target: str
+    name: str | None = None
+
+
+class PublishPage(Request[str], frozen=True):
+    """The page's URL. It is lasting and visible to the organization: needs a person's consent."""
+
+    path: str
+    title: str
+
+
+class Pane(Record, frozen=True):
+    id: str
+    tab: str
+    terminal: str | None = None
+
+
+class ListPanes(Request[tuple[Pane, ...]], frozen=True):
+    host: str
+    workspace: str
+
+
+class OpenPane(Request[str | None], frozen=True):
+    """Shows a terminal in the desktop app, in a new tab or `beside` a pane. Gives the new pane's id."""
+
+    terminal: Terminal
+    beside: str | None = None
+    direction: Literal["right", "left", "down", "up"] = "right"
