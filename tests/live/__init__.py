@@ -1,0 +1,1 @@
+"""Opt-in tests that run the real agent programs against a mock model."""

@@ -1,0 +1,131 @@
+"""A model on loopback for the real Claude Code, Codex, Gemini CLI and OpenCode.
+
+This file speaks the three wire formats; mock_script.py decides what is said. Requests that offer no
+shell tool are the programs' side requests (titles, routing) and get a fixed answer.
+
+    python -m live.mock_model PORT
+"""
+
+import json
+import sys
+import uuid
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from .mock_script import Call, next_move
+
+TITLE = json.dumps({"title": "Scripted work"})
+ROUTE = json.dumps(
+    {"complexity_reasoning": "-", "complexity_score": 1, "reasoning": "-", "next_speaker": "user"}
+)
+
+
+def anthropic_events(request):
+    history = []
+    for message in request["messages"]:
+        content = message["content"]
+        for block in [{"type": "text", "text": content}] if isinstance(content, str) else content:
+            if block["type"] == "tool_use":
+                history.append(Call())
+            elif block["type"] == "text" and message["role"] == "user":
+                history.append(block["text"])
+    shell = next((tool["name"] for tool in request.get("tools", []) if tool["name"].lower() == "bash"), None)
+    move = next_move(history) if shell else "Scripted work"
+    if isinstance(move, Call):
+        arguments = json.dumps({"command": move.command, "description": "Run the next step"})
+        block = {"type": "tool_use", "id": _new_id("toolu"), "name": shell, "input": {}}
+        delta, stop = {"type": "input_json_delta", "partial_json": arguments}, "tool_use"
+    else:
+        block, delta, stop = {"type": "text", "text": ""}, {"type": "text_delta", "text": move}, "end_turn"
+    usage = {"input_tokens": 1, "output_tokens": 1}
+    message = {"id": _new_id("msg"), "type": "message", "role": "assistant", "model": request["model"]}
+    return [
+        {"type": "message_start", "message": {**message, "content": [], "usage": usage}},
+        {"type": "content_block_start", "index": 0, "content_block": block},
+        {"type": "content_block_delta", "index": 0, "delta": delta},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": usage},
+        {"type": "message_stop"},
+    ]
+
+
+def openai_events(request):
+    history = []
+    for item in request["input"]:
+        if item.get("type") == "custom_tool_call":
+            history.append(Call())
+        elif item.get("role") == "user":
+            history += [part.get("text", "") for part in item["content"]]
+    move = TITLE if (request.get("text") or {}).get("format") else next_move(history)
+    if isinstance(move, Call):
+        arguments = {"cmd": move.command}
+        if move.escalated:
+            arguments |= {"sandbox_permissions": "require_escalated", "justification": "Run the next step?"}
+        script = f"text(await tools.exec_command({json.dumps(arguments)}))"
+        item = {"type": "custom_tool_call", "call_id": _new_id("call"), "name": "exec", "input": script}
+    else:
+        item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": move}]}
+    response = {"id": _new_id("resp"), "usage": {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}}
+    return [
+        {"type": "response.created", "response": response},
+        {"type": "response.output_item.done", "output_index": 0, "item": {"id": _new_id("item"), **item}},
+        {"type": "response.completed", "response": response},
+    ]
+
+
+def gemini_reply(request):
+    history = []
+    for message in request["contents"]:
+        for part in message["parts"]:
+            if "functionCall" in part:
+                history.append(Call())
+            elif "text" in part and message["role"] == "user":
+                history.append(part["text"])
+    move = next_move(history) if request.get("tools") else ROUTE
+    if isinstance(move, Call):
+        part = {"functionCall": {"name": "run_shell_command", "args": {"command": move.command}}}
+    else:
+        part = {"text": move}
+    return {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}
+
+
+def _new_id(prefix):
+    return f"{prefix}_{uuid.uuid4().hex}"
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        path = self.path.partition("?")[0]
+        if path == "/v1/messages":
+            self._stream(anthropic_events(request))
+        elif path == "/v1/responses":
+            self._stream(openai_events(request))
+        elif path.endswith(":streamGenerateContent"):
+            self._stream([gemini_reply(request)])
+        elif path.endswith(":generateContent"):
+            self._reply("application/json", json.dumps(gemini_reply(request)))
+        else:
+            self.send_error(404)
+
+    def _stream(self, events):
+        names = [f"event: {event['type']}\n" if "type" in event else "" for event in events]
+        lines = [f"{name}data: {json.dumps(event)}\n\n" for name, event in zip(names, events, strict=True)]
+        self._reply("text/event-stream", "".join(lines))
+
+    def _reply(self, content_type, text):
+        body = text.encode()
+        self.send_response(200)
+        self.send_header("Content-Type", content_type)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+
+def serve(port):
+    server = ThreadingHTTPServer(("127.0.0.1", port), Handler)
+    print("listening", flush=True)
+    server.serve_forever()
+
+
+if __name__ == "__main__":
+    serve(int(sys.argv[1]))
