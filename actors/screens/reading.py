@@ -24,6 +24,9 @@ class Report(Record, frozen=True):
     """How many done or blocked envelopes of this task the text holds."""
 
 
+NO_REPORT = Report("none")
+
+
 class Dialog(Record, frozen=True):
     """An open dialog. Keys have tmux's names, and are found by the options' labels."""
 
@@ -39,6 +42,13 @@ class Dialog(Record, frozen=True):
     """Whether `request` is provably uncut and exact."""
     remedy: str = ""
     """How a person settles this dialog for good."""
+    cut: bool = False
+    """The dialog may hide one end of the request."""
+
+    @property
+    def subject(self) -> str | None:
+        """The request as the dialog shows it: the command, or the bare path."""
+        return self.request and self.request.removeprefix("edit ")
 
 
 class Reading(Record, frozen=True):
@@ -66,6 +76,8 @@ class Hooked(Record, frozen=True):
     """The turn has ended, with these exact words."""
     request: str | None = None
     """The agent asks leave for exactly this, in the form of `Dialog.request`."""
+    contested: bool = False
+    """An earlier request may still be open, so a dialog may be showing that one."""
 
 
 class LaunchLine(Record, frozen=True):
