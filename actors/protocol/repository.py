@@ -225,13 +225,15 @@ class Collected(Record, frozen=True, tag="collected"):
     files: tuple[str, ...] = ()
     """Changed between `start` and `commit`. A rename counts as both paths."""
     uncommitted: tuple[str, ...] = ()
-    """The worker's changes that `commit` does not hold."""
+    """The worker's changes that `commit` does not hold: at most 500, those out of bounds first."""
     descends: bool = True
     """Whether `start` is an ancestor of `commit`."""
     hook_output: str | None = None
-    """Set when a commit hook refused the work, or rewrote it."""
+    """Set when a commit hook refused the work, or rewrote it and left the changes uncommitted."""
     markers: tuple[str, ...] = ()
     """Those of `markers_in` that still hold conflict markers."""
+    unfinished: str | None = None
+    """The "merge", "rebase", "cherry-pick" or "revert" that the worker left half done. Nothing is committed."""
 
 
 class Kept(Record, frozen=True, tag="kept"):

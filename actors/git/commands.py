@@ -1,0 +1,134 @@
+"""Runs a plan's commands, and accounts for what they leave behind.
+
+The checkout's state goes into the ledger before the command starts. Whoever next finds that entry settles
+it: normally the same operation, and after a crash the next one.
+"""
+
+import re
+from shlex import quote
+
+from ..protocol.repository import EXCHANGE, Ran, Run
+from .files import MAKE_EXCHANGE
+from .leftovers import ABSENT, UNCOMMITTED_MAX, Change
+from .shell import Job, Trouble, printable, short_name
+from .site import Site, listing
+from .survey import OPAQUE, SUBMODULE, Survey, Underway, set_entries, survey
+
+
+def run(site: Site, operation: Run) -> Ran:
+    job = _job(site, operation)
+    if operation.purpose == "plain":
+        site.run(":")
+        return _execute(site, job)
+    before = settled_survey(site)
+    before.ledger.underway = Underway(operation.purpose, before.changes, before.staged)
+    # What a check overwrites can only be put back if git has its content.
+    edited = [path for path, change in before.changes.items() if _is_file(change.committed, change.present)]
+    site.run(_storing(edited if operation.purpose == "check" else []) + before.ledger.saving())
+    ran = _execute(site, job)
+    after = survey(site)
+    changed = _settle(site, after)
+    if operation.purpose == "setup":
+        return ran
+    return Ran(
+        ran.exit, ran.output, ran.timed_out, tuple(map(printable, changed[:UNCOMMITTED_MAX])), after.head
+    )
+
+
+def settled_survey(site: Site, then: str = "") -> Survey:
+    found = survey(site, then=then)
+    if found.ledger.underway is None:
+        return found
+    _settle(site, found)
+    return survey(site, then=then)
+
+
+def _job(site: Site, operation: Run) -> Job:
+    for name in operation.env:
+        if not re.fullmatch("[A-Za-z_][A-Za-z0-9_]*", name):
+            raise Trouble(f"{name!r} cannot be the name of an environment variable.")
+    exports = "".join(f"export {name}={quote(value)}\n" for name, value in operation.env.items())
+    script = f"{site.entry}{exports}exec /bin/sh -c -- {quote(operation.command)}"
+    if "\0" in script:
+        raise Trouble("The command holds a NUL character.")
+    return Job(script, site.key, operation.timeout_ms, tail=True, lock=operation.lock)
+
+
+def _execute(site: Site, job: Job) -> Ran:
+    finished = site.shell.run(job)
+    output = finished.stdout.decode(errors="replace")
+    if finished.exit == 127 and output.startswith("cannot start /bin/sh"):
+        raise Trouble(output.strip())
+    if finished.cut:  # Half a secret would not be recognised, and so not masked.
+        output = re.sub(r"\A\S{1,1024}(?=\s)", "", output)
+    code = 124 if finished.timed_out else finished.exit if finished.exit >= 0 else 128 - finished.exit
+    return Ran(code, output, finished.timed_out)
+
+
+def _settle(site: Site, after: Survey) -> list[str]:
+    """Gives the tracked files that a check changed."""
+    ledger, before = after.ledger, after.ledger.underway
+    if before is None:
+        raise Trouble(f"The command removed segue's ledger from the git directory of {site.path}.")
+    earlier: dict[str, Change] = {}
+    script = ""
+    if before.purpose == "check":
+        for path in sorted(before.changes.keys() | after.changes.keys()):
+            old, new = before.changes.get(path), after.changes.get(path)
+            committed = (old or after.changes[path]).committed
+            if old != new and committed != ABSENT:
+                earlier[path] = old or Change(committed, committed)
+        script = _putting_back(earlier, before, after)
+    # Litter in a submodule cannot be told from an edit here, and neither can be put back.
+    earlier = {path: change for path, change in earlier.items() if not _in_submodule(after, path)}
+    left = {path: change for path, change in after.changes.items() if path not in earlier}
+    ledger.adopt(before.changes, left, after.untracked_folders(site))
+    ledger.underway = None
+    edited_submodules = site.parts(script + ledger.saving() + _edited_submodules(before, after))[0]
+    return sorted([*earlier, *edited_submodules.split("\0")[:-1]])
+
+
+def _in_submodule(found: Survey, path: str) -> bool:
+    return path in found.changes and found.changes[path].committed == SUBMODULE
+
+
+def _edited_submodules(before: Underway, after: Survey) -> str:
+    """Lines that name and restore the submodules in which a check changed tracked files."""
+    return "".join(
+        f"git -C {name} diff --quiet HEAD || {{ {listing([path])}; git -C {name} reset -q --hard; }}\n"
+        for path in after.changes
+        if before.purpose == "check" and _in_submodule(after, path) and path not in before.changes
+        for name in [quote(f"./{path}")]
+    )
+
+
+def _is_file(*contents: str) -> bool:
+    return all(content[:2] in ("10", "12") for content in contents)
+
+
+def _storing(paths: list[str]) -> str:
+    if not paths:
+        return ""
+    add = "git update-index --add --replace --remove -z --stdin"
+    return f'make_scratch\n{listing(paths)} | (export GIT_INDEX_FILE="$scratch/index"; {add})\n'
+
+
+def _putting_back(earlier: dict[str, Change], before: Underway, after: Survey) -> str:
+    index = {path: change.committed for path, change in after.staged.items()}
+    index |= {path: change.present for path, change in before.staged.items()}
+    if not earlier and before.staged == after.staged:
+        return ""
+    files = [(path, change.present) for path, change in earlier.items() if _is_file(change.present)]
+    patch = f"{EXCHANGE}/check-{short_name(repr((after.head, after.changes)))}.patch"
+    recreated = [path for path, change in earlier.items() if change.present == ABSENT]
+    script = f"find_own\nmake_scratch\nbegin_writing\n{set_entries(index.items(), after.head)}"
+    if files:
+        script += f"""{MAKE_EXCHANGE}(
+export GIT_INDEX_FILE="$scratch/index"
+{set_entries(files, after.head)}
+[ -e {patch} ] || {{ git diff-files -p --binary >{patch}.new; mv -f {patch}.new {patch}; }}
+git checkout-index --force --all
+)
+"""
+    removable = [path for path in recreated if OPAQUE not in after.changes.get(path, ("", ""))]
+    return script + "".join(f"rm -f -- {quote(path)}\n" for path in removable)

@@ -1,0 +1,94 @@
+"""Gives a checkout what git's own checkout leaves out."""
+
+import os
+from pathlib import Path
+from shlex import quote
+
+from ..plan.patterns import matches, stems
+from ..protocol.repository import EXCHANGE, Done, Furnish
+from .commands import settled_survey
+from .files import MAKE_EXCHANGE, File, making_folders, writing
+from .leftovers import is_exchange
+from .shell import REPLY_BYTES_MAX, Trouble, encode
+from .site import Site, records
+from .survey import survey
+
+# `submodule.active` stands in for `--init`, which would write to the config that all worktrees share.
+# When a submodule's URL does not serve, the clone that the main checkout already has may.
+UPDATE_SUBMODULE = """
+update_submodule() {
+  git -c submodule.active=. submodule --quiet update --checkout --recursive $3 -- ":(literal)$2" >&2 || {
+    find_common
+    [ -d "$common/modules/$1" ] &&
+      git -c submodule.active=. -c "submodule.$1.url=$common/modules/$1" -c protocol.file.allow=always \
+        submodule --quiet update --checkout --recursive $3 -- ":(literal)$2" >&2
+  }
+}
+each_submodule() {
+  [ -f .gitmodules ] || return 0
+  git config -f .gitmodules --name-only --get-regexp '^submodule\\..*\\.path$' | while IFS= read -r key; do
+    name=${key#submodule.} folder=$(git config -f .gitmodules "$key")
+    case $(git ls-files --stage -- ":(literal)$folder") in
+      160000*) "$1" "${name%.path}" "$folder" </dev/null ;;
+    esac
+  done
+}
+"""
+
+_FILL = f"""{UPDATE_SUBMODULE}
+find_own
+fill() {{
+  [ -e "$2/.git" ] && (cd "./$2" && [ -e "$(git rev-parse --git-path index)" ]) ||
+    update_submodule "$1" "$2" --force
+}}
+each_submodule fill
+if git grep -q --cached filter=lfs -- ':(glob)**/.gitattributes' && git lfs version >/dev/null 2>&1; then
+  pointers() {{ git lfs ls-files | grep -q '^[0-9a-f]* - '; }}
+  if pointers; then git lfs checkout >/dev/null 2>&1 || :; fi
+  if pointers; then git lfs pull >&2; fi
+fi
+"""
+
+
+def furnish(site: Site, operation: Furnish, home: Site) -> Done:
+    """`home` is this machine's repository, where copies come from."""
+    folder = operation.folder if is_exchange(operation.folder) else f"{EXCHANGE}/{operation.folder}"
+    exchange = MAKE_EXCHANGE + making_folders([folder.rstrip("/") + "/"])
+    found = survey(site, first=_FILL + exchange)
+    if found.ledger.underway:
+        found = settled_survey(site)
+    ledger = found.ledger
+    if operation.folder not in ledger.furnished:
+        ledger.furnished.append(operation.folder)
+        ledger.adopt_all(found.changes, found.untracked_folders(site))
+    copies = _read_copies(home, operation.copy)
+    if not copies:
+        site.run(ledger.saving())
+        return Done()
+    # A file that this checkout tracks is the commit's, not a copy.
+    tracked = set(records(site.parts("git ls-tree -r -z --name-only HEAD")[0]))
+    copies = [file for file in copies if file.path not in tracked]
+    ledger.copies = sorted({*ledger.copies, *(file.path for file in copies)})
+    script, content = writing(copies, replace=False)
+    site.run(ledger.saving() + script, content)  # On record before they exist.
+    return Done()
+
+
+def _read_copies(home: Site, patterns: tuple[str, ...]) -> list[File]:
+    if not patterns:
+        return []
+    # Only below each pattern's plain beginning, so that git need not list every ignored file.
+    roots = " ".join(quote(f":(literal){'/'.join(stem) or '.'}") for text in patterns for stem in stems(text))
+    files: list[File] = []
+    size_bytes = 0
+    for path in records(home.parts(f"git ls-files -z --others -- {roots}")[0]):
+        source = Path(home.path, os.fsdecode(encode(path)))
+        if not is_exchange(path) and matches(path, patterns) and source.is_file():
+            status = source.stat()
+            size_bytes += status.st_size
+            if size_bytes > REPLY_BYTES_MAX:
+                raise Trouble(
+                    f"`copy` matches more than {REPLY_BYTES_MAX >> 20} MiB. Make those files in `setup`."
+                )
+            files.append(File(path, source.read_bytes(), status.st_mode & 0o777))
+    return files

@@ -1,0 +1,133 @@
+"""Whose is an uncommitted change? Pure rules, which the simulator's model follows too.
+
+A leftover is known by its content and by what HEAD held at the time, so that the worker's later edit to the
+same path is the worker's. When in doubt a change is the worker's: committing litter is a nuisance, and
+passing over work would lose it.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import msgspec
+
+from ..plan.patterns import matches
+from ..protocol.repository import EXCHANGE, Collect
+
+ABSENT = ""
+UNCOMMITTED_MAX = 500
+
+CACHES = (
+    *("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".nox", ".venv"),
+    *(".ipynb_checkpoints", ".coverage", "node_modules", ".eslintcache", ".parcel-cache", ".turbo"),
+    *(".nyc_output", ".gradle", ".DS_Store", "Thumbs.db"),
+)
+"""Files and folders that tools make as they run. Untracked, they are nobody's work."""
+
+_OUTPUT_FOLDERS = (
+    "build",
+    "_build",
+    "dist",
+    "out",
+    "target",
+    "coverage",
+    "htmlcov",
+    "venv",
+    ".cache",
+    ".next",
+)
+
+
+class Change(NamedTuple):
+    """A path's content in HEAD and in the checkout, as ids."""
+
+    committed: str
+    present: str
+
+
+class Leftovers(msgspec.Struct):
+    files: dict[str, Change] = {}
+    folders: list[str] = []
+    """Untracked folders that set-up or a check made, each ending in a slash."""
+    copies: list[str] = []
+    furnished: list[str] = []
+    """The `Furnish.folder`s seen so far."""
+
+    def workers(self, changes: Mapping[str, Change], scope: tuple[str, ...] = ()) -> list[str]:
+        """The paths that are the worker's doing, sorted."""
+        copies, folders = set(self.copies), set(self.folders)
+
+        def is_workers(path: str, change: Change) -> bool:
+            if path in copies or is_exchange(path):
+                return change.present == ABSENT  # Taking one out of a commit is welcome.
+            if self.files.get(path) == change:
+                return False
+            if change.committed != ABSENT:
+                return True
+            if is_cache(path):
+                return False
+            folder = next((parent for parent in parents(path) if parent in folders), None)
+            if folder is None:
+                return True
+            if scope:
+                return matches(path, scope)
+            return path not in self.files and not _holds_output(folder)
+
+        return sorted(path for path, change in changes.items() if is_workers(path, change))
+
+    def adopt(
+        self, before: Mapping[str, Change], after: Mapping[str, Change], untracked: Iterable[str]
+    ) -> None:
+        """Notes what a command left. `untracked` lists the topmost folders that hold no tracked file."""
+        workers = set(self.workers(before))
+        left = [path for path, change in after.items() if before.get(path) != change and path not in workers]
+        self.files.update((path, after[path]) for path in left)
+        self._add_folders(_new_folders(left, before, untracked))
+
+    def adopt_all(self, changes: Mapping[str, Change], untracked: Iterable[str]) -> None:
+        """Notes what was here before the worker. Who made a folder is not known, so its name decides."""
+        self.files.update(changes)
+        self._add_folders(filter(_holds_output, _new_folders(changes, (), untracked)))
+
+    def _add_folders(self, folders: Iterable[str]) -> None:
+        self.folders = sorted({*self.folders, *folders})
+
+
+def offends(path: str, collect: Collect) -> bool:
+    outside = bool(collect.scope) and not matches(path, collect.scope)
+    return outside or matches(path, collect.protect)
+
+
+def offenders_first(paths: Sequence[str], collect: Collect) -> tuple[str, ...]:
+    return tuple(sorted(paths, key=lambda path: (not offends(path, collect), path))[:UNCOMMITTED_MAX])
+
+
+def is_exchange(path: str) -> bool:
+    return path.partition("/")[0] == EXCHANGE
+
+
+def is_cache(path: str) -> bool:
+    return any(name in CACHES for name in path.split("/"))
+
+
+def parents(path: str) -> list[str]:
+    """The folders above a path, outermost first, each ending in a slash."""
+    return [path[: index + 1] for index, character in enumerate(path) if character == "/"]
+
+
+def _holds_output(folder: str) -> bool:
+    name = folder.split("/")[-2]
+    return name in _OUTPUT_FOLDERS or name.endswith(".egg-info")
+
+
+def _new_folders(paths: Iterable[str], older_paths: Iterable[str], untracked: Iterable[str]) -> list[str]:
+    tops = set(untracked)
+    older = {parent for path in older_paths for parent in parents(path)}
+    found: list[str] = []
+    for path in paths:
+        inside = False
+        for parent in parents(path):
+            inside = inside or parent in tops
+            if inside and parent not in older:
+                found.append(parent)
+                break
+    return found

@@ -1,0 +1,122 @@
+"""Merges commits without a checkout, and brings a checkout up to a merge."""
+
+from shlex import quote
+
+from ..plan.patterns import matches
+from ..protocol.repository import Advance, Head, Merge, Merged
+from .commands import settled_survey
+from .furnish import UPDATE_SUBMODULE
+from .leftovers import ABSENT
+from .shell import Trouble, printable
+from .site import Site, records, revision
+from .survey import SUBMODULE, read_raw_diff, set_entries
+
+_MERGING = """
+merging_git() { git -c merge.renames=true -c merge.directoryRenames=false -c merge.conflictStyle=merge "$@"; }
+# Both print the merged tree and the conflicted paths, and exit 1 on a conflict.
+merge_in_memory() { merging_git merge-tree --write-tree -z --name-only --no-messages "$ours" "$theirs"; }
+merge_before_2_38() (
+  GIT_DIR=$(git rev-parse --absolute-git-dir) && mkdir -p "$scratch/tree" && cd "$scratch/tree" || exit 2
+  export GIT_DIR GIT_WORK_TREE="$scratch/tree" GIT_INDEX_FILE="$scratch/index" GIT_LFS_SKIP_SMUDGE=1
+  git -c core.sparseCheckout=false read-tree --reset -u "$ours" || exit 2
+  code=0
+  merging_git merge-recursive $(git merge-base --all "$ours" "$theirs") -- "$ours" "$theirs" >&2 || code=$?
+  [ $code -le 1 ] && git diff-files -z --name-only --diff-filter=U >"$scratch/paths" || exit 2
+  git update-index --add --replace --remove -z --stdin <"$scratch/paths" && tree=$(git write-tree) || exit 2
+  printf '%s\\000' "$tree"
+  cat "$scratch/paths"
+  exit $code
+)
+# Dated by its parents, so that the same merge is the same commit.
+join() {
+  date=$(git rev-list --timestamp --no-walk -1 "$ours" "$theirs")
+  export GIT_AUTHOR_DATE="@${date%% *} +0000" GIT_COMMITTER_DATE="@${date%% *} +0000"
+  git commit-tree --no-gpg-sign -p "$ours" -p "$theirs" -m "$message" "$1"
+}
+"""
+
+
+def merge(site: Site, operation: Merge) -> Merged:
+    words = f"{_MERGING}message={quote(operation.message)}\n"
+    names = " ".join(revision(f"{name}^{{commit}}") for name in (operation.base, *operation.commits))
+    ours, *conflict = site.parts(f"""{words}
+commits=$(git rev-parse {names} --)
+set -- ${{commits%--}}
+ours=$1 index=-1
+shift
+for theirs; do
+  index=$((index + 1))
+  fork=$(git merge-base "$ours" "$theirs") || refuse "$ours and $theirs have no history in common."
+  if [ "$fork" = "$theirs" ]; then continue; fi
+  if [ "$fork" = "$ours" ]; then ours=$theirs; continue; fi
+  [ "$scratch" ] || {{ make_scratch; identify; }}
+  code=0
+  merge_in_memory >"$scratch/result" 2>/dev/null || code=$?
+  if [ $code -gt 1 ] || [ ! -s "$scratch/result" ]; then
+    code=0
+    merge_before_2_38 >"$scratch/result" || code=$?
+  fi
+  [ $code -le 1 ] || exit $code
+  if [ $code = 1 ]; then
+    printf %s "$ours"; part; printf %s "$theirs"; part; printf %s $index; part; cat "$scratch/result"
+    exit
+  fi
+  ours=$(join "$(tr -d '\\000' <"$scratch/result")")
+done
+printf %s "$ours"
+""")
+    if not conflict:
+        return Merged(ours)
+    theirs, index, result = conflict
+    tree, *listed = records(result)
+    paths = sorted(set(listed))
+    script = f"{words}ours={ours} theirs={theirs} tree={tree}\nidentify\n"
+    if kept := [path for path in paths if operation.keep_ours and matches(path, operation.keep_ours)]:
+        differences = read_raw_diff(site.parts(f"git diff-tree -r -z --no-renames {ours} {tree}")[0])
+        entries = [(path, differences[path].committed) for path in kept if path in differences]
+        script += f"""make_scratch
+export GIT_INDEX_FILE="$scratch/index"
+git read-tree $tree
+{set_entries(entries, ours)}tree=$(git write-tree)
+"""
+    commit = site.parts(script + "join $tree")[0].strip()
+    return Merged(commit, tuple(map(printable, paths)), operation.commits[int(index)])
+
+
+def advance(site: Site, operation: Advance) -> Head:
+    found = settled_survey(site)
+    branch = found.branch and printable(found.branch)
+    merged = merge(site, Merge(found.head, (operation.commit,), f"Merge {operation.commit[:12]}"))
+    if merged.commit == found.head:
+        return Head(found.head, branch)
+    if found.unfinished:
+        raise Trouble(f"A {found.unfinished} is unfinished in {site.path}.")
+    if merged.culprit:
+        raise Trouble(
+            f"Merging {operation.commit[:12]} would conflict in: {', '.join(merged.conflicts[:20])}"
+        )
+    incoming = read_raw_diff(site.parts(f"git diff-tree -r -z --no-renames {found.head} {merged.commit}")[0])
+    touched = [path for path in incoming if path in found.changes]
+    if clashes := [path for path in touched if found.changes[path].present != incoming[path].present]:
+        raise Trouble(
+            f"Merging would overwrite uncommitted changes in {site.path}: {', '.join(clashes[:20])}"
+        )
+    # What is touched already has its new content: an earlier try got that far.
+    script = (
+        f"find_own\nbegin_writing\n{set_entries([(p, incoming[p].present) for p in touched], found.head)}"
+    )
+    script += f"""git update-index -q --refresh >/dev/null || :
+git -c merge.autoStash=false -c merge.verifySignatures=false -c {quote(f"branch.{found.branch}.mergeOptions=")} \
+  merge -q --ff-only --no-overwrite-ignore {merged.commit} >&2
+"""
+    moved = [
+        path
+        for path, change in incoming.items()
+        if change.present != ABSENT and SUBMODULE in change.present[:6]
+    ]
+    if moved:
+        choices = "|".join(map(quote, moved))
+        follow = f'follow() {{ case $2 in {choices}) update_submodule "$1" "$2" ;; esac; }}'
+        script += f"{UPDATE_SUBMODULE}{follow}\neach_submodule follow\n"
+    site.run(script)
+    return Head(merged.commit, branch)

@@ -1,0 +1,122 @@
+"""Reads and moves branches, here and on a remote."""
+
+import re
+from shlex import quote
+
+from ..protocol.repository import AwaitTips, Done, Fetch, Head, MoveBranch, Push, Resolve, Tips
+from .shell import Trouble, decode, printable
+from .site import GIT_TIMEOUT_MS, Site, revision
+
+_POLL_MS = 250
+_NETWORK_TROUBLE = re.compile(
+    "Could not resolve host|Connection (refused|timed out|reset|closed)|Network is unreachable|No route to host"
+    "|Failed to connect|Operation timed out|early EOF|returned error: 5",
+    re.IGNORECASE,
+)
+_NO_SSH_PROMPTS = """
+[ "$GIT_SSH$GIT_SSH_COMMAND$(git config core.sshCommand)" ] || export GIT_SSH_COMMAND='ssh -o BatchMode=yes'
+"""
+
+
+def resolve(site: Site, operation: Resolve) -> Head:
+    unknown = quote(f"{operation.ref} names no commit in {site.path}.")
+    commit, branch = site.parts(f"""
+git rev-parse -q --verify {revision(operation.ref + "^{commit}")} || refuse {unknown}
+part
+git symbolic-ref -q HEAD || :
+""")
+    return Head(commit.strip(), printable(branch.strip().removeprefix("refs/heads/")) or None)
+
+
+def move_branch(site: Site, operation: MoveBranch) -> Done:
+    expect = revision(operation.expect) if operation.expect else ""
+    site.run(f"""
+name={revision(operation.branch)} to={revision(operation.to)} expect={expect}
+ref=refs/heads/$name
+now=$(git rev-parse -q --verify "$ref") || now=
+[ "$now" != "$to" ] || exit 0
+[ "$now" = "$expect" ] || refuse "The branch $name is at ${{now:-no commit}}, not at ${{expect:-no commit}}."
+checkouts=$(patiently git worktree list --porcelain)
+case "$checkouts
+" in *"
+branch $ref
+"*) refuse "The branch $name is checked out, so segue will not move it." ;; esac
+if [ "$now" ]; then
+  find_common
+  for file in "$common"/rebase-*/head-name "$common"/worktrees/*/rebase-*/head-name; do
+    if [ -f "$file" ] && [ "$(cat "$file")" = "$ref" ]; then refuse "The branch $name is being rebased."; fi
+  done
+fi
+move() {{ git update-ref --no-deref -m segue "$ref" "$to" "$expect"; }}
+# Git has waited for the lock much longer than any living process holds it.
+move 2>/dev/null || {{
+  git check-ref-format "$ref" || refuse "$name cannot be the name of a branch."
+  find_common
+  rm -f "$common/$ref.lock" 2>/dev/null || :
+  move
+}}
+""")
+    return Done()
+
+
+def await_tips(site: Site, operation: AwaitTips) -> Tips:
+    if not operation.known:
+        return Tips({})
+    refs = " ".join(revision(f"refs/heads/{branch}") for branch in operation.known)
+    known = "\n".join(tip or f"refs/heads/{branch} missing" for branch, tip in operation.known.items())
+    script = f"""
+left={operation.wait_ms}
+while :; do
+  tips=$(printf '%s\\n' {refs} | git cat-file --batch-check='%(objectname)')
+  [ "$tips" = {quote(known)} ] && [ $left -gt 0 ] || break
+  if sleep {min(_POLL_MS, operation.wait_ms) / 1000} 2>/dev/null; then left=$((left - {_POLL_MS}))
+  else sleep 1; left=$((left - 1000)); fi
+done
+printf %s "$tips"
+"""
+    lines = decode(site.run(script, timeout_ms=operation.wait_ms + GIT_TIMEOUT_MS)).split("\n")
+    return Tips(
+        {name: "" if " " in line else line for name, line in zip(operation.known, lines, strict=True)}
+    )
+
+
+def push(site: Site, operation: Push) -> Done:
+    remote, commit = revision(operation.remote), revision(operation.commit)
+    # With hooks off, nothing else would send the LFS content.
+    return _over_network(
+        site,
+        f"""
+find_common
+if [ -d "$common/lfs/objects" ] && git lfs version >/dev/null 2>&1; then git lfs push {remote} {commit} >&2; fi
+git push -q --no-follow-tags --no-signed --recurse-submodules=no {remote} \
+  +{commit}:refs/heads/{revision(operation.branch)}
+""",
+    )
+
+
+def fetch(site: Site, operation: Fetch) -> Done:
+    # A fetch that was killed can leave a commit without its files.
+    script = (
+        'whole() { git rev-list --quiet --objects "$1^{commit}" --not --branches -- 2>/dev/null; }\nset --\n'
+    )
+    for commit, branch in operation.commits.items():
+        script += f'whole {revision(commit)} || set -- "$@" refs/heads/{revision(branch)}\n'
+    script += f"""[ $# -gt 0 ] || exit 0
+case $(git fetch -h 2>&1) in *write-fetch-head*) quietly=--no-write-fetch-head ;; *) quietly= ;; esac
+patiently git fetch -q $quietly --no-tags --no-prune --no-recurse-submodules --refmap= \
+  {revision(operation.remote)} "$@"
+"""
+    for commit, branch in operation.commits.items():
+        missing = quote(f"The branch {branch} on {operation.remote} does not hold {commit}.")
+        script += f"whole {revision(commit)} || refuse {missing}\n"
+    return _over_network(site, script)
+
+
+def _over_network(site: Site, script: str) -> Done:
+    try:
+        site.run(_NO_SSH_PROMPTS + script)
+    except Trouble as trouble:
+        if trouble.failure.kind == "refused" and _NETWORK_TROUBLE.search(trouble.failure.detail):
+            raise Trouble(trouble.failure.detail, "unreachable") from trouble
+        raise
+    return Done()

@@ -1,0 +1,87 @@
+"""The Repository port on real git."""
+
+import errno
+from collections.abc import Callable
+from pathlib import Path
+from typing import assert_never
+
+from ..protocol import repository as port
+from ..protocol.repository import Operation, Place, Result
+from . import collect, commands, files, furnish, merges, refs, worktrees
+from .shell import Shell, Trouble, short_name
+from .site import Site
+from .turns import Turns
+
+
+class GitRepository:
+    """`root` is this machine's repository, and `store` the run's folder for what `Keep` and `Diff` keep."""
+
+    def __init__(self, root: Path, store: Path, shell_for: Callable[[Place], Shell]) -> None:
+        self._root = str(root.absolute())
+        self._run_name = str(store.absolute())
+        self._store = files.Store(store)
+        self._shell_for = shell_for
+        self._turns = Turns()
+
+    def perform(self, place: Place, operation: Operation) -> Result:
+        """Safe to call from any thread."""
+        key = short_name(repr((self._run_name, place.host, _subject(place, operation))))
+        try:
+            with self._turns.take(key):
+                return self._perform(Site(self._shell_for(place), place.path, key), operation)
+        except Trouble as trouble:
+            return trouble.failure
+        except OSError as error:
+            full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+            return Trouble(
+                f"The disk is full. Free some space, then try again. ({error})" if full else str(error)
+            ).failure
+
+    def _perform(self, site: Site, operation: Operation) -> Result:
+        match operation:
+            case port.Resolve():
+                return refs.resolve(site, operation)
+            case port.Merge():
+                return merges.merge(site, operation)
+            case port.MoveBranch():
+                return refs.move_branch(site, operation)
+            case port.Checkout():
+                return worktrees.checkout(site, operation)
+            case port.RemoveCheckout():
+                return worktrees.remove_checkout(site, operation)
+            case port.Advance():
+                return merges.advance(site, operation)
+            case port.Furnish():
+                home = Site(self._shell_for(Place(self._root)), self._root, site.key)
+                return furnish.furnish(site, operation, home)
+            case port.Run():
+                return commands.run(site, operation)
+            case port.Collect():
+                return collect.collect(site, operation)
+            case port.Diff():
+                return files.diff(site, operation, self._store)
+            case port.Put():
+                return files.put(site, operation, self._store)
+            case port.Keep():
+                return files.keep(site, operation, self._store)
+            case port.Push():
+                return refs.push(site, operation)
+            case port.Fetch():
+                return refs.fetch(site, operation)
+            case port.AwaitTips():
+                return refs.await_tips(site, operation)
+            case _:
+                assert_never(operation)
+
+
+def _subject(place: Place, operation: Operation) -> object:
+    """Operations with one subject take turns."""
+    match operation:
+        case port.Checkout() | port.RemoveCheckout():
+            return operation.path
+        case port.Advance() | port.Furnish() | port.Collect() | port.Run(purpose="setup" | "check"):
+            return place.path
+        case port.MoveBranch():
+            return ("branch", operation.branch)
+        case _:
+            return (place.path, operation)

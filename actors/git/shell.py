@@ -1,0 +1,136 @@
+"""Where scripts run. Every operation is a few POSIX scripts, so that one text serves every host."""
+
+import contextlib
+import hashlib
+import os
+import secrets
+import shlex
+import tempfile
+from typing import NamedTuple, Protocol
+
+from ..protocol.failure import Failure, FailureKind
+from ..runtime.processes import Finished, Processes
+from .turns import Turns
+
+REPLY_BYTES_MAX = 256 << 20
+TAIL_BYTES = 8 << 10
+_ARGUMENT_BYTES_MAX = 100_000
+_UNTIMED_MS = 1 << 40
+
+TAKE_LOCK = r"""
+# take_lock NAME OWNER_PID TOKEN: sets $held, a file whose removal frees the lock.
+# Each contender adds a file and then looks: it holds the lock if it is alone, and otherwise steps back.
+# So a dead holder's file can be removed by anyone, with no race.
+born() { TZ=UTC LC_ALL=C ps -o lstart= -p "$1" 2>/dev/null; }
+take_lock() {
+  locks=/tmp/segue-locks-$(id -u)
+  (umask 077; mkdir -p "$locks") && [ -O "$locks" ] || { echo "cannot use $locks" >&2; return 1; }
+  held=$locks/$1.$3.$2 birth=$(born "$2") round=0
+  while kill -0 "$2" 2>/dev/null; do
+    printf '%s\n' "$birth" >"$held" || return 1
+    alone=1
+    for other in "$locks/$1".*; do
+      [ "$other" = "$held" ] && continue
+      if ! kill -0 "${other##*.}" 2>/dev/null; then rm -f "$other"; continue; fi
+      if [ $((round % 50)) = 9 ] && [ -n "$(find "$other" -mmin +1 2>/dev/null)" ]; then
+        [ "$(cat "$other")" = "$(born "${other##*.}")" ] || rm -f "$other"
+      fi
+      alone=
+    done
+    [ "$alone" ] && return
+    rm -f "$held"
+    round=$((round + 1))
+    sleep "0.1$((($$ + round * ($$ % 7 + 1)) % 10))" 2>/dev/null || sleep $((1 + ($$ + round) % 2))
+  done
+  return 1
+}
+"""
+
+
+class Trouble(Exception):
+    """Ends an operation with a `Failure`."""
+
+    def __init__(self, detail: str, kind: FailureKind = "refused") -> None:
+        super().__init__(detail)
+        self.failure = Failure(kind, printable(detail))
+
+
+class Job(NamedTuple):
+    script: str
+    key: str
+    """Jobs with one key never overlap: what an earlier one left running is ended first."""
+    timeout_ms: int
+    stdin: bytes = b""
+    tail: bool = False
+    """Keep only the last `TAIL_BYTES` of stdout and stderr together."""
+    lock: str | None = None
+
+
+class Shell(Protocol):
+    def run(self, job: Job) -> Finished:
+        """Raises `Trouble` when the job's outcome did not come back."""
+        ...
+
+
+class LocalShell:
+    """Earlier selves are no concern here: `Processes.reap` has ended them."""
+
+    _lock_queues = Turns()
+
+    def __init__(self, processes: Processes) -> None:
+        self._processes = processes
+
+    def run(self, job: Job) -> Finished:
+        if job.lock is None:
+            return self._run(job)
+        # Threads queue here, so that only one of them polls the host's lock.
+        with self._lock_queues.take(job.lock):
+            take = (
+                f'take_lock {short_name(job.lock)} {os.getpid()} {secrets.token_hex(4)} && printf %s "$held"'
+            )
+            taken = self._run(Job(TAKE_LOCK + take, job.key, _UNTIMED_MS))
+            if taken.exit != 0:
+                raise Trouble(f"Cannot take the lock {job.lock}: {decode(taken.stderr).strip()}")
+            try:
+                return self._run(job)
+            finally:
+                with contextlib.suppress(FileNotFoundError):
+                    os.unlink(taken.stdout)
+
+    def _run(self, job: Job) -> Finished:
+        script = encode(job.script)
+        if len(script) > _ARGUMENT_BYTES_MAX:
+            with tempfile.NamedTemporaryFile(prefix="segue-") as file:
+                file.write(script)
+                file.flush()
+                return self._run(job._replace(script=f". {shlex.quote(file.name)}"))
+        finished = self._processes.run(
+            ["/bin/sh", "-c", os.fsdecode(script)],
+            cwd="/",
+            stdin=job.stdin,
+            timeout_ms=job.timeout_ms,
+            output_bytes_max=TAIL_BYTES if job.tail else REPLY_BYTES_MAX,
+            merge_stderr=job.tail,
+        )
+        if self._processes.stopped:
+            raise Trouble("segue was interrupted.", "unknown")
+        return finished
+
+
+def short_name(text: str) -> str:
+    """A safe file name for any text."""
+    return hashlib.sha256(encode(text)).hexdigest()[:16]
+
+
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def decode(data: bytes) -> str:
+    """Loses nothing, so that a file name that is not UTF-8 can go back into a script."""
+    return data.decode("utf-8", "surrogateescape")
+
+
+def printable(text: str) -> str:
+    """Fit for the trace, which holds only valid UTF-8."""
+    return encode(text).decode("utf-8", "backslashreplace")

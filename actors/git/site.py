@@ -1,0 +1,130 @@
+"""A folder on some host, and the words that every script run there may use.
+
+Scripts run under `set -e`. They print their answers in parts, divided by `part`, and explain a refusal on
+stderr. Lists of paths are written into the script itself, quoted, and piped to git with NULs between.
+"""
+
+import re
+from collections.abc import Iterable
+from shlex import quote
+
+from ..runtime.processes import Finished
+from .shell import REPLY_BYTES_MAX, Job, Shell, Trouble, decode
+
+GIT_TIMEOUT_MS = 30 * 60_000
+"""Generous, since hooks, clones and large checkouts are slow."""
+_GONE = 97
+_DETAIL_CHARS_MAX = 2_000
+
+CLEAN_ENVIRONMENT = """
+unset CDPATH GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_COMMON_DIR GIT_OBJECT_DIRECTORY GIT_NAMESPACE GIT_PREFIX
+unset GIT_ALTERNATE_OBJECT_DIRECTORIES GIT_QUARANTINE_PATH GIT_IMPLICIT_WORK_TREE GIT_SHALLOW_FILE GIT_CONFIG
+unset GIT_LITERAL_PATHSPECS GIT_GLOB_PATHSPECS GIT_NOGLOB_PATHSPECS GIT_ICASE_PATHSPECS GIT_DIFF_OPTS
+export GIT_TERMINAL_PROMPT=0 GIT_ASKPASS= SSH_ASKPASS_REQUIRE=never GCM_INTERACTIVE=never
+"""
+
+_WORDS = r"""
+set -e
+export GIT_OPTIONAL_LOCKS=0 GIT_NO_REPLACE_OBJECTS=1 LANGUAGE=en
+hooked_git() {
+  command git -c gc.auto=0 -c maintenance.auto=false -c commit.gpgSign=false -c core.fsmonitor=false \
+    -c core.safecrlf=false -c core.splitIndex=false -c core.ignoreStat=false -c core.quotePath=false \
+    -c core.filesRefLockTimeout=1500 -c submodule.recurse=false -c color.ui=false "$@"
+}
+git() { hooked_git -c core.hooksPath=/dev/null "$@"; }
+part() { printf '\000/\000'; }
+refuse() { printf '%s\n' "$*" >&2; exit 1; }
+pause() { sleep "$1" 2>/dev/null || sleep 1; }
+# Git stumbles over a worktree that another process is just adding.
+patiently() { "$@" 2>/dev/null || { pause 0.1; "$@" 2>/dev/null; } || { pause 0.5; "$@"; }; }
+identify() {
+  git -c user.useConfigOnly=true var GIT_COMMITTER_IDENT >/dev/null 2>&1 ||
+    export GIT_AUTHOR_NAME=segue GIT_AUTHOR_EMAIL=segue@localhost \
+      GIT_COMMITTER_NAME=segue GIT_COMMITTER_EMAIL=segue@localhost
+}
+find_common() { common=$(git rev-parse --git-common-dir); common=$(cd "$common" && pwd -P); }
+# Sets $own, this checkout's git directory. Without the test, git would act on a repository further up.
+find_own() {
+  if [ -f .git ]; then IFS= read -r own <.git || :; own=${own#gitdir: }; else own=.git; fi
+  case $own in /*) ;; *) own=$PWD/$own ;; esac
+  [ -f "$own/HEAD" ] || { echo "$PWD is not a git checkout." >&2; exit 97; }
+}
+make_scratch() {
+  scratch=$(mktemp -d "${TMPDIR:-/tmp}/segue.XXXXXX")
+  trap 'rm -rf "$scratch"' EXIT
+  trap 'exit 143' TERM
+}
+# Brackets a change to the index. A lock is stale if segue died inside the bracket, or if it is old.
+begin_writing() {
+  tries=0
+  while [ -e "$own/index.lock" ] || [ -e "$own/HEAD.lock" ] || [ -e "$own/segue-writing" ]; do
+    if [ -e "$own/segue-writing" ] ||
+      { [ -f .git ] && [ -n "$(find "$own/index.lock" "$own/HEAD.lock" -mmin +2 2>/dev/null)" ]; }; then
+      find_common
+      if ref=$(git symbolic-ref -q HEAD); then rm -f "$common/$ref.lock"; fi
+      rm -f "$own/index.lock" "$own/HEAD.lock" "$own/segue-writing"
+    fi
+    [ $((tries += 1)) -le 25 ] || break
+    pause 0.2
+  done
+  [ -e "$own/index.lock" ] || : >"$own/segue-writing"
+  trap 'rm -rf "$own/segue-writing" ${scratch:+"$scratch"}' EXIT
+}
+scratch=
+"""
+
+
+class Site:
+    def __init__(self, shell: Shell, path: str, key: str) -> None:
+        self.shell = shell
+        self.path = path
+        self.key = key
+
+    @property
+    def entry(self) -> str:
+        """The lines that lead into the folder."""
+        gone = quote(f"The folder {self.path} is not there.")
+        return f"{CLEAN_ENVIRONMENT}cd -P -- {quote(self.path)} 2>/dev/null || {{ echo {gone} >&2; exit {_GONE}; }}\n"
+
+    def run(self, script: str, stdin: bytes = b"", timeout_ms: int = GIT_TIMEOUT_MS) -> bytes:
+        """The script's output. Raises `Trouble` unless it exits 0."""
+        if "\0" in script:
+            raise Trouble("A name or a message holds a NUL character.")
+        finished = self.shell.run(Job(self.entry + _WORDS + script, self.key, timeout_ms, stdin))
+        if finished.exit != 0 or finished.cut:
+            raise self._trouble(finished)
+        return finished.stdout
+
+    def parts(self, script: str, stdin: bytes = b"") -> list[str]:
+        # No path is "/", so this never occurs in a list of them.
+        return decode(self.run(script, stdin)).split("\0/\0")
+
+    def _trouble(self, finished: Finished) -> Trouble:
+        words = decode(finished.stderr).strip()[-_DETAIL_CHARS_MAX:]
+        if finished.timed_out:
+            return Trouble(f"git did not finish in time in {self.path}. {words}".strip(), "unknown")
+        if finished.cut:
+            return Trouble(f"The content is larger than {REPLY_BYTES_MAX >> 20} MiB.")
+        if re.search("No space left|quota exceeded|out of disk", words, re.IGNORECASE):
+            return Trouble(f"The disk is full. Free some space, then try again. ({words})")
+        if finished.exit < 0:
+            return Trouble(f"git was killed in {self.path}.", "unknown")
+        words = words or f"git exited with {finished.exit} in {self.path}."
+        return Trouble(words, "gone" if finished.exit == _GONE else "refused")
+
+
+def revision(name: str) -> str:
+    """A ref, a commit or a remote as one shell word that git cannot take for a flag."""
+    if not name or name.startswith("-") or "\n" in name:
+        raise Trouble(f"{name!r} is not a name that git accepts.")
+    return quote(name)
+
+
+def listing(items: Iterable[str]) -> str:
+    """A command that prints the items, each ended by a NUL."""
+    words = " ".join(map(quote, items))
+    return rf"printf '%s\000' {words}" if words else ":"
+
+
+def records(text: str) -> list[str]:
+    return text.split("\0")[:-1]

@@ -1,0 +1,319 @@
+"""The Repository port in memory, with the ground truth that scripted agents change and invariants read.
+
+Not modelled: merges within a file (two different edits of one file always conflict), renames, file modes,
+the index, submodules, LFS and locks. A contract test holds the rest against real git.
+"""
+
+import difflib
+import hashlib
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple, assert_never
+
+from ...actors.git.leftovers import ABSENT, is_exchange, offenders_first, offends
+from ...actors.plan.patterns import matches
+from ...actors.protocol import repository as port
+from ...actors.protocol.failure import Failure
+from ...actors.protocol.repository import Done, Head, Kept, Operation, Result
+from .repository_graph import Edits, Graph, Tree, has_markers
+from .repository_worktree import Worktree
+
+
+class Outcome(NamedTuple):
+    exit: int
+    output: str = ""
+    written: Edits = {}
+    timed_out: bool = False
+
+
+Runner = Callable[[str, Worktree], Outcome | tuple[int, str, Edits]]
+"""Plays a command, given the checkout's files."""
+
+
+class ModelRemote:
+    """What all hosts share: the commits, and one git remote that answers to any name."""
+
+    def __init__(self) -> None:
+        self.graph = Graph()
+        self.branches: dict[str, str] = {}
+
+
+class ModelRepository:
+    """One host's clone. It knows only the commits that were made here or fetched.
+
+    `store` is the run's files by digest, and `home` the repository that `Furnish` copies from (default:
+    this one). `ignored` holds patterns, and stands for .gitignore.
+    """
+
+    def __init__(
+        self,
+        root: str,
+        remote: ModelRemote,
+        store: dict[str, str],
+        run: Runner,
+        *,
+        home: "ModelRepository | None" = None,
+        ignored: tuple[str, ...] = (),
+    ) -> None:
+        self.root = root
+        self.graph = remote.graph
+        self.branches: dict[str, str] = {}
+        self.worktrees: dict[str, Worktree] = {}
+        self.pre_commit: Callable[[Worktree], str | None] | None = None
+        """A hook: it refuses by giving its output."""
+        self._remote = remote
+        self._store = store
+        self._run = run
+        self._home = home or self
+        self._ignored = ignored
+        self._known = 0
+        self._checked_out: dict[str, str] = {}
+
+    # Ground truth.
+
+    def initial_commit(self, files: Mapping[str, str], branch: str = "main") -> str:
+        """Checked out at `root`. The same files give the same commit on every host."""
+        commit = self._learn(self.graph.commit(None, files, "Initial commit"))
+        self.add_worktree(self.root, branch, commit)
+        return commit
+
+    def add_worktree(self, path: str, branch: str, start: str | None = None) -> Worktree:
+        """A branch that does not exist begins at `start`, or else where `root` is."""
+        if branch not in self.branches:
+            self.branches[branch] = start or self.worktrees[self.root].head
+        self.worktrees[path] = Worktree(self.graph, self.branches[branch], branch, self._ignored)
+        self._checked_out[branch] = path
+        return self.worktrees[path]
+
+    def remove_worktree(self, path: str) -> None:
+        worktree = self.worktrees.pop(path, None)
+        if worktree is not None and worktree.branch:
+            self._checked_out.pop(worktree.branch, None)
+
+    def write(self, path: str, file: str, content: str) -> None:
+        self.worktrees[path].apply({file: content})
+
+    def delete(self, path: str, file: str) -> None:
+        self.worktrees[path].apply({file: None})
+
+    def commit(self, path: str, message: str = "Work", files: Iterable[str] | None = None) -> str:
+        """Commits as an agent would: `files`, or else all changes, leftovers too. Gives the new HEAD."""
+        worktree = self.worktrees[path]
+        changes = worktree.changes()
+        edits = {
+            file: worktree.get(file) for file in (changes if files is None else files) if file in changes
+        }
+        if edits:
+            self._move(worktree, self._learn(self.graph.commit(worktree.head, edits, message)))
+        return worktree.head
+
+    def worktree(self, path: str) -> Worktree | None:
+        return self.worktrees.get(path)
+
+    def tip(self, branch: str) -> str | None:
+        return self.branches.get(branch)
+
+    def tree(self, commit: str) -> Tree:
+        return self.graph.commits[commit].tree
+
+    def is_ancestor(self, ancestor: str, commit: str) -> bool:
+        return self.graph.is_ancestor(ancestor, commit)
+
+    def has(self, commit: str) -> bool:
+        return commit in self.graph.commits and bool(self._known >> self.graph.commits[commit].number & 1)
+
+    # The port.
+
+    def perform(self, path: str, operation: Operation) -> Result:
+        worktree = self.worktrees.get(path)
+        if worktree is None:
+            return Failure("gone", f"The folder {path} is not there.")
+        try:
+            return self._perform(worktree, operation)
+        except _Refused as refusal:
+            return Failure("refused", str(refusal))
+
+    def _perform(self, worktree: Worktree, operation: Operation) -> Result:
+        match operation:
+            case port.Resolve(ref):
+                return Head(worktree.head if ref == "HEAD" else self._resolve(ref), worktree.branch)
+            case port.Merge():
+                return self._merge(operation)
+            case port.MoveBranch():
+                self._move_branch(operation)
+            case port.Checkout():
+                self._checkout(operation)
+            case port.RemoveCheckout(path):
+                _require(path != self.root, f"{path} is not a worktree that segue made.")
+                self.remove_worktree(path)
+            case port.Advance(commit):
+                return self._advance(worktree, commit)
+            case port.Furnish():
+                self._furnish(worktree, operation)
+            case port.Run():
+                return self._run_command(worktree, operation)
+            case port.Collect():
+                return self._collect(worktree, operation)
+            case port.Diff(start, commit, text_bytes_max):
+                patch = _patch(self.tree(self._resolve(start)), self.tree(self._resolve(commit)))
+                return self._keep(patch, text_bytes_max)
+            case port.Put(parcels):
+                for parcel in parcels:
+                    _require(
+                        parcel.digest is None or parcel.digest in self._store, "The store has no such file."
+                    )
+                worktree.apply(
+                    {p.path: p.text if p.digest is None else self._store[p.digest] for p in parcels}
+                )
+            case port.Keep(path, text_bytes_max):
+                return self._keep(worktree[path], text_bytes_max) if path in worktree else Kept()
+            case port.Push(_, branch, commit):
+                self._remote.branches[branch] = self._resolve(commit)
+            case port.Fetch():
+                self._fetch(operation)
+            case port.AwaitTips(known):
+                return port.Tips({branch: self.branches.get(branch, "") for branch in known})
+            case _:
+                assert_never(operation)
+        return Done()
+
+    def _learn(self, commit: str) -> str:
+        self._known |= self.graph.commits[commit].ancestors
+        return commit
+
+    def _resolve(self, ref: str) -> str:
+        commit = self.branches.get(ref.removeprefix("refs/heads/"), ref)
+        _require(self.has(commit), f"{ref} names no commit in {self.root}.")
+        return commit
+
+    def _move(self, worktree: Worktree, commit: str) -> None:
+        worktree.move_to(commit)
+        if worktree.branch:
+            self.branches[worktree.branch] = commit
+
+    def _merge(self, operation: port.Merge) -> port.Merged:
+        ours, *commits = [self._resolve(name) for name in (operation.base, *operation.commits)]
+        for name, theirs in zip(operation.commits, commits, strict=True):
+            merged = self.graph.merge(ours, theirs, operation.message, operation.keep_ours)
+            if merged is None:
+                raise _Refused(f"{ours} and {theirs} have no history in common.")
+            ours = self._learn(merged[0])
+            if merged[1]:
+                return port.Merged(ours, merged[1], name)
+        return port.Merged(ours)
+
+    def _move_branch(self, operation: port.MoveBranch) -> None:
+        branch, now = operation.branch, self.branches.get(operation.branch)
+        if now != operation.to:
+            _require(now == operation.expect, f"The branch {branch} is at {now}, not at {operation.expect}.")
+            _require(branch not in self._checked_out, f"The branch {branch} is checked out.")
+            self.branches[branch] = self._resolve(operation.to)
+
+    def _checkout(self, operation: port.Checkout) -> None:
+        path, branch, present = operation.path, operation.branch, self.worktrees.get(operation.path)
+        _require(path != self.root, f"{path} is the repository itself.")
+        if branch is None:
+            _require(present is None or present.scratch, f"{path} is a workspace, not a scratch checkout.")
+            self.worktrees[path] = Worktree(self.graph, self._resolve(operation.commit), None, self._ignored)
+            self.worktrees[path].scratch = True
+        elif present is None:
+            _require(branch in self.branches, f"{branch} is not in the repository {self.root}.")
+            _require(branch not in self._checked_out, f"{branch} is already checked out.")
+            self.add_worktree(path, branch)
+
+    def _advance(self, worktree: Worktree, commit: str) -> Head:
+        merged = self._merge(port.Merge(worktree.head, (commit,), f"Merge {commit[:12]}"))
+        if merged.commit != worktree.head:
+            _require(not worktree.unfinished, f"A {worktree.unfinished} is unfinished.")
+            _require(not merged.conflicts, f"Merging would conflict in: {', '.join(merged.conflicts)}")
+            old, new = worktree.tree, self.tree(merged.commit)
+            for path, content in worktree.edits.items():
+                safe = old.get(path) in (content, new.get(path)) or content == new.get(path)
+                _require(safe, f"Merging would overwrite uncommitted changes: {path}")
+            self._move(worktree, merged.commit)
+        return Head(worktree.head, worktree.branch)
+
+    def _furnish(self, worktree: Worktree, operation: port.Furnish) -> None:
+        leftovers = worktree.leftovers
+        if operation.folder not in leftovers.furnished:
+            leftovers.furnished.append(operation.folder)
+            leftovers.adopt_all(worktree.changes(), worktree.untracked_folders())
+        source = self._home.worktrees[self._home.root]
+        for path, content in list(source.edits.items()):
+            untracked = path not in source.tree and path not in worktree.tree and not is_exchange(path)
+            if content is not None and untracked and matches(path, operation.copy):
+                leftovers.copies = sorted({*leftovers.copies, path})
+                worktree.apply({path: worktree.get(path, content)})
+
+    def _run_command(self, worktree: Worktree, operation: port.Run) -> port.Ran:
+        before, check = worktree.changes(), operation.purpose == "check"
+        code, output, written, timed_out = Outcome(*self._run(operation.command, worktree))
+        tracked = [path for path in written if check and path in worktree.tree]
+        changed = sorted(path for path in tracked if written[path] != worktree.get(path))
+        worktree.apply({path: content for path, content in written.items() if path not in tracked})
+        if operation.purpose != "plain" and written:
+            worktree.leftovers.adopt(before, worktree.changes(), worktree.untracked_folders())
+        return port.Ran(code, output, timed_out, tuple(changed), worktree.head if check else None)
+
+    def _collect(self, worktree: Worktree, operation: port.Collect) -> port.Collected:
+        start = self.tree(self._resolve(operation.start))
+        left = worktree.leftovers.workers(worktree.changes(), operation.scope)
+        hook_output = None
+        in_place = not worktree.unfinished and operation.branch in (None, worktree.branch)
+        if operation.message is not None and left and in_place:
+            undone = {path for path in left if worktree.get(path) == start.get(path)}
+            paths = [*start.changed(worktree.tree), *left]
+            if not any(offends(path, operation) for path in paths if path not in undone):
+                hook_output = self.pre_commit(worktree) if self.pre_commit else None
+                if hook_output is None:
+                    edits = {path: worktree.get(path) for path in left}
+                    self._move(
+                        worktree, self._learn(self.graph.commit(worktree.head, edits, operation.message))
+                    )
+                left = worktree.leftovers.workers(worktree.changes(), operation.scope)
+        return port.Collected(
+            worktree.head,
+            worktree.branch,
+            tuple(start.changed(worktree.tree)),
+            offenders_first(left, operation),
+            descends=self.is_ancestor(self._resolve(operation.start), worktree.head),
+            hook_output=hook_output,
+            markers=tuple(
+                path
+                for path in operation.markers_in
+                if has_markers((worktree if path in left else worktree.tree).get(path, ABSENT))
+            ),
+            unfinished=worktree.unfinished,
+        )
+
+    def _fetch(self, operation: port.Fetch) -> None:
+        branches = [branch for commit, branch in operation.commits.items() if not self.has(commit)]
+        for branch in branches:
+            _require(branch in self._remote.branches, f"{operation.remote} has no branch {branch}.")
+        for branch in branches:
+            self._learn(self._remote.branches[branch])
+        for commit, branch in operation.commits.items():
+            _require(self.has(commit), f"The branch {branch} on {operation.remote} does not hold {commit}.")
+
+    def _keep(self, text: str, text_bytes_max: int) -> Kept:
+        content = text.encode()
+        digest = hashlib.sha256(content).hexdigest()
+        self._store[digest] = text
+        return Kept(digest, len(content), content[:text_bytes_max].decode(errors="replace"))
+
+
+class _Refused(Exception):
+    pass
+
+
+def _require(condition: bool, problem: str) -> None:
+    if not condition:
+        raise _Refused(problem)
+
+
+def _patch(old: Tree, new: Tree) -> str:
+    lines: list[str] = []
+    for path in old.changed(new):
+        before, after = old.get(path, "").splitlines(), new.get(path, "").splitlines()
+        lines.append(f"diff --git a/{path} b/{path}")
+        lines.extend(difflib.unified_diff(before, after, f"a/{path}", f"b/{path}", lineterm=""))
+    return "".join(f"{line}\n" for line in lines)

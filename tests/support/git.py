@@ -1,0 +1,105 @@
+"""Real repositories for tests, cut off from the git settings of whoever runs them."""
+
+import contextlib
+import os
+import subprocess
+import time
+from pathlib import Path
+from unittest import mock
+
+from segue.actors.git.repository import GitRepository
+from segue.actors.git.shell import LocalShell
+from segue.actors.protocol import repository as port
+from segue.actors.runtime.clock import AwakeClock
+from segue.actors.runtime.processes import Processes
+
+ISOLATED = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+FILES = {"a.txt": "a\n", "b.txt": "b\n", "src/c.txt": "c\n", ".gitignore": "*.log\n"}
+
+
+def git(path, *words, check=True):
+    """Runs git as a person with a name and no hooks, and gives its output."""
+    settings = ["user.name=Tester", "user.email=tester@example.com", "core.hooksPath=/dev/null"]
+    settings += ["commit.gpgSign=false", "protocol.file.allow=always"]
+    done = subprocess.run(
+        ["git", *(word for setting in settings for word in ("-c", setting)), *map(str, words)],
+        cwd=path,
+        env={name: value for name, value in os.environ.items() if not name.startswith("GIT_")} | ISOLATED,
+        capture_output=True,
+    )
+    assert not check or done.returncode == 0, done.stderr.decode(errors="replace")
+    return os.fsdecode(done.stdout).strip()
+
+
+def write(folder, files):
+    """None deletes."""
+    for name, content in files.items():
+        path = Path(folder, name)
+        if content is None:
+            path.unlink(missing_ok=True)
+        else:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+
+def commit(folder, files, message="Work"):
+    write(folder, files)
+    git(folder, "add", "-A")
+    git(folder, "commit", "-q", "--allow-empty", "-m", message)
+    return git(folder, "rev-parse", "HEAD")
+
+
+def make_repository(path, files=FILES):
+    """A repository with one commit on `main`, which it gives."""
+    Path(path).mkdir(parents=True, exist_ok=True)
+    git(path, "init", "-q", "-b", "main", "--template=")
+    return commit(path, files, "Initial commit")
+
+
+def wait_until(condition, seconds=30):
+    due = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < due, "it never happened"
+        time.sleep(0.01)
+
+
+class Project:
+    """A repository at `root`, and the port on it."""
+
+    def __init__(self, folder, processes, files=FILES):
+        self.folder = folder.resolve()
+        self.root = self.folder / "root"
+        self.store = self.folder / "store"
+        self.processes = processes
+        self.base = make_repository(self.root, files)
+        self.repository = GitRepository(self.root, self.store, lambda place: LocalShell(processes))
+
+    def perform(self, path, operation):
+        return self.repository.perform(port.Place(str(path)), operation)
+
+    def workspace(self, name="task", start=None, copy=()):
+        path, start = self.folder / name, start or self.base
+        assert self.perform(self.root, port.MoveBranch(name, start)) == port.Done()
+        assert self.perform(self.root, port.Checkout(str(path), start, name)) == port.Done()
+        assert self.perform(path, port.Furnish(name, copy)) == port.Done()
+        return path
+
+    def collect(self, path, **fields):
+        return self.perform(path, port.Collect(**{"start": self.base, "message": "Work"} | fields))
+
+    def run(self, path, command, purpose="check", timeout_ms=60_000, **fields):
+        return self.perform(path, port.Run(command, purpose, timeout_ms, **fields))
+
+    def hook(self, name, script):
+        write(self.root, {f".git/hooks/{name}": f"#!/bin/sh\n{script}\n"})
+        (self.root / ".git/hooks" / name).chmod(0o755)
+
+
+@contextlib.contextmanager
+def running_processes(registry):
+    with contextlib.closing(AwakeClock()) as clock, mock.patch.dict(os.environ, ISOLATED):
+        processes = Processes(registry, clock)
+        try:
+            yield processes
+        finally:
+            processes.stop()
