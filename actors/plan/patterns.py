@@ -26,7 +26,7 @@ Segments = tuple[str, ...]
 
 def matches(path: str, patterns: tuple[str, ...]) -> bool:
     """Whether any pattern covers `path`. No patterns cover nothing."""
-    return bool(patterns) and matcher(patterns)(path)
+    return bool(patterns) and _matcher(patterns)(path)
 
 
 def literal(path: str) -> str:
@@ -37,6 +37,26 @@ def literal(path: str) -> str:
 def overlap(a: str, b: str) -> bool:
     """Whether some path could match both patterns. In doubt between two wildcards, yes."""
     return any(_meet(left, right) for left in alternatives(a) for right in alternatives(b))
+
+
+def covers(patterns: tuple[str, ...], pattern: str) -> bool:
+    """Whether `patterns` match all that `pattern` does, judged by a shallow and a deep path that fit it."""
+    forms = alternatives(pattern)
+    return all(
+        matches("/".join(_example(segment, depth) for segment in segments), patterns)
+        for segments in forms
+        if segments[-1] != "**" or segments[:-1] not in forms
+        for depth in (1, 3)
+    )
+
+
+def selects(pattern: str, path: str, *, is_folder: bool) -> bool:
+    """Whether the pattern names this very file or folder, as a shell's glob would, not just its parent."""
+    names = tuple(unicodedata.normalize("NFC", path).split("/"))
+    return any(
+        (is_folder or not folders_only) and _walk(segments, names)
+        for segments, folders_only in _globs(pattern)
+    )
 
 
 def stems(pattern: str) -> tuple[Segments, ...]:
@@ -60,21 +80,28 @@ def expand_braces(pattern: str) -> list[str] | None:
 def alternatives(pattern: str) -> tuple[Segments, ...]:
     """The pattern without braces, split at slashes. A folder is spelled out with a last `**`."""
     found: list[Segments] = []
-    pattern = unicodedata.normalize("NFC", pattern)
-    for text in expand_braces(pattern) or [pattern]:
-        if not text:
-            continue
-        segments = tuple(_escape_route(part) for part in text.split("/") if part not in ("", "."))
+    for segments, folders_only in _globs(pattern):
         names_a_path = bool(segments) and _plain(segments[-1]) is not None
-        if segments and (names_a_path or not text.endswith("/")):
+        if names_a_path or (segments and not folders_only):
             found.append(segments)
-        if not segments or names_a_path or text.endswith("/"):
+        if names_a_path or folders_only or not segments:
             found.append((*segments, "**"))
     return tuple(dict.fromkeys(found))
 
 
+@lru_cache(maxsize=256)
+def _globs(pattern: str) -> tuple[tuple[Segments, bool], ...]:
+    """Each alternative's segments, and whether it ends in a slash."""
+    pattern = unicodedata.normalize("NFC", pattern)
+    return tuple(
+        (tuple(_escape_route(part) for part in text.split("/") if part not in ("", ".")), text.endswith("/"))
+        for text in expand_braces(pattern) or [pattern]
+        if text
+    )
+
+
 @lru_cache(maxsize=4096)
-def matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
+def _matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
     """`matches` with its patterns compiled. A path costs its depth, however many patterns there are."""
     by_stem: dict[Segments, list[Segments]] = {}
     for pattern in patterns:
@@ -105,6 +132,14 @@ def _escape_route(segment: str) -> str:
 def _plain(segment: str) -> str | None:
     """The name that a segment without wildcards stands for."""
     return _ESCAPED.sub(r"\1", segment) if _PLAIN.fullmatch(segment) else None
+
+
+def _example(segment: str, depth: int) -> str:
+    """A name that fits the segment, and that no other pattern spells out."""
+    if segment == "**":
+        return "/".join("\0" * depth)
+    wild = {"*": "\0" * depth, "?": "\0"}
+    return "".join(wild.get(token, token.removeprefix("\\")) for token in _TOKEN.findall(segment))
 
 
 def _stem(segments: Segments) -> Segments:

@@ -1,0 +1,235 @@
+"""Every key of a plan as it is written. The parser and the JSON Schema both come from these tables."""
+
+import re
+from typing import Any, cast
+
+from . import values
+from .kinds import Key, Kind, Table, arguments, choice, many, named, scalar, setting, table, whole
+from .limits import TASKS_MAX
+from .model import HUMAN, THIS_MACHINE, Check
+from .problems import InvalidError, Problems, Where, quoted
+
+BUILT_IN_AGENTS = ("claude", "codex", "gemini", "opencode")
+NOBODY = ""
+"""A `review` or `fallback` that was switched off."""
+
+
+def _agent(value: object) -> str:
+    name = values.name(value)
+    if name.lower() == "superset":
+        message = 'the agent "superset" is a chat, and has no terminal that segue could watch'
+        raise InvalidError(message, f"Name a terminal agent, such as {', '.join(BUILT_IN_AGENTS)}.")
+    return name
+
+
+def _agent_or_nobody(value: object) -> str:
+    word = setting(value).strip().lower()
+    if word in values.TRUE_WORDS:
+        raise InvalidError(f"{word} does not say who", 'Name an agent, such as "codex".')
+    if word in (*values.FALSE_WORDS, "none", ""):
+        return NOBODY
+    return HUMAN if word == HUMAN else _agent(value)
+
+
+def _host(value: object) -> str:
+    name = values.name(value)
+    if ", " in name:
+        raise InvalidError(f"{quoted(name)} looks like several hosts", 'Write a list, as in ["one", "two"].')
+    return THIS_MACHINE if name.lower() == "local" else name
+
+
+def _variable(value: object) -> str:
+    name = values.text(value)
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+        raise InvalidError(f"{quoted(name)} is not a variable's name", "Use letters, digits and _.")
+    return name
+
+
+def _check(value: object, where: Where, problems: Problems) -> Check | None:
+    if not isinstance(value, dict):
+        return Check(values.prose(value), _CHECK_TIMEOUT_MS)
+    found: Table = _CHECK_TABLE.read(cast(object, value), where, problems)
+    if "run" not in found:
+        return None
+    return Check(
+        found["run"], found.get("timeout", _CHECK_TIMEOUT_MS), found.get("lock"), found.get("retries", 0)
+    )
+
+
+def _for_each(value: object, where: Where, problems: Problems) -> str | tuple[str, ...]:
+    if isinstance(value, str):
+        return values.pattern(value)
+    if value == []:
+        raise InvalidError("the list is empty", "Give at least one item, or remove the task.")
+    return _ITEMS.read(value, where, problems)
+
+
+def _tasks(value: object, where: Where, problems: Problems) -> tuple[Table, ...]:
+    if value in ([], "", {}):
+        raise InvalidError("there are no tasks", "Add a task with an id and an objective.")
+    if isinstance(value, dict) and "id" not in value and "objective" not in value:
+        fix = 'Begin each task with [[tasks]] in TOML or "- " in YAML, and give it an id key.'
+        raise InvalidError("expected a list of tasks, found a table", fix)
+    if isinstance(value, list) and len(cast(list[object], value)) > TASKS_MAX:
+        raise InvalidError(f"there are more tasks than the limit of {TASKS_MAX:,}", "Split the plan.")
+    return _TASKS.read(cast(object, value), where, problems)
+
+
+def _integrate(value: object, where: Where, problems: Problems) -> Table | None:
+    if isinstance(value, bool | str):
+        return Table(where) if values.flag(value) else None
+    return _INTEGRATE_TABLE.read(value, where, problems)
+
+
+def default(keys: dict[str, Key], name: str) -> Any:
+    """A key's default, as it would be read from a file."""
+    return keys[name].kind.read(keys[name].default, (), Problems(""))
+
+
+TEXT = scalar(lambda value: values.text(value).strip(), "string")
+PROSE = scalar(values.prose, "string", minLength=1)
+LINE = scalar(values.line, "string", minLength=1)
+NAME = scalar(values.name, "string", pattern="^[^-]")
+ID = scalar(values.task_id, "string", "number")
+AGENT = scalar(_agent, "string", examples=list(BUILT_IN_AGENTS))
+SECOND_AGENT = scalar(_agent_or_nobody, "string", "boolean", examples=list(BUILT_IN_AGENTS))
+HOST = scalar(_host, "string")
+FLAG = scalar(values.flag, "boolean")
+DURATION = scalar(values.duration_ms, "string", "number", examples=["90s", "20m", "1h30m"])
+PATTERNS = many(scalar(values.pattern, "string", minLength=1))
+_ITEMS = many(scalar(values.line, "string", "number"))
+
+CHECK_KEYS = {
+    "run": Key(PROSE, "The shell command. It runs at the workspace's root."),
+    "lock": Key(LINE, "Commands with the same lock take turns on a host."),
+    "retries": Key(whole(0, 100), "How often to run it again after a failure. A later pass is flaky.", 0),
+    "timeout": Key(DURATION, "After this long it is killed with its children, and has failed.", "30m"),
+}
+_CHECK_TIMEOUT_MS: int = default(CHECK_KEYS, "timeout")
+_CHECK_TABLE = table(CHECK_KEYS, dict.fromkeys(("command", "cmd"), 'Did you mean "run"?'), ("run",))
+CHECKS = many(Kind(_check, {"anyOf": [PROSE.schema, _CHECK_TABLE.schema]}))
+
+DEFAULTS_KEYS = {
+    "objective": Key(PROSE, "What the worker is to do."),
+    "after": Key(
+        many(ID),
+        "The ids of the tasks that must be completed first. A template's id means all its instances.",
+        spellings=("depends_on", "depends-on", "dependsOn", "depends", "dependencies", "needs", "requires"),
+    ),
+    "files": Key(PATTERNS, "What the task may change, as patterns from the root. Default: anything."),
+    "protect": Key(PATTERNS, "Files that the task may not change. Adds to the plan's and the defaults'."),
+    "acceptance": Key(many(PROSE), "What must be true of the result. The worker and the reviewer read it."),
+    "checks": Key(CHECKS, "Shell commands that segue runs on the result. Each must exit 0."),
+    "setup": Key(CHECKS, "Shell commands that must succeed in the workspace before the agent starts."),
+    "copy": Key(PATTERNS, "Ignored files, such as .env, to put in the workspace. They are never committed."),
+    "copy_to_hosts": Key(FLAG, "Whether the `copy` files may be sent to other hosts.", False),
+    "read_only": Key(FLAG, "The task changes nothing, and hands its findings to its dependents.", False),
+    "allow_empty": Key(FLAG, "Accept a result that changes nothing.", False),
+    "agent": Key(AGENT, "A built-in agent, one under `agents`, or one that Superset has.", "claude"),
+    "model": Key(NAME, "The model for the agent to use."),
+    "effort": Key(NAME, "The agent's reasoning effort, such as low, medium or high."),
+    "attachments": Key(many(LINE), "Files to hand to the agent. Relative paths start at the plan's folder."),
+    "host": Key(many(HOST), "A Superset host, or a list from which the least loaded is picked.", "local"),
+    "workspace": Key(NAME, 'A name that tasks share, a Superset workspace\'s name or id, or "current".'),
+    "timeout": Key(DURATION, "How long the agent may work on one attempt. A number is seconds.", "1h"),
+    "attempts": Key(whole(1, 1000), "How many tries there are in all before the task fails.", 3),
+    "fallback": Key(SECOND_AGENT, "The agent that takes over when the first cannot go on. false: none."),
+    "review": Key(SECOND_AGENT, 'The agent that must approve the verified diff, or "human". false: none.'),
+    "review_rounds": Key(whole(1, 100), "The most rounds of review.", 2),
+    "commit": Key(choice("segue", "agent"), "Who commits the work.", "segue"),
+    "verify": Key(choice("workspace", "clean"), "Where checks run. clean: in a fresh checkout.", "workspace"),
+}
+TASK_KEYS = {
+    "id": Key(ID, "The task's name, unique in the plan."),
+    **DEFAULTS_KEYS,
+    "for_each": Key(
+        Kind(_for_each, _ITEMS.schema),
+        "A list or a glob. The task is repeated for each item, with {item} and {name} filled in.",
+    ),
+}
+AGENT_KEYS = {
+    "command": Key(arguments(), "The program and its arguments. {prompt} stands for the prompt."),
+    "like": Key(choice(*BUILT_IN_AGENTS), "The built-in agent whose launch and screens this one has."),
+    "args": Key(arguments(), "More arguments for the program."),
+    "env": Key(
+        named(_variable, scalar(setting, "string", "number", "boolean")), "Its environment variables."
+    ),
+    "bypass_permissions": Key(FLAG, "Start the agent with its permission prompts switched off.", False),
+}
+HOST_KEYS = {
+    "max_parallel": Key(whole(1, TASKS_MAX), "The most tasks that run at once on this host."),
+    "project": Key(NAME, "The Superset project's name or id on this host."),
+}
+PERMISSION_KEYS = {
+    "allow": Key(many(PROSE), 'Requests that segue approves, such as "pytest *".'),
+    "deny": Key(many(PROSE), "Requests that segue refuses. It wins over `allow`."),
+    "otherwise": Key(choice("ask", "deny"), "What happens to any other request.", "ask"),
+}
+INTEGRATE_KEYS = {
+    "checks": Key(CHECKS, "Shell commands that must pass on the merged result. Default: the defaults'."),
+    "setup": Key(CHECKS, "Shell commands that prepare its workspace. Default: the defaults'."),
+    "agent": Key(AGENT, "The agent that repairs conflicts and failures. Default: the defaults'."),
+    "attempts": Key(DEFAULTS_KEYS["attempts"].kind, "How many tries a repair has. Default: the defaults'."),
+    "timeout": Key(DURATION, "How long one try at a repair may take. Default: the defaults'."),
+}
+
+_MEANT = {
+    "objective": ("prompt", "description", "goal", "instructions", "task"),
+    "id": ("name", "title"),
+    "checks": ("test", "tests", "run", "command"),
+    "files": ("paths", "scope"),
+    "after": ("deps", "blocked_by", "wait_for"),
+    "attempts": ("retries", "retry", "max_attempts"),
+    "for_each": ("matrix", "items"),
+}
+_TASK_HINTS = {
+    word: f'Did you mean "{key}"?' for key, words in _MEANT.items() for word in words
+} | dict.fromkeys(
+    ("backend", "base", "max_parallel", "context", "remote", "project", "notify", "close_terminals"),
+    "It belongs at the top level: in TOML, above the first [table].",
+)
+_DEFAULTS_HINTS = _TASK_HINTS | dict.fromkeys(("id", "for_each"), "It belongs in a task.")
+_PLAN_HINTS = (
+    dict.fromkeys(TASK_KEYS, "It belongs in a task, or under [defaults] for all tasks.")
+    | {"id": "It belongs in a task, under [[tasks]].", "description": 'Did you mean "context"?'}
+    | dict.fromkeys(("jobs", "steps"), 'Did you mean "tasks"?')
+    | dict.fromkeys(("concurrency", "workers"), 'Did you mean "max_parallel"?')
+)
+_TASKS = many(table(TASK_KEYS, _TASK_HINTS, ("id",)))
+_INTEGRATE_TABLE = table(INTEGRATE_KEYS, {})
+
+PLAN_KEYS = {
+    "name": Key(LINE, "The plan's name, which begins each run's id. Default: the file's name."),
+    "backend": Key(choice("auto", "superset", "local"), "auto: Superset when its CLI is installed.", "auto"),
+    "base": Key(NAME, "The branch, tag or commit to start from. Default: the commit checked out now."),
+    "max_parallel": Key(whole(1, TASKS_MAX), "The most tasks that run at once.", 4),
+    "context": Key(TEXT, "Text that every worker gets."),
+    "setup": Key(CHECKS, "Set-up commands for every workspace. They run before a task's own."),
+    "copy": Key(PATTERNS, "Ignored files, such as .env, to put in every workspace."),
+    "copy_to_hosts": DEFAULTS_KEYS["copy_to_hosts"],
+    "protect": Key(PATTERNS, "Files that no worker may change."),
+    "remote": Key(
+        NAME, "The git remote that carries commits between hosts. segue pushes its branches to it."
+    ),
+    "project": Key(NAME, "The Superset project's name or id. Default: the one that holds this repository."),
+    "notify": Key(PROSE, "A shell command to run when the run needs a person or ends."),
+    "close_terminals": Key(FLAG, "Close a worker's terminal when its task is completed.", False),
+    "defaults": Key(table(DEFAULTS_KEYS, _DEFAULTS_HINTS), "Values for the tasks that do not set their own."),
+    "agents": Key(named(_agent, table(AGENT_KEYS, {})), "Agents for the local backend, by name."),
+    "hosts": Key(named(_host, table(HOST_KEYS, {})), 'Settings by host. "local" is this machine.'),
+    "permissions": Key(table(PERMISSION_KEYS, {}), "Rules for the agents' permission prompts."),
+    "regenerate": Key(
+        named(values.pattern, PROSE), "Generated files, each with the command that rebuilds it."
+    ),
+    "integrate": Key(
+        Kind(_integrate, {"anyOf": [_INTEGRATE_TABLE.schema, FLAG.schema]}),
+        "Merge the verified commits into one new branch.",
+    ),
+    "tasks": Key(
+        Kind(_tasks, _TASKS.schema["anyOf"][0] | {"minItems": 1}), "Each task has an id and an objective."
+    ),
+}
+PLAN = table(PLAN_KEYS, _PLAN_HINTS, ("tasks",))
+
+NOT_FOR_SEGUE = r"^(\$schema$|x-)"
+"""Top-level keys that are passed over: an editor's schema, and a place for YAML anchors."""

@@ -1,0 +1,48 @@
+"""The plan that `segue init` writes."""
+
+import json
+
+from .problems import printable
+
+_STARTER = """\
+# A segue plan. Check it with `segue validate FILE`, and start it with `segue run FILE`.
+name = {name}
+max_parallel = 4
+# context = "Text that every worker gets."
+# protect = ["tests/acceptance/**"]   # files that no worker may change
+# copy = [".env"]                     # ignored files that the checks need
+
+[defaults]
+agent = "claude"                      # or codex, gemini, opencode
+# setup = ["make deps"]               # must succeed in each workspace before the agent starts
+
+# Each task gets its own branch and workspace. segue runs its checks itself.
+[[tasks]]
+id = "change"
+objective = "Describe the change here, as you would to a colleague who has not seen the code."
+# files = ["src/**", "tests/**"]      # what it may change; default: anything
+# acceptance = ["What must be true of the result"]
+{checks}
+
+[[tasks]]
+id = "docs"
+objective = "Bring the documentation up to date with the change."
+after = ["change"]                    # starts from that task's verified commit
+files = ["**/*.md", "docs/**"]
+allow_empty = true                    # there may be nothing to update
+
+# Merge the finished tasks into one new branch, if these checks pass on the result.
+[integrate]
+{checks}
+"""
+
+
+def starter_plan(name: str, test_command: str | None) -> str:
+    checks = '# checks = ["make test"]            # put the test command here'
+    if test_command and test_command.strip():
+        checks = f"checks = [{_toml_string(test_command)}]"
+    return _STARTER.format(name=_toml_string(printable(name).strip() or "plan"), checks=checks)
+
+
+def _toml_string(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
