@@ -50,6 +50,8 @@ class Task(Record, frozen=True):
     verify: Literal["workspace", "clean"] = "workspace"
     template: str | None = None
     """The `for_each` task that this is an instance of."""
+    planning: bool = False
+    """Set by `segue plan`: the task's findings must be a valid plan."""
 
 
 class Agent(Record, frozen=True):

@@ -6,6 +6,7 @@ replayed too. Each request gives the reply that its docstring names, or a `Failu
 
 from typing import Generic, Literal, TypeVar
 
+from ..plan.model import Agent
 from ..record import Record
 
 Reply = TypeVar("Reply", covariant=True)
@@ -14,6 +15,8 @@ Feature = Literal[
     "workspaces",  # The backend makes workspaces; otherwise they are plain worktrees.
     "terminals",  # list, read, send and close: nothing works without them.
     "parallel",  # Calls may overlap.
+    "named_launch",  # A launch's token names its terminal, so launching again is harmless.
+    "cheap_reads",  # A call costs next to nothing.
     "keys",
     "model",
     "hints",  # One call tells of all of a host's terminals.
@@ -68,6 +71,8 @@ class AgentInfo(Record, frozen=True):
     program: str | None = None
     """The built-in program that it runs, if any."""
     skips_permissions: bool = False
+    config: Agent | None = None
+    """How to start it, for a backend that has no agent list of its own."""
 
 
 class Workspace(Record, frozen=True):
@@ -175,6 +180,9 @@ class Launch(Request[str], frozen=True):
     model: str | None = None
     effort: str | None = None
     attachments: tuple[str, ...] = ()
+    config: Agent | None = None
+    guarded: bool = False
+    """The plan has permission rules, so the program should ask."""
 
 
 class ReadScreen(Request[Screen], frozen=True):

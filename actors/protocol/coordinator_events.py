@@ -1,0 +1,279 @@
+"""What happens to the Coordinator's state."""
+
+from typing import Literal
+
+from ..plan.model import Plan
+from ..record import Record
+from .messages import HostDown, TakeClaim, TryAgain
+from .values import Claim, Evidence, Fault, Job, Question, Role, Site, Source, Status
+
+Ending = Literal["completed", "failed", "cancelled"]
+JobPhase = Literal["queued", "active", "parked", "stopping", "ended"]
+
+
+class RunStarted(Record, frozen=True, tag="run_started"):
+    pass
+
+
+class RunPaused(Record, frozen=True, tag="run_paused"):
+    paused: bool
+
+
+class RunCancelled(Record, frozen=True, tag="run_cancelled"):
+    pass
+
+
+class RunHalted(Record, frozen=True, tag="run_halted"):
+    """The set-up is wrong, and nothing has started."""
+
+    problem: str
+    fix: str
+
+
+class RunEnded(Record, frozen=True, tag="run_ended"):
+    ending: Ending
+
+
+class RunReopened(Record, frozen=True, tag="run_reopened"):
+    pass
+
+
+class Steered(Record, frozen=True, tag="steered"):
+    id: str
+    refusal: str | None = None
+
+
+class Ignored(Record, frozen=True, tag="ignored"):
+    """Late news, which changes nothing."""
+
+    why: str
+
+
+class PlanAmended(Record, frozen=True, tag="plan_amended"):
+    plan: Plan
+
+
+class RuleAdded(Record, frozen=True, tag="rule_added"):
+    rule: str
+
+
+class BasePushed(Record, frozen=True, tag="base_pushed"):
+    done: bool
+
+
+class SiteOpened(Record, frozen=True, tag="site_opened"):
+    site: Site
+
+
+class SiteClosed(Record, frozen=True, tag="site_closed"):
+    down: HostDown
+
+
+class AgentLimited(Record, frozen=True, tag="agent_limited"):
+    host: str
+    agent: str
+    until_wall_ms: int | None
+    """None lifts the limit."""
+
+
+class TaskMoved(Record, frozen=True, tag="task_moved"):
+    task: str
+    status: Status
+    reason: str | None = None
+
+
+class TaskHeld(Record, frozen=True, tag="task_held"):
+    task: str
+    held: bool
+
+
+class TaskRebased(Record, frozen=True, tag="task_rebased"):
+    """A repair job has merged the task's conflicting dependencies."""
+
+    task: str
+    base: Source
+
+
+class TaskVerified(Record, frozen=True, tag="task_verified"):
+    task: str
+    evidence: Evidence
+    claim: Claim | None = None
+
+
+class TaskReviewed(Record, frozen=True, tag="task_reviewed"):
+    task: str
+    reviewer: str
+    commit: str
+    approved: bool
+    summary: str = ""
+    findings: str | None = None
+
+
+class TaskCompleted(Record, frozen=True, tag="task_completed"):
+    task: str
+    commit: str
+    carry: tuple[Source, ...] = ()
+    """What its dependents start from."""
+
+
+class TaskFailed(Record, frozen=True, tag="task_failed"):
+    task: str
+    reason: str
+    signature: str = ""
+
+
+class TaskRevived(Record, frozen=True, tag="task_revived"):
+    task: str
+
+
+class JobMade(Record, frozen=True, tag="job_made"):
+    job: str
+    task: str
+    role: Role
+    spec: Job | None = None
+    """None for a task's author, whose job follows the plan."""
+    landing: bool = False
+    """It belongs to integration, not to the task's own life."""
+
+
+class JobQueued(Record, frozen=True, tag="job_queued"):
+    job: str
+    order: TryAgain | TakeClaim | None = None
+    """What to tell it once it has a slot."""
+
+
+class JobSeated(Record, frozen=True, tag="job_seated"):
+    job: str
+    host: str
+    agent: str
+    port: int
+    folder: str
+
+
+class JobMoved(Record, frozen=True, tag="job_moved"):
+    job: str
+    phase: JobPhase
+
+
+class JobTried(Record, frozen=True, tag="job_tried"):
+    job: str
+    attempts: int
+    allowance: int
+    agent: str
+
+
+class JobFaulted(Record, frozen=True, tag="job_faulted"):
+    job: str
+    fault: Fault
+
+
+class GateMoved(Record, frozen=True, tag="gate_moved"):
+    job: str
+    position: Literal["waiting", "holding", "passed", "left"]
+
+
+class QuestionOpened(Record, frozen=True, tag="question_opened"):
+    id: str
+    question: Question
+    at_wall_ms: int
+
+
+class QuestionJoined(Record, frozen=True, tag="question_joined"):
+    id: str
+    job: str
+
+
+class QuestionLeft(Record, frozen=True, tag="question_left"):
+    id: str
+    job: str
+
+
+class QuestionClosed(Record, frozen=True, tag="question_closed"):
+    id: str
+    by_person: bool = False
+
+
+class IntegrationBegun(Record, frozen=True, tag="integration_begun"):
+    branch: str
+
+
+class BatchTried(Record, frozen=True, tag="batch_tried"):
+    job: str
+    tasks: tuple[str, ...]
+    """Empty when the base alone is being checked."""
+
+
+class BatchNarrowed(Record, frozen=True, tag="batch_narrowed"):
+    size: int
+
+
+class BaseChecked(Record, frozen=True, tag="base_checked"):
+    passes: bool
+
+
+class BatchRepairing(Record, frozen=True, tag="batch_repairing"):
+    job: str
+
+
+class BatchRepaired(Record, frozen=True, tag="batch_repaired"):
+    source: Source
+
+
+class BatchPassed(Record, frozen=True, tag="batch_passed"):
+    evidence: Evidence
+
+
+class BatchLanded(Record, frozen=True, tag="batch_landed"):
+    commit: str
+    tasks: tuple[str, ...]
+
+
+class LeftOut(Record, frozen=True, tag="left_out"):
+    reasons: dict[str, str]
+    ends_batch: bool = True
+
+
+CoordinatorEvent = (
+    RunStarted
+    | RunPaused
+    | RunCancelled
+    | RunHalted
+    | RunEnded
+    | RunReopened
+    | Steered
+    | Ignored
+    | PlanAmended
+    | RuleAdded
+    | BasePushed
+    | SiteOpened
+    | SiteClosed
+    | AgentLimited
+    | TaskMoved
+    | TaskHeld
+    | TaskRebased
+    | TaskVerified
+    | TaskReviewed
+    | TaskCompleted
+    | TaskFailed
+    | TaskRevived
+    | JobMade
+    | JobQueued
+    | JobSeated
+    | JobMoved
+    | JobTried
+    | JobFaulted
+    | GateMoved
+    | QuestionOpened
+    | QuestionJoined
+    | QuestionLeft
+    | QuestionClosed
+    | IntegrationBegun
+    | BatchTried
+    | BatchNarrowed
+    | BaseChecked
+    | BatchRepairing
+    | BatchRepaired
+    | BatchPassed
+    | BatchLanded
+    | LeftOut
+)

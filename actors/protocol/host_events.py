@@ -1,0 +1,106 @@
+"""What happens to the HostManager's state."""
+
+from typing import Literal
+
+from ..record import Record
+from .messages import Discover, Watch
+from .sessions import AgentInfo, Feature, Project
+from .values import Site
+
+CliPhase = Literal["describe", "help", "account", "identity", "ready", "refused"]
+HostPhase = Literal["new", "presence", "wake", "projects", "agents", "workspaces", "up", "away"]
+
+
+class NeedsSet(Record, frozen=True, tag="needs_set"):
+    discover: Discover
+
+
+class CliMoved(Record, frozen=True, tag="cli_moved"):
+    phase: CliPhase
+    index: int = 0
+    tries: int = 0
+
+
+class CliLearnt(Record, frozen=True, tag="cli_learnt"):
+    features: tuple[Feature, ...] | None = None
+    account: str | None = None
+    this_host: str | None = None
+
+
+class HostMoved(Record, frozen=True, tag="host_moved"):
+    host: str
+    phase: HostPhase
+
+
+class HostLearnt(Record, frozen=True, tag="host_learnt"):
+    host: str
+    id: str | None = None
+    label: str | None = None
+    project: Project | None = None
+    agents: dict[str, AgentInfo] | None = None
+
+
+class HostWoken(Record, frozen=True, tag="host_woken"):
+    host: str
+
+
+class HostFound(Record, frozen=True, tag="host_found"):
+    site: Site
+
+
+class HostLost(Record, frozen=True, tag="host_lost"):
+    host: str
+    reason: str
+    since_ms: int
+    asked: bool = False
+
+
+class JobWatched(Record, frozen=True, tag="job_watched"):
+    watch: Watch
+
+
+class JobUnwatched(Record, frozen=True, tag="job_unwatched"):
+    job: str
+
+
+class JobStranded(Record, frozen=True, tag="job_stranded"):
+    """It waits to hear that its host is back."""
+
+    job: str
+    host: str
+
+
+class PollMoved(Record, frozen=True, tag="poll_moved"):
+    host: str
+    mode: Literal["off", "resting", "hints", "agent", "tips"]
+    job: str | None = None
+
+
+class PollHeard(Record, frozen=True, tag="poll_heard"):
+    host: str
+    words: dict[str, str]
+    """The jobs whose hint changed."""
+    fingerprint: str = ""
+
+
+class Announced(Record, frozen=True, tag="announced"):
+    event: str
+    problem: str | None = None
+
+
+HostEvent = (
+    NeedsSet
+    | CliMoved
+    | CliLearnt
+    | HostMoved
+    | HostLearnt
+    | HostWoken
+    | HostFound
+    | HostLost
+    | JobWatched
+    | JobUnwatched
+    | JobStranded
+    | PollMoved
+    | PollHeard
+    | Announced
+)

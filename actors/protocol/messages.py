@@ -1,0 +1,237 @@
+"""What actors are told, by a driver or by each other."""
+
+from ..plan.model import Agent, Permissions
+from ..record import Record
+from .commands import Command
+from .repository import Merged, Result
+from .sessions import Output, Terminal
+from .values import Claim, Evidence, Fault, HostNeed, Job, Note, Question, Seat, Site
+
+# From a driver.
+
+
+class Start(Record, frozen=True, tag="start"):
+    """A process has taken the run up, for the first time or again."""
+
+
+class Steer(Record, frozen=True, tag="steer"):
+    id: str
+    command: Command
+    dormant: bool = False
+    """No process is driving the run, so nothing new may start."""
+
+
+class Outcome(Record, frozen=True, tag="outcome"):
+    ticket: str
+    result: Output | Result
+
+
+class Alarm(Record, frozen=True, tag="alarm"):
+    key: str
+
+
+# From the Coordinator to a Worker.
+
+
+class Begin(Record, frozen=True, tag="begin"):
+    job: Job
+    seat: Seat
+
+
+class TryAgain(Record, frozen=True, tag="try_again"):
+    job: Job
+    agent: str
+    note: Note | None = None
+    fresh: bool = False
+    """Replace the agent even if it is still there."""
+
+
+class Revise(Record, frozen=True, tag="revise"):
+    job: Job
+    site: Site
+
+
+class Tell(Record, frozen=True, tag="tell"):
+    note: Note
+
+
+class Settle(Record, frozen=True, tag="settle"):
+    """A person's word on the Worker's question, other than text for the agent."""
+
+    question: Question
+    approved: bool | None = None
+    """None: the person has seen to it, so look again."""
+    text: str = ""
+
+
+class Proceed(Record, frozen=True, tag="proceed"):
+    """The job has a slot again."""
+
+
+class GateOpen(Record, frozen=True, tag="gate_open"):
+    """It is this job's turn to prepare a shared workspace, or to launch in it."""
+
+    prepared: bool = False
+
+
+class Permit(Record, frozen=True, tag="permit"):
+    permissions: Permissions
+
+
+class Freeze(Record, frozen=True, tag="freeze"):
+    held: bool
+
+
+class TakeClaim(Record, frozen=True, tag="take_claim"):
+    claim: Claim
+
+
+class Stop(Record, frozen=True, tag="stop"):
+    """Close the agent's terminal and end."""
+
+
+# From a Worker to the Coordinator.
+
+
+class GateWanted(Record, frozen=True, tag="gate_wanted"):
+    job: str
+
+
+class GatePassed(Record, frozen=True, tag="gate_passed"):
+    job: str
+
+
+class Conflicted(Record, frozen=True, tag="conflicted"):
+    job: str
+    merged: Merged
+
+
+class Verified(Record, frozen=True, tag="verified"):
+    job: str
+    evidence: Evidence
+    claim: Claim | None = None
+
+
+class Rejected(Record, frozen=True, tag="rejected"):
+    job: str
+    fault: Fault
+
+
+class Ask(Record, frozen=True, tag="ask"):
+    job: str
+    question: Question
+    frees_slot: bool = False
+
+
+class Withdraw(Record, frozen=True, tag="withdraw"):
+    job: str
+
+
+class LimitHit(Record, frozen=True, tag="limit_hit"):
+    job: str
+    agent: str
+    until_wall_ms: int
+    moved_to: str | None = None
+
+
+class Stopped(Record, frozen=True, tag="stopped"):
+    job: str
+
+
+# To the HostManager.
+
+
+class Discover(Record, frozen=True, tag="discover"):
+    needs: tuple[HostNeed, ...]
+    agents: dict[str, Agent] = {}
+    guarded: bool = False
+
+
+class Watch(Record, frozen=True, tag="watch"):
+    job: str
+    host: str
+    terminal: Terminal
+    branch: str
+
+
+class Unwatch(Record, frozen=True, tag="unwatch"):
+    job: str
+
+
+class Unreachable(Record, frozen=True, tag="unreachable"):
+    job: str
+    host: str
+    detail: str
+
+
+class Recheck(Record, frozen=True, tag="recheck"):
+    host: str
+
+
+class Announce(Record, frozen=True, tag="announce"):
+    event: str
+    text: str
+    command: str | None = None
+    desktop: bool = False
+
+
+# From the HostManager.
+
+
+class HostUp(Record, frozen=True, tag="host_up"):
+    site: Site
+
+
+class HostDown(Record, frozen=True, tag="host_down"):
+    host: str
+    reason: str
+    remedy: str = ""
+    """Set when the host will not come back without a person."""
+    unfit: bool = False
+    """It is the set-up that is wrong, not the host that is away."""
+
+
+class Hint(Record, frozen=True, tag="hint"):
+    word: str
+
+
+class Reachable(Record, frozen=True, tag="reachable"):
+    reachable: bool
+
+
+Message = (
+    Start
+    | Steer
+    | Outcome
+    | Alarm
+    | Begin
+    | TryAgain
+    | Revise
+    | Tell
+    | Settle
+    | Proceed
+    | GateOpen
+    | Permit
+    | Freeze
+    | TakeClaim
+    | Stop
+    | GateWanted
+    | GatePassed
+    | Conflicted
+    | Verified
+    | Rejected
+    | Ask
+    | Withdraw
+    | LimitHit
+    | Stopped
+    | Discover
+    | Watch
+    | Unwatch
+    | Unreachable
+    | Recheck
+    | Announce
+    | HostUp
+    | HostDown
+    | Hint
+    | Reachable
+)

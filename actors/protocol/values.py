@@ -1,0 +1,189 @@
+"""The nouns that messages and events share."""
+
+from typing import Literal
+
+from ..plan.model import Permissions, Plan, Task
+from ..record import Record
+from ..screens.reading import Report
+from .repository import Kept, Parcel, Place
+from .sessions import AgentInfo, Feature, Workspace
+
+COORDINATOR = "coordinator"
+HOSTS = "hosts"
+WORKER_PREFIX = "worker:"
+
+Status = Literal["pending", "ready", "running", "completed", "blocked", "failed"]
+Role = Literal["work", "review", "repair", "planning", "merge"]
+QuestionKind = Literal[
+    "blocked", "permission", "dialog", "login", "silent", "stalled", "edited", "review", "host", "failures"
+]
+FaultKind = Literal[
+    "check", "empty", "uncommitted", "scope", "hook", "git", "answer", "exited", "timeout", "setup", "broken"
+]
+
+
+class Setting(Record, frozen=True):
+    """What was true of this machine when the run started."""
+
+    run: str
+    repository: str
+    """The repository's main checkout."""
+    base: str
+    backend: Literal["superset", "local"]
+    program: str
+    """The backend's executable."""
+    folder: str
+    """The run's own folder."""
+    checkout: str = ""
+    """Where the run was started, when that is another worktree."""
+    socket: str = ""
+    """The local backend's tmux socket."""
+    origin: str | None = None
+    current_workspace: str | None = None
+    plan_path: str | None = None
+    utc_offset_ms: int = 0
+    port_offset: int = 0
+    simulated: bool = False
+
+
+class Header(Record, frozen=True):
+    format: int
+    version: str
+    started_ms: int
+    setting: Setting
+    plan: Plan
+
+
+class HostNeed(Record, frozen=True):
+    """What the plan asks of one host."""
+
+    name: str
+    project: str | None = None
+    agents: tuple[str, ...] = ()
+    workspaces: tuple[str, ...] = ()
+    models: bool = False
+
+
+class Site(Record, frozen=True):
+    """A host that is fit for work, under the name that the plan gives it."""
+
+    name: str
+    id: str
+    label: str
+    project: str
+    repository: Place
+    features: tuple[Feature, ...]
+    agents: dict[str, AgentInfo] = {}
+    workspaces: dict[str, Workspace] = {}
+    """Those of the plan's workspace names that exist already."""
+
+
+class Source(Record, frozen=True):
+    """A commit, and the branch under which other hosts can fetch it."""
+
+    commit: str
+    branch: str
+
+
+class Input(Record, frozen=True):
+    """What one dependency hands on."""
+
+    task: str
+    summary: str = ""
+    handoff: str = ""
+    files: tuple[str, ...] = ()
+    findings: str | None = None
+    """The digest of its findings."""
+
+
+class Job(Record, frozen=True):
+    """What one Worker does. Authors, reviewers, repairers and planners differ only in this."""
+
+    id: str
+    role: Role
+    task: Task
+    base: Source
+    sources: tuple[Source, ...] = ()
+    """Merged into `base` to give the start commit."""
+    inputs: tuple[Input, ...] = ()
+    parcels: tuple[Parcel, ...] = ()
+    """Further files for the agent; their paths are from the job's exchange folder."""
+    context: str = ""
+    conflicts: tuple[str, ...] = ()
+    regenerate: dict[str, str] = {}
+    manned: bool = True
+    remote: str | None = None
+    publish: bool = False
+
+
+class Seat(Record, frozen=True):
+    """Where, and with what, a job was admitted."""
+
+    site: Site
+    agent: str
+    port: int
+    folder: str
+    """The exchange folder. Readers that share a workspace share it."""
+    permissions: Permissions | None = None
+
+
+class Note(Record, frozen=True):
+    """Something to tell an agent."""
+
+    text: str
+    details: str = ""
+    """Travels as a file."""
+    findings: str | None = None
+    """The digest of a stored file that travels with it."""
+    reminder: bool = False
+    """It asks for nothing new, so the report of the turn before still answers it."""
+
+
+class CheckResult(Record, frozen=True):
+    command: str
+    exit: int
+    output: str = ""
+    flaky: bool = False
+    timed_out: bool = False
+
+
+class Evidence(Record, frozen=True):
+    """What segue itself saw."""
+
+    commit: str
+    start: str
+    files: tuple[str, ...] = ()
+    checks: tuple[CheckResult, ...] = ()
+    findings: Kept | None = None
+    diff: Kept | None = None
+
+
+class Claim(Record, frozen=True):
+    """What a worker, or a person, said."""
+
+    report: Report
+    by_person: bool = False
+
+
+class Fault(Record, frozen=True):
+    """Why an attempt did not succeed."""
+
+    kind: FaultKind
+    reason: str
+    details: str = ""
+    signature: str = ""
+    """Equal for tasks that fail in the same way."""
+    commit: str | None = None
+
+
+class Question(Record, frozen=True):
+    kind: QuestionKind
+    text: str
+    evidence: str = ""
+    remedy: str = ""
+    request: str | None = None
+    """What an approval is bound to."""
+    approvable: bool = False
+    deniable: bool = False
+    key: str | None = None
+    """Questions with the same key are one question."""
