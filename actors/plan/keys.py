@@ -57,11 +57,11 @@ def _check(value: object, where: Where, problems: Problems) -> Check | None:
 
 
 def _for_each(value: object, where: Where, problems: Problems) -> str | tuple[str, ...]:
-    if isinstance(value, str):
+    if not isinstance(value, list):
         return values.pattern(value)
-    if value == []:
+    if not value:
         raise InvalidError("the list is empty", "Give at least one item, or remove the task.")
-    return _ITEMS.read(value, where, problems)
+    return _ITEMS.read(cast(object, value), where, problems)
 
 
 def _tasks(value: object, where: Where, problems: Problems) -> tuple[Table, ...]:

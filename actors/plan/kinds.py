@@ -72,7 +72,8 @@ def many(item: Kind) -> Kind:
 
     def read(value: object, where: Where, problems: Problems) -> tuple[Any, ...]:
         if not isinstance(value, list):
-            return () if value == "" else (item.read(value, where, problems),)
+            only = None if value == "" else item.read(value, where, problems)
+            return () if only is None else (only,)
         entries = enumerate(cast(list[object], value))
         found = [attempt(item, entry, (*where, index), problems) for index, entry in entries]
         return tuple(entry for entry in found if entry is not None)

@@ -17,18 +17,29 @@ from .model import THIS_MACHINE, Agent, Host, Integrate, Permissions, Plan, Task
 from .placeholders import has_placeholder
 from .problems import Problems, Where, printable, quoted
 from .rules import check_for_local, check_rules
-from .tasks import Expand, Resolver, Written, unique
+from .tasks import Attach, Expand, Resolver, Written, unique
 
 __all__ = ["check_for_local", "parse_plan"]
 
 
-def parse_plan(data: bytes, filename: str, *, expand: Expand | None = None, folder: str = "") -> Plan:
-    """Raises `PlanError`. `expand` gives a `for_each` glob's paths; `folder` anchors relative attachments."""
+def parse_plan(
+    data: bytes,
+    filename: str,
+    *,
+    expand: Expand | None = None,
+    folder: str = "",
+    attach: Attach | None = None,
+) -> Plan:
+    """The plan, or a `PlanError` with all its problems.
+
+    `expand` gives a `for_each` glob's paths. `folder` anchors relative attachments. `attach` gives an
+    attachment's full path, or raises `InvalidError`.
+    """
     problems = Problems(printable(filename))
     top = _read_keys(read_document(data, filename, problems), problems)
     defaults: Table = top.get("defaults", Table(("defaults",)))
     integrate = Written(top.get("integrate", Table(("integrate",))), defaults, top)
-    resolver = Resolver(problems, expand, folder)
+    resolver = Resolver(problems, expand, folder, attach)
     for table in top.get("tasks", ()):
         resolver.add(Written(table, defaults, top))
     resolver.link()

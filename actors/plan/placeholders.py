@@ -19,7 +19,9 @@ from .problems import InvalidError, quoted
 _PLACEHOLDER = re.compile(r"(?<!\$)(?!(?<=\{)\{(?:item|name)\}\})\{(item|name)\}")
 _HARMLESS = re.compile(r"[\w@%+=:,./-]+")
 _WORD_START = re.compile(r"""(?:^|\s)["']?\Z""")
-_SECOND_SHELL = re.compile(r"\b(?:(?:ba|da|z|k|fi)?sh\s[^;&|\n]*?(?<!\S)-\w*c|eval|ssh\s[^;&|\n]*)\s*$")
+_SECOND_SHELL = re.compile(
+    r"\b(?:(?:ba|da|z|k|fi)?sh\s[^;&|\n]*?(?<!\S)-\w*c|(?<![\w./-])(?:eval|ssh)\s[^;&|\n]*)\s*$"
+)
 
 _Quoting = Literal["bare", "single", "double", "unsafe"]
 

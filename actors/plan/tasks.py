@@ -15,6 +15,7 @@ from .placeholders import Item, fill_command, fill_pattern, fill_text, has_place
 from .problems import InvalidError, Problems, Where, quoted
 
 Expand = Callable[[str], Sequence[str]]
+Attach = Callable[[str], str]
 
 _BUILT_IN = {
     name: keys.default(keys.DEFAULTS_KEYS, name)
@@ -58,10 +59,11 @@ def unique(*items: str) -> tuple[str, ...]:
 
 
 class Resolver:
-    def __init__(self, problems: Problems, expand: Expand | None, folder: str) -> None:
+    def __init__(self, problems: Problems, expand: Expand | None, folder: str, attach: Attach | None) -> None:
         self.problems = problems
         self.expand = expand
         self.folder = folder
+        self.attach = attach
         self.tasks: dict[str, Task] = {}
         self.written: dict[str, Written] = {}
         self.instances: dict[str, list[str]] = {}
@@ -218,7 +220,7 @@ class Resolver:
             workspace=settings.get("workspace"),
             model=settings.get("model"),
             effort=settings.get("effort"),
-            attachments=tuple(map(self._anchor, settings.get("attachments", ()))),
+            attachments=tuple(self._attachment(path, written) for path in settings.get("attachments", ())),
             fallback=settings.get("fallback") or None,
             review=settings.get("review") or None,
             review_rounds=settings["review_rounds"],
@@ -228,9 +230,14 @@ class Resolver:
         )
         return True
 
-    def _anchor(self, path: str) -> str:
-        """`~/` is left for the caller, who knows the home folder."""
-        return path if path.startswith("~/") else posixpath.normpath(posixpath.join(self.folder, path))
+    def _attachment(self, path: str, written: Written) -> str:
+        if not path.startswith("~/"):
+            path = posixpath.normpath(posixpath.join(self.folder, path))
+        try:
+            return self.attach(path) if self.attach else path
+        except InvalidError as error:
+            self.problems.add(written.at("attachments"), error.message, error.suggestion)
+            return path
 
 
 def _fill_value(key: str, value: Any, item: Item) -> Any:

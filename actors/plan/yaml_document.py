@@ -1,5 +1,6 @@
 """YAML 1.2, built from the parser's events so that no scalar is converted and no alias is expanded."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from typing import Any, cast
@@ -13,6 +14,7 @@ from .problems import Problems, Where, quoted
 
 _NULLS = ("", "~", "null", "Null", "NULL")
 _TAGS = (None, *(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "seq", "map")))
+_ODD_SPACE = re.compile(r"^[ -]*(?:[\w-]+:)?[\u00a0\u3000]", re.MULTILINE)
 _QUOTE = 'Put the text in quotes if it holds ": " or begins with one of * & ! { [ % @ `'
 
 
@@ -36,6 +38,9 @@ def _events(text: str, problems: Problems) -> Iterator[Any]:
             "while scanning a simple key",
         ):
             line = cast(Any, error).context_mark.line + 1
+        # After a colon, such a space makes the line plain text, and the parser trips only further down.
+        if odd_space := _ODD_SPACE.search("\n".join(text.split("\n")[:line])):
+            line = text.count("\n", 0, odd_space.end()) + 1
         reason = getattr(error, "problem", None) or str(error).partition("\n")[0]
         fix = "Indent with spaces, not tabs." if "\\t" in reason else f"Check the indentation. {_QUOTE}"
         raise syntax_error(problems, "YAML", reason, text, line, fix) from None

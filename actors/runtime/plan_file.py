@@ -9,14 +9,12 @@ import unicodedata
 from functools import cached_property
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from ..errors import SegueError
 from ..plan.limits import FILE_BYTES_MAX
 from ..plan.model import Plan
 from ..plan.parse import parse_plan
 from ..plan.patterns import matches, selects, stems
-from ..plan.problems import Problems, did_you_mean, printable
+from ..plan.problems import InvalidError, did_you_mean, printable
 
 _GIT_TIMEOUT_S = 120
 _PLAN_SUFFIXES = (".toml", ".yaml", ".yml", ".json")
@@ -29,8 +27,8 @@ def load_plan(path: str | Path, repository: Path | None = None) -> Plan:
     """
     file = Path(os.path.expanduser(path))
     data = _read(file)
-    plan = parse_plan(data, str(file), expand=_Tree(repository).glob, folder=str(file.absolute().parent))
-    return _find_attachments(plan, str(file))
+    folder = str(file.absolute().parent)
+    return parse_plan(data, str(file), expand=_Tree(repository).glob, folder=folder, attach=_attachment)
 
 
 def count_matches(plan: Plan, repository: Path) -> dict[str, int]:
@@ -122,23 +120,14 @@ def _plans_in(folder: Path) -> list[str]:
         return []
 
 
-def _find_attachments(plan: Plan, filename: str) -> Plan:
-    if not any(task.attachments for task in plan.tasks):
-        return plan
-    problems = Problems(filename)
-    tasks = [
-        replace(task, attachments=tuple(map(os.path.expanduser, task.attachments))) for task in plan.tasks
-    ]
-    for task in tasks:
-        for path in task.attachments:
-            if not os.path.isfile(path):
-                problems.add(
-                    ("tasks", task.template or task.id, "attachments"),
-                    f"the attachment {path} {'is a folder' if os.path.isdir(path) else 'does not exist'}",
-                    "Name a file. A relative path starts at the plan's folder.",
-                )
-    problems.raise_any()
-    return replace(plan, tasks=tuple(tasks))
+def _attachment(written: str) -> str:
+    path = os.path.expanduser(written)
+    if not os.path.isfile(path):
+        raise InvalidError(
+            f"the attachment {path} {'is a folder' if os.path.isdir(path) else 'does not exist'}",
+            "Name a file. A relative path starts at the plan's folder.",
+        )
+    return path
 
 
 class _Tree:
