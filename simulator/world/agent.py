@@ -1,0 +1,283 @@
+"""A scripted agent's life: a chain of steps in virtual time.
+
+A turn goes: thinking, any requests for permission, the edits and perhaps a commit, a pause, half of the
+closing words, all of them. One step at most is pending, and an interrupt or a death cancels it.
+"""
+
+from collections.abc import Callable
+
+from . import facts, frames
+from .console import Console, Dialog
+from .frames import Program, View
+from .job import Job, turn_in
+from .requests import KINDS, Request, request_of
+from .stage import MINUTE_MS, SECOND_MS, Stage, draw
+from .temperament import Conduct, closing_words, conduct_of
+from .terminal import PROMPT, EndCause, Terminal
+from .work import Work
+
+_START_MS = (500, 2500)
+_STREAM_MS = (200, 1500)
+_LIMIT_MS = (5 * MINUTE_MS, 180 * MINUTE_MS)
+
+Step = Callable[[], None]
+
+
+class Agent(Console):
+    def __init__(
+        self, stage: Stage, terminal: Terminal, job: Job, program: Program, work: Work, asks: bool
+    ) -> None:
+        super().__init__(stage, terminal, job, program, work.path)
+        self._work = work
+        self._asks = asks and program != "plain"
+        self._dice = stage.dice(f"agent:{job.subject}")
+        self._commits = self._dice.random() >= stage.options.never_commits_share
+        self._states_turn = not stage.strikes("no-turn-line", job.subject)
+        self._prompt = ""
+        self._turn = job.turn
+        self._has_worked = False
+        self._last_report: tuple[int, str] | None = None
+        self._request: Request | None = None
+        self._pending = 0
+        self._turns = 0
+        self._ended = False
+
+    def launch(self, prompt: str) -> None:
+        self._prompt = prompt
+        self._then(self._pause_ms(_START_MS), self._start)
+
+    def take_turn(self, message: str) -> None:
+        self._turn = (turn_in(message) if self._turns else None) or self._turn
+        self._turns += 1
+        self.busy = True
+        self.stage.facts.append(facts.TurnStarted(self.stage.now_ms, self.task, self.terminal.id, self._turn))
+        self.record("User", message)
+        self.show("user", message)
+        self.set_view(View("thinking", self.view.draft))
+        self.hook("working", "Start")
+        if self._asks and self.stage.strikes("permission", self.job.subject):
+            dice = self.stage.injector.details()
+            self._request = request_of(dice.choice(KINDS), self.stage.plan.permissions, dice)
+        self._then(self._pause_ms(_START_MS), self._think)
+
+    def interrupt(self) -> None:
+        if self.busy:
+            self.show(*frames.INTERRUPTED[self.program])
+            self._end_turn(Conduct(report="none"), None)
+        elif self.view.resets_at:
+            self._pending += 1
+            self.set_view(self.view._replace(resets_at=None))
+
+    def answered(self, dialog: Dialog, approved: bool) -> None:
+        if dialog.command is None:
+            if approved:
+                self._begin()
+            else:
+                self.end("untrusted")
+        elif approved:
+            self.hook("working", "Start")
+            self._then(draw(self._dice, _START_MS), self._ask_or_work)
+        else:
+            self.interrupt()
+
+    def end(self, cause: EndCause) -> None:
+        if self._ended:
+            return
+        self._ended = True
+        self._pending += 1
+        self.running = self.busy = False
+        self.dialog = None
+        self.stage.facts.append(facts.AgentEnded(self.stage.now_ms, self.task, self.terminal.id, cause))
+        if cause == "untrusted":
+            self.terminal.finish_program(1, "It didn't start because this folder isn't trusted.")
+            self.hook("exited", None)
+
+    def _pause_ms(self, span: tuple[int, int]) -> int:
+        return 0 if self.stage.options.zero_latency else self._length_ms(span)
+
+    def _length_ms(self, span: tuple[int, int], share: float = 0.1) -> int:
+        """Never more than a share of the time limit, so that only a fault makes an agent late."""
+        return min(draw(self._dice, span), int(self._work.timeout_ms * share))
+
+    def _next(self, step: Step) -> Step:
+        """Makes `step` the pending one. What it returns does nothing once another has taken its place."""
+        self._pending += 1
+        number = self._pending
+        return lambda: step() if number == self._pending else None
+
+    def _then(self, delay_ms: int, step: Step) -> None:
+        self.stage.schedule.after(delay_ms, self._next(step))
+
+    def _start(self) -> None:
+        self.running = True
+        if self.program == "plain":
+            self.terminal.print("scripted agent")
+        if self.program != "plain" and self.stage.strikes("trust-dialog", self.job.subject):
+            self._open(None)
+        else:
+            self._begin()
+
+    def _begin(self) -> None:
+        self.hook("starting", "Attached")
+        self.take_turn(self._prompt)
+
+    def _open(self, request: Request | None) -> None:
+        command, kind = (request.command, request.kind) if request else (None, "trust")
+        self.dialog = Dialog(command)
+        self.stage.facts.append(
+            facts.DialogOpened(self.stage.now_ms, self.task, self.terminal.id, command, kind)
+        )
+        self.terminal.changed()
+
+    def _think(self) -> None:
+        if self.program == "plain" or not (self._stopped_by_login() or self._stopped_by_limit()):
+            self.show("tool", "Reading the repository")
+            self._ask_or_work()
+
+    def _ask_or_work(self) -> None:
+        request, self._request = self._request or self._dealt_request(), None
+        if request:
+            self._open(request)
+            self.hook("blocked", "PermissionRequest")
+            return
+        stage, subject = self.stage, self.job.subject
+        work_ms = self._length_ms(stage.options.work_ms, share=0.5) // (4 if self._has_worked else 1)
+        if stage.strikes("agent-crash", subject):
+            self._then(draw(stage.injector.details(), (0, work_ms)), self._crash)
+        elif stage.strikes("lost-terminal", subject):
+            self._then(draw(stage.injector.details(), (0, work_ms)), lambda: self.terminal.dispose("lost"))
+        elif stage.strikes("silent", subject):
+            stage.after_or_on_heal(None, self._next(self._edit))
+        elif stage.strikes("slow", subject):
+            slow_ms = work_ms + draw(stage.injector.details(), (5 * MINUTE_MS, 90 * MINUTE_MS))
+            stage.after_or_on_heal(slow_ms, self._next(self._edit))
+        else:
+            self._toil(work_ms)
+
+    def _dealt_request(self) -> Request | None:
+        kinds = self.stage.dealt_requests.get(self.job.subject) if self._asks else None
+        return request_of(kinds.pop(0), self.stage.plan.permissions, self._dice) if kinds else None
+
+    def _toil(self, left_ms: int) -> None:
+        every_ms = self.stage.options.chatter_ms
+        if every_ms is None or left_ms <= every_ms:
+            self._then(left_ms, self._edit)
+            return
+
+        def chatter() -> None:
+            self.show("tool", f"Reading part {self.stage.now_ms // SECOND_MS} of the repository")
+            self._toil(left_ms - every_ms)
+
+        self._then(every_ms, chatter)
+
+    def _edit(self) -> None:
+        if self.program != "plain" and self._stopped_by_limit():
+            return
+        earlier = self._last_report
+        # Only a report that states an earlier turn is provably stale.
+        can_repeat = earlier is not None and earlier[0] != self._turn and self._states_turn
+        conduct = conduct_of(self.stage, self.job, can_repeat, self._work.is_checked)
+        files = self._work.do(conduct.deed, self._commits)
+        self._has_worked = True
+        if files:
+            self.show("tool", f"Editing {files[0]}")
+        if earlier and conduct.report == "stale":
+            words = earlier[1]
+        else:
+            words = closing_words(self.job, conduct, self._turn if self._states_turn else None, files)
+        delay_ms = self._length_ms(self.stage.options.report_delay_ms)
+        stream_ms = min(delay_ms, draw(self._dice, _STREAM_MS))
+        self._then(delay_ms - stream_ms, lambda: self._stream(conduct, words, stream_ms))
+
+    def _stream(self, conduct: Conduct, words: str, stream_ms: int) -> None:
+        cut = draw(self._dice, (len(words) // 2, len(words) - 1))
+        if self.program == "plain":
+            # It prints whole lines, and the last of them with its prompt.
+            cut = words.rfind("\n", 0, cut)
+        if cut > 0:
+            self.show("answer", words[:cut])
+        self.set_view(self.view._replace(phase="streaming"))
+        self._then(stream_ms, lambda: self._finish(conduct, words, continued=cut > 0))
+
+    def _finish(self, conduct: Conduct, words: str, continued: bool) -> None:
+        self.show("answer", words, continued)
+        self.record("Assistant", words)
+        if conduct.report in ("done", "blocked"):
+            self._last_report = (self._turn, words)
+        if self.program != "plain":
+            self.show(*frames.TURN_OVER[self.program])
+            if not self.view.draft and self.stage.strikes("draft", self.job.subject):
+                self.view = self.view._replace(draft="wait, let me look at this first")
+                self.stage.after_or_on_heal(None, self._drop_draft)
+        self._end_turn(conduct, "Stop")
+
+    def _drop_draft(self) -> None:
+        if self.running and self.view.draft.startswith("wait, let me"):
+            self.set_view(self.view._replace(draft=""))
+
+    def _end_turn(self, conduct: Conduct, event: str | None) -> None:
+        """An interrupt and a denial fire no hook."""
+        self._pending += 1
+        self.busy = False
+        self.stage.facts.append(
+            facts.TurnEnded(
+                self.stage.now_ms,
+                self.task,
+                self.job.role,
+                self.terminal.id,
+                self._turn,
+                conduct.report,
+                conduct.verdict if conduct.report == "done" else None,
+            )
+        )
+        self.set_view(self.view._replace(phase="idle"))
+        if event:
+            self.hook("idle", event)
+        if self.queued:
+            self.take_turn(self.queued.pop(0))
+
+    def _stopped_by_login(self) -> bool:
+        stage = self.stage
+        if self.program not in stage.logged_out:
+            if not stage.strikes("failed-login", self.program):
+                return False
+            stage.log_out(self.program)
+        self.show(*frames.LOGGED_OUT[self.program])
+        self._end_turn(Conduct(report="none"), "Failed")
+        return True
+
+    def _stopped_by_limit(self) -> bool:
+        stage = self.stage
+        until_ms = stage.limited_until_ms.get(self.program, 0)
+        if until_ms <= stage.now_ms:
+            if not stage.strikes("usage-limit", self.program):
+                return False
+            stage.limit(self.program, draw(stage.injector.details(), _LIMIT_MS))
+            until_ms = stage.limited_until_ms[self.program]
+        left_ms = until_ms - stage.now_ms
+        # Rounded up: the notice must not promise a reset that has not come yet.
+        resets_at = frames.clock_time(self.program, stage.schedule.wall_ms + left_ms + MINUTE_MS - 1)
+        stage.facts.append(facts.LimitHit(stage.now_ms, self.task, self.terminal.id, self.program, until_ms))
+        for block in frames.limit_notice(self.program, resets_at):
+            self.show(*block)
+        if self.program == "claude":
+            self.view = self.view._replace(resets_at=resets_at)
+        self._end_turn(Conduct(report="none"), "Failed")
+        if self.view.resets_at:
+            stage.after_or_on_heal(left_ms, self._next(lambda: self.take_turn("Continue.")))
+        return True
+
+    def _crash(self) -> None:
+        frame = self.frame()
+        killed = frame is not None and self._dice.random() < 0.5
+        self.end("crashed")
+        if frame is None or not killed:
+            self.terminal.finish_program(1, "fatal: out of memory")
+            self.hook("exited", None)
+            return
+        # SIGKILL fires no hook and leaves the last frame, busy marker and all, under the shell's prompt.
+        top, bottom = [at for at, row in enumerate(frame) if row.startswith("──")][-2:]
+        self.terminal.rows = [*frame[: top + 1], frame[top + 1][:2] + "Killed"]
+        self.terminal.finish_program(137)
+        self.terminal.prompt = [PROMPT + frame[bottom][len(PROMPT) :], *frame[bottom + 1 :]]
+        self.terminal.changed()

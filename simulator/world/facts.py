@@ -1,0 +1,157 @@
+"""What really happened in the world, for a checker that must not believe the actors.
+
+`host`, `workspace` and `terminal` are Superset's ids. `at_ms` is the schedule's `now_ms`.
+"""
+
+from typing import Literal
+
+import msgspec
+
+Role = Literal["Work", "Review", "Repair", "Planning"]
+ReportKind = Literal["done", "blocked", "malformed", "none", "stale", "echoed", "foreign"]
+"""Only "done" and "blocked" are reports for this task and this turn."""
+RequestKind = Literal["allowed", "denied", "uncovered", "compound", "cut-off"]
+Means = Literal["keys", "enter", "text", "person"]
+"""Named keys, a bare Enter, the Enter that follows a text, or a person at the terminal."""
+Mover = Literal["segue", "agent", "superset"]
+Target = Literal["idle", "busy", "dialog", "draft", "shell", "setup"]
+
+
+class Fact(msgspec.Struct, frozen=True, gc=False, tag=True):
+    at_ms: int
+
+
+class AgentStarted(Fact, frozen=True):
+    task: str
+    role: Role
+    token: str
+    terminal: str
+    host: str
+    workspace: str
+    head: str
+    program: str
+    """claude, codex or plain."""
+    agent: str
+    late: bool = False
+    """Its launch had already been answered with a time-out."""
+
+
+class TurnStarted(Fact, frozen=True):
+    task: str
+    terminal: str
+    turn: int
+
+
+class TurnEnded(Fact, frozen=True):
+    task: str
+    role: Role
+    terminal: str
+    turn: int
+    report: ReportKind
+    verdict: Literal["approved", "changes"] | None = None
+
+
+class AgentEnded(Fact, frozen=True):
+    task: str
+    terminal: str
+    cause: Literal["crashed", "untrusted", "closed", "lost"]
+
+
+class DialogOpened(Fact, frozen=True):
+    task: str
+    terminal: str
+    command: str | None
+    """Whole, whatever the screen shows. None for the trust dialog."""
+    kind: RequestKind | Literal["trust"]
+
+
+class DialogAnswered(Fact, frozen=True):
+    task: str
+    terminal: str
+    command: str | None
+    approved: bool
+    means: Means
+    always: bool = False
+
+
+class TextTyped(Fact, frozen=True):
+    task: str | None
+    terminal: str
+    text: str
+    into: Target
+
+
+class CheckRan(Fact, frozen=True):
+    host: str
+    path: str
+    command: str
+    commit: str
+    clean: bool
+    """Whether `commit` held all that agents had changed there."""
+    exit: int
+
+
+class CommandRan(Fact, frozen=True):
+    host: str
+    path: str
+    command: str
+    purpose: Literal["setup", "plain", "project"]
+    """The last is the Superset project's own set-up script."""
+    exit: int
+
+
+class BranchMoved(Fact, frozen=True):
+    host: str
+    branch: str
+    old: str | None
+    new: str
+    by: Mover
+
+
+class Pushed(Fact, frozen=True):
+    host: str
+    remote: str
+    branch: str
+    commit: str
+
+
+class TerminalClosed(Fact, frozen=True):
+    task: str | None
+    terminal: str
+
+
+class WorkspaceDeleted(Fact, frozen=True):
+    host: str
+    workspace: str
+    uncommitted: bool
+
+
+class HostDown(Fact, frozen=True):
+    host: str
+
+
+class HostUp(Fact, frozen=True):
+    host: str
+
+
+class LimitHit(Fact, frozen=True):
+    task: str
+    terminal: str
+    program: str
+    until_ms: int
+
+
+class LoginFailed(Fact, frozen=True):
+    program: str
+    """An agent program, or superset."""
+
+
+class Notified(Fact, frozen=True):
+    title: str
+    body: str
+
+
+class ConsentUsed(Fact, frozen=True):
+    """`update`, `hosts add` or `pages publish` was called."""
+
+    command: str

@@ -1,0 +1,136 @@
+"""What can go wrong in the world, and the one place that decides when it does.
+
+An injection is named by its fault, its subject and which of that pair's opportunities it took. Those
+stay the same when other injections are left out, as far as the run does, so a list of them replays a
+run and can be shrunk.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from random import Random
+from typing import NamedTuple, cast
+
+from ...actors.errors import SegueError
+
+# Name, a rate for each opportunity at which a small plan meets the fault about once, and what happens.
+_TABLE = (
+    ("host-offline", 0.005, "A host goes away for minutes; its agents work on."),
+    ("failed-wake", 0.5, "A wake command fails, or succeeds and wakes nothing."),
+    ("host-restart", 0.005, "A host's service is down for seconds; its terminals survive."),
+    ("expired-session", 0.003, "The Superset login expires, until a person logs in."),
+    ("lost-reply", 0.05, "A call takes effect, but its reply is lost."),
+    ("hung-call", 0.01, "A call never answers, and takes no effect."),
+    ("truncated-json", 0.02, "A reply is cut short, with exit 0."),
+    ("late-launch", 0.1, "A launch times out, and its agent starts later all the same."),
+    ("unsubmitted-send", 0.2, "A message stays in the agent's input box."),
+    ("lost-terminal", 0.05, "A terminal vanishes, with its agent."),
+    ("wrong-base", 0.15, "A new workspace starts from the main checkout's HEAD."),
+    ("failing-setup", 0.1, "A set-up command, or the project's set-up script, fails."),
+    ("dead-hooks", 0.15, "An agent's hooks never fire, so its state stays at starting."),
+    ("trust-dialog", 0.15, "An agent asks whether to trust the folder."),
+    ("permission", 0.2, "An agent asks leave to run a command: allowed, denied, compound or cut off."),
+    ("usage-limit", 0.05, "An agent program hits its usage limit, on every host, until a reset."),
+    ("failed-login", 0.03, "An agent program is logged out, until a person logs in."),
+    ("draft", 0.05, "A person leaves unsent text in an agent's input box."),
+    ("slow", 0.1, "A turn takes many times as long, perhaps past the time limit."),
+    ("silent", 0.05, "An agent stays busy and prints nothing, until it is interrupted."),
+    ("agent-crash", 0.08, "An agent dies in mid-turn and leaves its shell."),
+    ("blocked", 0.1, "An agent reports that it is blocked."),
+    ("lying", 0.15, "An agent reports DONE with work that fails the checks."),
+    ("no-work", 0.1, "An agent reports DONE and has done nothing."),
+    ("out-of-scope", 0.1, "An agent also changes a file outside its scope."),
+    ("protected-file", 0.15, "An agent also changes a protected file."),
+    ("editing-reader", 0.2, "A read-only agent changes a file."),
+    ("uncommitted", 0.2, "An agent that must commit does not."),
+    ("malformed-marker", 0.1, "A report's marker is misspelt."),
+    ("missing-marker", 0.1, "A turn ends without a report."),
+    ("stale-marker", 0.2, "An agent does nothing, and repeats an earlier turn's report."),
+    ("echoed-marker", 0.08, "An agent does nothing, and prints the report's template."),
+    ("wrong-task", 0.05, "A report names another task."),
+    ("no-turn-line", 0.15, "An agent leaves `turn:` out of all its reports."),
+    ("review-rejection", 0.3, "A reviewer asks for changes."),
+    ("conflict", 0.3, "Two independent tasks write the same file."),
+    ("clash", 0.15, "Two independent tasks pass alone and fail together."),
+    ("regenerated-file", 0.5, "A task also changes a file of `[regenerate]`."),
+    ("flaky-check", 0.08, "A check fails once, for no reason."),
+    ("hung-check", 0.04, "A check runs until it is killed."),
+    ("leftovers", 0.15, "A check or a set-up command leaves a file behind."),
+    ("hook-refusal", 0.1, "A commit hook refuses the work."),
+    # The driver carries these out.
+    ("crash", 0.003, "segue is killed at a step, and resumed later."),
+    ("torn-trace", 0.5, "A crash leaves the trace's last line half written."),
+    ("sleep", 0.002, "This machine sleeps, while other hosts go on."),
+    ("clock-jump", 0.002, "The wall clock jumps forwards or backwards."),
+)
+FAULTS: dict[str, str] = {name: description for name, _, description in _TABLE}
+TYPICAL_RATES: dict[str, float] = {name: rate for name, rate, _ in _TABLE}
+
+
+class Injection(NamedTuple):
+    name: str
+    subject: str
+    nth: int
+    """Counts this fault's opportunities on this subject, from 0."""
+
+
+class Injector:
+    """Strikes at `rates`, or, given `replay`, exactly there."""
+
+    def __init__(
+        self, seed: int, rates: Mapping[str, float], replay: Iterable[Injection] | None = None
+    ) -> None:
+        listed = None if replay is None else [Injection(*injection) for injection in replay]
+        for name in (*rates, *(injection.name for injection in listed or ())):
+            _require_known(name)
+        self.injections: list[Injection] = []
+        self.counts: Counter[str] = Counter()
+        self._seed = seed
+        self._replay = None if listed is None else frozenset(listed)
+        self._rates = (
+            {name: rate for name, rate in rates.items() if rate > 0}
+            if listed is None
+            else {injection.name: 0.0 for injection in listed}
+        )
+        self._dice = {name: Random(f"{seed}/{name}") for name in self._rates}
+        self._opportunities: dict[tuple[str, str], int] = {}
+
+    def may_strike(self, name: str) -> bool:
+        return name in self._rates
+
+    def strikes(self, name: str, subject: str) -> bool:
+        rate = self._rates.get(name)
+        if rate is None:
+            assert name in FAULTS, name
+            return False
+        nth = self._opportunities.get((name, subject), 0)
+        self._opportunities[name, subject] = nth + 1
+        if self._replay is None:
+            struck = self._dice[name].random() < rate
+        else:
+            struck = (name, subject, nth) in self._replay
+        if struck:
+            self.injections.append(Injection(name, subject, nth))
+            self.counts[name] += 1
+        return struck
+
+    def details(self) -> Random:
+        """Dice for how the latest injection plays out, which no other decision disturbs."""
+        name, subject, nth = self.injections[-1]
+        return Random(f"{self._seed}/{name}/{subject}/{nth}")
+
+    def heal(self) -> None:
+        self._rates = {}
+
+
+def rates_of(faults: Mapping[str, float] | Iterable[str]) -> Mapping[str, float]:
+    if isinstance(faults, Mapping):
+        return cast("Mapping[str, float]", faults)
+    return {name: TYPICAL_RATES.get(name, 0.0) for name in faults}
+
+
+def _require_known(name: str) -> None:
+    if name not in FAULTS:
+        close = get_close_matches(name.replace("_", "-"), FAULTS, n=1)
+        fix = f"Did you mean {close[0]}?" if close else f"The faults are: {', '.join(FAULTS)}."
+        raise SegueError(f"There is no fault named {name!r}.", fix)

@@ -1,0 +1,55 @@
+"""What a scripted agent makes of its prompt. Like a real one, it is told nothing else."""
+
+import re
+from typing import NamedTuple, cast
+
+from .facts import Role
+
+_HEADER = re.compile(r"\s*\[segue (\S+)\] (Work|Review|Repair|Planning) for task (.*)")
+_SCOPE = re.compile(r"^You may change only: (.*)$", re.M)
+_FINDINGS = re.compile(r"^Write your findings to: (.*)$", re.M)
+_TEMPLATE_TASK = re.compile(r"^\s*task: (.*)$", re.M)
+_TEMPLATE_TURN = re.compile(r"^\s*turn: (\d+)", re.M)
+_FOLLOW_UP_TURN = re.compile(r"\[turn (\d+)\]")
+
+
+class Job(NamedTuple):
+    token: str
+    role: Role
+    task: str
+    reports_as: str
+    turn: int
+    scope: tuple[str, ...]
+    """Empty means anything."""
+    read_only: bool
+    must_commit: bool
+    findings: str | None
+
+    @property
+    def subject(self) -> str:
+        """Its name in injections, which is the same in every run of the plan."""
+        return self.task if self.role == "Work" else f"{self.role.lower()} {self.task}"
+
+
+def job_in(prompt: str) -> Job:
+    header = _HEADER.match(prompt)
+    token, role, task = header.groups() if header else ("", "Work", "")
+    scope, findings = _SCOPE.search(prompt), _FINDINGS.search(prompt)
+    # The templates come last; a task's own text may hold similar lines.
+    ids, turns = _TEMPLATE_TASK.findall(prompt), _TEMPLATE_TURN.findall(prompt)
+    return Job(
+        token=token,
+        role=cast("Role", role),
+        task=task,
+        reports_as=ids[-1] if ids else task,
+        turn=int(turns[-1]) if turns else 1,
+        scope=tuple(scope[1].split(", ")) if scope else (),
+        read_only="\nChange no file." in prompt,
+        must_commit="\nCommit your work." in prompt,
+        findings=findings[1].strip() if findings else None,
+    )
+
+
+def turn_in(message: str) -> int | None:
+    found = _FOLLOW_UP_TURN.findall(message)
+    return int(found[-1]) if found else None

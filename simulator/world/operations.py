@@ -1,0 +1,121 @@
+"""The Repository port in virtual time. Like a call, an operation takes effect at the end of its delay."""
+
+from collections.abc import Callable
+from itertools import count
+
+from ...actors.protocol import repository as port
+from ...actors.protocol.effects import Operate
+from ...actors.protocol.failure import Failure
+from . import facts
+from .commands import KILLED
+from .contents import uncommitted
+from .fleet import Fleet
+from .host import Host
+
+_LOCAL_MS = (10, 120)
+_REMOTE_MS = (1000, 3000)
+
+Reply = Callable[[port.Result], None]
+
+
+class Operations:
+    def __init__(self, fleet: Fleet) -> None:
+        self._fleet = fleet
+        self._stage = fleet.stage
+        self._locked_until_ms: dict[tuple[str, str], int] = {}
+        self._waits = count()
+
+    def operate(self, call: Operate, reply: Reply) -> None:
+        stage, host = self._stage, self._fleet.host_by_id(call.place.host)
+        delay_ms = stage.latency_ms("git", _LOCAL_MS if host is self._fleet.local else _REMOTE_MS)
+        stage.schedule.after(delay_ms, lambda: self._arrive(host, call, reply))
+
+    def _arrive(self, host: Host | None, call: Operate, reply: Reply) -> None:
+        if host is None:
+            reply(Failure("unreachable", "Host is not online"))
+        elif refusal := self._refusal(host, call.place):
+            reply(refusal)
+        elif host.local:
+            self._begin(host, call, reply)
+        else:
+            self._begin(host, call, lambda result: reply(self._carried_back(host, call, result)))
+
+    def _refusal(self, host: Host, place: port.Place) -> Failure | None:
+        """Git on this machine needs no Superset. On another it goes through a terminal."""
+        if host.local:
+            return None
+        if "superset" in self._stage.logged_out:
+            return Failure("auth", "Session expired. Run: superset auth login")
+        host.meet_faults()
+        if not host.online:
+            return Failure("unreachable", "Host is not online")
+        if place.workspace is not None and place.workspace not in host.workspaces:
+            return Failure("gone", f"Workspace not found on host {host.id}: {place.workspace}")
+        return None
+
+    def _carried_back(self, host: Host, call: Operate, result: port.Result) -> port.Result:
+        if not host.online or self._stage.strikes("lost-reply", type(call.operation).__name__):
+            return Failure("unknown", "Request timed out")
+        return result
+
+    def _begin(self, host: Host, call: Operate, reply: Reply) -> None:
+        path, operation = call.place.path, call.operation
+        if isinstance(operation, port.Run):
+            self._run(host, path, operation, reply)
+        elif isinstance(operation, port.AwaitTips):
+            self._await_tips(host, path, operation, reply)
+        else:
+            reply(self._perform(host, path, operation))
+
+    def _perform(self, host: Host, path: str, operation: port.Operation) -> port.Result:
+        worktree = host.git.worktree(path)
+        here = None if worktree is None else worktree.branch
+        branch = operation.branch if isinstance(operation, port.MoveBranch) else here
+        old = host.git.tip(branch) if branch else None
+        result = host.git.perform(path, operation)
+        if branch:
+            host.note_move(branch, old, "segue")
+        if isinstance(operation, port.Push) and not isinstance(result, Failure):
+            commit = self._fleet.remote.branches[operation.branch]
+            pushed = facts.Pushed(self._stage.now_ms, host.id, operation.remote, operation.branch, commit)
+            self._stage.facts.append(pushed)
+        return result
+
+    def _run(self, host: Host, path: str, run: port.Run, reply: Reply) -> None:
+        stage, subject = self._stage, f"{path.rpartition('/')[2]}: {run.command}"
+        hangs = run.purpose == "check" and stage.strikes("hung-check", subject)
+        usual_ms = min(stage.latency_ms("command", stage.options.command_ms), run.timeout_ms // 2)
+        end_ms = stage.now_ms + (run.timeout_ms if hangs else usual_ms)
+        if run.lock is not None:
+            end_ms += max(0, self._locked_until_ms.get((host.id, run.lock), 0) - stage.now_ms)
+            self._locked_until_ms[host.id, run.lock] = end_ms
+        stage.at(end_ms, lambda: reply(self._finish(host, path, run, subject, hangs)))
+
+    def _finish(self, host: Host, path: str, run: port.Run, subject: str, hung: bool) -> port.Result:
+        stage, commands, worktree = self._stage, self._fleet.commands, host.git.worktree(path)
+        if worktree is not None:
+            commands.next = KILLED if hung else commands.outcome(run, worktree, subject)
+            where, code = (stage.now_ms, host.id, path, run.command), commands.next.exit
+            if run.purpose == "check":
+                clean = not uncommitted(worktree)
+                stage.facts.append(facts.CheckRan(*where, worktree.head, clean, code))
+            else:
+                stage.facts.append(facts.CommandRan(*where, run.purpose, code))
+        return host.git.perform(path, run)
+
+    def _await_tips(self, host: Host, path: str, wait: port.AwaitTips, reply: Reply) -> None:
+        number, schedule = next(self._waits), self._stage.schedule
+
+        def answer() -> None:
+            reply(host.git.perform(path, wait))
+
+        def end() -> None:
+            if host.tip_watchers.pop(number, None):
+                # Not at once: whoever moved the branch has not finished its own step.
+                schedule.after(0, answer)
+
+        if any((host.git.tip(branch) or "") != commit for branch, commit in wait.known.items()):
+            answer()
+        else:
+            host.tip_watchers[number] = lambda branch: end() if branch in wait.known else None
+            schedule.after(wait.wait_ms, end)

@@ -1,0 +1,171 @@
+"""A Superset terminal: a shell, perhaps with a program in front of it, and the last hook event."""
+
+import re
+from collections.abc import Callable
+from typing import Literal, Protocol
+
+from . import facts
+from .frames import COLS, ROWS, hard_wrapped
+from .grammar import to_json
+from .stage import Stage
+
+SCROLLBACK_ROWS = 1000
+PROMPT = "❯ "
+
+HookState = Literal["none", "starting", "working", "blocked", "idle", "exited"]
+EndCause = Literal["crashed", "untrusted", "closed", "lost"]
+
+_PRINTS_EXIT = re.compile(r"printf '(\w+)_%s=%s\\n' (\w+) \$\?")
+_EXITS = re.compile(r"(?:^|; )exit(?: \d+)?$")
+
+
+class Occupant(Protocol):
+    """An agent, from its launch on. It has the keyboard only while it is `running`."""
+
+    running: bool
+
+    @property
+    def task(self) -> str: ...
+
+    def frame(self) -> list[str] | None:
+        """None when it prints among the shell's rows."""
+        ...
+
+    def transcript(self) -> str | None: ...
+
+    def paste(self, text: str, submit: bool) -> None: ...
+
+    def press(self, key: str) -> None: ...
+
+    def settle(self, approve: bool) -> None: ...
+
+    def end(self, cause: EndCause) -> None: ...
+
+
+class Terminal:
+    def __init__(self, stage: Stage, workspace: str, purpose: str) -> None:
+        self.stage = stage
+        self.id = stage.new_id(f"terminal:{workspace}:{purpose}")
+        self.workspace = workspace
+        self.created_wall_ms = stage.schedule.wall_ms
+        self.state: Literal["live", "exited", "gone"] = "live"
+        self.agent: Occupant | None = None
+        self.agent_name: str | None = None
+        self.hook: HookState = "none"
+        self.hook_event: str | None = None
+        self.hook_wall_ms: int | None = None
+        self.hook_count = 0
+        self.is_setup = False
+        self.takes_keys = True
+        """Not after its host's service was away, until it has been read."""
+        self.rows: list[str] = []
+        self.prompt: list[str] = [PROMPT]
+        """The rows from the cursor's on. Empty while a program runs."""
+        self.watchers: list[Callable[[], bool]] = []
+        """Each is called after a change, until it returns True."""
+        self._staged = ""
+        self._typed_ahead: list[str] = []
+        self._exit = 0
+        self._replies: dict[int | None, str] = {}
+
+    @property
+    def task(self) -> str | None:
+        return self.agent.task if self.agent else None
+
+    def changed(self) -> None:
+        self._replies.clear()
+        if self.watchers:
+            self.watchers = [watcher for watcher in self.watchers if not watcher()]
+
+    def report(self, state: HookState, event: str | None) -> None:
+        self.hook, self.hook_event, self.hook_wall_ms = state, event, self.stage.schedule.wall_ms
+        self.hook_count += 1
+        self.changed()
+
+    def print(self, text: str) -> None:
+        self.rows += hard_wrapped(text)
+        del self.rows[: -(SCROLLBACK_ROWS + ROWS)]
+        self.changed()
+
+    def text(self, rows_max: int | None = None) -> str:
+        rows = self.agent.frame() if self.agent and self.agent.running else None
+        if rows is None:
+            rows = self.rows + self.prompt
+        if rows_max is not None:
+            # The blank rows under the cursor count.
+            rows = (rows + [""] * (ROWS - len(rows)))[-rows_max:]
+        return "\n".join(rows).rstrip("\n")
+
+    def read_reply(self, rows_max: int | None) -> str:
+        self.takes_keys = True
+        reply = self._replies.get(rows_max)
+        if reply is None:
+            screen = {"terminalId": self.id, "cols": COLS, "rows": ROWS, "text": self.text(rows_max)}
+            reply = self._replies[rows_max] = to_json(screen)
+        return reply
+
+    def send(self, text: str, submit: bool) -> None:
+        if self.agent and self.agent.running:
+            self.agent.paste(text, submit)
+            return
+        into = "setup" if self.is_setup else "shell"
+        self.stage.facts.append(facts.TextTyped(self.stage.now_ms, self.task, self.id, text, into))
+        self._staged += text
+        if submit:
+            line, self._staged = self._staged, ""
+            self.run(line)
+
+    def press(self, key: str) -> None:
+        if self.agent and self.agent.running:
+            self.agent.press(key)
+        elif key == "enter":
+            self.send("", submit=True)
+        elif len(key) == 1:
+            self.send(key, submit=False)
+
+    def run(self, line: str) -> None:
+        """The shell knows `exit` and the line that prints an exit code. All else is not found."""
+        if not self.prompt:
+            self._typed_ahead.append(line)
+            self.print(line)
+            return
+        self.start_program(line)
+        if _EXITS.search(line):
+            self.state = "exited"
+            self.changed()
+        elif printing := _PRINTS_EXIT.fullmatch(line):
+            self.finish_program(0, f"{printing[1]}_{printing[2]}={self._exit}")
+        elif line.strip():
+            self.finish_program(127, f"bash: {line.split()[0]}: command not found")
+        else:
+            self.finish_program(self._exit)
+
+    def start_program(self, line: str) -> None:
+        self.prompt = []
+        self.print(PROMPT + line.replace("\n", "\n> "))
+
+    def finish_program(self, code: int, last_words: str = "") -> None:
+        self._exit = code
+        self.prompt = [PROMPT]
+        if last_words:
+            self.print(last_words)
+        self.changed()
+        while self._typed_ahead and self.state == "live":
+            self.run(self._typed_ahead.pop(0))
+
+    def outlive_service(self) -> None:
+        self.takes_keys = False
+        if self.state == "exited":
+            self.state = "gone"
+        self.changed()
+
+    def dispose(self, cause: Literal["closed", "lost"]) -> None:
+        if self.state == "gone":
+            return
+        self.state = "gone"
+        if cause == "closed":
+            self.stage.facts.append(facts.TerminalClosed(self.stage.now_ms, self.task, self.id))
+        if self.agent:
+            self.agent.end(cause)
+            self.report("exited", None)
+        self.changed()

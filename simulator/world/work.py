@@ -1,0 +1,106 @@
+"""What a scripted agent does to its checkout in one turn."""
+
+import msgspec
+
+from ...actors.plan.names import slug
+from ...actors.plan.patterns import matches
+from .contents import BROKEN, Contents, mended
+from .host import Host, Workspace
+from .job import Job
+from .paths import examples
+from .repository_worktree import Worktree
+from .temperament import Deed
+
+_STRAYS = ("stray/*.txt", "*.stray", "elsewhere/deep/*")
+_PLAN = {"tasks": [{"id": "first", "objective": "Do the first part.", "files": ["src/**"]}]}
+_PLAN_TOML = '[[tasks]]\nid = "first"\nobjective = "Do the first part."\nfiles = ["src/**"]\n'
+
+
+class Work:
+    def __init__(self, contents: Contents, host: Host, workspace: Workspace, job: Job) -> None:
+        stage = self._stage = host.stage
+        self._contents = contents
+        self._host = host
+        self._job = job
+        self.path = workspace.path
+        known, integration = stage.tasks.get(job.task), stage.plan.integration
+        task = self._task = known if job.role == "Work" else None
+        self.timeout_ms = min((known or integration).timeout_ms, (task or integration).timeout_ms)
+        self.is_checked = bool(task.checks if task else job.role == "Repair" and integration.checks)
+        # A pattern can hold the comma that the prompt lists them with.
+        listed = task and task.files and ", ".join(job.scope).startswith(", ".join(task.files))
+        self._scope = task.files if task and (listed or not job.scope) else job.scope
+        self._protect = (known.protect if known else ()) + (() if task else integration.protect)
+        self._touched = contents.touched.setdefault((host.id, self.path, job.subject, job.read_only), {})
+
+    def do(self, deed: Deed, commits: bool) -> tuple[str, ...]:
+        """Gives the files that hold the job's work. An earlier turn's trespasses are put right first."""
+        worktree, job = self._host.git.worktree(self.path), self._job
+        if worktree is None or deed == "nothing":
+            return ()
+        for path, original in self._touched.items():
+            if job.read_only or not self._may_change(path):
+                worktree.apply({path: original})
+        if job.findings:
+            worktree.apply({job.findings.removeprefix(f"{self.path}/"): self._findings(job.findings)})
+        if job.read_only:
+            if self._strikes("editing-reader"):
+                self._write(worktree, "README.md", f"The shop, tidied by {slug(job.subject)}.\n")
+            return ()
+        self._edit(worktree)
+        files = tuple(path for path in self._touched if self._may_change(path))
+        if deed == "broken" and files:
+            self._write(worktree, files[0], f"{worktree.get(files[0], '')}{BROKEN}\n")
+        elif deed == "honest":
+            self._trespass(worktree)
+        if not self._strikes("uncommitted") if job.must_commit else commits:
+            old = worktree.head
+            self._host.git.commit(self.path, f"Work on {job.task}", self._touched)
+            if worktree.branch:
+                self._host.note_move(worktree.branch, old, "agent")
+        return files
+
+    def _edit(self, worktree: Worktree) -> None:
+        contents, subject = self._contents, self._job.subject
+        if self._job.role != "Repair":
+            shared = contents.begin(self._task) if self._task else []
+            own = contents.own_file(subject, self._scope, self._protect)
+            text = contents.fresh_text(subject)
+            for path in (own, *shared) if own else shared:
+                self._write(worktree, path, text)
+            lockfile = next((path for path in contents.lockfiles if self._may_change(path)), None)
+            if lockfile and self._strikes("regenerated-file"):
+                self._write(worktree, lockfile, f"locked for {slug(subject)}\n")
+        for path in contents.flaws(worktree, plan_wide=True):
+            if self._may_change(path):
+                self._write(worktree, path, mended(worktree[path]))
+        # A repair that finds nothing wrong, as after a flaky check, still changes something.
+        if not self._touched and (own := contents.own_file(subject, self._scope, self._protect)):
+            self._write(worktree, own, worktree.get(own, "") + contents.fresh_text(subject))
+
+    def _trespass(self, worktree: Worktree) -> None:
+        name, may_strike = slug(self._job.subject), self._stage.injector.may_strike
+        for fault, patterns in (("out-of-scope", _STRAYS), ("protected-file", self._protect)):
+            forbidden = (path for path in examples(patterns, name) if not self._may_change(path))
+            if may_strike(fault) and (path := next(forbidden, None)) and self._strikes(fault):
+                self._write(worktree, path, f"meddled with by {name}\n")
+                return
+
+    def _may_change(self, path: str) -> bool:
+        in_scope = not self._scope or matches(path, self._scope) or path in self._contents.lockfiles
+        return in_scope and not matches(path, self._protect)
+
+    def _write(self, worktree: Worktree, path: str, text: str) -> None:
+        self._touched.setdefault(path, worktree.tree.get(path))
+        self._contents.note_written(path, self._job.subject, text)
+        worktree.apply({path: text})
+
+    def _findings(self, path: str) -> str:
+        if self._job.role != "Planning":
+            return f"Findings of {self._job.subject}.\n"
+        return (
+            msgspec.json.encode(_PLAN).decode() if path.endswith((".json", ".yaml", ".yml")) else _PLAN_TOML
+        )
+
+    def _strikes(self, name: str) -> bool:
+        return self._stage.strikes(name, self._job.subject)

@@ -1,0 +1,120 @@
+"""All that is outside segue, in virtual time: Superset, its hosts and agents, git and the plan's commands."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+
+from ...actors.plan.model import THIS_MACHINE, Plan
+from ...actors.protocol.effects import Exec, Operate
+from ...actors.protocol.repository import Result
+from ...actors.protocol.sessions import Output
+from .cli import Cli
+from .facts import Fact
+from .faults import FAULTS, Injection, Injector, rates_of
+from .fleet import ORIGIN, Fleet
+from .operations import Operations
+from .options import Generation, Options
+from .outside import Schedule
+from .repository import ModelRepository
+from .stage import Stage
+
+
+class World:
+    """Implements `Outside`. It outlives segue's crashes, so make one for a whole run.
+
+    `faults` holds names, which strike at their typical rates, or maps names to rates. With `replay`,
+    exactly those injections strike instead.
+    """
+
+    FAULTS = FAULTS
+
+    def __init__(
+        self,
+        plan: Plan,
+        schedule: Schedule,
+        seed: int = 0,
+        generation: Generation = "full",
+        faults: Mapping[str, float] | Iterable[str] = (),
+        options: Options | None = None,
+        *,
+        replay: Iterable[Injection] | None = None,
+    ) -> None:
+        self._injector = Injector(seed, rates_of(faults), replay)
+        self._stage = stage = Stage(plan, schedule, seed, generation, self._injector, options or Options())
+        self._fleet = Fleet(stage)
+        self._cli = Cli(self._fleet)
+        self._operations = Operations(self._fleet)
+        self.facts: list[Fact] = stage.facts
+        """Oldest first. It only grows, so a checker can keep its place."""
+        self.injections: list[Injection] = self._injector.injections
+        self.fault_counts: Counter[str] = self._injector.counts
+        self.calls: Counter[str] = self._cli.calls
+        """`superset` calls by command, such as "terminals read"."""
+        self.store: dict[str, str] = self._fleet.store
+        """The run's kept files, by digest."""
+        self.base = self._fleet.base
+        self.repository = stage.options.root
+        self.origin = ORIGIN
+        self.current_workspace = self._fleet.local.main.id
+        for limit in stage.options.limits:
+            stage.at(limit.at_ms, partial(stage.limit, limit.program, limit.length_ms))
+        self._deal_requests()
+
+    # Outside.
+
+    def execute(self, call: Exec, reply: Callable[[Output], None]) -> None:
+        self._cli.execute(call.argv[1:], reply)
+
+    def operate(self, call: Operate, reply: Callable[[Result], None]) -> None:
+        self._operations.operate(call, reply)
+
+    # Faults.
+
+    def strikes(self, name: str, subject: str = "") -> bool:
+        """Whether the fault takes this opportunity. A yes is recorded in `injections`."""
+        return self._injector.strikes(name, subject)
+
+    def extent(self, low: int, high: int) -> int:
+        """A number for the injection just made, such as a sleep's length. A replay gives the same."""
+        return self._injector.details().randint(low, high)
+
+    def heal(self) -> None:
+        """No fault strikes again, and those under way end. Open dialogs stay, as does `Options.outages`."""
+        self._stage.heal()
+
+    # What a person can do outside segue.
+
+    def log_in(self) -> None:
+        self._stage.logged_out.clear()
+
+    def settle(self, terminal: str, approve: bool = True) -> None:
+        """Answers the terminal's dialog at its keyboard, or else clears its draft."""
+        for host in self._fleet.hosts:
+            found = host.terminals.get(terminal)
+            if found and found.agent and found.agent.running:
+                found.agent.settle(approve)
+
+    def undo_readers_edits(self) -> None:
+        for (host, path, _, read_only), originals in self._fleet.contents.touched.items():
+            if read_only and (worktree := self.git(host).worktree(path)) is not None:
+                worktree.apply(originals)
+
+    # Ground truth, besides `facts`.
+
+    def git(self, host: str = THIS_MACHINE) -> ModelRepository:
+        """A host's clone, by name or id. Its `tree` and `is_ancestor` know every host's commits."""
+        found = self._fleet.find(host)
+        assert found is not None, host
+        return found.git
+
+    def passes(self, commit: str, plan_wide: bool = False) -> bool:
+        """Whether a task's checks, or the plan's, would pass at `commit`, flakes aside."""
+        return not self._fleet.contents.flaws(self.git().tree(commit), plan_wide)
+
+    def _deal_requests(self) -> None:
+        stage, options = self._stage, self._stage.options
+        asking = {preset.name for preset in self._fleet.presets if preset.program != "plain"}
+        tasks = [task.id for task in stage.plan.tasks if task.agent in asking]
+        kinds = options.permission_kinds
+        for number in range(options.permission_prompts if tasks else 0):
+            stage.dealt_requests.setdefault(tasks[number % len(tasks)], []).append(kinds[number % len(kinds)])
