@@ -5,9 +5,10 @@ from shlex import quote
 from ..protocol.repository import Collect, Collected
 from .commands import settled_survey
 from .leftovers import offenders_first, offends
-from .shell import TAIL_BYTES, printable
+from .shell import TAIL_BYTES
 from .site import Site, listing, records, revision
 from .survey import OPAQUE, Survey, read_raw_diff, set_entries, survey
+from .text import printable, spellings
 
 _MARKER = quote("^(<{7,}|>{7,}) ")
 
@@ -19,9 +20,13 @@ git diff-tree -r -z --no-renames --ignore-submodules=none {start} HEAD --; part
 if git merge-base --is-ancestor {start} HEAD; then printf yes; fi; part
 """
     found = settled_survey(site, history)
+    in_place = not found.unfinished and operation.branch in (None, found.branch)
+    may_write = operation.message is not None and in_place
+    if may_write and found.extra[1] == "yes":
+        found = _without_swept_up(site, found, operation, history)
     left = found.ledger.workers(found.changes, operation.scope)
     hook_output = None
-    if operation.message is not None and _may_commit(found, left, operation):
+    if may_write and _may_commit(found, left, operation):
         found, hook_output = _commit(site, found, left, operation, history)
         left = found.ledger.workers(found.changes, operation.scope)
     return Collected(
@@ -36,8 +41,39 @@ if git merge-base --is-ancestor {start} HEAD; then printf yes; fi; part
     )
 
 
+def _without_swept_up(site: Site, found: Survey, operation: Collect, history: str) -> Survey:
+    """Takes leftovers and copies out of what the worker committed. The files stay where they are."""
+    committed = read_raw_diff(found.extra[0])
+    paths = found.ledger.swept_up(committed, operation)
+    if not paths:
+        return found
+    restoring = set_entries([(path, committed[path].committed) for path in paths], found.head)
+    parent, message = found.head, "Take out files that tools left behind"
+    if set(paths) & set(found.ledger.copies):
+        # A copy may be a secret, so it must leave the history too.
+        parent, message = revision(operation.start), _message(operation)
+    first = f"""
+find_own
+make_scratch
+begin_writing
+identify
+(
+export GIT_INDEX_FILE="$scratch/index"
+git read-tree {found.head}
+{restoring}git write-tree >"$scratch/tree"
+)
+tidy=$(git commit-tree --no-gpg-sign -p {parent} -m {quote(message)} "$(cat "$scratch/tree")")
+{restoring}git update-ref -m segue HEAD "$tidy" {found.head}
+"""
+    return survey(site, first=first, then=history)
+
+
+def _message(operation: Collect) -> str:
+    return (operation.message or "").strip() or "Work in progress"
+
+
 def _may_commit(found: Survey, left: list[str], operation: Collect) -> bool:
-    if found.unfinished or operation.branch not in (None, found.branch) or not _takeable(found, left):
+    if not _takeable(found, left):
         return False
     # A stray change that the worker committed and has now undone must not keep the undoing out.
     committed = read_raw_diff(found.extra[0])
@@ -64,7 +100,9 @@ def _commit(
     }
     index = {path: change.committed for path, change in before.staged.items()} | ready
     to_read = [path for path in taken if path not in ready]
-    commit = f"commit -q --cleanup=whitespace -m {quote(operation.message or 'Work in progress')}"
+    if before.flagged:  # A fresh entry has no flags.
+        index |= {path: before.changes[path].committed for path in to_read}
+    commit = f"commit -q --cleanup=whitespace -m {quote(_message(operation))}"
     after = survey(
         site,
         first=f"""
@@ -118,8 +156,11 @@ def _with_markers(site: Site, paths: tuple[str, ...], uncommitted: list[str]) ->
         return ()
     script = ""
     for path in paths:
-        source = (
-            f"cat -- {quote(path)}" if path in uncommitted else f"git cat-file blob {quote('HEAD:' + path)}"
+        sources = "; ".join(
+            f"cat {quote('./' + name)} || :"
+            if name in uncommitted
+            else f"git cat-file blob {quote('HEAD:' + name)} || :"
+            for name in spellings(path)
         )
-        script += f"if {source} 2>/dev/null | LC_ALL=C grep -Eq {_MARKER}; then {listing([path])}; fi\n"
+        script += f"if ({sources}) 2>/dev/null | LC_ALL=C grep -Eq {_MARKER}; then {listing([path])}; fi\n"
     return tuple(records(site.parts(script)[0]))

@@ -1,7 +1,8 @@
 """Runs a plan's commands, and accounts for what they leave behind.
 
 The checkout's state goes into the ledger before the command starts. Whoever next finds that entry settles
-it: normally the same operation, and after a crash the next one.
+it: normally the same operation, and after a crash the next one. That can be hours later, so the command's
+end is stamped too, and what was written after the stamp is somebody's work.
 """
 
 import re
@@ -10,22 +11,27 @@ from shlex import quote
 from ..protocol.repository import EXCHANGE, Ran, Run
 from .files import MAKE_EXCHANGE
 from .leftovers import ABSENT, UNCOMMITTED_MAX, Change
-from .shell import Job, Trouble, printable, short_name
-from .site import Site, listing
+from .shell import Job, Trouble
+from .site import Site, listing, records
 from .survey import OPAQUE, SUBMODULE, Survey, Underway, set_entries, survey
+from .text import printable, short_name
+
+_STAMP = '"$own/segue-command-ended"'
 
 
 def run(site: Site, operation: Run) -> Ran:
-    job = _job(site, operation)
+    command = _command(operation)
     if operation.purpose == "plain":
         site.run(":")
-        return _execute(site, job)
+        return _execute(site, operation, command)
     before = settled_survey(site)
     before.ledger.underway = Underway(operation.purpose, before.changes, before.staged)
     # What a check overwrites can only be put back if git has its content.
     edited = [path for path, change in before.changes.items() if _is_file(change.committed, change.present)]
-    site.run(_storing(edited if operation.purpose == "check" else []) + before.ledger.saving())
-    ran = _execute(site, job)
+    storing = _storing(edited if operation.purpose == "check" else [])
+    (stamp,) = site.parts(f"find_own\n: >{_STAMP}\n{storing}{before.ledger.saving()}printf %s {_STAMP}")
+    stamping = f"code=$?\necho 2>/dev/null >{quote(stamp)}\nexit $code"
+    ran = _execute(site, operation, f"trap : TERM HUP\n{command}\n{stamping}")
     after = survey(site)
     changed = _settle(site, after)
     if operation.purpose == "setup":
@@ -39,22 +45,43 @@ def settled_survey(site: Site, then: str = "") -> Survey:
     found = survey(site, then=then)
     if found.ledger.underway is None:
         return found
+    for path in _written_later(site, [*found.changes, *found.ledger.underway.changes]):
+        found.changes.pop(path, None)
+        found.ledger.underway.changes.pop(path, None)
     _settle(site, found)
     return survey(site, then=then)
 
 
-def _job(site: Site, operation: Run) -> Job:
+def _written_later(site: Site, paths: list[str]) -> list[str]:
+    """Those written since the command ended."""
+    names = " ".join(map(quote, paths))
+    (later,) = site.parts(f"""
+find_own
+[ -s {_STAMP} ] || exit 0
+set -- {names}
+for name; do
+  # `-nt` is cheap, but may count in whole seconds.
+  if [ -L "$name" ] || {{ [ -e "$name" ] && [ ! {_STAMP} -nt "./$name" ]; }}; then
+    [ -z "$(find "./$name" -prune -newer {_STAMP})" ] || printf '%s\\000' "$name"
+  fi
+done
+""")
+    return records(later)
+
+
+def _command(operation: Run) -> str:
     for name in operation.env:
         if not re.fullmatch("[A-Za-z_][A-Za-z0-9_]*", name):
             raise Trouble(f"{name!r} cannot be the name of an environment variable.")
     exports = "".join(f"export {name}={quote(value)}\n" for name, value in operation.env.items())
-    script = f"{site.entry}{exports}exec /bin/sh -c -- {quote(operation.command)}"
+    script = f"{exports}/bin/sh -c -- {quote(operation.command)}"
     if "\0" in script:
         raise Trouble("The command holds a NUL character.")
-    return Job(script, site.key, operation.timeout_ms, tail=True, lock=operation.lock)
+    return script
 
 
-def _execute(site: Site, job: Job) -> Ran:
+def _execute(site: Site, operation: Run, script: str) -> Ran:
+    job = Job(site.entry + script, site.key, operation.timeout_ms, tail=True, lock=operation.lock)
     finished = site.shell.run(job)
     output = finished.stdout.decode(errors="replace")
     if finished.exit == 127 and output.startswith("cannot start /bin/sh"):
@@ -84,8 +111,8 @@ def _settle(site: Site, after: Survey) -> list[str]:
     left = {path: change for path, change in after.changes.items() if path not in earlier}
     ledger.adopt(before.changes, left, after.untracked_folders(site))
     ledger.underway = None
-    edited_submodules = site.parts(script + ledger.saving() + _edited_submodules(before, after))[0]
-    return sorted([*earlier, *edited_submodules.split("\0")[:-1]])
+    (edited_submodules,) = site.parts(script + _edited_submodules(before, after) + ledger.saving())
+    return sorted([*earlier, *records(edited_submodules)])
 
 
 def _in_submodule(found: Survey, path: str) -> bool:

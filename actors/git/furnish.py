@@ -9,9 +9,10 @@ from ..protocol.repository import EXCHANGE, Done, Furnish
 from .commands import settled_survey
 from .files import MAKE_EXCHANGE, File, making_folders, writing
 from .leftovers import is_exchange
-from .shell import REPLY_BYTES_MAX, Trouble, encode
+from .shell import REPLY_BYTES_MAX, Trouble
 from .site import Site, records
 from .survey import survey
+from .text import encode
 
 # `submodule.active` stands in for `--init`, which would write to the config that all worktrees share.
 # When a submodule's URL does not serve, the clone that the main checkout already has may.

@@ -12,28 +12,24 @@ import msgspec
 
 from ..plan.patterns import matches
 from ..protocol.repository import EXCHANGE, Collect
+from .text import printable
 
 ABSENT = ""
 UNCOMMITTED_MAX = 500
 
 CACHES = (
     *("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".nox", ".venv"),
-    *(".ipynb_checkpoints", ".coverage", "node_modules", ".eslintcache", ".parcel-cache", ".turbo"),
+    *(".ipynb_checkpoints", ".coverage", ".eslintcache", ".parcel-cache", ".turbo"),
     *(".nyc_output", ".gradle", ".DS_Store", "Thumbs.db"),
 )
-"""Files and folders that tools make as they run. Untracked, they are nobody's work."""
+"""Files and folders that tools make as they run. Untracked, they are nobody's work.
+
+`node_modules` is not one: where git does not ignore it, it may be a test's fixture or vendored code.
+"""
 
 _OUTPUT_FOLDERS = (
-    "build",
-    "_build",
-    "dist",
-    "out",
-    "target",
-    "coverage",
-    "htmlcov",
-    "venv",
-    ".cache",
-    ".next",
+    *("build", "_build", "dist", "out", "target", "coverage", "htmlcov"),
+    *("venv", "node_modules", ".cache", ".next"),
 )
 
 
@@ -57,22 +53,36 @@ class Leftovers(msgspec.Struct):
         copies, folders = set(self.copies), set(self.folders)
 
         def is_workers(path: str, change: Change) -> bool:
-            if path in copies or is_exchange(path):
+            if path in copies:
                 return change.present == ABSENT  # Taking one out of a commit is welcome.
             if self.files.get(path) == change:
                 return False
             if change.committed != ABSENT:
                 return True
-            if is_cache(path):
+            if is_cache(path) or is_exchange(path):
                 return False
             folder = next((parent for parent in parents(path) if parent in folders), None)
             if folder is None:
                 return True
-            if scope:
-                return matches(path, scope)
-            return path not in self.files and not _holds_output(folder)
+            return matches(printable(path), scope) if scope else not _holds_output(folder)
 
         return sorted(path for path, change in changes.items() if is_workers(path, change))
+
+    def swept_up(self, committed: Mapping[str, Change], collect: Collect) -> list[str]:
+        """What the worker's commits hold only by way of `git add -A`. `committed` is start against HEAD.
+
+        A leftover within the task's bounds, such as a lockfile, may have been committed on purpose.
+        """
+        workers = set(self.workers(committed, collect.scope))
+
+        def is_never_work(path: str, change: Change) -> bool:
+            return change.committed == ABSENT and (path in self.copies or is_exchange(path) or is_cache(path))
+
+        return sorted(
+            path
+            for path, change in committed.items()
+            if path not in workers and (is_never_work(path, change) or offends(path, collect))
+        )
 
     def adopt(
         self, before: Mapping[str, Change], after: Mapping[str, Change], untracked: Iterable[str]
@@ -93,8 +103,8 @@ class Leftovers(msgspec.Struct):
 
 
 def offends(path: str, collect: Collect) -> bool:
-    outside = bool(collect.scope) and not matches(path, collect.scope)
-    return outside or matches(path, collect.protect)
+    name = printable(path)
+    return (bool(collect.scope) and not matches(name, collect.scope)) or matches(name, collect.protect)
 
 
 def offenders_first(paths: Sequence[str], collect: Collect) -> tuple[str, ...]:

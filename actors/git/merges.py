@@ -1,15 +1,12 @@
-"""Merges commits without a checkout, and brings a checkout up to a merge."""
+"""Merges commits without a checkout."""
 
 from shlex import quote
 
 from ..plan.patterns import matches
-from ..protocol.repository import Advance, Head, Merge, Merged
-from .commands import settled_survey
-from .furnish import UPDATE_SUBMODULE
-from .leftovers import ABSENT
-from .shell import Trouble, printable
+from ..protocol.repository import Merge, Merged
 from .site import Site, records, revision
-from .survey import SUBMODULE, read_raw_diff, set_entries
+from .survey import read_raw_diff, set_entries
+from .text import printable
 
 _MERGING = """
 merging_git() { git -c merge.renames=true -c merge.directoryRenames=false -c merge.conflictStyle=merge "$@"; }
@@ -71,7 +68,7 @@ printf %s "$ours"
     tree, *listed = records(result)
     paths = sorted(set(listed))
     script = f"{words}ours={ours} theirs={theirs} tree={tree}\nidentify\n"
-    if kept := [path for path in paths if operation.keep_ours and matches(path, operation.keep_ours)]:
+    if kept := [path for path in paths if matches(printable(path), operation.keep_ours)]:
         differences = read_raw_diff(site.parts(f"git diff-tree -r -z --no-renames {ours} {tree}")[0])
         entries = [(path, differences[path].committed) for path in kept if path in differences]
         script += f"""make_scratch
@@ -81,42 +78,3 @@ git read-tree $tree
 """
     commit = site.parts(script + "join $tree")[0].strip()
     return Merged(commit, tuple(map(printable, paths)), operation.commits[int(index)])
-
-
-def advance(site: Site, operation: Advance) -> Head:
-    found = settled_survey(site)
-    branch = found.branch and printable(found.branch)
-    merged = merge(site, Merge(found.head, (operation.commit,), f"Merge {operation.commit[:12]}"))
-    if merged.commit == found.head:
-        return Head(found.head, branch)
-    if found.unfinished:
-        raise Trouble(f"A {found.unfinished} is unfinished in {site.path}.")
-    if merged.culprit:
-        raise Trouble(
-            f"Merging {operation.commit[:12]} would conflict in: {', '.join(merged.conflicts[:20])}"
-        )
-    incoming = read_raw_diff(site.parts(f"git diff-tree -r -z --no-renames {found.head} {merged.commit}")[0])
-    touched = [path for path in incoming if path in found.changes]
-    if clashes := [path for path in touched if found.changes[path].present != incoming[path].present]:
-        raise Trouble(
-            f"Merging would overwrite uncommitted changes in {site.path}: {', '.join(clashes[:20])}"
-        )
-    # What is touched already has its new content: an earlier try got that far.
-    script = (
-        f"find_own\nbegin_writing\n{set_entries([(p, incoming[p].present) for p in touched], found.head)}"
-    )
-    script += f"""git update-index -q --refresh >/dev/null || :
-git -c merge.autoStash=false -c merge.verifySignatures=false -c {quote(f"branch.{found.branch}.mergeOptions=")} \
-  merge -q --ff-only --no-overwrite-ignore {merged.commit} >&2
-"""
-    moved = [
-        path
-        for path, change in incoming.items()
-        if change.present != ABSENT and SUBMODULE in change.present[:6]
-    ]
-    if moved:
-        choices = "|".join(map(quote, moved))
-        follow = f'follow() {{ case $2 in {choices}) update_submodule "$1" "$2" ;; esac; }}'
-        script += f"{UPDATE_SUBMODULE}{follow}\neach_submodule follow\n"
-    site.run(script)
-    return Head(merged.commit, branch)

@@ -4,13 +4,14 @@ import re
 from shlex import quote
 
 from ..protocol.repository import AwaitTips, Done, Fetch, Head, MoveBranch, Push, Resolve, Tips
-from .shell import Trouble, decode, printable
+from .shell import Trouble
 from .site import GIT_TIMEOUT_MS, Site, revision
+from .text import decode, printable
 
 _POLL_MS = 250
 _NETWORK_TROUBLE = re.compile(
-    "Could not resolve host|Connection (refused|timed out|reset|closed)|Network is unreachable|No route to host"
-    "|Failed to connect|Operation timed out|early EOF|returned error: 5",
+    "Could not resolve host|Connection (refused|timed out|reset|closed)|Network is unreachable"
+    "|No route to host|Failed to connect|Operation timed out|early EOF|returned error: 5",
     re.IGNORECASE,
 )
 _NO_SSH_PROMPTS = """
@@ -33,6 +34,8 @@ def move_branch(site: Site, operation: MoveBranch) -> Done:
     site.run(f"""
 name={revision(operation.branch)} to={revision(operation.to)} expect={expect}
 ref=refs/heads/$name
+move() {{ git update-ref --no-deref -m segue "$ref" "$to" "$expect"; }}
+if [ -z "$expect" ] && move 2>/dev/null; then exit 0; fi
 now=$(git rev-parse -q --verify "$ref") || now=
 [ "$now" != "$to" ] || exit 0
 [ "$now" = "$expect" ] || refuse "The branch $name is at ${{now:-no commit}}, not at ${{expect:-no commit}}."
@@ -47,7 +50,6 @@ if [ "$now" ]; then
     if [ -f "$file" ] && [ "$(cat "$file")" = "$ref" ]; then refuse "The branch $name is being rebased."; fi
   done
 fi
-move() {{ git update-ref --no-deref -m segue "$ref" "$to" "$expect"; }}
 # Git has waited for the lock much longer than any living process holds it.
 move 2>/dev/null || {{
   git check-ref-format "$ref" || refuse "$name cannot be the name of a branch."
@@ -87,7 +89,9 @@ def push(site: Site, operation: Push) -> Done:
         site,
         f"""
 find_common
-if [ -d "$common/lfs/objects" ] && git lfs version >/dev/null 2>&1; then git lfs push {remote} {commit} >&2; fi
+if [ -d "$common/lfs/objects" ] && git lfs version >/dev/null 2>&1; then
+  git lfs push {remote} {commit} >&2
+fi
 git push -q --no-follow-tags --no-signed --recurse-submodules=no {remote} \
   +{commit}:refs/heads/{revision(operation.branch)}
 """,

@@ -7,9 +7,10 @@ from typing import assert_never
 
 from ..protocol import repository as port
 from ..protocol.repository import Operation, Place, Result
-from . import collect, commands, files, furnish, merges, refs, worktrees
-from .shell import Shell, Trouble, short_name
+from . import advance, collect, commands, files, furnish, merges, refs, worktrees
+from .shell import Shell, Trouble
 from .site import Site
+from .text import short_name
 from .turns import Turns
 
 
@@ -50,7 +51,7 @@ class GitRepository:
             case port.RemoveCheckout():
                 return worktrees.remove_checkout(site, operation)
             case port.Advance():
-                return merges.advance(site, operation)
+                return advance.advance(site, operation)
             case port.Furnish():
                 home = Site(self._shell_for(Place(self._root)), self._root, site.key)
                 return furnish.furnish(site, operation, home)

@@ -1,7 +1,6 @@
 """Where scripts run. Every operation is a few POSIX scripts, so that one text serves every host."""
 
 import contextlib
-import hashlib
 import os
 import secrets
 import shlex
@@ -10,6 +9,7 @@ from typing import NamedTuple, Protocol
 
 from ..protocol.failure import Failure, FailureKind
 from ..runtime.processes import Finished, Processes
+from .text import decode, encode, printable, short_name
 from .turns import Turns
 
 REPLY_BYTES_MAX = 256 << 20
@@ -22,6 +22,10 @@ TAKE_LOCK = r"""
 # Each contender adds a file and then looks: it holds the lock if it is alone, and otherwise steps back.
 # So a dead holder's file can be removed by anyone, with no race.
 born() { TZ=UTC LC_ALL=C ps -o lstart= -p "$1" 2>/dev/null; }
+# A process that was killed still answers to `kill` until its parent has noticed.
+undead() {
+  case $(cat "/proc/$1/stat" || ps -o stat= -p "$1") in Z* | *") Z "*) ;; *) false ;; esac
+}
 take_lock() {
   locks=/tmp/segue-locks-$(id -u)
   (umask 077; mkdir -p "$locks") && [ -O "$locks" ] || { echo "cannot use $locks" >&2; return 1; }
@@ -32,6 +36,7 @@ take_lock() {
     for other in "$locks/$1".*; do
       [ "$other" = "$held" ] && continue
       if ! kill -0 "${other##*.}" 2>/dev/null; then rm -f "$other"; continue; fi
+      if [ $((round % 10)) = 1 ] && undead "${other##*.}" 2>/dev/null; then rm -f "$other"; continue; fi
       if [ $((round % 50)) = 9 ] && [ -n "$(find "$other" -mmin +1 2>/dev/null)" ]; then
         [ "$(cat "$other")" = "$(born "${other##*.}")" ] || rm -f "$other"
       fi
@@ -115,22 +120,3 @@ class LocalShell:
         if self._processes.stopped:
             raise Trouble("segue was interrupted.", "unknown")
         return finished
-
-
-def short_name(text: str) -> str:
-    """A safe file name for any text."""
-    return hashlib.sha256(encode(text)).hexdigest()[:16]
-
-
-def encode(text: str) -> bytes:
-    return text.encode("utf-8", "surrogateescape")
-
-
-def decode(data: bytes) -> str:
-    """Loses nothing, so that a file name that is not UTF-8 can go back into a script."""
-    return data.decode("utf-8", "surrogateescape")
-
-
-def printable(text: str) -> str:
-    """Fit for the trace, which holds only valid UTF-8."""
-    return encode(text).decode("utf-8", "backslashreplace")

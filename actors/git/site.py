@@ -9,7 +9,8 @@ from collections.abc import Iterable
 from shlex import quote
 
 from ..runtime.processes import Finished
-from .shell import REPLY_BYTES_MAX, Job, Shell, Trouble, decode
+from .shell import REPLY_BYTES_MAX, Job, Shell, Trouble
+from .text import decode
 
 GIT_TIMEOUT_MS = 30 * 60_000
 """Generous, since hooks, clones and large checkouts are slow."""
@@ -84,7 +85,8 @@ class Site:
     def entry(self) -> str:
         """The lines that lead into the folder."""
         gone = quote(f"The folder {self.path} is not there.")
-        return f"{CLEAN_ENVIRONMENT}cd -P -- {quote(self.path)} 2>/dev/null || {{ echo {gone} >&2; exit {_GONE}; }}\n"
+        otherwise = f"{{ printf '%s\\n' {gone} >&2; exit {_GONE}; }}"
+        return f"{CLEAN_ENVIRONMENT}cd -P -- {quote(self.path)} 2>/dev/null || {otherwise}\n"
 
     def run(self, script: str, stdin: bytes = b"", timeout_ms: int = GIT_TIMEOUT_MS) -> bytes:
         """The script's output. Raises `Trouble` unless it exits 0."""

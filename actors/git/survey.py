@@ -27,12 +27,27 @@ if [ -s "$own/segue-ledger" ]; then cat "$own/segue-ledger"; fi; part
 for sign in rebase-merge rebase-apply MERGE_HEAD CHERRY_PICK_HEAD REVERT_HEAD; do
   if [ -e "$own/$sign" ]; then printf %s $sign; break; fi
 done; part
-git status --porcelain=v2 -z --branch --no-ahead-behind --no-renames -uno --ignore-submodules=dirty; part
+status() {{
+  git status --porcelain=v2 -z --branch --no-ahead-behind --no-renames -uno --ignore-submodules=dirty
+}}
+# "Assume unchanged" and "skip worktree" would hide an edit from git, but not from the checks.
+if git ls-files -v | LC_ALL=C grep -q '^[a-zS]'; then (
+  export GIT_INDEX_FILE="$own/segue-index.$$"
+  trap 'rm -f "$GIT_INDEX_FILE"' EXIT
+  cp -p "$own/index" "$GIT_INDEX_FILE"
+  unflag() {{ git ls-files -z | git update-index "$1" -z --stdin 2>/dev/null || :; }}
+  unflag --no-assume-unchanged
+  [ "$(git config --bool core.sparseCheckout)" = true ] || unflag --no-skip-worktree
+  printf '# flagged\\000'
+  status
+); else status; fi; part
 git {_UNTRACKED} -x /{EXCHANGE}; part
 if [ -f .gitmodules ]; then
   git submodule --quiet foreach '
-    inside=$(git status --porcelain -uno --ignore-submodules=untracked; git {_UNTRACKED} | tr "\\000" "\\n")
-    [ -z "$inside" ] || printf "%s\\000" "$sm_path" "$({{ echo "$inside"; git diff-index -p HEAD; }} | cksum)"' || :
+    inside=$(git status --porcelain -uno --ignore-submodules=untracked
+      git {_UNTRACKED} | tr "\\000" "\\n")
+    [ -z "$inside" ] ||
+      printf "%s\\000" "$sm_path" "$({{ echo "$inside"; git diff-index -p HEAD; }} | cksum)"' || :
 fi; part
 """
 _UNFINISHED = {
@@ -72,6 +87,8 @@ class Survey:
     """HEAD against the files."""
     staged: dict[str, Change] = field(default_factory=dict[str, Change])
     """HEAD against the index."""
+    flagged: bool = False
+    """Whether the index tells git to overlook some files."""
     extra: list[str] = field(default_factory=list[str])
     """The parts that the caller's own lines printed."""
 
@@ -148,6 +165,8 @@ def _read_status(record: str, found: Survey) -> None:
             raise Trouble("The branch that is checked out has no commit.")
     elif record.startswith("# branch.head ") and record != "# branch.head (detached)":
         found.branch = record.split(" ", 2)[2]
+    elif record == "# flagged":
+        found.flagged = True
     elif record.startswith("1 "):
         _, state, _, head_mode, index_mode, file_mode, head_oid, index_oid, path = record.split(" ", 8)
         committed, indexed = content(head_mode, head_oid), content(index_mode, index_oid)

@@ -1,8 +1,9 @@
 """Runs scripts on a remote host, through the only door there is: a Superset terminal.
 
-A terminal takes one command line, typed into a login shell that may be bash, zsh or fish, and shows a wrapped
-screen of about a thousand rows, with no exit code. So the line is a fixed `sh -c` with base64 arguments, which
-every shell reads alike, and the answer is base64 between markers that the echoed line cannot contain.
+A terminal takes one command line, typed into a login shell that may be bash, zsh or fish, and shows a
+wrapped screen of about a thousand rows, with no exit code. So the line is a fixed `sh -c` with base64
+arguments, which every shell reads alike, and the answer is base64 between markers that the echoed line
+cannot contain.
 
 Each exchange has a terminal of its own. That costs no more calls than typing into an old one, and nothing
 depends on what state an old one is in. What does not fit in one exchange travels in pieces.
@@ -22,7 +23,8 @@ from ..protocol.repository import Place
 from ..protocol.sessions import AwaitText, CloseTerminal, CreateTerminal, ReadScreen, Request, Terminal
 from ..runtime.processes import Finished
 from . import terminal_scripts as scripts
-from .shell import REPLY_BYTES_MAX, TAIL_BYTES, Job, Trouble, decode, encode, short_name
+from .shell import REPLY_BYTES_MAX, TAIL_BYTES, Job, Trouble
+from .text import decode, encode, short_name
 
 UPLOAD_BYTES = 60_000
 """With base64 and the script, under Linux's 128 KiB for one argument."""

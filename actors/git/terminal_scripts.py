@@ -67,7 +67,10 @@ end_group() {
   await_group "$1" 20
 } 2>/dev/null
 
-(n=0; while kill -0 $$ 2>/dev/null; do printf '\rsegue is working here: %s s' $n; sleep 5; n=$((n + 5)); done) &
+(
+  n=0
+  while kill -0 $$ 2>/dev/null; do printf '\rsegue is working here: %s s' $n; sleep 5; n=$((n + 5)); done
+) &
 beat=$!
 save "$piece" "$2"
 find "$jobs"/* -prune -mtime +7 -exec rm -rf {} + 2>/dev/null
@@ -79,7 +82,8 @@ echo "$stamp" >"$jobs/latest.$key"
 for earlier in "$jobs/$key".*; do
   [ "$earlier" != "$job" ] || continue
   mv "$earlier" "$earlier-ended" 2>/dev/null || continue
-  if read -r group birth 2>/dev/null <"$earlier-ended/group" && [ "$(echo $(born "$group"))" = "$birth" ]; then
+  if read -r group birth 2>/dev/null <"$earlier-ended/group" &&
+    [ "$(echo $(born "$group"))" = "$birth" ]; then
     [ -e "$earlier-ended/pipe" ] || await_group "$group" 50
     end_group "$group"
   fi
@@ -93,7 +97,8 @@ said=$({
 } 2>&1) || { [ -d "$job" ] && [ "$said" ] && give_up refused "$said"; give_up lost ''; }
 
 held= group= watch=
-trap '[ -z "$group" ] || end_group "$group"; kill $beat $watch; rm -rf "$job" ${held:+"$held"}; exit 1' HUP TERM INT
+trap '[ -z "$group" ] || end_group "$group"
+  kill $beat $watch; rm -rf "$job" ${held:+"$held"}; exit 1' HUP TERM INT
 [ -z "$lock" ] || take_lock "$lock" $$ "$token" || give_up refused "Cannot take a lock in $locks."
 
 out=$job/stdout err=$job/stderr

@@ -15,7 +15,7 @@ from ...actors.protocol import repository as port
 from ...actors.protocol.failure import Failure
 from ...actors.protocol.repository import Done, Head, Kept, Operation, Result
 from .repository_graph import Edits, Graph, Tree, has_markers
-from .repository_worktree import Worktree
+from .repository_worktree import Worktree, change_of
 
 
 class Outcome(NamedTuple):
@@ -256,9 +256,12 @@ class ModelRepository:
 
     def _collect(self, worktree: Worktree, operation: port.Collect) -> port.Collected:
         start = self.tree(self._resolve(operation.start))
+        descends = self.is_ancestor(self._resolve(operation.start), worktree.head)
+        in_place = not worktree.unfinished and operation.branch in (None, worktree.branch)
+        if operation.message is not None and in_place and descends:
+            self._take_out_swept_up(worktree, operation)
         left = worktree.leftovers.workers(worktree.changes(), operation.scope)
         hook_output = None
-        in_place = not worktree.unfinished and operation.branch in (None, worktree.branch)
         if operation.message is not None and left and in_place:
             undone = {path for path in left if worktree.get(path) == start.get(path)}
             paths = [*start.changed(worktree.tree), *left]
@@ -275,7 +278,7 @@ class ModelRepository:
             worktree.branch,
             tuple(start.changed(worktree.tree)),
             offenders_first(left, operation),
-            descends=self.is_ancestor(self._resolve(operation.start), worktree.head),
+            descends=descends,
             hook_output=hook_output,
             markers=tuple(
                 path
@@ -284,6 +287,20 @@ class ModelRepository:
             ),
             unfinished=worktree.unfinished,
         )
+
+    def _take_out_swept_up(self, worktree: Worktree, operation: port.Collect) -> None:
+        start = self._resolve(operation.start)
+        old, new = self.tree(start), worktree.tree
+        committed = {path: change_of(old.get(path), new.get(path)) for path in old.changed(new)}
+        paths = worktree.leftovers.swept_up(committed, operation)
+        if not paths:
+            return
+        parent, edits = worktree.head, {path: old.get(path) for path in paths}
+        if set(paths) & set(worktree.leftovers.copies):
+            parent, edits = start, {path: new.get(path) for path in committed if path not in paths}
+        files = {path: worktree.get(path) for path in paths}
+        self._move(worktree, self._learn(self.graph.commit(parent, edits, f"Tidy {worktree.head}")))
+        worktree.apply(files)
 
     def _fetch(self, operation: port.Fetch) -> None:
         branches = [branch for commit, branch in operation.commits.items() if not self.has(commit)]

@@ -54,7 +54,7 @@ class Worktree(Mapping[str, str]):
         """What `git status` would show, without tool caches."""
         tree = self.tree
         return {
-            path: Change(_content_id(committed), _content_id(content))
+            path: change_of(committed, content)
             for path, content in self.edits.items()
             if (committed := tree.get(path)) != content
             if committed is not None
@@ -66,6 +66,10 @@ class Worktree(Mapping[str, str]):
         if folders & self._graph.folders:
             folders -= {folder for path in self.tree for folder in parents(path)}
         return sorted(folders)
+
+
+def change_of(committed: str | None, present: str | None) -> Change:
+    return Change(_content_id(committed), _content_id(present))
 
 
 def _content_id(content: str | None) -> str:

@@ -1,15 +1,20 @@
 """Real repositories for tests, cut off from the git settings of whoever runs them."""
 
 import contextlib
+import copy
 import os
 import subprocess
 import time
 from pathlib import Path
 from unittest import mock
 
+import psutil
+
 from segue.actors.git.repository import GitRepository
 from segue.actors.git.shell import LocalShell
+from segue.actors.git.terminal import TerminalShell
 from segue.actors.protocol import repository as port
+from segue.actors.protocol.failure import Failure
 from segue.actors.runtime.clock import AwakeClock
 from segue.actors.runtime.processes import Processes
 
@@ -63,25 +68,59 @@ def wait_until(condition, seconds=30):
         time.sleep(0.01)
 
 
-class Project:
-    """A repository at `root`, and the port on it."""
+def files_in(folder):
+    """Path to content, without git's and segue's own."""
+    found = {}
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if name not in (".git", port.EXCHANGE)]
+        for path in (Path(parent, name) for name in names if name != ".git"):
+            found[str(path.relative_to(folder))] = path.read_text()
+    return found
 
-    def __init__(self, folder, processes, files=FILES):
+
+def refusal(reply, kind="refused"):
+    """The words of a failure."""
+    assert isinstance(reply, Failure) and reply.kind == kind, reply
+    return reply.detail
+
+
+def is_alive(pid):
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def pids_in(path, count=1):
+    """Waits for that many process ids in a file."""
+    wait_until(lambda: path.exists() and path.read_text().count("\n") >= count)
+    return [int(word) for word in path.read_text().split()]
+
+
+class Project:
+    """A repository at `root`, and the port on it: directly, or through the terminals of `host`."""
+
+    def __init__(self, folder, processes, files=FILES, host=None):
         self.folder = folder.resolve()
         self.root = self.folder / "root"
         self.store = self.folder / "store"
         self.processes = processes
         self.base = make_repository(self.root, files)
-        self.repository = GitRepository(self.root, self.store, lambda place: LocalShell(processes))
+        self.host = host
+        self.repository = GitRepository(self.root, self.store, self.shell_for)
+
+    def shell_for(self, place):
+        return TerminalShell(self.host, place) if place.host else LocalShell(self.processes)
 
     def perform(self, path, operation):
-        return self.repository.perform(port.Place(str(path)), operation)
+        where = (self.host.host, self.host.workspace) if self.host else ()
+        return self.repository.perform(port.Place(str(path), *where), operation)
 
-    def workspace(self, name="task", start=None, copy=()):
+    def workspace(self, name="task", start=None, copies=()):
         path, start = self.folder / name, start or self.base
         assert self.perform(self.root, port.MoveBranch(name, start)) == port.Done()
         assert self.perform(self.root, port.Checkout(str(path), start, name)) == port.Done()
-        assert self.perform(path, port.Furnish(name, copy)) == port.Done()
+        assert self.perform(path, port.Furnish(name, copies)) == port.Done()
         return path
 
     def collect(self, path, **fields):
@@ -89,6 +128,13 @@ class Project:
 
     def run(self, path, command, purpose="check", timeout_ms=60_000, **fields):
         return self.perform(path, port.Run(command, purpose, timeout_ms, **fields))
+
+    def other_run(self, processes):
+        """The same repository as another run sees it."""
+        other = copy.copy(self)
+        other.processes = processes
+        other.repository = GitRepository(self.root, self.folder / "other-store", other.shell_for)
+        return other
 
     def hook(self, name, script):
         write(self.root, {f".git/hooks/{name}": f"#!/bin/sh\n{script}\n"})

@@ -1,0 +1,86 @@
+"""Brings a checkout up to a merge.
+
+A note names the two commits for as long as the files are between them, so that a repeat can finish the job.
+"""
+
+from shlex import quote
+
+from ..protocol.repository import Advance, Head, Merge
+from .commands import settled_survey
+from .furnish import UPDATE_SUBMODULE
+from .leftovers import ABSENT, Change
+from .merges import merge
+from .shell import Trouble
+from .site import Site, listing
+from .survey import SUBMODULE, Survey, read_raw_diff, set_entries
+from .text import printable
+
+_NOTE = '"$own/segue-advancing"'
+_EMPTY_FILE_IDS = (
+    "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391",
+    "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813",
+)
+
+
+def advance(site: Site, operation: Advance) -> Head:
+    found = settled_survey(site, f"if [ -f {_NOTE} ]; then cat {_NOTE}; fi")
+    noted = found.extra[0].split()
+    if noted[1:] == [found.head]:
+        site.run("find_own\nbegin_writing\n" + _finishing(_between(site, *noted)))
+        found = settled_survey(site)
+    branch = found.branch and printable(found.branch)
+    merged = merge(site, Merge(found.head, (operation.commit,), f"Merge {operation.commit[:12]}"))
+    if merged.commit == found.head:
+        return Head(found.head, branch)
+    if found.unfinished:
+        raise Trouble(f"A {found.unfinished} is unfinished in {site.path}.")
+    if merged.culprit:
+        raise Trouble(
+            f"Merging {operation.commit[:12]} would conflict in: {', '.join(merged.conflicts[:20])}"
+        )
+    incoming = _between(site, found.head, merged.commit)
+    differing = [
+        path
+        for path in incoming
+        if path in found.changes and found.changes[path].present != incoming[path].present
+    ]
+    torn = [
+        path for path in differing if noted == [found.head, merged.commit] and _is_blank(found.changes[path])
+    ]
+    if clashes := [path for path in differing if path not in torn]:
+        raise Trouble(
+            f"Merging would overwrite uncommitted changes in {site.path}: {', '.join(clashes[:20])}"
+        )
+    site.run(_moving(found, merged.commit, incoming, torn) + _finishing(incoming))
+    return Head(merged.commit, branch)
+
+
+def _between(site: Site, old: str, new: str) -> dict[str, Change]:
+    return read_raw_diff(site.parts(f"git diff-tree -r -z --no-renames {quote(old)} {quote(new)}")[0])
+
+
+def _is_blank(change: Change) -> bool:
+    """Git removes a file, makes it again and then fills it."""
+    return change.present == ABSENT or change.present.endswith(_EMPTY_FILE_IDS)
+
+
+def _moving(found: Survey, commit: str, incoming: dict[str, Change], torn: list[str]) -> str:
+    arrived = [(path, change.present) for path, change in incoming.items() if path in found.changes]
+    options = quote(f"branch.{found.branch}.mergeOptions=")
+    return f"""find_own
+begin_writing
+identify
+echo {found.head} {commit} >{_NOTE}
+{set_entries(arrived, found.head)}
+{listing(path for path in torn if incoming[path].present)} | git checkout-index --force -z --stdin
+git update-index -q --refresh >/dev/null || :
+git -c merge.autoStash=false -c merge.verifySignatures=false -c {options} \
+  merge -q --ff-only --no-overwrite-ignore {commit} >&2
+"""
+
+
+def _finishing(incoming: dict[str, Change]) -> str:
+    moved = "|".join(quote(path) for path, change in incoming.items() if change.present.startswith(SUBMODULE))
+    follow = f'follow() {{ case $2 in {moved}) update_submodule "$1" "$2" ;; esac; }}'
+    following = f"{UPDATE_SUBMODULE}{follow}\neach_submodule follow\n" if moved else ""
+    return f"{following}rm -f {_NOTE}\n"
