@@ -62,7 +62,7 @@ def _described(program: str, request: s.Describe, output: s.Output) -> object:
         try:
             return features_in_schema(_decode(output.stdout, Schema))
         except _UnreadableError:
-            if not output.stdout or '"name"' in output.stdout:
+            if output.stdout.lstrip()[:1] in ("", "{"):
                 raise
             return not_superset(program, output)
     failure = failure_of(program, request, output)

@@ -192,8 +192,8 @@ class Agent(Console):
     def _stream(self, conduct: Conduct, words: str, stream_ms: int) -> None:
         cut = draw(self._dice, (len(words) // 2, len(words) - 1))
         if self.program == "plain":
-            # It prints whole lines, and the last of them with its prompt.
-            cut = words.rfind("\n", 0, cut)
+            # With no sign of being busy, half a report could not be told from a malformed one.
+            cut = words.find("\n")
         if cut > 0:
             self.show("answer", words[:cut])
         self.set_view(self.view._replace(phase="streaming"))

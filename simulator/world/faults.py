@@ -124,7 +124,7 @@ class Injector:
 
 
 def rates_of(faults: Mapping[str, float] | Iterable[str]) -> Mapping[str, float]:
-    if isinstance(faults, Mapping):
+    if isinstance(faults, Mapping) and faults is not FAULTS:
         return cast("Mapping[str, float]", faults)
     return {name: TYPICAL_RATES.get(name, 0.0) for name in faults}
 

@@ -18,7 +18,7 @@ _RULE = "─" * COLS
 _DASHES = "╌" * COLS
 _PREFIXES: dict[Program, dict[BlockKind, str]] = {
     "claude": {"user": "❯ ", "answer": "● ", "tool": "  ", "notice": "  ⎿  ", "status": ""},
-    "codex": {"user": "› ", "answer": "• ", "tool": "    ▸ ", "notice": "■ ", "status": ""},
+    "codex": {"user": "› ", "answer": "• ", "tool": "• ", "notice": "■ ", "status": ""},
 }
 _BANNERS: dict[Program, tuple[str, ...]] = {
     "claude": (" ▐▛███▛█   Claude Code", "▝▜██████▀  Scripted model", " ▝▝   ▝▝   ~/shop"),

@@ -41,21 +41,21 @@ class World:
     ) -> None:
         self._injector = Injector(seed, rates_of(faults), replay)
         self._stage = stage = Stage(plan, schedule, seed, generation, self._injector, options or Options())
-        self._fleet = Fleet(stage)
-        self._cli = Cli(self._fleet)
-        self._operations = Operations(self._fleet)
+        self.fleet = Fleet(stage)
+        self._cli = Cli(self.fleet)
+        self._operations = Operations(self.fleet)
         self.facts: list[Fact] = stage.facts
         """Oldest first. It only grows, so a checker can keep its place."""
         self.injections: list[Injection] = self._injector.injections
         self.fault_counts: Counter[str] = self._injector.counts
         self.calls: Counter[str] = self._cli.calls
         """`superset` calls by command, such as "terminals read"."""
-        self.store: dict[str, str] = self._fleet.store
+        self.store: dict[str, str] = self.fleet.store
         """The run's kept files, by digest."""
-        self.base = self._fleet.base
+        self.base = self.fleet.base
         self.repository = stage.options.root
         self.origin = ORIGIN
-        self.current_workspace = self._fleet.local.main.id
+        self.current_workspace = self.fleet.local.main.id
         for limit in stage.options.limits:
             stage.at(limit.at_ms, partial(stage.limit, limit.program, limit.length_ms))
         self._deal_requests()
@@ -89,13 +89,13 @@ class World:
 
     def settle(self, terminal: str, approve: bool = True) -> None:
         """Answers the terminal's dialog at its keyboard, or else clears its draft."""
-        for host in self._fleet.hosts:
+        for host in self.fleet.hosts:
             found = host.terminals.get(terminal)
             if found and found.agent and found.agent.running:
                 found.agent.settle(approve)
 
     def undo_readers_edits(self) -> None:
-        for (host, path, _, read_only), originals in self._fleet.contents.touched.items():
+        for (host, path, _, read_only), originals in self.fleet.contents.touched.items():
             if read_only and (worktree := self.git(host).worktree(path)) is not None:
                 worktree.apply(originals)
 
@@ -103,17 +103,17 @@ class World:
 
     def git(self, host: str = THIS_MACHINE) -> ModelRepository:
         """A host's clone, by name or id. Its `tree` and `is_ancestor` know every host's commits."""
-        found = self._fleet.find(host)
+        found = self.fleet.find(host)
         assert found is not None, host
         return found.git
 
     def passes(self, commit: str, plan_wide: bool = False) -> bool:
         """Whether a task's checks, or the plan's, would pass at `commit`, flakes aside."""
-        return not self._fleet.contents.flaws(self.git().tree(commit), plan_wide)
+        return not self.fleet.contents.flaws(self.git().tree(commit), plan_wide)
 
     def _deal_requests(self) -> None:
         stage, options = self._stage, self._stage.options
-        asking = {preset.name for preset in self._fleet.presets if preset.program != "plain"}
+        asking = {preset.name for preset in self.fleet.presets if preset.program != "plain"}
         tasks = [task.id for task in stage.plan.tasks if task.agent in asking]
         kinds = options.permission_kinds
         for number in range(options.permission_prompts if tasks else 0):
