@@ -1,4 +1,4 @@
-"""What a scripted agent makes of its prompt. Like a real one, it is told nothing else."""
+"""What a scripted agent makes of its prompt. It sees segue as a real one does: through text."""
 
 import re
 from typing import NamedTuple, cast
@@ -7,6 +7,8 @@ from .facts import Role
 
 _HEADER = re.compile(r"\s*\[segue (\S+)\] (Work|Review|Repair|Planning) for task (.*)")
 _SCOPE = re.compile(r"^You may change only: (.*)$", re.M)
+_PROTECT = re.compile(r"^Never change: (.*)$", re.M)
+_BETWEEN_PATTERNS = re.compile(r"(?<!\\), (?![^{}]*\})")
 _FINDINGS = re.compile(r"^Write your findings to: (.*)$", re.M)
 _TEMPLATE_TASK = re.compile(r"^\s*task: (.*)$", re.M)
 _TEMPLATE_TURN = re.compile(r"^\s*turn: (\d+)", re.M)
@@ -21,6 +23,7 @@ class Job(NamedTuple):
     turn: int
     scope: tuple[str, ...]
     """Empty means anything."""
+    protect: tuple[str, ...]
     read_only: bool
     must_commit: bool
     findings: str | None
@@ -34,8 +37,8 @@ class Job(NamedTuple):
 def job_in(prompt: str) -> Job:
     header = _HEADER.match(prompt)
     token, role, task = header.groups() if header else ("", "Work", "")
-    scope, findings = _SCOPE.search(prompt), _FINDINGS.search(prompt)
-    # The templates come last; a task's own text may hold similar lines.
+    # The rules and the templates come last; a task's own text may hold similar lines.
+    findings = _FINDINGS.findall(prompt)
     ids, turns = _TEMPLATE_TASK.findall(prompt), _TEMPLATE_TURN.findall(prompt)
     return Job(
         token=token,
@@ -43,11 +46,18 @@ def job_in(prompt: str) -> Job:
         task=task,
         reports_as=ids[-1] if ids else task,
         turn=int(turns[-1]) if turns else 1,
-        scope=tuple(scope[1].split(", ")) if scope else (),
+        scope=_patterns(_SCOPE.findall(prompt)),
+        protect=_patterns(_PROTECT.findall(prompt)),
         read_only="\nChange no file." in prompt,
         must_commit="\nCommit your work." in prompt,
-        findings=findings[1].strip() if findings else None,
+        findings=findings[-1].strip() if findings else None,
     )
+
+
+def _patterns(lines: list[str]) -> tuple[str, ...]:
+    """A long list is cut short, in the middle of a pattern."""
+    patterns = _BETWEEN_PATTERNS.split(lines[-1]) if lines else []
+    return tuple(pattern for pattern in patterns if not pattern.endswith("…"))
 
 
 def turn_in(message: str) -> int | None:

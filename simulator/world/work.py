@@ -27,10 +27,10 @@ class Work:
         task = self._task = known if job.role == "Work" else None
         self.timeout_ms = min((known or integration).timeout_ms, (task or integration).timeout_ms)
         self.is_checked = bool(task.checks if task else job.role == "Repair" and integration.checks)
-        # A pattern can hold the comma that the prompt lists them with.
-        listed = task and task.files and ", ".join(job.scope).startswith(", ".join(task.files))
-        self._scope = task.files if task and (listed or not job.scope) else job.scope
-        self._protect = (known.protect if known else ()) + (() if task else integration.protect)
+        # The plan stands in for the whole brief, which a prompt that is cut short points to.
+        cut_short = task and task.files[: len(job.scope)] == job.scope
+        self._scope = task.files if task and cut_short else job.scope
+        self._protect = tuple(dict.fromkeys(job.protect + (task.protect if task else ())))
         self._touched = contents.touched.setdefault((host.id, self.path, job.subject, job.read_only), {})
 
     def do(self, deed: Deed, commits: bool) -> tuple[str, ...]:

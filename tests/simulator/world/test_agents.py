@@ -72,6 +72,12 @@ def test_an_honest_agent_finds_a_file_in_any_scope(files):
     assert job.check().exit == 0
 
 
+def test_an_agent_goes_by_its_prompt_when_the_plan_was_revised():
+    job = Rig(one_task(files=["old/**"])).launch(scope=("ne…", "{x, y}/**"))
+    job.rest()
+    assert job.do(git.Collect(job.start, "Work")).files == ("x/a.txt",)
+
+
 def test_an_honest_agent_and_its_checks_keep_to_short_time_limits():
     rig = Rig(one_task(timeout="10s"))
     job = rig.launch()
