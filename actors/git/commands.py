@@ -98,7 +98,7 @@ def _settle(site: Site, after: Survey) -> list[str]:
     if before is None:
         raise Trouble(f"The command removed segue's ledger from the git directory of {site.path}.")
     earlier: dict[str, Change] = {}
-    script = ""
+    script, submodules = "", _restore_submodules(site, before, after)
     if before.purpose == "check":
         for path in sorted(before.changes.keys() | after.changes.keys()):
             old, new = before.changes.get(path), after.changes.get(path)
@@ -111,22 +111,29 @@ def _settle(site: Site, after: Survey) -> list[str]:
     left = {path: change for path, change in after.changes.items() if path not in earlier}
     ledger.adopt(before.changes, left, after.untracked_folders(site))
     ledger.underway = None
-    (edited_submodules,) = site.parts(script + _edited_submodules(before, after) + ledger.saving())
-    return sorted([*earlier, *records(edited_submodules)])
+    site.run(script + ledger.saving())
+    return sorted([*earlier, *submodules])
 
 
 def _in_submodule(found: Survey, path: str) -> bool:
     return path in found.changes and found.changes[path].committed == SUBMODULE
 
 
-def _edited_submodules(before: Underway, after: Survey) -> str:
-    """Lines that name and restore the submodules in which a check changed tracked files."""
-    return "".join(
+def _restore_submodules(site: Site, before: Underway, after: Survey) -> list[str]:
+    """Gives those in which a check changed tracked files, and brings `after` up to date."""
+    script = "".join(
         f"git -C {name} diff --quiet HEAD || {{ {listing([path])}; git -C {name} reset -q --hard; }}\n"
         for path in after.changes
         if before.purpose == "check" and _in_submodule(after, path) and path not in before.changes
         for name in [quote(f"./{path}")]
     )
+    restored = records(site.parts(script)[0]) if script else []
+    changes = survey(site).changes if restored else {}
+    for path in restored:
+        del after.changes[path]
+        if path in changes:
+            after.changes[path] = changes[path]
+    return restored
 
 
 def _is_file(*contents: str) -> bool:

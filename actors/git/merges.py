@@ -19,7 +19,8 @@ merge_before_2_38() (
   code=0
   merging_git merge-recursive $(git merge-base --all "$ours" "$theirs") -- "$ours" "$theirs" >&2 || code=$?
   [ $code -le 1 ] && git diff-files -z --name-only --diff-filter=U >"$scratch/paths" || exit 2
-  git update-index --add --replace --remove -z --stdin <"$scratch/paths" && tree=$(git write-tree) || exit 2
+  if [ $code = 1 ]; then git add --all --force || exit 2; fi
+  tree=$(git write-tree) || exit 2
   printf '%s\\000' "$tree"
   cat "$scratch/paths"
   exit $code

@@ -41,10 +41,10 @@ class Streams:
             wait_ms = min(wait_ms, 100)
             self._empty_file(self._bytes_max)
         ended = False
-        for key, events in self._selector.select(wait_ms / 1000):
+        for key, _ in self._selector.select(wait_ms / 1000):
             if key.fd == self._ended:
                 ended = True
-            elif key.data is None and events:
+            elif key.data is None:
                 self._write(key.fd)
             elif chunk := os.read(key.fd, _CHUNK_BYTES):
                 self._keep(key.data, chunk)

@@ -246,7 +246,8 @@ class ModelRepository:
 
     def _run_command(self, worktree: Worktree, operation: port.Run) -> port.Ran:
         before, check = worktree.changes(), operation.purpose == "check"
-        code, output, written, timed_out = Outcome(*self._run(operation.command, worktree))
+        played = self._run(operation.command, worktree)
+        code, output, written, timed_out = played if isinstance(played, Outcome) else Outcome(*played)
         tracked = [path for path in written if check and path in worktree.tree]
         changed = sorted(path for path in tracked if written[path] != worktree.get(path))
         worktree.apply({path: content for path, content in written.items() if path not in tracked})

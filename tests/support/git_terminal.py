@@ -63,11 +63,11 @@ class TmuxHost:
 
 
 class SupersetHost:
-    """This machine as its own remote host, through any workspace that its host service has."""
+    """A workspace here, or on SEGUE_LIVE_HOST: the id of a host with the same temporary folder."""
 
     def __init__(self, program):
         self._backend = SupersetBackend(program)
-        self.host = self(s.ThisHost())
+        self.host = os.environ.get("SEGUE_LIVE_HOST") or self(s.ThisHost())
         assert not isinstance(self.host, Failure), self.host
         workspaces = self(s.ListWorkspaces(self.host))
         assert workspaces and not isinstance(workspaces, Failure), f"It needs a workspace: {workspaces}"

@@ -1,0 +1,97 @@
+"""What set-up and checks leave is never the worker's, and what the worker does is never theirs."""
+
+import os
+
+import pytest
+
+from segue.actors.protocol import repository as port
+from support.git import commit, git, refusal, write
+
+LITTER = "echo 1 >report.xml; mkdir -p gen src/__pycache__; echo 1 >gen/x; echo 1 >src/__pycache__/c.pyc"
+
+
+@pytest.mark.parametrize("purpose", ["setup", "check"])
+def test_leftovers_are_neither_blamed_nor_committed(project, purpose):
+    work = project.workspace()
+    project.run(work, LITTER, purpose)
+    project.run(work, "echo 2 >report.xml", purpose)
+    write(work, {"src/c.txt": "new\n", "gen/x": "the worker ran the tests too\n"})
+    collected = project.collect(work, scope=("src",))
+    assert (collected.files, collected.uncommitted) == (("src/c.txt",), ())
+
+
+def test_leftovers_that_the_worker_swept_into_a_commit_are_taken_out(project):
+    work = project.workspace()
+    project.run(work, f"{LITTER}; echo 1 >>b.txt; echo 1 >src/lock", "setup")
+    own = commit(work, {"src/c.txt": "new\n"})
+    collected = project.collect(work, scope=("src",))
+    assert (collected.files, collected.uncommitted) == (("src/c.txt", "src/lock"), ())
+    assert git(work, "rev-parse", "HEAD^") == own
+    assert (work / "b.txt").read_text() == "b\n1\n" and (work / "gen/x").exists()
+    assert project.collect(work, scope=("src",)) == collected
+
+
+def test_the_workers_edit_of_a_leftover_is_the_workers(project):
+    work = project.workspace()
+    project.run(work, f"{LITTER}; echo 1 >>b.txt", "setup")
+    edits = dict.fromkeys(("b.txt", "gen/new", "gen/x", "report.xml"), "work\n")
+    write(work, edits)
+    assert project.collect(work).files == tuple(edits)
+
+
+def test_a_check_neither_adopts_nor_undoes_uncommitted_work(project):
+    work = project.workspace()
+    write(work, {"a.txt": "work\n", "b.txt": None, "new": "work\n"})
+    ran = project.run(work, "echo check >a.txt; echo check >b.txt; echo check >>new; rm -r src; git add -A")
+    assert ran == port.Ran(0, changed=("a.txt", "b.txt", "src/c.txt"), head=project.base)
+    assert project.collect(work).files == ("a.txt", "b.txt", "new")
+    assert git(work, "show", "HEAD:a.txt") == "work"
+    (patch,) = (work / port.EXCHANGE).glob("*.patch")
+    assert "+check" in patch.read_text()
+
+
+def test_a_check_that_commits_shows_in_its_head(project):
+    work = project.workspace()
+    ran = project.run(work, "git -c user.name=c -c user.email=c@example.com commit -q --allow-empty -m c")
+    assert ran.head == git(work, "rev-parse", "HEAD") != project.base
+
+
+def test_what_was_there_before_is_left_and_furnishing_again_takes_no_work(project):
+    work = project.workspace()
+    write(work, {"earlier": "", "b.txt": "earlier\n"})
+    project.perform(work, port.Furnish("second"))
+    write(work, {"a.txt": "work\n"})
+    project.perform(work, port.Furnish("second"))
+    assert project.collect(work).files == ("a.txt",)
+
+
+@pytest.mark.parametrize("worker_commits", [False, True])
+def test_copies_arrive_and_never_enter_the_history(project, worker_commits):
+    write(
+        project.root, {".env": "secret\n", "app/dev.log": "ignored\n", "other": "", "a.txt": "the user's\n"}
+    )
+    (project.root / ".env").chmod(0o600)
+    work = project.workspace(copies=(".env", "**/*.log", "a.txt"))
+    assert (work / ".env").read_text() == "secret\n" and os.stat(work / ".env").st_mode & 0o777 == 0o600
+    assert (work / "app/dev.log").exists() and not (work / "other").exists()
+    assert (work / "a.txt").read_text() == "a\n"
+    write(work, {".env": "secret, edited\n", "b.txt": "work\n"})
+    git(work, "add", "-Af")
+    if worker_commits:
+        commit(work, {})
+    collected = project.collect(work)
+    assert (collected.files, collected.uncommitted) == (("b.txt",), ())
+    assert git(work, "log", "--format=%H", "--", ".env") == ""
+    assert (work / ".env").read_text() == "secret, edited\n"
+
+
+def test_a_check_that_cleans_the_checkout_breaks_nothing(project):
+    work = project.workspace()
+    assert project.run(work, "git clean -qfdx; echo x >>a.txt").changed == ("a.txt",)
+    assert project.collect(work) == port.Collected(project.base, "task")
+
+
+def test_a_damaged_ledger_names_the_way_out(project):
+    work = project.workspace()
+    write(project.root, {".git/worktrees/task/segue-ledger": "{"})
+    assert "delete it" in refusal(project.collect(work))
