@@ -63,9 +63,9 @@ def _overlaps(plan: Plan) -> Iterator[str]:
                 ordered[first] |= 1 << second
                 ordered[second] |= 1 << first
                 yield (
-                    f"{quoted(tasks[low].id)} and {quoted(tasks[high].id)} can run at the same time, and their "
-                    f"files overlap ({quoted(mine)} and {quoted(theirs)}). Narrow `files`, or order them "
-                    "with `after`."
+                    f"{quoted(tasks[low].id)} and {quoted(tasks[high].id)} can run at the same time, and "
+                    f"their files overlap ({quoted(mine)} and {quoted(theirs)}). Narrow `files`, or order "
+                    "them with `after`."
                 )
 
 

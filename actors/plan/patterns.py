@@ -139,7 +139,8 @@ def _example(segment: str, depth: int) -> str:
     if segment == "**":
         return "/".join("\0" * depth)
     wild = {"*": "\0" * depth, "?": "\0"}
-    return "".join(wild.get(token, token.removeprefix("\\")) for token in _TOKEN.findall(segment))
+    tokens: list[str] = _TOKEN.findall(segment)
+    return "".join(wild.get(token, token.removeprefix("\\")) for token in tokens)
 
 
 def _stem(segments: Segments) -> Segments:

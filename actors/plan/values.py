@@ -47,8 +47,9 @@ def text(value: object) -> str:
     if type(value) is datetime.date:
         return value.isoformat()
     if not isinstance(value, str):
+        found = describe(value)
         fix = "Give one value, in quotes." if type(value) is list else "Put the text in quotes."
-        raise InvalidError(f"expected text, found {describe(value)}", fix)
+        raise InvalidError(f"expected text, found {found}", fix)
     if bad := _NOT_TEXT.search(value):
         raise InvalidError(f"the text holds {quoted(bad[0])}, which is no character", "Remove it.")
     return value

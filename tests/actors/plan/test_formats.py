@@ -12,8 +12,10 @@ from segue.actors.plan.parse import parse_plan
 from segue.actors.plan.problems import PlanError
 
 TEXTS = {
-    "toml": '[[tasks]]\nid = 1.10\nobjective = """\nДа\nнет\n"""\n[[tasks]]\nid = "no"\nobjective = "o"\nneeds = 1.10\n',
-    "yaml": "tasks:\n- id: 1.10\n  objective: |\n    Да\n    нет\n- id: no\n  objective: o\n  depends_on: 1.10\n  files:\n",
+    "toml": '[[tasks]]\nid = 1.10\nobjective = """\nДа\nнет\n"""\n'
+    '[[tasks]]\nid = "no"\nobjective = "o"\nneeds = 1.10\n',
+    "yaml": "tasks:\n- id: 1.10\n  objective: |\n    Да\n    нет\n"
+    "- id: no\n  objective: o\n  depends_on: 1.10\n  files:\n",
     "json": '// x\n{"$schema": "s", "tasks": [{"id": 1.10, "objective": "Да\\nнет"},\n'
     '{"id": "no", "objective": "o", "after": ["1.10",], "files": null}]}',
 }
@@ -45,7 +47,8 @@ def test_plans_as_people_save_them(form, encoding):
     [
         (
             "toml",
-            'nam = 1\n[[tasks]]\nid = "a"\nobjective = """\n[[tasks]]\nid = 2"""\n[[tasks]] # [x]\n"id" = "a"\n'
+            'nam = 1\n[[tasks]]\nid = "a"\nobjective = """\n[[tasks]]\nid = 2"""\n[[tasks]] # [x]\n'
+            '"id" = "a"\n'
             "objective = 'o'\n[[tasks.checks]]\nrun = 't'\n[[tasks.checks]]\nrun = 't'\nretries = -1\n",
             [1, 8, 14],
         ),

@@ -16,6 +16,7 @@ from segue.actors.runtime.plan_file import load_plan
 
 ROOT = Path(__file__).parents[3]
 REFERENCE = (ROOT / "docs/plan.md").read_text("utf-8")
+AGENTS = (ROOT / "docs/agents.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize(("name", "tasks"), [("feature", 4), ("audit", 9), ("migration", 60)])
@@ -27,7 +28,7 @@ def test_examples_load_without_warnings(name, tasks, tmp_path):
     assert (len(plan.tasks), warnings(plan)) == (tasks, [])
 
 
-@pytest.mark.parametrize("text", [REFERENCE, PLAN_GUIDE], ids=["reference", "guide"])
+@pytest.mark.parametrize("text", [REFERENCE, AGENTS, PLAN_GUIDE], ids=["reference", "agents", "guide"])
 def test_every_toml_block_loads(text):
     blocks = re.findall(r"```toml\n(.*?)```", text, re.DOTALL)
     assert blocks

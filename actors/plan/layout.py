@@ -1,0 +1,29 @@
+"""The names that a run gives to its branches, folders and files."""
+
+from ..protocol.repository import EXCHANGE
+
+PORTS_PER_JOB = 10
+
+
+def branch(run: str, name: str) -> str:
+    return f"segue/{run}/{name}"
+
+
+def base_branch(run: str) -> str:
+    return branch(run, "run.base")
+
+
+def integration_branch(run: str) -> str:
+    return branch(run, "integration")
+
+
+def exchange_folder(job: str) -> str:
+    return f"{EXCHANGE}/{job}"
+
+
+def findings_file(job: str) -> str:
+    return f"{exchange_folder(job)}/findings.md"
+
+
+def inputs_folder(job: str) -> str:
+    return f"{exchange_folder(job)}/inputs"
