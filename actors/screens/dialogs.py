@@ -38,7 +38,7 @@ _REMEDIES = (
     ),
     (
         "Hooks need review",
-        "Run `codex` yourself once in this repository on that host and review the hooks; it saves the answer.",
+        "Run `codex` yourself once in this repository on that host, and review the hooks.",
     ),
 )
 

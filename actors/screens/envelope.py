@@ -103,6 +103,8 @@ def find_report(rows: list[str], task: str, wrap: Wrap | None = None) -> Found:
 
 def _open(rows: list[str], at: int, bare: str, above: str, task: str, wrap: Wrap | None) -> _Envelope | None:
     """The envelope that starts at this row, if one does."""
+    if rows[at].endswith(("+" + bare, "-" + bare)):
+        return None  # A line of a diff. A bullet has a space after it.
     if marker := _MARKER.match(bare):
         rest = bare[marker.end() :].lstrip(" \t*_`:/;,|—–-")
         if rest and not _KEY.match(rest):

@@ -122,7 +122,7 @@ def _not_overridden(options: tuple[str, ...], extra_args: Sequence[str]) -> list
 
 def _claude_settings(hook_log: str, attachments: Sequence[str]) -> str:
     log = shlex.quote(hook_log)
-    commands = dict.fromkeys(
+    commands: dict[str, str] = dict.fromkeys(
         ("Stop", "StopFailure", "PermissionRequest"), f"printf '%s\\n' \"$(cat)\" >> {log}"
     )
     # These only void what came before, and their payloads can be huge.

@@ -26,7 +26,7 @@ def read_plain(rows: list[str], task: str, cols: int | None) -> tuple[State, Rep
         remedy = "Start the program with its option for running unattended, in [agents.NAME]."
         return "dialog", NO_REPORT, Dialog(question, remedy=remedy)
     lines = _unwrapped(rows, cols)
-    lines = lines[_last_message(lines) :]
+    lines = lines[_turn_start(lines) :]
     found = find_report(unquoted(lines[:-1] if at_shell else lines), task)
     report = found.report
     if not at_shell and _BUSY.search(rows[-1]):
@@ -47,13 +47,38 @@ def awaits_input(rows: list[str]) -> bool:
     return not (shell.PROMPT.match(opening) and opening.count("'") % 2)
 
 
-def _last_message(lines: list[str]) -> int:
-    """Where the latest typed message is echoed. What lies above it is an earlier turn's."""
+def _turn_start(lines: list[str]) -> int:
+    """What lies above the echo of the latest typed message is an earlier turn's."""
+    prompted = 0  # A row of a wrapped follow-up can look like a prompt, so the search goes on.
     for at in range(len(lines) - 1, -1, -1):
         line = lines[at]
-        if PREFIX in line or line.startswith(("> ", "❯ ", "› ")):
-            return at
-    return 0
+        if "'" in line and _opens_follow_up(lines[at - 1] if at else "", line):
+            return max(prompted, _below_follow_up(lines, at))
+        if not prompted and line.startswith(("> ", "❯ ", "› ")):
+            prompted = at
+    return prompted
+
+
+def _opens_follow_up(above: str, line: str) -> bool:
+    """A wrap may fall anywhere in the prefix, and a report's field may quote one."""
+    before, _, after = line.partition("'")
+    if not _squeezed(above[-len(PREFIX) - 4 :] + before + "'").endswith(_squeezed(PREFIX)):
+        return PREFIX in line and not _FIELD.match(line.lstrip())
+    return after.startswith("[turn") or not _FIELD.match(line.lstrip())
+
+
+def _squeezed(text: str) -> str:
+    return text.replace(" ", "").replace("│", "")
+
+
+def _below_follow_up(lines: list[str], start: int) -> int:
+    """A follow-up holds no quote before its last character, and no marker."""
+    for at in range(start, len(lines)):
+        if "SUPERSET_WORKER_" in lines[at] and at > start:
+            return start + 1
+        if lines[at].count("'") > (at == start):
+            return at + 1
+    return start + 1
 
 
 def _unwrapped(rows: list[str], cols: int | None) -> list[str]:

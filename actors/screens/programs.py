@@ -26,6 +26,8 @@ class Program:
 
     traces: tuple[str, ...]
     """Beginnings of rows that only this program draws, and that outlast its input box."""
+    farewell: str
+    """The beginning of a row that it prints only as it exits."""
     busy: re.Pattern[str]
     """In the status rows, while a turn runs."""
     placeholder: re.Pattern[str]
@@ -52,6 +54,7 @@ _CLAUDE = Program(
         r"(?<!\S)--(dangerously-skip-permissions|permission-mode[= ](bypassPermissions|auto|dontAsk))(?!\S)"
     ),
     traces=("Resume this session with:", "⏸ manual mode", "⏸ plan mode", "⏵⏵ ", "tab to amend", "▐▛███"),
+    farewell="Resume this session with:",
     busy=re.compile(r"esc to i|· esc(?: to?)? ?…"),
     placeholder=re.compile(
         r'Try ".*|Once fixed, send a message|Send a message to try again|Press up to edit queued.*'
@@ -79,6 +82,7 @@ _CODEX = Program(
         r"|(--config=)?approval_policy ?= ?['\"]?never['\"]?)(?!\S)"
     ),
     traces=("To continue this session, run", "› Ask Codex", "✔ You approved codex", "← for agents"),
+    farewell="To continue this session",
     busy=re.compile(r"esc to i"),
     placeholder=re.compile(
         r"Ask Codex to do anything|Ask a follow-up question|Explain this codebase|Summarize recent commits"
@@ -105,7 +109,13 @@ _GEMINI = Program(
     bypass_args=("--approval-mode=yolo",),
     ask_args=("--approval-mode=default",),
     skips_prompts=re.compile(r"(?<!\S)(-y|--yolo|--approval-mode[= ]yolo)(?!\S)"),
-    traces=("│  Interaction Summary", "│  To resume this session: gemini", "workspace (/directory)"),
+    traces=(
+        "│  Interaction Summary",
+        "│  To resume this session: gemini",
+        "workspace (/directory)",
+        *(f"│ {mark}  " for mark in "✓⊶⊷"),
+    ),
+    farewell="│  To resume this session",
     busy=re.compile(r"\(esc to c|^ [⠀-⣿] |^\? for shortcuts\S|Retrying in", re.MULTILINE),
     placeholder=re.compile(r"Type your message.*"),
     glyphs={"✦": "answer", "✕": "notice", "ℹ": "notice", **dict.fromkeys("╭│╰", "tool")},
@@ -120,6 +130,7 @@ _OPENCODE = Program(
     interrupt_keys=("Escape", "Escape"),
     skips_prompts=re.compile(r"(?<!\S)--(auto|yolo|dangerously-skip-permissions)(?!\S)"),
     traces=("Continue  opencode ", "╹▀▀", "▣ ", "┃  △ Permission"),
+    farewell="  Continue  opencode ",
     busy=re.compile(r"esc (?:interrupt|again)|[■⬝]|retrying in"),
     placeholder=re.compile(r"Ask anything(?:\.\.\.|…).*"),
     glyphs={},

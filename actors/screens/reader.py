@@ -29,6 +29,12 @@ _HINTS_FIT_COLS_MIN = 70
 _RETRYING = re.compile(r"[Rr]etrying in|taking a bit longer|Reconnecting|Cooling down")
 _MOVING = re.compile(r"[⠀-⣿●⏺•◦⊶⊷◐◓◑◒·✢✳✶✻✽]|\d[\d.]{0,9} ?(?:ms|s|m|k? ?tokens)\b|(?<!\S)[|/\\-](?!\S)")
 _TRACES = tuple(trace for program in PROGRAMS.values() for trace in program.traces)
+_FAREWELLS = tuple(program.farewell for program in PROGRAMS.values())
+_FAREWELL_ROWS = 12
+_ANSWER_GLYPHS = ("●", "⏺", "•", "✦")
+_MARGIN = {"", *" ─⚠", *PROGRAMS["claude"].glyphs, *PROGRAMS["codex"].glyphs}
+"""What a built-in program draws in the first column, between an answer and its input box."""
+_DRAWN = ("───", "╭", "│", "┃", "●", "⏺", "✦", "›")
 
 
 @lru_cache(maxsize=512)
@@ -54,19 +60,45 @@ def _read_frameless(rows: list[str], task: str, expected: str | None, cols: int 
     traced = _traced(rows)
     dialog, report = None, NO_REPORT
     state: State
-    if (traced or expected or _has_rule(rows)) and shell.overdraws(
-        rows, (traced or expected) in (None, "claude")
-    ):
+    if _has_gone(rows, traced or expected):
         state = "exited"
-    elif traced or (expected and not awaits_input(rows)):
+    elif traced or (expected and not awaits_input(rows) and not _printed_and_left(rows)):
         state = "exited" if shell.ends_in_prompt(rows) else "working"
         if state == "working" and not traced:
             _, _, dialog = read_plain(rows, task, cols)
             state = "dialog" if dialog else state
     else:
         state, report, dialog = read_plain(rows, task, cols)
+        if state in ("done", "blocked") and _half_drawn(rows):
+            state = "working"
     digest = _digest(rows, moving_rows=1 if state == "working" else 0)
     return Reading(state, report, dialog=dialog, activity=_activity(rows), digest=digest)
+
+
+def _has_gone(rows: list[str], program: str | None) -> bool:
+    if any(row.startswith(_FAREWELLS) for row in rows[-_FAREWELL_ROWS:]):
+        return True
+    return bool(program or _has_rule(rows)) and shell.overdraws(rows, program in (None, "claude"))
+
+
+def _printed_and_left(rows: list[str]) -> bool:
+    """As `claude -p` does: it draws nothing of its own."""
+    return shell.ends_in_prompt(rows) and not any(row.lstrip().startswith(_DRAWN) for row in rows)
+
+
+def _half_drawn(rows: list[str]) -> bool:
+    """Whether this is a built-in program's transcript, caught before the input box was drawn below it."""
+    if shell.ends_in_prompt(rows) or awaits_input(rows):
+        return False
+    hangs = False
+    for row in reversed(rows):
+        if row.startswith(("  ┃", *_ANSWER_GLYPHS)):
+            if hangs or "SUPERSET_WORKER_" in row:
+                return True
+        elif row[:1] not in _MARGIN:
+            return False
+        hangs = hangs or (row[:1] == " " and "SUPERSET_WORKER_" in row)
+    return False
 
 
 def _has_rule(rows: list[str]) -> bool:
@@ -127,7 +159,9 @@ def _may_hide_work(frame: Frame) -> bool:
         return False
     if frame.program.name == "opencode":
         return True
-    has_hints = any(hint in frame.status for hint in ("⏸", "⏵", " · ~", " · /", "for agents", "f2 to"))
+    if frame.program.name == "codex":
+        return "context left" not in frame.status or bool(frame.draft)
+    has_hints = any(hint in frame.status for hint in ("⏸", "⏵", "for agents"))
     cramped = frame.cols < _HINTS_FIT_COLS_MIN or frame.status.endswith("…")
     return not frame.status or bool(frame.draft) or (has_hints and cramped)
 

@@ -8,7 +8,8 @@ _JUST_PASSED = timedelta(minutes=10)
 """A time this recent is meant as today's: the notice was read late, or the clocks differ."""
 
 _UNIT_MS = {"ms": 1, "s": 1000, "m": 60_000, "h": 3_600_000, "d": 86_400_000, "w": 604_800_000}
-_SPAN = r"(\d{1,9}(?:\.\d{1,12})?|an?(?= )) ?(ms|millisecond|s|sec|second|m|min|minute|h|hr|hour|d|day|w|week)s?(?![a-z])"
+_UNITS = "ms|millisecond|s|sec|second|m|min|minute|h|hr|hour|d|day|w|week"
+_SPAN = rf"(\d{{1,9}}(?:\.\d{{1,12}})?|an?(?= )) ?({_UNITS})s?(?![a-z])"
 _SPANS = re.compile(_SPAN)
 _WAIT = re.compile(
     rf"(?:\b(?:in|after|wait) (?:about |~)?|retrydelay\W{{1,6}})((?:{_SPAN}(?:,? (?:and )?)?){{1,5}})"
@@ -25,10 +26,9 @@ _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _WEEKDAY = re.compile(rf"\b({'|'.join(_WEEKDAYS)})(?:[a-z]{{0,3}}day)?\b")
 _ZONE_NAME = re.compile(r"\(([A-Z][A-Za-z_]{1,20}(?:/ ?[A-Z][\w+-]{1,30}){1,2})\)")
 _ZONE_OFFSET = re.compile(r"\b(?:UTC|GMT)(?:([+-])(\d{1,2})(?::?(\d\d))?)?\b")
-_ZONE_HOURS = {
-    **{"PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "CST": -6, "CDT": -5, "EST": -5, "EDT": -4},
-    **{"BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11},
-}
+_AMERICAN = {"PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "CST": -6, "CDT": -5, "EST": -5, "EDT": -4}
+_EUROPEAN = {"BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3}
+_ZONE_HOURS = _AMERICAN | _EUROPEAN | {"JST": 9, "KST": 9, "AEST": 10, "AEDT": 11}
 
 
 def reset_at(notice: str, wall_ms: int, utc_offset_ms: int) -> int | None:

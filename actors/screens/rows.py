@@ -11,16 +11,19 @@ from itertools import pairwise
 from unicodedata import combining, east_asian_width
 
 _CONTROLS = re.compile(
-    r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]"
+    r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"
+    r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufeff]"
 )
+_LINE_END = re.compile(r"\r+\n?")
 _UNSPACED_SCRIPT = re.compile(r"[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 
 
 def without_controls(text: str) -> str:
     """Drops escape sequences, and control characters other than newline and tab."""
+    text = text.replace("\xa0", " ")
     if text.replace("\n", "").isprintable():
         return text
-    return _CONTROLS.sub("", text).replace("\xa0", " ")
+    return _CONTROLS.sub("", _LINE_END.sub("\n", text))
 
 
 def width(row: str) -> int:

@@ -22,7 +22,7 @@ _TAIL_ROWS = 40
 
 def ends_in_prompt(rows: list[str]) -> bool:
     last = rows[-1]
-    if last == "❯" and len(rows) > 1 and rows[-2].startswith("───") and not any(rows[:-2][-1:]):
+    if last == "❯" and len(rows) > 2 and rows[-2].startswith("───") and rows[-3][:1] in ("", " "):
         return False  # Claude Code's input box, half drawn.
     if last in ("exit", "logout"):
         return any(PROMPT.match(row) for row in rows[-_TAIL_ROWS:])
