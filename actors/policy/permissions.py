@@ -21,7 +21,7 @@ _INNER_SPACE = "\0"
 """Stands for a space inside a quoted word, so that one word never matches as two."""
 
 _PIECE = re.compile(
-    r"""(?P<separator>&&|\|\||[;|\n])|(?P<space>[ \t]+)|(?P<merge>(?<=[ \t])2>&1(?![^\s;|&]))"""
+    r"""(?P<separator>&&|\|\||[;|\n])|(?P<space>[ \t]+)"""
     r"""|'(?P<single>[^']*)'|"(?P<double>[^"$`\\]*(?:\\"[^"$`\\]*)*)"|\\(?P<escaped>[^\n])"""
     r"""|(?P<bare>[^\s;|&<>(){}$`'"\\#]+)"""
 )
@@ -29,21 +29,9 @@ _ANY_SEPARATOR = re.compile(r"[;|&\n(){}`]")
 _ASSIGNMENT = re.compile(r"\w+\+?=")
 _KEYWORDS = ("if", "then", "else", "elif", "do", "while", "until", "for", "case", "function", "!")
 _WRAPPERS = (
-    *(
-        "sudo",
-        "doas",
-        "env",
-        "command",
-        "builtin",
-        "exec",
-        "eval",
-        "time",
-        "timeout",
-        "nice",
-        "nohup",
-        "xargs",
-    ),
-    *("sh", "bash", "zsh", "dash", "fish", "find", "watch", "setsid", "stdbuf", *_KEYWORDS),
+    *("sudo", "doas", "su", "env", "command", "builtin", "exec", "eval", "time", "timeout", "nice", "nohup"),
+    *("sh", "bash", "zsh", "dash", "fish", "ssh", "xargs", "find", "watch", "setsid", "stdbuf", "flock"),
+    *("npx", "bunx", "uv", "uvx", "poetry", "pipenv", "bundle", *_KEYWORDS),
 )
 _WRAPPED_WORDS_MAX = 12
 
@@ -115,15 +103,18 @@ def _normal_path(path: str) -> str:
 def _plain_commands(line: str) -> list[str] | None:
     """Each command as its unquoted words, or None if the shell would do more than split and unquote."""
     commands: list[list[str]] = [[]]
-    in_word, at = False, 0
+    in_word, awaited, at = False, False, 0
     while at < len(line):
         piece = _PIECE.match(line, at)
         if piece is None:
             return None
         at, kind = piece.end(), piece.lastgroup or ""
         if kind == "separator":
+            if piece[0] != "\n" and not commands[-1]:
+                return None
+            awaited = piece[0] in ("&&", "||", "|") or (awaited and not commands[-1])
             commands.append([])
-        if kind in ("separator", "space", "merge"):
+        if kind in ("separator", "space"):
             in_word = False
             continue
         text = piece[kind].replace('\\"', '"') if kind == "double" else piece[kind]
@@ -131,7 +122,8 @@ def _plain_commands(line: str) -> list[str] | None:
             commands[-1].append("")
         commands[-1][-1] += text.replace(" ", _INNER_SPACE)
         in_word = True
-    if any(words and words[0] in _KEYWORDS for words in commands):
+    unfinished = awaited and not commands[-1]
+    if unfinished or any(words and words[0] in _KEYWORDS for words in commands):
         return None
     return [" ".join(words) for words in commands if words]
 

@@ -22,21 +22,8 @@ _BREAK = r"[ │┃]{0,200}+(?:\r?\n|\\n)[ │┃]{0,12}+"
 
 _TOKEN_STARTS = (
     *("sk-", "sk_", "rk_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "xox", "xapp-"),
-    *(
-        "AKIA",
-        "ASIA",
-        "AIza",
-        "ya29.",
-        "npm_",
-        "pypi-",
-        "hf_",
-        "eyJ",
-        "whsec_",
-        "SG.",
-        "gsk_",
-        "xai-",
-        "dop_",
-    ),
+    *("AKIA", "ASIA", "AIza", "ya29.", "npm_", "pypi-", "hf_", "eyJ"),
+    *("whsec_", "SG.", "gsk_", "xai-", "dop_"),
 )
 _TOKEN = re.compile(
     r"(?:(?<![\w-])|(?<=\\n)|(?<=\dm))(?:"
@@ -58,11 +45,19 @@ _KEY_BLOCK = re.compile(
 )
 _KEY_ROW = re.compile(r"(?<!\\)[A-Za-z0-9+/=]++|(?<=\\[nr])[A-Za-z0-9+/=]++")
 _HEADER = re.compile(
-    r"(\b[Bb]earer +(?=[\w.~+/-]{0,200}?\d|[\w.~+/-]{24})|\b(?i:authorization)[\"']?: [\"']?(?i:basic|token|bearer) )"
+    r"(\b[Bb]earer +(?=[\w.~+/-]{0,200}?\d|[\w.~+/-]{24})"
+    r"|\b(?i:authorization)[\"']?: [\"']?(?i:basic|token|bearer) )"
     r"[\w.~+/=-]{8,}",
     re.ASCII,
 )
 _URL_PASSWORD = re.compile(r"(://[^\s:/@\"']{0,100}:)(?![$<{])[^\s/@\"\\]{1,300}(?=@)")
+_IN_CONTEXT = re.compile(
+    r"(--(?:[a-z]+-){0,2}(?:password|token|secret|api-key) (?=[\w.~+/=-]{0,200}?\d)"
+    r"|hooks\.slack\.com/services/|discord\.com/api/webhooks/|\b(?i:cookie): [\w.-]{1,80}=)"
+    r"[\w.~+/=%-]{8,}",
+    re.ASCII,
+)
+_CONTEXT_HINTS = ("--", "hooks", "ookie:")
 _HINTS = ("key", "token", "secret", "passw", "credential", "_pass", "_pwd")
 _SECRET_NAME = re.compile(
     r"(?:^|[_.-])(?:token|secret|pass(?:word|wd|phrase)|credentials?)$|_(?:pass|pwd)$"
@@ -76,6 +71,7 @@ _ASSIGNMENT = re.compile(
     re.ASCII,
 )
 _CODE = re.compile(r"[A-Za-z_][\w.]*")
+_TYPE_NAME = re.compile(r"[A-Za-z]{1,8}\d{1,3}")
 _NOT_A_VALUE = re.compile(r"[$<{%*=]|(?:true|false|none|null|nil|yes|no|\d{1,5}|\.\.\.)$", re.IGNORECASE)
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 _JSON_STRING = re.compile(rf"({_STRING})(\s*+:)?")
@@ -123,7 +119,7 @@ def _mask(text: str, known: tuple[str, ...], depth: int) -> str:
 def _suspect(text: str) -> bool:
     lower = text.lower()
     return (
-        any(hint in lower for hint in (*_HINTS, "bearer", "authorization"))
+        any(hint in lower for hint in (*_HINTS, "bearer", "authorization", "hooks", "cookie:"))
         or any(start in text for start in _TOKEN_STARTS)
         or ("://" in text and "@" in text)
     )
@@ -172,6 +168,8 @@ def _mask_text(text: str, known: tuple[str, ...]) -> str:
     lower = text.lower()
     if "bearer" in lower or "authorization" in lower:
         text = _HEADER.sub(rf"\1{MASK}", text)
+    if any(hint in text for hint in _CONTEXT_HINTS):
+        text = _IN_CONTEXT.sub(rf"\1{MASK}", text)
     if "://" in text and "@" in text:
         text = _URL_PASSWORD.sub(rf"\1{MASK}", text)
     if any(hint in lower for hint in _HINTS):
@@ -225,5 +223,9 @@ def _masked_assignment(match: re.Match[str]) -> str:
     as_in_a_shell = sign == "=" and (name.isupper() or name.startswith("--"))
     random = len(value) >= 6 and any(map(str.isdigit, value)) and " " not in value
     is_code = not quote and (sign == " = " or "." in value) and _CODE.fullmatch(value) and len(value) < 20
+    if "pass" not in name.lower() and not quote:
+        is_code = is_code or _TYPE_NAME.fullmatch(value)  # As in `token: uint256`.
+    if not _SECRET_NAME.search(name[-80:]) and len(value) < _KNOWN_CHARS_MIN:
+        return match[0]  # As in `PRIMARY_KEY=id`.
     worded = bool(quote) and "pass" in name.lower() and len(value) >= 6
     return name + sign + quote + MASK if as_in_a_shell or worded or (random and not is_code) else match[0]
