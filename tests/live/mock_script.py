@@ -15,7 +15,7 @@ After its commands, a turn ends with a report, whatever became of them: a worker
 import re
 from dataclasses import dataclass
 
-PROMPT = re.compile(r"^\s*\[segue \S+\] Work for task (\S+)", re.MULTILINE)
+PROMPT = re.compile(r"^\s*\[segue \S+\] \w+ for task (\S+)", re.MULTILINE)
 FOLLOW_UP = re.compile(r"^\s*Coordinator: '(?:\[turn (\d+)\])?([^'\n]*)'", re.MULTILINE)
 DIRECTIVE = re.compile(r"^[ \t]*(RUN|ASK|THEN|SAY): *(.*\S)", re.MULTILINE)
 
