@@ -24,11 +24,11 @@ if git merge-base --is-ancestor {start} HEAD; then printf yes; fi; part
     may_write = operation.message is not None and in_place
     if may_write and found.extra[1] == "yes":
         found = _without_swept_up(site, found, operation, history)
-    left = found.ledger.workers(found.changes, operation.scope)
+    left = found.ledger.to_collect(found.changes, operation)
     hook_output = None
     if may_write and _may_commit(found, left, operation):
         found, hook_output = _commit(site, found, left, operation, history)
-        left = found.ledger.workers(found.changes, operation.scope)
+        left = found.ledger.to_collect(found.changes, operation)
     return Collected(
         found.head,
         found.branch and printable(found.branch),
@@ -69,7 +69,7 @@ tidy=$(git commit-tree --no-gpg-sign -p {parent} -m {quote(message)} "$(cat "$sc
 
 
 def _message(operation: Collect) -> str:
-    return (operation.message or "").strip() or "Work in progress"
+    return (operation.message or "").replace("\0", "").strip() or "Work in progress"
 
 
 def _may_commit(found: Survey, left: list[str], operation: Collect) -> bool:
@@ -127,7 +127,7 @@ fi
     )
     code, said = after.extra[2:]
     after = _without_smuggled(site, before, after, set(left), history)
-    remaining = _takeable(after, after.ledger.workers(after.changes, operation.scope))
+    remaining = _takeable(after, after.ledger.to_collect(after.changes, operation))
     if code != "0":
         return after, printable(said) or "A commit hook refused the work, and printed nothing."
     if remaining and after.head != before.head:

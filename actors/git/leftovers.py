@@ -68,12 +68,17 @@ class Leftovers(msgspec.Struct):
 
         return sorted(path for path, change in changes.items() if is_workers(path, change))
 
+    def to_collect(self, changes: Mapping[str, Change], collect: Collect) -> list[str]:
+        """The worker's paths, and any repair of a conflict: set-up may have rebuilt the lockfile already."""
+        repaired = [path for path in changes if collect.markers_in and printable(path) in collect.markers_in]
+        return sorted({*self.workers(changes, collect.scope), *repaired})
+
     def swept_up(self, committed: Mapping[str, Change], collect: Collect) -> list[str]:
         """What the worker's commits hold only by way of `git add -A`. `committed` is start against HEAD.
 
         A leftover within the task's bounds, such as a lockfile, may have been committed on purpose.
         """
-        workers = set(self.workers(committed, collect.scope))
+        workers = set(self.to_collect(committed, collect))
 
         def is_never_work(path: str, change: Change) -> bool:
             return change.committed == ABSENT and (path in self.copies or is_exchange(path) or is_cache(path))

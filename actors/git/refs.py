@@ -34,8 +34,8 @@ def move_branch(site: Site, operation: MoveBranch) -> Done:
     site.run(f"""
 name={revision(operation.branch)} to={revision(operation.to)} expect={expect}
 ref=refs/heads/$name
-move() {{ git update-ref --no-deref -m segue "$ref" "$to" "$expect"; }}
-if [ -z "$expect" ] && move 2>/dev/null; then exit 0; fi
+move() {{ git "$@" update-ref --no-deref -m segue "$ref" "$to" "$expect"; }}
+if [ -z "$expect" ] && move -c core.filesRefLockTimeout=0 2>/dev/null; then exit 0; fi
 now=$(git rev-parse -q --verify "$ref") || now=
 [ "$now" != "$to" ] || exit 0
 [ "$now" = "$expect" ] || refuse "The branch $name is at ${{now:-no commit}}, not at ${{expect:-no commit}}."

@@ -261,7 +261,7 @@ class ModelRepository:
         in_place = not worktree.unfinished and operation.branch in (None, worktree.branch)
         if operation.message is not None and in_place and descends:
             self._take_out_swept_up(worktree, operation)
-        left = worktree.leftovers.workers(worktree.changes(), operation.scope)
+        left = worktree.leftovers.to_collect(worktree.changes(), operation)
         hook_output = None
         if operation.message is not None and left and in_place:
             undone = {path for path in left if worktree.get(path) == start.get(path)}
@@ -273,7 +273,7 @@ class ModelRepository:
                     self._move(
                         worktree, self._learn(self.graph.commit(worktree.head, edits, operation.message))
                     )
-                left = worktree.leftovers.workers(worktree.changes(), operation.scope)
+                left = worktree.leftovers.to_collect(worktree.changes(), operation)
         return port.Collected(
             worktree.head,
             worktree.branch,

@@ -15,10 +15,11 @@ from support.git import commit, files_in, git, pids_in, refusal, running_process
 
 @pytest.fixture
 def fuse(tmp_path, monkeypatch):
-    """A file with a count. Each git call lowers it, and the one that finds 0 kills its whole script."""
+    """A file with a count. Most git calls lower it, and the one that finds 0 kills its whole script."""
     fuse = tmp_path / "fuse"
     script = f"""#!/bin/sh
-if [ -s {fuse} ]; then
+case " $* " in *" ls-files "* | *" diff-tree "* | *" merge-base "* | *" var "*) reads=1 ;; esac
+if [ -s {fuse} ] && [ ! "$reads" ]; then
   read -r left <{fuse}
   if [ "$left" = 0 ]; then : >{fuse}; kill -s KILL 0; fi
   echo $((left - 1)) >{fuse}
@@ -31,7 +32,7 @@ exec {shutil.which("git")} "$@"
     return fuse
 
 
-def test_a_task_survives_a_kill_before_any_git_call(project, fuse):
+def test_a_task_survives_a_kill_before_any_write(project, fuse):
     """Each repeat gets one call further, so each also starts from the wreck of the one before."""
 
     def stubbornly(path, operation):

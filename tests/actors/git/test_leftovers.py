@@ -39,6 +39,13 @@ def test_the_workers_edit_of_a_leftover_is_the_workers(project):
     assert project.collect(work).files == tuple(edits)
 
 
+def test_a_conflicted_lockfile_that_set_up_rebuilt_is_committed(project):
+    work = project.workspace()
+    project.run(work, "echo rebuilt >b.txt", "setup")
+    project.run(work, "echo rebuilt >b.txt", "plain")
+    assert project.collect(work, markers_in=("b.txt",)).files == ("b.txt",)
+
+
 def test_a_check_neither_adopts_nor_undoes_uncommitted_work(project):
     work = project.workspace()
     write(work, {"a.txt": "work\n", "b.txt": None, "new": "work\n"})

@@ -13,7 +13,8 @@ import pytest
 from segue.actors.runtime.processes import Finished, Processes
 from support.git import is_alive, pids_in, running_processes, wait_until
 
-IN_OWN_SESSION = f'{sys.executable} -Sc \'import os; os.setsid(); print(os.getpid(), flush=True); os.execlp("sleep", "sleep", "600")\''
+DETACH = 'import os; os.setsid(); print(os.getpid(), flush=True); os.execlp("sleep", "sleep", "600")'
+IN_OWN_SESSION = f"{sys.executable} -Sc '{DETACH}'"
 
 
 @pytest.fixture
