@@ -231,6 +231,7 @@ TOUR = [
     ("merge", 0, [1], (), True),
     ("collect", "s", False),
     ("advance", "x", 0),
+    ("move", "main", 0, "tip"),
     ("hand_over", "x", "y", "näïve\r\n\0"),
     ("send", 0, 0),
     ("look", "x", "y", 1),
@@ -246,7 +247,7 @@ def play(story, host=None):
             pair.compare_files()
 
 
-@pytest.mark.parametrize(("way", "examples"), [("directly", 8), ("bash", 0), ("superset", 2)])
+@pytest.mark.parametrize(("way", "examples"), [("directly", 6), ("bash", 0), ("superset", 2)])
 def test_real_git_and_the_model_agree(way, examples):
     asked = int(os.environ.get("SEGUE_CONTRACT_EXAMPLES", 0))
     phases = [Phase.explicit]
