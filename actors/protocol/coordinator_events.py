@@ -4,8 +4,8 @@ from typing import Literal
 
 from ..plan.model import Plan
 from ..record import Record
-from .messages import HostDown, TakeClaim, TryAgain
-from .values import Claim, Evidence, Fault, Job, Question, Role, Site, Source, Status
+from .messages import HostDown
+from .values import Claim, Evidence, Fault, Job, Note, Question, Role, Site, Source, Status
 
 Ending = Literal["completed", "failed", "cancelled"]
 JobPhase = Literal["queued", "active", "parked", "stopping", "ended"]
@@ -58,7 +58,7 @@ class RuleAdded(Record, frozen=True, tag="rule_added"):
 
 
 class BasePushed(Record, frozen=True, tag="base_pushed"):
-    done: bool
+    state: Literal["pushing", "failed", "done"]
 
 
 class SiteOpened(Record, frozen=True, tag="site_opened"):
@@ -112,6 +112,7 @@ class TaskReviewed(Record, frozen=True, tag="task_reviewed"):
 class TaskCompleted(Record, frozen=True, tag="task_completed"):
     task: str
     commit: str
+    at_wall_ms: int
     carry: tuple[Source, ...] = ()
     """What its dependents start from."""
 
@@ -119,7 +120,14 @@ class TaskCompleted(Record, frozen=True, tag="task_completed"):
 class TaskFailed(Record, frozen=True, tag="task_failed"):
     task: str
     reason: str
+    at_wall_ms: int
     signature: str = ""
+
+
+class FailuresAccepted(Record, frozen=True, tag="failures_accepted"):
+    """A person knows of these failures, so they do not pause launches again."""
+
+    signature: str
 
 
 class TaskRevived(Record, frozen=True, tag="task_revived"):
@@ -138,8 +146,9 @@ class JobMade(Record, frozen=True, tag="job_made"):
 
 class JobQueued(Record, frozen=True, tag="job_queued"):
     job: str
-    order: TryAgain | TakeClaim | None = None
-    """What to tell it once it has a slot."""
+    again: bool = False
+    """It has ended, and is to be taken up again."""
+    note: Note | None = None
 
 
 class JobSeated(Record, frozen=True, tag="job_seated"):
@@ -148,6 +157,7 @@ class JobSeated(Record, frozen=True, tag="job_seated"):
     agent: str
     port: int
     folder: str
+    at_wall_ms: int
 
 
 class JobMoved(Record, frozen=True, tag="job_moved"):
@@ -170,6 +180,7 @@ class JobFaulted(Record, frozen=True, tag="job_faulted"):
 class GateMoved(Record, frozen=True, tag="gate_moved"):
     job: str
     position: Literal["waiting", "holding", "passed", "left"]
+    """A job that has "passed" has set the workspace up."""
 
 
 class QuestionOpened(Record, frozen=True, tag="question_opened"):
@@ -191,10 +202,14 @@ class QuestionLeft(Record, frozen=True, tag="question_left"):
 class QuestionClosed(Record, frozen=True, tag="question_closed"):
     id: str
     by_person: bool = False
+    approved: bool = False
 
 
 class IntegrationBegun(Record, frozen=True, tag="integration_begun"):
+    """Begun again, it gives the tasks that were left out another chance."""
+
     branch: str
+    host: str
 
 
 class BatchTried(Record, frozen=True, tag="batch_tried"):
@@ -204,6 +219,8 @@ class BatchTried(Record, frozen=True, tag="batch_tried"):
 
 
 class BatchNarrowed(Record, frozen=True, tag="batch_narrowed"):
+    """The batch is given up. The next takes at most this many tasks, or, with 0, all that wait."""
+
     size: int
 
 
@@ -255,6 +272,7 @@ CoordinatorEvent = (
     | TaskReviewed
     | TaskCompleted
     | TaskFailed
+    | FailuresAccepted
     | TaskRevived
     | JobMade
     | JobQueued

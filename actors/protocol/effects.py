@@ -1,7 +1,10 @@
 """What actors ask a driver to do: one call or one timer each."""
 
+from zlib import crc32
+
 from ..record import Record
 from .repository import Operation, Place
+from .sessions import Output
 
 
 class Exec(Record, frozen=True, tag="exec"):
@@ -38,3 +41,7 @@ class Timer(Record, frozen=True, tag="timer"):
 
 
 Effect = Exec | Operate | Timer
+
+
+def fingerprint(output: Output) -> str:
+    return f"{output.exit}.{crc32(output.stdout.encode()):08x}"

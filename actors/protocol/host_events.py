@@ -3,12 +3,13 @@
 from typing import Literal
 
 from ..record import Record
-from .messages import Discover, Watch
+from .messages import Discover, HostDown, Watch
 from .sessions import AgentInfo, Feature, Project
 from .values import Site
 
-CliPhase = Literal["describe", "help", "account", "identity", "ready", "refused"]
-HostPhase = Literal["new", "presence", "wake", "projects", "agents", "workspaces", "up", "away"]
+CliPhase = Literal["new", "describe", "help", "account", "identity", "ready", "refused"]
+HostPhase = Literal["new", "presence", "wake", "projects", "agents", "workspaces", "up", "unfit"]
+PollMode = Literal["off", "resting", "hints", "agent", "tips"]
 
 
 class NeedsSet(Record, frozen=True, tag="needs_set"):
@@ -28,8 +29,12 @@ class CliLearnt(Record, frozen=True, tag="cli_learnt"):
 
 
 class HostMoved(Record, frozen=True, tag="host_moved"):
+    """Every move voids the call that was under way."""
+
     host: str
     phase: HostPhase
+    resting: bool = False
+    """A call has failed, and the next waits for an alarm."""
 
 
 class HostLearnt(Record, frozen=True, tag="host_learnt"):
@@ -42,6 +47,7 @@ class HostLearnt(Record, frozen=True, tag="host_learnt"):
 
 class HostWoken(Record, frozen=True, tag="host_woken"):
     host: str
+    problem: str = ""
 
 
 class HostFound(Record, frozen=True, tag="host_found"):
@@ -49,10 +55,8 @@ class HostFound(Record, frozen=True, tag="host_found"):
 
 
 class HostLost(Record, frozen=True, tag="host_lost"):
-    host: str
-    reason: str
-    since_ms: int
-    asked: bool = False
+    down: HostDown
+    at_ms: int
 
 
 class JobWatched(Record, frozen=True, tag="job_watched"):
@@ -72,7 +76,7 @@ class JobStranded(Record, frozen=True, tag="job_stranded"):
 
 class PollMoved(Record, frozen=True, tag="poll_moved"):
     host: str
-    mode: Literal["off", "resting", "hints", "agent", "tips"]
+    mode: PollMode
     job: str | None = None
 
 
@@ -80,7 +84,12 @@ class PollHeard(Record, frozen=True, tag="poll_heard"):
     host: str
     words: dict[str, str]
     """The jobs whose hint changed."""
-    fingerprint: str = ""
+
+
+class HintsRefused(Record, frozen=True, tag="hints_refused"):
+    """The host is older than its CLI, so screens must do."""
+
+    host: str
 
 
 class Announced(Record, frozen=True, tag="announced"):
@@ -102,5 +111,6 @@ HostEvent = (
     | JobStranded
     | PollMoved
     | PollHeard
+    | HintsRefused
     | Announced
 )

@@ -39,11 +39,12 @@ class Begin(Record, frozen=True, tag="begin"):
 
 
 class TryAgain(Record, frozen=True, tag="try_again"):
+    """Takes up a job that has ended. It has a slot again."""
+
     job: Job
+    site: Site
     agent: str
     note: Note | None = None
-    fresh: bool = False
-    """Replace the agent even if it is still there."""
 
 
 class Revise(Record, frozen=True, tag="revise"):
@@ -71,7 +72,7 @@ class Proceed(Record, frozen=True, tag="proceed"):
 class GateOpen(Record, frozen=True, tag="gate_open"):
     """It is this job's turn to prepare a shared workspace, or to launch in it."""
 
-    prepared: bool = False
+    set_up: bool = False
 
 
 class Permit(Record, frozen=True, tag="permit"):
@@ -124,6 +125,8 @@ class Ask(Record, frozen=True, tag="ask"):
 
 
 class Withdraw(Record, frozen=True, tag="withdraw"):
+    """The job has no question any more, and wants its slot back if it gave it up."""
+
     job: str
 
 
@@ -132,6 +135,7 @@ class LimitHit(Record, frozen=True, tag="limit_hit"):
     agent: str
     until_wall_ms: int
     moved_to: str | None = None
+    frees_slot: bool = False
 
 
 class Stopped(Record, frozen=True, tag="stopped"):
@@ -172,7 +176,6 @@ class Announce(Record, frozen=True, tag="announce"):
     event: str
     text: str
     command: str | None = None
-    desktop: bool = False
 
 
 # From the HostManager.

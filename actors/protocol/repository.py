@@ -110,7 +110,8 @@ class Collect(Record, frozen=True, tag="collect"):
 
     With a `message`, what it left uncommitted is committed first, through the repository's hooks.
     Nothing is committed when a path is outside `scope` (empty: anything) or matches `protect`, or when
-    `branch` is given and is not the one checked out.
+    `branch` is given and is not the one checked out. Leftovers that the worker itself committed are taken
+    out again; for a `copy` file, its commits are squashed, so that the file leaves the history.
     """
 
     start: str
@@ -145,7 +146,7 @@ class Put(Record, frozen=True, tag="put"):
 
 
 class Keep(Record, frozen=True, tag="keep"):
-    """Gives `Kept`: copies a file, byte for byte, into the run's own store, where it outlives the checkout."""
+    """Gives `Kept`: copies a file, byte for byte, into the run's store, where it outlives the checkout."""
 
     path: str
     text_bytes_max: int
@@ -233,7 +234,7 @@ class Collected(Record, frozen=True, tag="collected"):
     markers: tuple[str, ...] = ()
     """Those of `markers_in` that still hold conflict markers."""
     unfinished: str | None = None
-    """The "merge", "rebase", "cherry-pick" or "revert" that the worker left half done. Nothing is committed."""
+    """The "merge", "rebase", "cherry-pick" or "revert" that is half done. Nothing is committed."""
 
 
 class Kept(Record, frozen=True, tag="kept"):

@@ -93,6 +93,8 @@ class Screen(Record, frozen=True):
     """Whether the agent's process has ended. None when only the text can tell."""
     hooks: str = ""
     """The newest lines of the agent's hook log since segue last typed."""
+    reading: bool = False
+    """The agent's process is known to be waiting for a line of input."""
 
 
 class Describe(Request[tuple[Feature, ...]], frozen=True):
@@ -153,7 +155,7 @@ class DeleteWorkspace(Request[None], frozen=True):
 
 
 class ListTerminals(Request[tuple[str, ...]], frozen=True):
-    """The terminals' ids, oldest first."""
+    """The live terminals' ids."""
 
     host: str
     workspace: str

@@ -17,6 +17,7 @@ Role = Literal["work", "review", "repair", "planning", "merge"]
 QuestionKind = Literal[
     "blocked", "permission", "dialog", "login", "silent", "stalled", "edited", "review", "host", "failures"
 ]
+Slot = Literal["seated", "parked", "queued"]
 FaultKind = Literal[
     "check", "empty", "uncommitted", "scope", "hook", "git", "answer", "exited", "timeout", "setup", "broken"
 ]
@@ -123,8 +124,10 @@ class Seat(Record, frozen=True):
     agent: str
     port: int
     folder: str
-    """The exchange folder. Readers that share a workspace share it."""
+    """Names the occupancy of the workspace, which readers that share it have in common."""
     permissions: Permissions | None = None
+    used: bool = False
+    """An earlier job has had this shared workspace."""
 
 
 class Note(Record, frozen=True):

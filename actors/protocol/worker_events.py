@@ -5,10 +5,14 @@ from typing import Literal
 from ..plan.model import Permissions
 from ..record import Record
 from ..screens.reading import State
-from .messages import Settle, TryAgain
+from .messages import Settle
 from .repository import Kept
 from .sessions import Workspace
-from .values import CheckResult, Claim, Job, Note, Question, Seat, Site
+from .values import CheckResult, Claim, Fault, Job, Note, Question, Seat, Site, Slot
+
+NoteCause = Literal["feedback", "person", "reminder", "denial", "error", "limit", "handover"]
+Verdict = Literal["trust", "allow", "deny", "approved", "denied", "interrupt", "submit"]
+Departure = Literal["exited", "lost", "replaced", "stopped"]
 
 
 class Assigned(Record, frozen=True, tag="assigned"):
@@ -28,6 +32,9 @@ class Moved(Record, frozen=True, tag="moved"):
     phase: str
     index: int = 0
     tries: int = 0
+    """How often this phase's call has failed in a row."""
+    resting: bool = False
+    """The phase's call waits for an alarm or a message."""
 
 
 class Stalled(Record, frozen=True, tag="stalled"):
@@ -35,17 +42,17 @@ class Stalled(Record, frozen=True, tag="stalled"):
 
     stalled: bool
     detail: str = ""
-    calling: bool = False
-    """The phase's call is to be made again."""
 
 
 class Ended(Record, frozen=True, tag="ended"):
-    resume_at: str | None = None
-    """The phase that another try takes up, if the agent is not to blame."""
+    claim_stands: bool = False
+    """The agent is not to blame, so another try verifies the same report."""
 
 
-class GateOpened(Record, frozen=True, tag="gate_opened"):
-    prepared: bool
+class GateMet(Record, frozen=True, tag="gate_met"):
+    held: bool
+    set_up: bool = False
+    """Another reader has set the workspace up already."""
 
 
 class StartChosen(Record, frozen=True, tag="start_chosen"):
@@ -56,6 +63,17 @@ class WorkspaceFound(Record, frozen=True, tag="workspace_found"):
     workspace: Workspace
     made: bool
     """Whether segue made it, and so may trust it and, on request, delete it."""
+
+
+class WorkspaceConfirmed(Record, frozen=True, tag="workspace_confirmed"):
+    commit: str
+    branch: str | None = None
+
+
+class WorkspaceDropped(Record, frozen=True, tag="workspace_dropped"):
+    """No agent has worked in it. The job starts afresh on another branch."""
+
+    why: str
 
 
 class Prepared(Record, frozen=True, tag="prepared"):
@@ -70,7 +88,6 @@ class Waiting(Record, frozen=True, tag="waiting"):
 
 class LaunchIntended(Record, frozen=True, tag="launch_intended"):
     token: str
-    turn: int
     existing: tuple[str, ...] = ()
 
 
@@ -91,10 +108,17 @@ class Launched(Record, frozen=True, tag="launched"):
     adopted: bool = False
 
 
+class AgentLeaving(Record, frozen=True, tag="agent_leaving"):
+    why: Departure
+    successor: str | None = None
+    fault: Fault | None = None
+    """To be reported once the agent has gone."""
+    free: bool = False
+    """It is started again with no attempt spent, which is bounded."""
+
+
 class AgentGone(Record, frozen=True, tag="agent_gone"):
-    why: Literal["exited", "lost", "replaced", "closed"]
-    agent: str | None = None
-    """Who takes over."""
+    pass
 
 
 class Looked(Record, frozen=True, tag="looked"):
@@ -102,7 +126,7 @@ class Looked(Record, frozen=True, tag="looked"):
     digest: str
     at_ms: int
     worked_ms: int
-    counting: bool
+    counting: bool = False
     activity: str | None = None
     """None when it has not changed."""
 
@@ -113,9 +137,7 @@ class Hinted(Record, frozen=True, tag="hinted"):
 
 
 class Scrolled(Record, frozen=True, tag="scrolled"):
-    """The whole scrollback, or the transcript, has been read for this screen."""
-
-    whole: bool
+    """The whole scrollback has been read for this screen."""
 
 
 class Suspected(Record, frozen=True, tag="suspected"):
@@ -128,10 +150,12 @@ class Interrupted(Record, frozen=True, tag="interrupted"):
 
 class Noted(Record, frozen=True, tag="noted"):
     note: Note
-    cause: Literal["feedback", "person", "reminder", "denial", "error", "limit", "handover"]
+    cause: NoteCause
 
 
 class Enclosed(Record, frozen=True, tag="enclosed"):
+    """The files of this many notes are in the workspace."""
+
     notes: int
 
 
@@ -139,37 +163,37 @@ class Typed(Record, frozen=True, tag="typed"):
     line: str
     turn: int
     floor: int
+    """The earliest turn whose report still counts."""
     at_ms: int
     reports: int = 0
-    mark: str | None = None
+    mark: str = ""
+    """The report that was on the screen, and how many there were: these are not new."""
 
 
 class Sent(Record, frozen=True, tag="sent"):
-    outcome: Literal["written", "taken", "again", "entered"]
-    at_ms: int
+    outcome: Literal["written", "unknown", "lost", "taken", "echoed"]
+    """An "echoed" line was seen to be taken, so whatever follows it is new."""
 
 
 class Pressed(Record, frozen=True, tag="pressed"):
     keys: tuple[str, ...]
     subject: str
-    verdict: Literal["trust", "allow", "deny", "approved", "denied", "interrupt", "submit"]
+    verdict: Verdict
     at_ms: int
     why: str = ""
 
 
 class Reported(Record, frozen=True, tag="reported"):
     claim: Claim
-    mark: str = ""
 
 
 class Asked(Record, frozen=True, tag="asked"):
     question: Question | None
     """None withdraws it."""
-    frees_slot: bool = False
 
 
-class Seated(Record, frozen=True, tag="seated"):
-    pass
+class SlotMoved(Record, frozen=True, tag="slot_moved"):
+    slot: Slot
 
 
 class Limited(Record, frozen=True, tag="limited"):
@@ -183,11 +207,10 @@ class Ordered(Record, frozen=True, tag="ordered"):
     held: bool | None = None
     claim: Claim | None = None
     settle: Settle | None = None
-    again: TryAgain | None = None
 
 
 class Obeyed(Record, frozen=True, tag="obeyed"):
-    order: Literal["stop", "claim", "settle", "again"]
+    order: Literal["stop", "claim", "settle"]
 
 
 class AttemptBegun(Record, frozen=True, tag="attempt_begun"):
@@ -197,17 +220,26 @@ class AttemptBegun(Record, frozen=True, tag="attempt_begun"):
 class Gathered(Record, frozen=True, tag="gathered"):
     commit: str
     files: tuple[str, ...] = ()
+    excused: bool = False
+    """A person has accepted edits that some reader left in the shared workspace."""
 
 
 class Checked(Record, frozen=True, tag="checked"):
     result: CheckResult
     again: bool = False
     """It failed, and has a retry left."""
+    setup: bool = False
 
 
 class Stored(Record, frozen=True, tag="stored"):
     findings: Kept | None = None
     diff: Kept | None = None
+
+
+class Concluded(Record, frozen=True, tag="concluded"):
+    """Verification has failed. The fault is reported once the scratch checkout is removed."""
+
+    fault: Fault
 
 
 WorkerEvent = (
@@ -216,15 +248,18 @@ WorkerEvent = (
     | Moved
     | Stalled
     | Ended
-    | GateOpened
+    | GateMet
     | StartChosen
     | WorkspaceFound
+    | WorkspaceConfirmed
+    | WorkspaceDropped
     | Prepared
     | Waiting
     | LaunchIntended
     | LaunchAbandoned
     | TerminalsListed
     | Launched
+    | AgentLeaving
     | AgentGone
     | Looked
     | Hinted
@@ -238,7 +273,7 @@ WorkerEvent = (
     | Pressed
     | Reported
     | Asked
-    | Seated
+    | SlotMoved
     | Limited
     | Ordered
     | Obeyed
@@ -246,4 +281,5 @@ WorkerEvent = (
     | Gathered
     | Checked
     | Stored
+    | Concluded
 )

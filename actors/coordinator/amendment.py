@@ -1,0 +1,68 @@
+"""Takes an edited plan into a run: new tasks, and edits to unfinished ones. Finished work stays."""
+
+from msgspec.structs import replace
+
+from ..errors import SegueError
+from ..plan.graph import cycles
+from ..plan.model import Plan
+from ..protocol import coordinator_events as e
+from ..protocol import messages as m
+from . import jobs, landing, sites, tasks
+from .admission import FAILURES_KEY
+from .context import Coordinator
+from .rows import TaskRow
+from .state import CoordinatorState
+
+_FIXED_ONCE_BEGUN = ("after", "read_only", "workspace")
+
+
+def amend(c: Coordinator, edited: Plan) -> None:
+    s = c.s
+    plan = _merged(s, edited)
+    before = {id: row.task for id, row in s.tasks.items()}
+    for row in s.tasks.values():
+        if row.author is not None and not _has_begun(s, row):
+            c.end(s.jobs[row.author])  # It is queued again, in the lane that fits it now.
+    c.emit(e.PlanAmended(plan))
+    c.close_question(FAILURES_KEY)
+    if plan.integrate and s.landing is None:
+        landing.begin(c)
+    sites.discover(c)
+    for id, row in s.tasks.items():
+        if row.failure is None:
+            tasks.make_ready(c, row)
+        elif row.task != before[id] and not _is_stopping(s, row):
+            tasks.revive(c, row)
+    for job in s.jobs.values():
+        if job.host is not None and job.phase != "ended":
+            c.tell(job, m.Revise(jobs.spec_of(s, job), s.sites[job.host]))
+            if s.permissions is not None:
+                c.tell(job, m.Permit(s.permissions))
+
+
+def _has_begun(s: CoordinatorState, row: TaskRow) -> bool:
+    return row.author is not None and s.jobs[row.author].host is not None
+
+
+def _is_stopping(s: CoordinatorState, row: TaskRow) -> bool:
+    return row.job is not None and s.jobs[row.job].phase == "stopping"
+
+
+def _merged(s: CoordinatorState, edited: Plan) -> Plan:
+    given = {task.id: task for task in edited.tasks}
+    for id, row in s.tasks.items():
+        if not _has_begun(s, row):
+            continue
+        if id not in given:
+            raise SegueError(f"Task {id} has begun, so it cannot be removed.", "Put it back, or cancel it.")
+        if row.commit is not None:
+            given[id] = row.task
+        for key in _FIXED_ONCE_BEGUN:
+            if getattr(given[id], key) != getattr(row.task, key):
+                fix = "Put it back as it was, and add a new task for the change."
+                raise SegueError(f"Task {id} has begun, so its `{key}` cannot change.", fix)
+    after = {id: task.after for id, task in given.items()}
+    if any(parent not in given for parents in after.values() for parent in parents) or cycles(after):
+        fix = "Keep the dependencies of completed tasks as they were."
+        raise SegueError("The edited plan does not fit the tasks that are completed.", fix)
+    return replace(edited, tasks=tuple(given.values()), name=s.plan.name, backend=s.plan.backend)

@@ -1,0 +1,173 @@
+"""Integration: lands completed tasks on the run's own branch, which only ever moves to a checked commit.
+
+All that waits is merged and checked at once. When that fails, the first half is tried, and so on, until
+one task stands alone. That one gets a repair job or, failing that, is left out with its dependents.
+"""
+
+from ..plan import layout
+from ..plan.model import THIS_MACHINE
+from ..protocol import coordinator_events as e
+from ..protocol.effects import Operate
+from ..protocol.failure import Failure
+from ..protocol.repository import Merged, MoveBranch
+from ..protocol.values import Evidence, Fault, Job
+from . import jobs, tasks
+from .context import Coordinator
+from .rows import Batch, JobRow, Landing
+from .state import CoordinatorState
+
+TICKET = "land"
+REPAIRS_MAX = 2
+_RETRY_MS = 15_000
+
+
+def host_for(s: CoordinatorState) -> str | None:
+    """None when the commits lie on several hosts, and nothing carries them across."""
+    editors = {host for row in s.tasks.values() if not row.task.read_only for host in row.task.hosts}
+    if s.plan.remote is not None or not editors:
+        return THIS_MACHINE
+    return editors.pop() if len(editors) == 1 else None
+
+
+def begin(c: Coordinator) -> None:
+    c.emit(e.IntegrationBegun(layout.integration_branch(c.s.setting.run), host_for(c.s) or THIS_MACHINE))
+
+
+def is_idle(s: CoordinatorState) -> bool:
+    return s.landing is None or (s.landing.batch is None and not s.landing.waiting)
+
+
+def advance(c: Coordinator) -> None:
+    s, landing = c.s, c.s.landing
+    if landing is None or landing.batch is not None or not landing.waiting or s.cancelled:
+        return
+    if landing.left_out:
+        _leave_out_dependents(c, landing)
+    # Checks that fail on the base may need the work of every task.
+    if landing.waiting and (landing.base_passes is not False or s.tasks_are_settled):
+        _try(c, tuple(landing.waiting[: landing.size_max]))
+
+
+def _leave_out_dependents(c: Coordinator, landing: Landing) -> None:
+    s = c.s
+    rows = [(s.tasks[id], id) for id in landing.left_out]
+    causes: dict[str, str] = {}
+    for row, cause in rows:
+        for child in row.children:
+            if child not in causes and child not in landing.left_out:
+                causes[child] = cause
+                rows.append((s.tasks[child], cause))
+    reasons = {id: f"It builds on {causes[id]}, which is left out." for id in landing.waiting if id in causes}
+    if reasons:
+        c.emit(e.LeftOut(reasons, ends_batch=False))
+
+
+def _try(c: Coordinator, batch: tuple[str, ...]) -> None:
+    s, landing = c.s, _landing(c)
+    base = (landing.batch and landing.batch.base) or landing.head or jobs.run_base(s)
+    spec = jobs.merge(s, f"_merge{landing.jobs + 1}", base, batch, landing.host)
+    c.start(spec, spec.task.id, landing=True)
+    c.emit(e.BatchTried(spec.id, batch))
+
+
+def _landing(c: Coordinator) -> Landing:
+    assert c.s.landing is not None
+    return c.s.landing
+
+
+def _batch(c: Coordinator) -> Batch:
+    batch = _landing(c).batch
+    assert batch is not None
+    return batch
+
+
+def verified(c: Coordinator, job: JobRow, evidence: Evidence) -> None:
+    batch = _batch(c)
+    if job.role == "repair":
+        c.emit(e.BatchRepaired(jobs.published(c.s, job.id, evidence.commit)))
+        _try(c, batch.tasks)
+    elif not batch.tasks:
+        c.emit(e.BaseChecked(passes=True))
+    else:
+        c.emit(e.BatchPassed(evidence))
+        move_branch(c)
+
+
+def move_branch(c: Coordinator) -> None:
+    landing = c.s.landing
+    if landing is not None and landing.batch is not None and landing.batch.passed is not None:
+        move = MoveBranch(landing.branch, landing.batch.passed.commit, landing.head and landing.head.commit)
+        c.d.effects.append(Operate(TICKET, c.s.sites[landing.host].repository, move))
+
+
+def branch_moved(c: Coordinator, result: object) -> None:
+    batch = _batch(c)
+    assert batch.passed is not None
+    if not isinstance(result, Failure):
+        c.emit(e.BatchLanded(batch.passed.commit, batch.tasks))
+    elif result.kind in ("unknown", "unreachable", "auth"):
+        c.d.alarm(TICKET, _RETRY_MS)
+    else:
+        _leave_out(c, f"The integration branch could not be moved: {result.detail}")
+
+
+def conflicted(c: Coordinator, merged: Merged) -> None:
+    s, batch = c.s, _batch(c)
+    if all(jobs.is_generated(s.plan, path) for path in merged.conflicts):
+        _repair_conflict(c, merged, manned=False)
+    elif len(batch.tasks) > 1 and _landing(c).base_passes is not False:
+        commits = [s.tasks[id].commit for id in batch.tasks]
+        c.emit(e.BatchNarrowed(max(commits.index(merged.culprit), 1)))
+    else:
+        _repair_conflict(c, merged, manned=True)
+
+
+def _repair_conflict(c: Coordinator, merged: Merged, manned: bool) -> None:
+    s, landing, batch = c.s, _landing(c), _batch(c)
+    culprit = next((id for id in batch.tasks if s.tasks[id].commit == merged.culprit), batch.tasks[0])
+    like = jobs.landing_task(s, culprit, "", landing.host)
+    _repair(c, jobs.conflict_repair(s, f"_repair{landing.jobs + 1}", like, merged, landing.host, manned))
+
+
+def _repair(c: Coordinator, spec: Job) -> None:
+    c.start(spec, spec.task.id, landing=True)
+    c.emit(e.BatchRepairing(spec.id))
+
+
+def rejected(c: Coordinator, job: JobRow, fault: Fault) -> None:
+    s, landing, batch = c.s, _landing(c), _batch(c)
+    assert job.spec is not None
+    if job.role == "repair" and not job.manned:
+        _repair_conflict(c, Merged(job.spec.base.commit, job.spec.conflicts), manned=True)
+    elif job.role == "repair":
+        _give_up(c, job.spec.task.id if job.spec.conflicts else None, f"The repair failed. {fault.reason}")
+    elif not batch.tasks:
+        c.emit(e.BaseChecked(passes=False))
+    elif fault.kind != "broken" and landing.base_passes is None:
+        c.emit(e.BatchNarrowed(len(batch.tasks) // 2))
+        _try(c, ())
+    elif fault.kind != "broken" and len(batch.tasks) > 1 and landing.base_passes:
+        c.emit(e.BatchNarrowed(len(batch.tasks) // 2))
+    elif fault.kind == "check" and fault.commit is not None and batch.repairs < REPAIRS_MAX:
+        _repair(c, jobs.clash_repair(s, f"_repair{landing.jobs + 1}", batch.tasks, fault, landing.host))
+    else:
+        _give_up(c, None, fault.reason)
+
+
+def _give_up(c: Coordinator, culprit: str | None, reason: str) -> None:
+    if culprit is None:
+        _leave_out(c, reason)
+    else:
+        c.emit(e.LeftOut({culprit: reason}))
+
+
+def _leave_out(c: Coordinator, reason: str) -> None:
+    c.emit(e.LeftOut(dict.fromkeys(_batch(c).tasks, reason)))
+
+
+def cancel(c: Coordinator) -> None:
+    """A branch that is already moving is left to finish, so that the record says where it is."""
+    landing = c.s.landing
+    if landing is not None and landing.batch is not None and landing.batch.passed is None:
+        tasks.stop(c, c.s.jobs[landing.batch.job])
+        c.emit(e.BatchNarrowed(0))

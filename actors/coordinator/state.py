@@ -1,0 +1,89 @@
+"""What the Coordinator knows: tasks, jobs, hosts, questions and integration."""
+
+from collections import Counter
+
+from sortedcontainers import SortedList
+
+from ..plan.graph import heights
+from ..plan.model import Permissions, Plan, Task
+from ..protocol.coordinator_events import Ending, RunHalted
+from ..protocol.messages import HostDown
+from ..protocol.values import Setting, Site
+from .rows import JobRow, Landing, Lane, OpenQuestion, Rank, Room, TaskRow
+
+
+class CoordinatorState:
+    def __init__(self, setting: Setting, plan: Plan) -> None:
+        self.setting = setting
+        self.plan = plan
+        self.started = False
+        self.paused = False
+        self.cancelled = False
+        self.halted: RunHalted | None = None
+        self.ending: Ending | None = None
+        self.steered: dict[str, str | None] = {}
+        """Each command's id, and why it was refused, if it was."""
+        self.rules: tuple[str, ...] = ()
+        self.base_push: str | None = None
+        self.base_push_failures = 0
+
+        self.sites: dict[str, Site] = {}
+        self.down: dict[str, HostDown] = {}
+        self.limits: dict[tuple[str, str], int] = {}
+
+        self.tasks: dict[str, TaskRow] = {}
+        self.statuses: Counter[str] = Counter()
+        self.completed: list[str] = []
+        self.signatures: Counter[str] = Counter()
+        self.accepted_signatures: set[str] = set()
+        self.hosts: tuple[str, ...] = ()
+
+        self.jobs: dict[str, JobRow] = {}
+        self.live: dict[str, JobRow] = {}
+        """Those that are active, parked or stopping."""
+        self.lanes: dict[Lane, SortedList[Rank]] = {}
+        self.slots_used = 0
+        self.load: Counter[str] = Counter()
+        self.seatings = 0
+        self.rooms: dict[tuple[str, str], Room] = {}
+
+        self.questions: dict[str, OpenQuestion] = {}
+        self.question_keys: dict[str, str] = {}
+        self.questions_asked = 0
+        self.excused: dict[str, str | None] = {}
+        self.landing: Landing | None = None
+        self.adopt(plan)
+
+    def adopt(self, plan: Plan) -> None:
+        """Takes a plan's tasks and graph, and keeps what has happened to those that were known."""
+        known, height = self.tasks, heights(plan)
+        self.plan, self.tasks = plan, {}
+        for order, task in enumerate(plan.tasks):
+            row = self.tasks[task.id] = known.get(task.id) or TaskRow(task, order)
+            row.task, row.order, row.height, row.children = task, order, height[task.id], []
+        for row in self.tasks.values():
+            row.unmet = sum(self.tasks[parent].commit is None for parent in row.task.after)
+            for parent in row.task.after:
+                self.tasks[parent].children.append(row.task.id)
+        self.statuses = Counter(row.status for row in self.tasks.values())
+        self.hosts = tuple(dict.fromkeys(host for task in plan.tasks for host in task.hosts))
+
+    def task_of(self, job: JobRow) -> Task:
+        return job.spec.task if job.spec else self.tasks[job.task].task
+
+    def room_of(self, job: JobRow) -> Room | None:
+        name = self.task_of(job).workspace
+        return None if name is None or job.host is None else self.rooms.get((job.host, name))
+
+    @property
+    def permissions(self) -> Permissions | None:
+        given = self.plan.permissions
+        if not self.rules:
+            return given
+        given = given or Permissions()
+        return Permissions((*given.allow, *self.rules), given.deny, given.otherwise)
+
+    @property
+    def tasks_are_settled(self) -> bool:
+        """Any that are still pending wait for a task that has failed."""
+        return not (self.statuses["ready"] or self.statuses["running"] or self.statuses["blocked"])

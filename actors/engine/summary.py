@@ -1,0 +1,226 @@
+"""A run's result as people and programs read it: what `--json` prints, and what the Python API returns."""
+
+from typing import Literal
+
+import msgspec
+
+from ..coordinator.outlook import needs_person
+from ..coordinator.rows import OpenQuestion, TaskRow
+from ..protocol.values import CheckResult, Claim, QuestionKind, Status
+from ..worker.state import WorkerState
+from .ledger import Ledger
+
+RunState = Literal["running", "waiting", "paused", "stopped", "completed", "failed", "cancelled"]
+
+
+class Claimed(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The worker's word."""
+
+    summary: str
+    files: list[str]
+    checks: str
+    handoff: str
+    by_person: bool = False
+
+
+class CheckSummary(msgspec.Struct, frozen=True, omit_defaults=True):
+    command: str
+    exit: int
+    flaky: bool = False
+    timed_out: bool = False
+
+
+class Verified(msgspec.Struct, frozen=True):
+    """What segue saw, the last time that it looked."""
+
+    files: list[str]
+    checks: list[CheckSummary]
+
+
+class Review(msgspec.Struct, frozen=True):
+    reviewer: str
+    commit: str
+    approved: bool
+    summary: str
+
+
+class TaskSummary(msgspec.Struct, frozen=True):
+    id: str
+    status: Status
+    reason: str | None
+    after: list[str]
+    attempts: int
+    host: str | None
+    workspace: str | None
+    """Superset's id, or on the local backend the worktree's path."""
+    terminal: str | None
+    branch: str | None
+    commit: str | None
+    claimed: Claimed | None
+    verified: Verified | None
+    agent: str
+    path: str | None
+    activity: str | None
+    findings: str | None
+    """The path of the stored file."""
+    reviews: list[Review]
+    started_ms: int | None
+    ended_ms: int | None
+
+
+class QuestionSummary(msgspec.Struct, frozen=True):
+    id: str
+    kind: QuestionKind
+    tasks: list[str]
+    text: str
+    evidence: str
+    remedy: str
+    approvable: bool
+    deniable: bool
+    asked_ms: int
+
+
+class Integration(msgspec.Struct, frozen=True):
+    branch: str | None
+    commit: str | None
+    landed: list[str]
+    left_out: dict[str, str]
+    checks: list[CheckSummary]
+
+
+class RunSummary(msgspec.Struct, frozen=True):
+    run: str
+    state: RunState
+    trace: str | None
+    integration: Integration | None
+    tasks: list[TaskSummary]
+    questions: list[QuestionSummary]
+    backend: str
+    simulated: bool
+    base: str
+    problem: str | None
+    """Why the run could not start."""
+
+
+def summarize(ledger: Ledger, trace: str | None, live: bool) -> RunSummary:
+    """`live` says that a process is driving the run."""
+    s, setting = ledger.coordinator, ledger.header.setting
+    folder = trace.rpartition("/")[0] if trace else setting.folder
+    return RunSummary(
+        setting.run,
+        state_of(ledger, live),
+        trace,
+        _integration(ledger),
+        [summarize_task(ledger, row, folder) for row in s.tasks.values()],
+        [summarize_question(ledger, asked) for asked in s.questions.values()],
+        setting.backend,
+        setting.simulated,
+        setting.base,
+        s.halted and f"{s.halted.problem} {s.halted.fix}".strip(),
+    )
+
+
+def state_of(ledger: Ledger, live: bool) -> RunState:
+    s = ledger.coordinator
+    if s.ending is not None:
+        return s.ending
+    if s.halted is not None:
+        return "failed"
+    if not live:
+        return "stopped"
+    return "paused" if s.paused else "waiting" if needs_person(s) else "running"
+
+
+def summarize_task(ledger: Ledger, row: TaskRow, folder: str) -> TaskSummary:
+    s, task = ledger.coordinator, row.task
+    job = s.jobs[row.author] if row.author else None
+    worker = ledger.workers.get(row.author or "")
+    workspace = worker and worker.workspace
+    local = ledger.header.setting.backend == "local"
+    current = ledger.workers.get(row.job or "")
+    findings = row.evidence and row.evidence.findings
+    return TaskSummary(
+        task.id,
+        row.status,
+        row.reason,
+        list(task.after),
+        job.attempts if job else 0,
+        None if job is None or job.host is None else job.host or "local",
+        workspace and (workspace.path if local else workspace.id),
+        worker and worker.session and worker.session.terminal,
+        worker and worker.branch,
+        row.commit,
+        _claimed(row.claim if row.commit or worker is None else worker.claim),
+        _verified(row, worker),
+        (job and job.agent) or task.agent,
+        workspace and workspace.path,
+        activity_of(current) if current and row.status in ("running", "blocked") else None,
+        findings and f"{folder}/store/{findings.digest}",
+        [Review(each.reviewer, each.commit, each.approved, each.summary) for each in row.reviews],
+        row.started_wall_ms,
+        row.ended_wall_ms,
+    )
+
+
+def _claimed(claim: Claim | None) -> Claimed | None:
+    if claim is None or claim.report.kind != "done":
+        return None
+    report = claim.report
+    return Claimed(report.summary, list(report.files), report.checks, report.handoff, claim.by_person)
+
+
+def _verified(row: TaskRow, worker: WorkerState | None) -> Verified | None:
+    if row.commit is not None and row.evidence is not None:
+        return Verified(list(row.evidence.files), _checks(row.evidence.checks))
+    return Verified(list(worker.files), _checks(worker.checks)) if worker and worker.commit else None
+
+
+def _checks(results: tuple[CheckResult, ...]) -> list[CheckSummary]:
+    return [CheckSummary(each.command, each.exit, each.flaky, each.timed_out) for each in results]
+
+
+def activity_of(worker: WorkerState) -> str | None:
+    task, phase = worker.job.task, worker.phase
+    commands = {"setup": task.setup, "scratch_setup": task.setup, "check": task.checks}.get(phase, ())
+    if worker.index < len(commands):
+        return f"{'checking' if phase == 'check' else 'setting up'}: {commands[worker.index].run}"
+    if phase == "ended":
+        return None
+    if not worker.prepared:
+        return "preparing the workspace"
+    if phase in ("regenerate", "collect", "findings", "scratch", "recollect", "diff", "push", "tidy"):
+        return "verifying"
+    if worker.session is None:
+        return "starting the agent"
+    if worker.session.suspected:
+        return f"silent for a long time: {worker.activity}".rstrip(": ")
+    return worker.activity or "working"
+
+
+def summarize_question(ledger: Ledger, asked: OpenQuestion) -> QuestionSummary:
+    question = asked.question
+    return QuestionSummary(
+        asked.id,
+        question.kind,
+        [ledger.coordinator.jobs[job].task for job in asked.jobs],
+        question.text,
+        question.evidence,
+        question.remedy,
+        question.approvable,
+        question.deniable,
+        asked.at_wall_ms,
+    )
+
+
+def _integration(ledger: Ledger) -> Integration | None:
+    landing = ledger.coordinator.landing
+    if landing is None:
+        return None
+    head, evidence = landing.head, landing.evidence
+    return Integration(
+        head and head.branch,
+        head and head.commit,
+        list(landing.landed),
+        dict(landing.left_out),
+        _checks(evidence.checks) if evidence else [],
+    )

@@ -1,0 +1,30 @@
+"""One step of the HostManager."""
+
+from typing import TypeVar
+
+from ..backends.backend import Backend
+from ..protocol.decision import Decision
+from ..protocol.failure import Failure
+from ..protocol.sessions import Output, Request
+from ..protocol.values import Setting
+from .state import HostsState
+
+Reply = TypeVar("Reply")
+
+
+class HostManager:
+    __slots__ = ("backend", "d", "emit", "s", "setting")
+
+    def __init__(self, s: HostsState, d: Decision, setting: Setting, backend: Backend) -> None:
+        self.s = s
+        self.d = d
+        self.emit = d.emit
+        self.setting = setting
+        self.backend = backend
+
+    def call(self, ticket: str, request: Request[object]) -> None:
+        self.d.effects.append(self.backend.call(ticket, request, self.s.features))
+
+    def parse(self, request: Request[Reply], result: object) -> Reply | Failure:
+        assert isinstance(result, Output), result
+        return self.backend.parse(request, result)

@@ -1,0 +1,209 @@
+"""The live driver: Pykka actors, a pool for their calls, and a trace that is synced before any call is made.
+
+Steps are decided under one lock, which numbers them and keeps the trace in their order. A step takes
+microseconds and no actor ever blocks, so the lock costs little.
+"""
+
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+import pykka
+from sortedcontainers import SortedList
+
+from ..engine.ledger import Ledger
+from ..engine.system import Delivery, System
+from ..protocol.effects import Exec, Operate, Timer
+from ..protocol.messages import Alarm, Outcome, Steer
+from ..protocol.step import Step
+from ..protocol.values import COORDINATOR, WORKER_PREFIX
+from ..trace.codec import Encoder
+from . import inbox
+from .folder import RunFolder, disk_error
+from .journal import Action, Journal
+from .ports import Ports
+from .processes import Clock
+from .trace_file import TraceWriter
+
+Observer = Callable[[Step, Ledger], None]
+"""Called for each step while no other can be taken, so it must be quick."""
+
+_TICK_S = 0.1
+_SPARE_THREADS = 32
+
+
+class _Actor(pykka.ThreadingActor):
+    use_daemon_thread = True
+
+    def __init__(self, take: Callable[[Delivery], None]) -> None:
+        super().__init__()
+        self._take = take
+
+    def on_receive(self, message: Any) -> None:
+        self._take(message)
+
+
+class LiveRun:
+    """For the holder of the run's lock."""
+
+    def __init__(
+        self,
+        folder: RunFolder,
+        ledger: Ledger,
+        writer: TraceWriter,
+        ports: Ports,
+        clock: Clock,
+        observer: Observer | None = None,
+    ) -> None:
+        self._folder = folder
+        self._ledger = ledger
+        self._ports = ports
+        self._clock = clock
+        self._observer = observer
+        self._system = System(ledger)
+        self._encoder = Encoder()
+        self._journal = Journal(writer, self._journal_failed)
+        self._pool = ThreadPoolExecutor(
+            2 * ledger.coordinator.plan.max_parallel + _SPARE_THREADS, "segue-call"
+        )
+        self._turn = threading.RLock()
+        self._stirred = threading.Event()
+        self._actors: dict[str, pykka.ActorRef[_Actor]] = {}
+        self._mail: dict[str, int] = {}
+        self._alarms: SortedList[tuple[int, str, str, str]] = SortedList()
+        self._from_outside = 0
+        self._commands: set[str] = set()
+        self._stopping = False
+        self._error: BaseException | None = None
+
+    def drive(self, wait: bool = True, tick: Callable[[Ledger], None] | None = None) -> None:
+        """Returns when the run is over or, without `wait`, when only a person can move it."""
+        try:
+            self._resume()
+            while self._error is None:
+                self._stirred.clear()
+                with self._turn:
+                    self._take_commands()
+                    delay_s = self._ring_alarms()
+                    if not self._from_outside and (
+                        self._ledger.is_over or (not wait and self._ledger.waits_for_person)
+                    ):
+                        break
+                    if tick is not None:
+                        tick(self._ledger)
+                self._stirred.wait(delay_s)
+        finally:
+            self._stop()
+        if self._error is not None:
+            raise self._error
+
+    def _resume(self) -> None:
+        with self._turn:
+            deliveries, repeats = self._system.resumption()
+            for delivery in deliveries:
+                self._tell(delivery)
+            for id, call in repeats.items():
+                self._submit(self._ledger.calls[id].actor, id, call)
+            for (actor, key), (id, due_ms) in self._ledger.timers.items():
+                self._alarms.add((due_ms, id, actor, key))
+
+    def _tell(self, delivery: Delivery) -> None:
+        with self._turn:
+            if self._stopping:
+                return
+            name = delivery.actor
+            if name not in self._actors:
+                self._actors[name], self._mail[name] = _Actor.start(self._take), 0
+            self._mail[name] += 1
+            self._from_outside += delivery.cause is None
+            self._actors[name].tell(delivery)
+
+    def _take(self, delivery: Delivery) -> None:
+        """Runs on the actor's own thread."""
+        with self._turn:
+            if self._stopping:
+                return
+            try:
+                step = self._system.step(delivery, self._clock.now_ms(), time.time_ns() // 1_000_000)
+                if step is not None:
+                    self._record(step)
+                self._from_outside -= delivery.cause is None
+                self._retire(delivery.actor)
+            except BaseException as error:
+                self._fail(error)
+
+    def _record(self, step: Step) -> None:
+        once_durable: list[Action] = []
+        for index, effect in enumerate(step.effects):
+            id = f"{step.seq}.e{index}"
+            if not isinstance(effect, Timer):
+                once_durable.append(partial(self._submit, step.actor, id, effect))
+            elif effect.due_ms is not None:
+                self._alarms.add((effect.due_ms, id, step.actor, effect.key))
+                if effect.due_ms - step.t < _TICK_S * 1000:
+                    self._stirred.set()
+        if isinstance(step.message, Steer):
+            once_durable.append(partial(inbox.remove, self._folder, step.message.id))
+        self._journal.append(self._encoder.line(step), once_durable)
+        for index, send in enumerate(step.sends):
+            self._tell(Delivery(send.to, send.message, f"{step.seq}.s{index}"))
+        if self._observer is not None:
+            self._observer(step, self._ledger)
+        if self._ledger.coordinator.ending is not None:
+            self._stirred.set()
+
+    def _retire(self, name: str) -> None:
+        """A job that has ended needs no thread. Its next message, if any comes, starts another."""
+        self._mail[name] -= 1
+        worker = self._ledger.workers.get(name.removeprefix(WORKER_PREFIX))
+        if name.startswith(WORKER_PREFIX) and not self._mail[name] and worker and worker.phase == "ended":
+            del self._mail[name]
+            self._actors.pop(name).stop(block=False)
+
+    def _submit(self, actor: str, id: str, call: Exec | Operate) -> None:
+        if not self._stopping:
+            self._pool.submit(self._call, actor, id, call)
+
+    def _call(self, actor: str, id: str, call: Exec | Operate) -> None:
+        try:
+            result = self._ports.execute(call) if isinstance(call, Exec) else self._ports.operate(call)
+            self._tell(Delivery(actor, Outcome(call.ticket, result), id))
+        except BaseException as error:
+            self._fail(error)
+
+    def _ring_alarms(self) -> float:
+        now_ms = self._clock.now_ms()
+        while self._alarms and self._alarms[0][0] <= now_ms:
+            _, id, actor, key = self._alarms.pop(0)
+            if self._ledger.is_owed(id):
+                self._tell(Delivery(actor, Alarm(key), id))
+        return min((self._alarms[0][0] - now_ms) / 1000, _TICK_S) if self._alarms else _TICK_S
+
+    def _take_commands(self) -> None:
+        for id in inbox.waiting(self._folder):
+            if id not in self._commands and (steer := inbox.read(self._folder, id)):
+                self._commands.add(id)
+                self._tell(Delivery(COORDINATOR, steer))
+
+    def _journal_failed(self, error: BaseException) -> None:
+        if isinstance(error, OSError):
+            then = f"run `segue resume {self._folder.path.name}`. The workers are still running"
+            error = disk_error(error, self._folder.trace, then)
+        self._fail(error)
+
+    def _fail(self, error: BaseException) -> None:
+        self._error, self._stopping = self._error or error, True
+        self._stirred.set()
+
+    def _stop(self) -> None:
+        """Calls that are cut off here have no result in the trace, so `resume` settles them."""
+        with self._turn:
+            self._stopping = True
+        self._journal.close()
+        self._ports.stop()
+        self._pool.shutdown(cancel_futures=True)
+        for actor in self._actors.values():
+            actor.stop()

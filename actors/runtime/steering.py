@@ -1,0 +1,63 @@
+"""Gives a run a command, whether or not a process is driving it, and waits until it is on record."""
+
+import time
+
+from ..engine.ledger import Ledger
+from ..engine.system import Delivery, System
+from ..errors import SegueError
+from ..protocol.commands import Command
+from ..protocol.messages import Steer
+from ..protocol.values import COORDINATOR
+from ..trace.codec import Encoder
+from . import inbox
+from .folder import RunFolder, RunIsLiveError, disk_error
+from .trace_file import TraceReader, TraceWriter
+
+_PATIENCE_S = 30
+
+
+def steer(folder: RunFolder, command: Command) -> Ledger:
+    """Gives the run as the command left it, or raises `SegueError` with why it was refused."""
+    reader = TraceReader(folder.trace)
+    reader.fold()  # A damaged trace should not be left with a command in its inbox.
+    id = inbox.drop(folder, command)
+    due = time.monotonic() + _PATIENCE_S
+    while id in inbox.waiting(folder):
+        try:
+            with folder.locked(patience_s=0):
+                _apply_dormant(folder)
+        except RunIsLiveError:
+            if time.monotonic() > due:
+                problem = "The run's process has not taken the command. It may be suspended."
+                raise SegueError(problem, "The command is saved, and applies once the run goes on.") from None
+            time.sleep(0.03)
+    ledger = reader.fold()
+    if refusal := ledger.coordinator.steered.get(id):
+        problem, _, fix = refusal.rpartition("\n")
+        raise SegueError(problem, fix) if problem else SegueError(fix)
+    return ledger
+
+
+def _apply_dormant(folder: RunFolder) -> None:
+    """Only the Coordinator steps. What it sends and asks for stays owed until the run is resumed."""
+    reader = TraceReader(folder.trace)
+    ledger = reader.fold()
+    system, encoder, ids = System(ledger), Encoder(), inbox.waiting(folder)
+    lines: list[bytes] = []
+    for id in ids:
+        if found := inbox.read(folder, id):
+            delivery = Delivery(COORDINATOR, Steer(id, found.command, dormant=True))
+            step = system.step(delivery, ledger.t, time.time_ns() // 1_000_000)
+            assert step is not None
+            lines.append(encoder.line(step))
+    try:
+        writer = TraceWriter(folder.trace, reader.whole_bytes)
+        try:
+            writer.append(lines)
+            writer.sync()
+        finally:
+            writer.close()
+    except OSError as error:
+        raise disk_error(error, folder.trace, "run `segue resume`: the command is saved") from None
+    for id in ids:
+        inbox.remove(folder, id)

@@ -1,0 +1,50 @@
+"""Runs a plan's set-up and check commands, with their retries."""
+
+from typing import Literal
+
+from ..plan.model import Check
+from ..protocol import worker_events as e
+from ..protocol.repository import Place, Ran, Run
+from ..protocol.values import CheckResult, Fault
+from .context import Call, Worker
+
+_PASSING_OUTPUT_CHARS_MAX = 1000
+_FILES_NAMED_MAX = 8
+
+
+def run(
+    w: Worker, place: Place, commands: tuple[Check, ...], index: int, purpose: Literal["setup", "check"]
+) -> Call | None:
+    if index >= len(commands):
+        return None
+    command = commands[index]
+    return place, Run(command.run, purpose, command.timeout_ms, w.environment, command.lock)
+
+
+def record(w: Worker, command: Check, ran: Ran, setup: bool) -> Literal["passed", "again", "failed"]:
+    s = w.s
+    passed = ran.exit == 0
+    again = not passed and s.reruns < command.retries
+    output = ran.output[-_PASSING_OUTPUT_CHARS_MAX:] if passed else ran.output
+    result = CheckResult(command.run, ran.exit, output, passed and s.reruns > 0, ran.timed_out)
+    w.emit(e.Checked(result, again, setup))
+    return "passed" if passed else "again" if again else "failed"
+
+
+def fault_of(w: Worker, command: Check, ran: Ran, kind: Literal["setup", "check"]) -> Fault:
+    what = "Set-up" if kind == "setup" else "The check"
+    how = f"ran past its {command.timeout_ms / 1000:g} s limit" if ran.timed_out else f"exited {ran.exit}"
+    template = w.s.job.task.template
+    which = f"{template}:{w.s.index}" if template else command.run
+    return Fault(
+        kind,
+        f"{what} `{command.run}` {how}.",
+        f"$ {command.run}\n{ran.output}",
+        signature=f"{kind}:{which}:{ran.exit}",
+        commit=w.s.commit or None,
+    )
+
+
+def named(paths: list[str] | tuple[str, ...]) -> str:
+    more = len(paths) - _FILES_NAMED_MAX
+    return ", ".join(paths[:_FILES_NAMED_MAX]) + (f" and {more} more" if more > 0 else "")

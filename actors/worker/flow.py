@@ -1,0 +1,46 @@
+"""What a prepared job does next, once the orders that waited for a safe moment are carried out."""
+
+from ..protocol import messages as m
+from ..protocol import worker_events as e
+from ..protocol.values import COORDINATOR
+from . import launch, verify
+from .context import Worker
+
+
+def carry_on(w: Worker) -> None:
+    if obey(w):
+        return
+    if w.s.session is None:
+        launch.begin(w)
+    else:
+        w.move("look")
+
+
+def obey(w: Worker) -> bool:
+    """True when an order has taken the job elsewhere."""
+    s = w.s
+    if s.stop:
+        stop(w)
+        return True
+    if s.ordered_claim is None:
+        return False
+    w.withdraw()
+    if s.slot != "seated":
+        w.rest("vacant")
+        return True
+    w.emit(e.Reported(s.ordered_claim))
+    w.emit(e.Obeyed("claim"))
+    verify.begin(w)
+    return True
+
+
+def stop(w: Worker) -> None:
+    s = w.s
+    if s.session is not None:
+        launch.dismiss(w, e.AgentLeaving("stopped"))
+        return
+    w.emit(e.Obeyed("stop"))
+    if s.phase == "ended":
+        w.d.send(COORDINATOR, m.Stopped(s.job.id))
+    else:
+        w.end(m.Stopped(s.job.id))

@@ -1,0 +1,159 @@
+"""What a worker is told. The prompt is bounded; the whole brief lies in the workspace as a file.
+
+Everything that someone else wrote is defanged, and the templates hold only placeholders, so no part
+of a prompt can be read as a report.
+"""
+
+from collections.abc import Sequence
+
+from ..plan import layout
+from ..plan.names import slug
+from ..protocol.repository import Parcel
+from ..protocol.values import Input, Job, Note
+from ..screens.envelope import BLOCKED, DONE, defang
+
+SECTION_CHARS_MAX = 2500
+_NOTES_MAX = 4
+_NOTE_CHARS_MAX = 600
+
+_DUTIES = {
+    "review": (
+        "Another agent has done this task. Review its work; do not do the task yourself. Its diff is in "
+        "{inputs}/diff.patch, and this workspace holds the result. Begin your summary with the word "
+        "APPROVED if the work meets the objective and every acceptance criterion, or with CHANGES if it "
+        "does not. Say what must change in your findings."
+    ),
+}
+
+
+def prompt(job: Job, token: str, port: int, notes: Sequence[str] = ()) -> str:
+    brief = brief_file(job)
+    sections = [
+        f"[segue {token}] {job.role.capitalize()} for task {defang(job.task.id)}",
+        *(_bounded(section, brief) for section in _sections(job)),
+        "\n".join(_bounded(rule, brief) for rule in _rules(job, port)),
+        *(["Since this task began:\n" + _bullets(notes[-_NOTES_MAX:])] if notes else []),
+        _templates(job),
+    ]
+    return "\n\n".join(sections)
+
+
+def brief_file(job: Job) -> str:
+    return f"{layout.exchange_folder(job.id)}/task.md"
+
+
+def parcels(job: Job, port: int) -> tuple[Parcel, ...]:
+    """The files that a job starts with."""
+    inputs = layout.inputs_folder(job.id)
+    brief = "\n\n".join((*_sections(job), "\n".join(_rules(job, port))))
+    return (
+        Parcel(brief_file(job), brief + "\n"),
+        *(Parcel(_findings_of(job, given), digest=given.findings) for given in job.inputs if given.findings),
+        *(Parcel(f"{inputs}/{parcel.path}", parcel.text, parcel.digest) for parcel in job.parcels),
+    )
+
+
+def note_parcels(job: Job, number: int, note: Note) -> list[Parcel]:
+    stem = f"{layout.exchange_folder(job.id)}/note-{number + 1}"
+    return [
+        *([Parcel(f"{stem}.md", defang(note.details) + "\n")] if note.details else []),
+        *([Parcel(f"{stem}-findings.md", digest=note.findings)] if note.findings else []),
+    ]
+
+
+def note_text(job: Job, number: int, note: Note, chars_max: int = _NOTE_CHARS_MAX) -> str:
+    text = " ".join(defang(note.text).split())
+    if len(text) > chars_max:
+        text = text[: chars_max - 1] + "…"
+    paths = [parcel.path for parcel in note_parcels(job, number, note)]
+    return f"{text} Read {' and '.join(paths)} first." if paths else text
+
+
+def _sections(job: Job) -> list[str]:
+    task = job.task
+    duty = _DUTIES.get(job.role, "").format(inputs=layout.inputs_folder(job.id))
+    checks = [check.run for check in task.checks]
+    titled = (
+        ("", duty),
+        ("Objective:\n", task.objective.strip()),
+        ("Context:\n", job.context.strip()),
+        ("Acceptance criteria:\n", _bullets(task.acceptance)),
+        ("segue runs these checks itself after you report, and each must exit 0:\n", _bullets(checks)),
+        (
+            "Results of the tasks that this one builds on, in their workers' words:\n",
+            _bullets([_result(job, given) for given in job.inputs]),
+        ),
+    )
+    return [title + defang(text) for title, text in titled if text]
+
+
+def _result(job: Job, given: Input) -> str:
+    parts = [f"{given.task}: {given.summary}"]
+    if given.handoff and given.handoff.lower().strip(". ") != "none":
+        parts.append(f"Handoff: {given.handoff}")
+    if given.files:
+        parts.append(f"Changed: {', '.join(given.files)}")
+    if given.findings:
+        parts.append(f"Its findings: {_findings_of(job, given)}")
+    return " | ".join(parts)
+
+
+def _findings_of(job: Job, given: Input) -> str:
+    return f"{layout.inputs_folder(job.id)}/{slug(given.task)}.md"
+
+
+def _rules(job: Job, port: int) -> list[str]:
+    task = job.task
+    rules: list[str] = []
+    if task.read_only:
+        rules += ["Change no file.", f"Write your findings to: {layout.findings_file(job.id)}"]
+    else:
+        if task.files:
+            rules.append(f"You may change only: {', '.join((*task.files, *job.regenerate))}")
+        if task.protect:
+            rules.append(f"Never change: {', '.join(task.protect)}")
+        rules.append(
+            "Commit your work."
+            if task.commit == "agent"
+            else "You may commit; segue commits whatever you leave uncommitted."
+        )
+        rules.append(f"Long notes for later tasks go in {layout.findings_file(job.id)}, which git ignores.")
+    rules += [
+        "Do not widen the scope. Stay on this branch, and leave shared git state alone: no stash, no config.",
+        f"If you need network ports, use {port} to {port + layout.PORTS_PER_JOB - 1}.",
+    ]
+    return [defang(rule) for rule in rules]
+
+
+def _templates(job: Job) -> str:
+    task = defang(job.task.id)
+    return f"""\
+When you have finished, end your reply with this report, filled in:
+
+{DONE}
+task: {task}
+turn: 1
+summary: <what you did, in one line>
+files: <the files that you changed, or none>
+checks: <what you ran, and the result>
+handoff: <what later tasks need to know, or none>
+
+If you cannot go on without a person, end it with this one instead:
+
+{BLOCKED}
+task: {task}
+turn: 1
+reason: <what stops you>
+needs: <what you need>
+
+A later message from the coordinator names its turn. Answer it with a new report that has that number."""
+
+
+def _bullets(items: Sequence[str]) -> str:
+    return "\n".join(f"- {item}" for item in items)
+
+
+def _bounded(section: str, brief: str) -> str:
+    if len(section) <= SECTION_CHARS_MAX:
+        return section
+    return f"{section[:SECTION_CHARS_MAX]}…\n(This is cut short. Read all of it in {brief}.)"

@@ -1,0 +1,82 @@
+"""Puts a screen, its hook log and the process's state together into one view of the agent."""
+
+from typing import NamedTuple
+from zlib import crc32
+
+from msgspec.structs import replace
+
+from ..protocol.sessions import Screen
+from ..screens.envelope import parse_report
+from ..screens.hooks import exact_request, read_hooks
+from ..screens.reader import read_screen
+from ..screens.reading import Reading, Report
+from ..screens.shell import ends_in_prompt
+from .state import Session
+
+_AT_REST = ("idle", "done", "blocked")
+_TAIL_ROWS = 25
+_TAIL_CHARS_MAX = 3000
+
+
+class Sight(NamedTuple):
+    reading: Reading
+    text: str
+    dead: bool
+    """The process is known to have ended."""
+    at_shell: bool
+    """The text suggests that it has."""
+
+    @property
+    def framed(self) -> bool:
+        return self.reading.program is not None
+
+    @property
+    def tail(self) -> str:
+        return "\n".join(self.text.rstrip().split("\n")[-_TAIL_ROWS:])[-_TAIL_CHARS_MAX:]
+
+
+def see(screen: Screen, task: str, program: str | None) -> Sight:
+    dead = screen.exited is True
+    reading = read_screen(screen.text, task, None if dead else program, screen.cols)
+    if program is not None and screen.hooks:
+        reading = _with_hooks(reading, screen.hooks, task, program, dead)
+    ends_turn = reading.state in ("done", "blocked")
+    if dead and not ends_turn:
+        reading = replace(reading, state="exited")
+    elif reading.state == "exited" and screen.exited is False:
+        reading = replace(reading, state="working")
+    if screen.reading and reading.state == "working" and program is None:
+        reading = replace(reading, state="idle")
+    at_shell = reading.state == "exited"
+    if ends_turn and screen.exited is None and reading.program is None:
+        at_shell = ends_in_prompt([row.rstrip() for row in screen.text.rstrip().split("\n")[-40:]])
+    return Sight(reading, screen.text, dead, at_shell or dead)
+
+
+def _with_hooks(reading: Reading, log: str, task: str, program: str, dead: bool) -> Reading:
+    hooked = read_hooks(program, log)
+    if reading.state == "permission" and reading.dialog is not None:
+        return replace(reading, dialog=exact_request(reading.dialog, hooked))
+    if hooked.said is not None and (dead or reading.state in _AT_REST):
+        report = parse_report(hooked.said, task)
+        if report.kind == "done" or report.kind == "blocked":
+            return replace(reading, state=report.kind, report=report)
+    return reading
+
+
+def mark(report: Report) -> str:
+    """The same for the same report, however it is wrapped."""
+    words = (report.kind, report.summary, *report.files, report.checks, report.handoff, report.reason)
+    return f"{crc32(''.join(''.join(words).split()).encode()):08x}"
+
+
+def is_fresh(report: Report, talk: Session) -> bool:
+    """Whether the report answers the latest request, and not an earlier one."""
+    if report.kind != "done" and report.kind != "blocked":
+        return False
+    turn = (report.turn or "").partition(" ")[0]
+    if turn.isascii() and turn.isdigit() and len(turn) < 9:
+        return talk.floor <= int(turn) <= talk.turn
+    if talk.floor == 1 or talk.echoed:
+        return True
+    return bool(talk.old_mark) and (report.count > talk.old_reports or mark(report) != talk.old_mark)

@@ -1,0 +1,262 @@
+"""Verify: segue's own look at the work. Git says what changed, and segue runs every check itself."""
+
+from textwrap import fill
+
+from ..plan import layout
+from ..plan.patterns import matches
+from ..protocol import messages as m
+from ..protocol import repository as git
+from ..protocol import worker_events as e
+from ..protocol.failure import Failure
+from ..protocol.values import Evidence, Fault, Question
+from . import commands, judging
+from .context import Call, Phase, Worker
+from .phases import VERIFY
+
+_PREVIEW_BYTES = 4000
+_REGENERATE_TIMEOUT_MS = 30 * 60_000
+_COLLECTIONS_MAX = 3
+_EDITED_POLL_MS = 60_000
+_SUBJECT_CHARS_MAX = 72
+
+
+def begin(w: Worker) -> None:
+    w.pass_gate()
+    go(w, VERIFY[0])
+
+
+def conclude(w: Worker, fault: Fault) -> None:
+    w.emit(e.Concluded(fault))
+    go(w, "tidy")
+
+
+def scratch_path(w: Worker) -> str:
+    if w.s.site.repository.host is None:
+        return f"{w.setting.folder}/scratch/{w.s.job.id}"
+    return f"{w.s.site.repository.path}.segue/{w.setting.run}/{w.s.job.id}"
+
+
+def furnishing(w: Worker) -> git.Furnish:
+    task = w.s.job.task
+    here = w.s.site.repository.host is None
+    return git.Furnish(w.s.seat.folder, task.copy if here or task.copy_to_hosts else ())
+
+
+def go(w: Worker, phase: str, index: int = 0, tries: int = 0) -> None:
+    if w.proceed(VERIFY, phase, index, tries):
+        return
+    s = w.s
+    if s.fault is not None:
+        w.reject(s.fault, claim_stands=s.fault.kind in ("setup", "broken") and s.prepared)
+    else:
+        evidence = Evidence(s.commit, s.start, s.files, s.checks, s.findings, s.diff)
+        w.end(m.Verified(s.job.id, evidence, s.claim))
+
+
+def _onward(w: Worker, _: object = None) -> None:
+    go(w, VERIFY[VERIFY.index(w.s.phase) + 1])
+
+
+def _failed(w: Worker, failure: Failure) -> None:
+    if failure.kind in ("refused", "gone", "unsupported"):
+        conclude(w, w.broken(failure))
+    else:
+        w.recover(failure)
+
+
+def _regenerations(w: Worker) -> list[str]:
+    job = w.s.job
+    return list(
+        dict.fromkeys(
+            command
+            for pattern, command in job.regenerate.items()
+            if any(matches(path, (pattern,)) for path in job.conflicts)
+        )
+    )
+
+
+def _regenerate(w: Worker, index: int) -> Call | None:
+    if not w.s.job.conflicts or index >= len(due := _regenerations(w)):
+        return None
+    return w.place, git.Run(due[index], "plain", _REGENERATE_TIMEOUT_MS, w.environment)
+
+
+def _regenerated(w: Worker, ran: git.Ran) -> None:
+    if ran.exit == 0:
+        go(w, "regenerate", w.s.index + 1)
+    else:
+        command = _regenerations(w)[w.s.index]
+        conclude(w, Fault("check", f"`{command}` exited {ran.exit}.", f"$ {command}\n{ran.output}"))
+
+
+def _collection(w: Worker, message: str | None) -> Call:
+    s, task = w.s, w.s.job.task
+    scope = judging.scope_of(s.job)
+    return w.place, git.Collect(s.start, message, s.branch, scope, task.protect, s.job.conflicts)
+
+
+def _collect(w: Worker, _: int) -> Call:
+    s, task = w.s, w.s.job.task
+    by_person = s.claim is not None and s.claim.by_person
+    if task.read_only or (task.commit == "agent" and not by_person):
+        return _collection(w, None)
+    summary = " ".join(((s.claim and s.claim.report.summary) or task.objective).split())
+    subject = f"{task.id}: {summary}"
+    if s.hook_refusals:  # The hook may be one that judges the message, which no worker can mend.
+        subject = f"chore: {summary[:1].lower()}{summary[1:]}".rstrip(".")
+    if len(subject) > _SUBJECT_CHARS_MAX:
+        subject = f"{subject[: _SUBJECT_CHARS_MAX - 1]}…\n\n{fill(summary[:2000], _SUBJECT_CHARS_MAX)}"
+    return _collection(w, subject)
+
+
+def _collected(w: Worker, work: git.Collected) -> None:
+    s = w.s
+    fault = judging.fault_in_work(s.job, s.branch, work)
+    if fault and s.job.task.read_only and s.job.task.workspace is not None:
+        _edited(w, work, fault)
+        return
+    w.withdraw()
+    w.emit(e.Gathered(work.commit, work.files))
+    if fault:
+        conclude(w, fault)
+    else:
+        _onward(w)
+
+
+def _edited(w: Worker, work: git.Collected, fault: Fault) -> None:
+    """Git cannot tell which reader did it, so none of them is blamed."""
+    s = w.s
+    paths = sorted({*work.files, *work.uncommitted})
+    question = Question(
+        "edited",
+        f"The shared workspace {s.job.task.workspace} was changed during read-only work.",
+        evidence="\n".join(paths) or fault.reason,
+        remedy=f"Undo the changes in {w.place.path}, or approve to accept the findings and ignore them.",
+        request="\n".join(paths),
+        approvable=True,
+        key=f"edited:{s.site.name}:{s.seat.folder}",
+    )
+    settle = w.take_settlement()
+    if settle is not None and settle.approved and settle.question.request == question.request:
+        w.emit(e.Gathered(s.start, excused=True))
+        _onward(w)
+    else:
+        w.ask(question)
+        w.rest("collect", _EDITED_POLL_MS)
+
+
+def _in_scratch(w: Worker) -> bool:
+    """Excused edits must not sway a check, so then too it runs in a fresh checkout."""
+    task = w.s.job.task
+    return bool(task.checks) and w.s.job.manned and (task.verify == "clean" or w.s.excused)
+
+
+def _checks_place(w: Worker) -> git.Place:
+    return w.at(scratch_path(w)) if _in_scratch(w) else w.place
+
+
+def _scratch(w: Worker, _: int) -> Call | None:
+    return (w.s.site.repository, git.Checkout(scratch_path(w), w.s.commit)) if _in_scratch(w) else None
+
+
+def _scratch_furnish(w: Worker, _: int) -> Call | None:
+    return (_checks_place(w), furnishing(w)) if _in_scratch(w) else None
+
+
+def _scratch_setup(w: Worker, index: int) -> Call | None:
+    return commands.run(w, _checks_place(w), w.s.job.task.setup, index, "setup") if _in_scratch(w) else None
+
+
+def _check(w: Worker, index: int) -> Call | None:
+    return commands.run(w, _checks_place(w), w.s.job.task.checks, index, "check")
+
+
+def _ran(w: Worker, ran: git.Ran) -> None:
+    s = w.s
+    setup = s.phase == "scratch_setup"
+    command = (s.job.task.setup if setup else s.job.task.checks)[s.index]
+    outcome = commands.record(w, command, ran, setup)
+    if outcome == "again":
+        w.move(s.phase, s.index)
+    elif outcome == "failed":
+        # The same set-up passed before the work, so here too the work is at fault.
+        conclude(w, commands.fault_of(w, command, ran, "check"))
+    elif not setup and (ran.changed or ran.head != s.commit):
+        what = f"changed {commands.named(ran.changed)}" if ran.changed else "moved the branch"
+        reason = (
+            f"The check `{command.run}` {what}, so it did not judge the commit. Run it before you report."
+        )
+        conclude(w, Fault("check", reason, signature=f"changes:{command.run}", commit=s.commit))
+    else:
+        go(w, s.phase, s.index + 1)
+
+
+def _recollect(w: Worker, _: int) -> Call | None:
+    """An edit made between collecting and checking would have been checked, but not committed."""
+    return _collection(w, None) if w.s.checks and w.s.job.manned and not _in_scratch(w) else None
+
+
+def _recollected(w: Worker, work: git.Collected) -> None:
+    if work.commit == w.s.commit and not work.uncommitted:
+        _onward(w)
+    elif w.s.collections < _COLLECTIONS_MAX or w.s.job.task.read_only:
+        w.move("collect")
+    else:
+        conclude(w, Fault("git", "Files kept changing while the checks ran.", signature="restless"))
+
+
+def _findings(w: Worker, _: int) -> Call | None:
+    job = w.s.job
+    text_bytes_max = judging.PLAN_BYTES_MAX if job.role == "planning" else _PREVIEW_BYTES
+    return (w.place, git.Keep(layout.findings_file(job.id), text_bytes_max)) if job.manned else None
+
+
+def _findings_kept(w: Worker, kept: git.Kept) -> None:
+    if kept.digest is not None:
+        w.emit(e.Stored(findings=kept))
+    if fault := judging.fault_in_answer(w.s.job, w.s.claim, kept):
+        conclude(w, fault)
+    else:
+        _onward(w)
+
+
+def _diff(w: Worker, _: int) -> Call | None:
+    s = w.s
+    return (w.place, git.Diff(s.start, s.commit, _PREVIEW_BYTES)) if s.job.task.review else None
+
+
+def _diff_kept(w: Worker, kept: git.Kept) -> None:
+    w.emit(e.Stored(diff=kept))
+    _onward(w)
+
+
+def _push(w: Worker, _: int) -> Call | None:
+    job = w.s.job
+    if not job.publish or job.remote is None:
+        return None
+    return w.s.site.repository, git.Push(job.remote, layout.branch(w.setting.run, job.id), w.s.commit)
+
+
+def _tidy(w: Worker, index: int) -> Call | None:
+    if index or (w.s.job.manned and not _in_scratch(w)):
+        return None
+    return w.s.site.repository, git.RemoveCheckout(scratch_path(w))
+
+
+def _tidied(w: Worker, _: object) -> None:
+    go(w, "tidy", 1)
+
+
+PHASES = {
+    "regenerate": Phase(_regenerate, _regenerated, _failed),
+    "collect": Phase(_collect, _collected, _failed),
+    "scratch": Phase(_scratch, _onward, _failed),
+    "scratch_furnish": Phase(_scratch_furnish, _onward, _failed),
+    "scratch_setup": Phase(_scratch_setup, _ran, _failed),
+    "check": Phase(_check, _ran, _failed),
+    "recollect": Phase(_recollect, _recollected, _failed),
+    "findings": Phase(_findings, _findings_kept, _failed),
+    "diff": Phase(_diff, _diff_kept, _failed),
+    "push": Phase(_push, _onward, _failed),
+    "tidy": Phase(_tidy, _tidied, _tidied),
+}

@@ -1,0 +1,25 @@
+"""The header of a simulated run."""
+
+from ..actors.plan.model import Plan
+from ..actors.plan.names import slug
+from ..actors.protocol.values import Header, Setting
+from ..actors.trace.format import FORMAT
+from ..actors.version import VERSION
+from .timeline import Timeline
+from .world.world import World
+
+
+def header_for(plan: Plan, world: World, timeline: Timeline, seed: int) -> Header:
+    run = f"{slug(plan.name)[:24]}-sim{seed}"
+    setting = Setting(
+        run,
+        world.repository,
+        world.base,
+        "superset",
+        "superset",
+        f"/home/dev/.local/state/segue/runs/{run}",
+        origin=world.origin,
+        current_workspace=world.current_workspace,
+        simulated=True,
+    )
+    return Header(FORMAT, VERSION, timeline.wall_ms, setting, plan)
