@@ -29,6 +29,7 @@ _GEMINI_HIDDEN = re.compile(r"\.\.\. .*hidden.*")
 _SCREEN_ROWS_MAX = 60
 _OPENCODE_ROWS_SHOWN = 5
 """From this height on, OpenCode may drop the end of a command without saying so."""
+ATTACH_REMEDY = "Attach to the terminal and answer it."
 _RULES_REMEDY = "Add an allow or a deny rule to the plan's [permissions]."
 _REMEDIES = (
     (
@@ -45,7 +46,7 @@ _REMEDIES = (
 
 @dataclass(frozen=True, slots=True)
 class Asked:
-    program: str
+    program: str | None
     state: State
     dialog: Dialog
     text: str
@@ -87,7 +88,10 @@ def _own_rows(menu: Menu) -> list[str]:
         row = menu.above[at]
         if menu.program == "codex":
             if row[:1] not in ("", " "):
-                return menu.above[at + 1 :]
+                rows = menu.above[at + 1 :]
+                # At start-up, an input box and its footer are left above the dialog.
+                boxed = row.startswith("───") and at > 0 and menu.above[at - 1].startswith("›")
+                return rows[rows.index("") :] if boxed and "" in rows else rows
         elif row.startswith(("───", "╭", " ╭")):
             return menu.above[at:]
     return menu.above
@@ -100,7 +104,8 @@ def _other(menu: Menu, own: list[str], text: str) -> Asked:
     trust = menu.find(_TRUST)
     if trust is not None and _TRUST_QUESTION.search(text):
         remedy = f"Run `{program.executable}` yourself once in this repository on that host, and trust it."
-        dialog = Dialog(title, menu.keys_to(trust), enter_accepts=trust == menu.selected, remedy=remedy)
+        keys = menu.keys_to(trust) if program.trust_takes_keys else ()
+        dialog = Dialog(title, keys, enter_accepts=keys == ("Enter",), remedy=remedy)
         return Asked(menu.program, "trust", dialog, text)
     for words, remedy in _REMEDIES:
         if words in text:
@@ -115,9 +120,7 @@ def _other(menu: Menu, own: list[str], text: str) -> Asked:
         if waits and named_trouble(text) == "limit":
             return Asked(menu.program, "limit", Dialog(title, refuse_keys=("Escape",)), text)
     question = next((line for line in reversed(lines) if line.endswith("?")), title)
-    return Asked(
-        menu.program, "dialog", Dialog(question, remedy="Attach to the terminal and answer it."), text
-    )
+    return Asked(menu.program, "dialog", Dialog(question, remedy=ATTACH_REMEDY), text)
 
 
 def _command(title: str, rows: list[str], wrap: Wrap, margin_cols: int, cut: bool) -> _Request:
@@ -213,9 +216,7 @@ def _opencode(rows: list[str]) -> Asked | None:
     text = flat(own)
     if "Allow once" not in rows[at]:
         title = next((row.strip() for row in own if row), "A question")
-        return Asked(
-            "opencode", "dialog", Dialog(title, remedy="Attach to the terminal and answer it."), text
-        )
+        return Asked("opencode", "dialog", Dialog(title, remedy=ATTACH_REMEDY), text)
     if top > 0 and shell.PROMPT.match(rows[top - 1]):
         return None
     if not text.startswith("△ Permission required") and "Reject" not in rows[at]:

@@ -94,7 +94,12 @@ def _unwrapped(rows: list[str], cols: int | None) -> list[str]:
     lines: list[list[str]] = []
     above = 0
     for row, row_cols in zip(rows, widths, strict=True):
-        if row and above <= cols < above + width(row[0]) and not _FIELD.match(row) and PREFIX not in row:
+        if (
+            row
+            and above <= cols < above + width(row[0])
+            and not _FIELD.match(row.lstrip())
+            and PREFIX not in row
+        ):
             lines[-1].append(row)
         else:
             lines.append([row])

@@ -18,6 +18,10 @@ class Program:
     interrupt_keys: tuple[str, ...] = ("Escape",)
     paste_delay_ms: int = 100
     """The wait between a paste and its Enter."""
+    trust_takes_keys: bool = True
+    """Whether a key pressed at the folder-trust dialog reaches that dialog alone."""
+    trust_env: tuple[tuple[str, str], ...] = ()
+    """Trusts the workspace for one launch."""
 
     bypass_args: tuple[str, ...] = ()
     ask_args: tuple[str, ...] = ()
@@ -106,6 +110,9 @@ _GEMINI = Program(
     package="@google/gemini-cli",
     login="run `gemini` and enter /auth",
     paste_delay_ms=800,
+    # It works on behind the dialog, and the same key approves a command that is waiting there.
+    trust_takes_keys=False,
+    trust_env=(("GEMINI_CLI_TRUST_WORKSPACE", "true"),),
     bypass_args=("--approval-mode=yolo",),
     ask_args=("--approval-mode=default",),
     skips_prompts=re.compile(r"(?<!\S)(-y|--yolo|--approval-mode[= ]yolo)(?!\S)"),

@@ -20,6 +20,7 @@ from .programs import PROGRAMS
 from .reading import NO_REPORT, Reading, Report, State
 from .rows import Wrap, flat, without_controls
 from .turns import Turn, last_turn
+from .unknown_dialogs import find_unknown_dialog, lies_under
 
 _TEXT_CHARS_MAX = 1_000_000
 _NOTICE_CHARS_MAX = 600
@@ -45,15 +46,17 @@ def read_screen(text: str, task: str, program: str | None = None, cols: int | No
         return Reading("working", NO_REPORT, digest=_digest([]))
     if "▄▄▄" in text:  # In a terminal with true colour, Gemini CLI pads its boxes with half blocks.
         rows = [row if row.strip(" ▄▀") else "" for row in rows]
-    if frame := find_frame(rows):
+    frame = find_frame(rows)
+    if frame and not lies_under(rows, frame):
         return _read_frame(frame, task)
-    if asked := find_dialog(rows, cols):
+    expected = program if program in PROGRAMS else None
+    if asked := find_dialog(rows, cols) or find_unknown_dialog(rows, _traced(rows) or expected):
         notice = asked.text[:_NOTICE_CHARS_MAX] if asked.state in ("auth", "limit") else ""
         activity, digest = asked.dialog.title, _digest([asked.text], moving_rows=0)
         return Reading(
             asked.state, NO_REPORT, asked.program, asked.dialog, "", notice, False, activity, digest
         )
-    return _read_frameless(rows, task, program if program in PROGRAMS else None, cols)
+    return _read_frameless(rows, task, expected, cols)
 
 
 def _read_frameless(rows: list[str], task: str, expected: str | None, cols: int | None) -> Reading:

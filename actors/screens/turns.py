@@ -66,11 +66,13 @@ def last_turn(frame: Frame) -> Turn:
             spinner = spinner or flat(rows[:3])
         elif kind != "noise":
             above = next(blocks, None)
-            if above and above[0] == "spinner":  # Queued messages are listed under the spinner.
+            # Queued messages are listed under the spinner. Codex leaves that of a stopped command there.
+            over = frame.program.name == "codex" and (ended or kind == "notice")
+            if above and above[0] == "spinner" and not over:
                 spinner = spinner or flat(above[2][:3])
             # Codex folds a finished turn's tools into a line above the answer.
             ended = ended or (kind == "answer" and above is not None and above[2][0].startswith("▸"))
-            if kind == "notice" and above and above[0] == "echo":
+            if kind == "notice" and above and above[0] == "echo" and frame.program.name == "claude":
                 rows = [*_result(above[2]), *rows]
             return _refine(frame, Turn(kind, rows, start, ended, spinner))
     return Turn("answer", [], 0, ended, spinner, headless=True)
@@ -108,6 +110,8 @@ def _opens(frame: Frame, at: int) -> Kind | None:
     if name == "codex":
         if kind == "echo" and at == 0:
             return None  # The prompt's first line stays pinned above whatever has scrolled.
+        if row.startswith("◦ Started ") and "esc to i" not in row:
+            return "tool"  # A command in the background, which outlasts the turn.
         return "spinner" if _CODEX_SPINNER.match(row) else kind
     if kind == "spinner" and "…" not in row and _CLAUDE_END.match(row):
         return "end"
