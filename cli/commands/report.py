@@ -1,0 +1,92 @@
+"""`segue report`."""
+
+import contextlib
+import os
+import stat
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+import typer
+
+from ...actors.errors import SegueError
+from ...actors.runtime.dossier import compile_dossier
+from ...actors.runtime.publishing import find_publisher
+from ...actors.runtime.publishing import publish as publish_page
+from ...actors.runtime.runs import find_trace, is_live
+from ...actors.runtime.trace_file import TraceReader
+from ...actors.trace.format import looks_like_ours
+from ..options import Json, RunArgument, Yes
+from ..output import consent, harmless, notice, show, show_json
+from ..views.markdown import markdown_report
+from ..views.phrasing import one_line
+
+Html = Annotated[
+    Path | None,
+    typer.Option("--html", metavar="FILE", help="Write one page that works offline, with a trace viewer."),
+]
+Publish = Annotated[
+    bool, typer.Option("--publish", help="Publish that page to your Superset organization, after asking.")
+]
+
+_WARNING = (
+    "The published page is lasting, and visible to everyone in your Superset organization. It holds "
+    "this run's objectives, findings, check output and screens, with known secrets masked. Publish it?"
+)
+
+
+def report(
+    run: RunArgument = None, json: Json = False, html: Html = None, publish: Publish = False, yes: Yes = False
+) -> None:
+    """Sum a run up, as Markdown: what each worker claimed, what segue verified, and what to integrate."""
+    trace = find_trace(run)
+    url = _share(trace, html, publish, yes) if html or publish else None
+    if json:
+        live = is_live(trace)
+        dossier = msgspec.to_builtins(compile_dossier(TraceReader(trace).fold(), trace, live))
+        show_json(dossier | {"html": html and str(html.absolute()), "url": url})
+    elif url:
+        show(url)
+    elif not (html or publish):
+        text = markdown_report(trace)
+        sys.stdout.buffer.write((harmless(text) if sys.stdout.isatty() else text).encode())
+        sys.stdout.buffer.flush()
+
+
+def _share(trace: Path, file: Path | None, publish: bool, yes: bool) -> str | None:
+    from ..views.page.render import html_report
+
+    page = html_report(trace)
+    if file is not None:
+        _write_privately(file, page.encode())
+        notice(f"Wrote {file}")
+    if not publish:
+        return None
+    publisher = find_publisher()
+    if yes:
+        notice(_WARNING.removesuffix(" Publish it?"))
+    if not consent(_WARNING, yes):
+        notice("Nothing was published.")
+        return None
+    run = TraceReader(trace).header.setting.run
+    return publish_page(publisher, page, run, one_line(f"segue run {run}"))
+
+
+def _write_privately(path: Path, content: bytes) -> None:
+    with contextlib.suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as existing:
+                if (start := existing.read(8)) and looks_like_ours(start):
+                    raise SegueError(
+                        f"{path} is a trace, and is left as it is.", "Name a new file after --html."
+                    )
+    try:
+        with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
+            if stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+                os.fchmod(file.fileno(), 0o600)
+                file.truncate()
+            file.write(content)
+    except OSError as error:
+        fix = "Name a file in a folder that exists and that you can write to."
+        raise SegueError(f"segue cannot write {path}: {error.strerror}.", fix) from None
