@@ -1,6 +1,6 @@
 """The Sessions port on a private tmux server: no account, and no daemon but tmux.
 
-Each agent is the only process of a session that bears its launch's token. So a launch is safe to repeat,
+Each agent has a session of its own, which bears its launch's token. So a launch is safe to repeat,
 and when the agent exits no shell is left to type into: the pane stays, dead, with its last screen.
 """
 

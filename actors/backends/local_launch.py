@@ -29,7 +29,8 @@ def launch_script(launch: Launch, tmux: str, socket: str, folder: str) -> str:
     config = launch.config or Agent(like=launch.agent)
     line = _line(launch, config, folder)
     delay_ms = PROGRAMS[config.like].paste_delay_ms if config.like else _PLAIN_PASTE_DELAY_MS
-    environment = {**line.env, **config.env, **launch.env, "SEGUE_PROMPT_FILE": f"{folder}/prompt"}
+    trust = dict(PROGRAMS[config.like].trust_env) if config.like and launch.trusted else {}
+    environment = {**line.env, **trust, **config.env, **launch.env, "SEGUE_PROMPT_FILE": f"{folder}/prompt"}
     start = "\n".join(
         (
             f"(umask 077; echo $$ >{quote(folder)}/pid)",
@@ -54,12 +55,12 @@ def launch_script(launch: Launch, tmux: str, socket: str, folder: str) -> str:
             "set -e",
             f"{server} has-session -t {quote('=' + launch.token)} 2>/dev/null && exit",
             f"[ -d {quote(launch.path)} ] || {{ echo 'The workspace folder is missing.' >&2; exit 1; }}",
-            f"(umask 077; mkdir -p {quote(folder)}",
+            f"(umask 077; mkdir -p {quote(folder)}; rm -f {quote(folder)}/ended",
             *(f"printf %s {quote(text)} >{quote(path)}" for path, text in files.items()),
             ")",
             f"cd {quote(folder)}",
             f"{server} start-server \\; {options} \\; new-session -d -s {quote(launch.token)} {size} "
-            "/bin/sh ./start </dev/null",
+            "/bin/sh ./run </dev/null",
             "",
         )
     ).replace("\0", "")

@@ -1,0 +1,100 @@
+"""The local backend on real tmux."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+
+import pytest
+
+from segue.actors.backends.local import FEATURES, LocalBackend
+from segue.actors.plan.model import Agent
+from segue.actors.protocol import sessions as s
+from segue.actors.protocol.failure import Failure
+from support.project import eventually
+
+pytestmark = pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux")
+
+
+class Tmux:
+    def __init__(self, folder, socket):
+        self.folder = folder
+        self.backend = LocalBackend(shutil.which("tmux"), socket, str(folder / "it's a #{folder} é"))
+
+    def ask(self, request):
+        call = self.backend.call("", request, FEATURES)
+        done = subprocess.run(call.argv, input=call.stdin, capture_output=True, text=True, timeout=60)
+        return self.backend.parse(request, s.Output(done.returncode, done.stdout, done.stderr))
+
+    def launch(self, script, *words, name="t", prompt="Go.", like=None, **options):
+        config = Agent(command=("sh", "-c", script, "agent", *words), like=like)
+        launch = s.Launch("", "", str(self.folder), "mine", prompt, name, config=config, **options)
+        assert self.ask(launch) == name
+        return s.Terminal("", "", name)
+
+    def screen_when(self, terminal, condition):
+        def look():
+            screen = self.ask(s.ReadScreen(terminal))
+            return condition(screen) and screen
+
+        return eventually(look)
+
+    def last_screen(self, terminal):
+        return self.screen_when(terminal, lambda screen: screen.exited).text
+
+
+@pytest.fixture
+def tmux(tmp_path):
+    with tempfile.TemporaryDirectory(dir="/tmp") as short:
+        yield Tmux(tmp_path, f"{short}/tmux")
+        subprocess.run(("tmux", "-S", f"{short}/tmux", "kill-server"), capture_output=True)
+
+
+def test_the_last_words_of_agents_that_exit_at_once_are_kept(tmux):
+    terminals = [tmux.launch(f"echo {number}", name=f"t{number}") for number in range(30)]
+    assert [tmux.last_screen(terminal) for terminal in terminals] == [str(number) for number in range(30)]
+
+
+def test_a_prompt_arrives_exactly_wherever_it_stands_and_a_second_launch_starts_nothing(tmux):
+    prompt = '-it\'s "$(touch ran)" `touch ran` \\n #{pane_id} ; 任务\n' * 500 + "end;"
+    script = 'printf "%s|%s|%s" "$1" "$2" "$3" >>got'
+    tmux.last_screen(tmux.launch(script, "{prompt}", "--say={prompt}!", "last", prompt=prompt))
+    tmux.last_screen(tmux.launch(script))
+    assert (tmux.folder / "got").read_text() == f"{prompt}|--say={prompt}!|last"
+    assert not list(tmux.folder.rglob("ran"))
+
+
+def test_text_reaches_a_waiting_agent_and_none_is_typed_once_it_has_gone(tmux):
+    terminal = tmux.launch('echo ready; read -r line; echo "got $line"')
+    tmux.screen_when(terminal, lambda screen: screen.text == "ready")
+    assert tmux.ask(s.SendText(terminal, "-l Enter; é")) is None
+    assert tmux.last_screen(terminal).endswith("got -l Enter; é")
+    assert tmux.ask(s.SendText(terminal, "more")).kind == "gone"
+
+
+def test_ctrl_c_is_the_agents_to_handle(tmux):
+    terminal = tmux.launch("trap 'echo caught' INT; echo ready; while :; do read -r line && echo got; done")
+    tmux.screen_when(terminal, lambda screen: screen.text == "ready")
+    tmux.ask(s.SendKeys(terminal, ("C-c",)))
+    tmux.screen_when(terminal, lambda screen: "caught" in screen.text)
+    tmux.ask(s.SendText(terminal, "still there?"))
+    assert not tmux.screen_when(terminal, lambda screen: "got" in screen.text).exited
+
+
+def test_closing_ends_an_agent_that_ignores_the_hang_up(tmux):
+    os.mkfifo(tmux.folder / "alive")
+    with open(os.open(tmux.folder / "alive", os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as alive:
+        terminal = tmux.launch("trap '' HUP; exec 3>alive; echo ready; sleep 120")
+        tmux.screen_when(terminal, lambda screen: screen.text == "ready")
+        assert alive.read() is None
+        assert tmux.ask(s.CloseTerminal(terminal)) is None
+        eventually(lambda: alive.read() == b"")
+    reply = tmux.ask(s.ReadScreen(terminal))
+    assert isinstance(reply, Failure) and reply.kind == "gone"
+    assert tmux.ask(s.Hints("")) == {}
+
+
+@pytest.mark.parametrize(("trusted", "shown"), [(True, "true"), (False, "unset")])
+def test_gemini_trusts_only_a_workspace_that_segue_made(tmux, trusted, shown):
+    terminal = tmux.launch('echo "${GEMINI_CLI_TRUST_WORKSPACE-unset}"', like="gemini", trusted=trusted)
+    assert tmux.last_screen(terminal) == shown
