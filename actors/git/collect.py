@@ -11,6 +11,7 @@ from .survey import OPAQUE, Survey, read_raw_diff, set_entries, survey
 from .text import printable, spellings
 
 _MARKER = quote("^(<{7,}|>{7,}) ")
+_MESSAGE_CHARS_MAX = 10_000
 
 
 def collect(site: Site, operation: Collect) -> Collected:
@@ -22,7 +23,7 @@ if git merge-base --is-ancestor {start} HEAD; then printf yes; fi; part
     found = settled_survey(site, history)
     in_place = not found.unfinished and operation.branch in (None, found.branch)
     may_write = operation.message is not None and in_place
-    if may_write and found.extra[1] == "yes":
+    if (may_write or (operation.tidy and in_place)) and found.extra[1] == "yes":
         found = _without_swept_up(site, found, operation, history)
     left = found.ledger.to_collect(found.changes, operation)
     hook_output = None
@@ -51,7 +52,8 @@ def _without_swept_up(site: Site, found: Survey, operation: Collect, history: st
     parent, message = found.head, "Take out files that tools left behind"
     if set(paths) & set(found.ledger.copies):
         # A copy may be a secret, so it must leave the history too.
-        parent, message = revision(operation.start), _message(operation)
+        parent = revision(operation.start)
+        message = _message(operation) if operation.message else _own_messages(site, parent, found.head)
     first = f"""
 find_own
 make_scratch
@@ -70,6 +72,12 @@ tidy=$(git commit-tree --no-gpg-sign -p {parent} -m {quote(message)} "$(cat "$sc
 
 def _message(operation: Collect) -> str:
     return (operation.message or "").replace("\0", "").strip() or "Work in progress"
+
+
+def _own_messages(site: Site, start: str, head: str) -> str:
+    """What the worker wrote in the commits that are about to become one."""
+    said = site.parts(f"git log --reverse --no-show-signature --format=%B {start}..{head} --")[0]
+    return printable(said).strip()[:_MESSAGE_CHARS_MAX] or "Work in progress"
 
 
 def _may_commit(found: Survey, left: list[str], operation: Collect) -> bool:

@@ -259,7 +259,7 @@ class ModelRepository:
         start = self.tree(self._resolve(operation.start))
         descends = self.is_ancestor(self._resolve(operation.start), worktree.head)
         in_place = not worktree.unfinished and operation.branch in (None, worktree.branch)
-        if operation.message is not None and in_place and descends:
+        if (operation.message is not None or operation.tidy) and in_place and descends:
             self._take_out_swept_up(worktree, operation)
         left = worktree.leftovers.to_collect(worktree.changes(), operation)
         hook_output = None

@@ -145,7 +145,8 @@ class Pair:
 
     def collect(self, name, commits=True, branch=None, scope=(), protect=()):
         start, message = self.starts.get(name) or self.commit_at(0), f"Collect {next(self.numbers)}"
-        self.both(name, port.Collect(start, message if commits else None, branch, scope, protect, PATHS[:1]))
+        message = message if commits else None
+        self.both(name, port.Collect(start, message, branch, scope, protect, PATHS[:1], tidy=bool(scope)))
 
     def merge(self, base, ages, keep_ours, repair):
         commits, message = tuple(map(self.commit_at, ages)), f"Merge {next(self.numbers)}"

@@ -31,6 +31,16 @@ def test_leftovers_that_the_worker_swept_into_a_commit_are_taken_out(project):
     assert project.collect(work, scope=("src",)) == collected
 
 
+def test_tidying_without_a_message_takes_litter_out_and_commits_no_work(project):
+    work = project.workspace()
+    project.run(work, LITTER, "setup")
+    own = commit(work, {"src/c.txt": "new\n"})
+    write(work, {"src/late.txt": "new\n"})
+    assert project.collect(work, message=None, scope=("src",)).commit == own
+    collected = project.collect(work, message=None, scope=("src",), tidy=True)
+    assert (collected.files, collected.uncommitted) == (("src/c.txt",), ("src/late.txt",))
+
+
 def test_the_workers_edit_of_a_leftover_is_the_workers(project):
     work = project.workspace()
     project.run(work, f"{LITTER}; echo 1 >>b.txt", "setup")
