@@ -7,6 +7,7 @@ lines of its objective steer the model:
     ASK: command    the same, but Codex asks to leave its sandbox, which opens a permission dialog
                     (with approvals bypassed, Codex refuses such a call instead)
     THEN: command   run it after every follow-up, unless the follow-up ends in THENs of its own
+                    (Codex asks first if the objective has an ASK)
     SAY: malformed  end the first turn with a misspelt marker; also `blocked`, or `nothing` for no report
 
 After its commands, a turn ends with a report, whatever became of them: a worker's word is not evidence.
@@ -40,7 +41,7 @@ def next_move(history: list[str | Call]) -> str | Call:
             commands = follow_up[2].split("THEN:")[1:] or [
                 text for word, text in directives if word == "THEN"
             ]
-            calls = [Call(command.strip()) for command in commands]
+            calls = [Call(command.strip(), "ASK" in dict(directives)) for command in commands]
     if task is None:
         return "I was given no task."
     if calls_made < len(calls):

@@ -1,6 +1,7 @@
 from .project import README, tasks_of
 
 # Each task copies a file that only its dependencies can have made. No folder is trusted beforehand.
+# Under [permissions] the sandbox of Codex is read-only, so its model has to ask.
 DIAMOND = """
 [permissions]
 allow = ["cp *"]
@@ -8,28 +9,28 @@ allow = ["cp *"]
 [[tasks]]
 id = "top"
 agent = "claude"
-objective = "Make the first file.\\nRUN: cp README.md top.txt"
+objective = "Make the first file.\\nASK: cp README.md top.txt"
 checks = ["cmp README.md top.txt"]
 
 [[tasks]]
 id = "left"
 agent = "codex"
 after = ["top"]
-objective = "Copy it.\\nRUN: cp top.txt left.txt"
+objective = "Copy it.\\nASK: cp top.txt left.txt"
 checks = ["cmp README.md left.txt"]
 
 [[tasks]]
 id = "right"
 agent = "claude"
 after = ["top"]
-objective = "Copy it.\\nRUN: cp top.txt right.txt"
+objective = "Copy it.\\nASK: cp top.txt right.txt"
 checks = ["cmp README.md right.txt"]
 
 [[tasks]]
 id = "bottom"
 agent = "codex"
 after = ["left", "right"]
-objective = "Copy both.\\nRUN: cp left.txt bottom-left.txt\\nRUN: cp right.txt bottom-right.txt"
+objective = "Copy both.\\nASK: cp left.txt bottom-left.txt\\nASK: cp right.txt bottom-right.txt"
 checks = ["cmp bottom-left.txt bottom-right.txt"]
 """
 

@@ -1,0 +1,44 @@
+import stat
+
+from support.endings import assert_completed
+from support.project import WRITE_OWN_FILE
+
+FROM_WORKER = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
+FROM_CHECK = "sk-ant-api03-" + "Zx9Yw8Vu7T" * 4
+FROM_COPY = "plain-looking-words-4711"
+FROM_ENVIRONMENT = "other-plain-words-0815"
+
+
+def test_secrets_reach_no_trace_and_no_report_and_run_files_are_private(project):
+    project.commit({".gitignore": ".env\n"})
+    (project.root / ".env").write_text(f"DATABASE_PASSWORD={FROM_COPY}\n")
+    (project.folder / "key").write_text(FROM_CHECK)
+    project.env["DEPLOY_TOKEN"] = FROM_ENVIRONMENT
+    leak = f'echo "using {FROM_WORKER} $DEPLOY_TOKEN $(cut -d= -f2 .env)"'
+    project.script(
+        {
+            "reads": f'{leak} | tee "$SEGUE_FINDINGS"',
+            "edits": [f"echo wrong > edits.txt; {leak}", WRITE_OWN_FILE],
+        }
+    )
+    check = 'cat "$HOME/key"; echo; cut -d= -f2 .env; echo "$DEPLOY_TOKEN"; grep -q edits edits.txt'
+
+    result = project.run(
+        {"id": "reads", "read_only": True},
+        {"id": "edits", "after": ["reads"], "checks": [check]},
+        copy=[".env"],
+    )
+
+    assert_completed(result, attempts={"edits": 2})
+    assert result["tasks"][0]["claimed"]["summary"] == "using [masked] [masked] [masked]"
+    (trace,) = project.traces()
+    page = project.folder / "report.html"
+    project.segue("report", "--html", page)
+    reports = [project.segue("report", *words).stdout for words in ((), ("--json",))]
+    for text in (trace.read_text(), page.read_text(), *reports):
+        assert "[masked]" in text.replace("\\", "")
+        assert not [leak for leak in (FROM_WORKER, FROM_CHECK, FROM_COPY, FROM_ENVIRONMENT) if leak in text]
+    workspaces = {task["path"] for task in result["tasks"]}
+    for path in (project.home, trace.parent, *trace.parent.rglob("*")):
+        if not any(map(path.is_relative_to, workspaces)) and (path.is_file() or path in trace.parents):
+            assert stat.S_IMODE(path.stat().st_mode) & 0o077 == 0, path
