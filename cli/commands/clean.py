@@ -1,0 +1,83 @@
+"""`segue clean`."""
+
+import sys
+from collections.abc import Callable
+from typing import Annotated
+
+import typer
+
+from ...actors.runtime.cleanup import Item, cleaning
+from ...actors.runtime.runs import find_run
+from ..exits import BAD_INPUT
+from ..options import Json, RunArgument, Yes
+from ..output import consent, notice, show, show_json
+
+_VERBS = {
+    "planned": {"terminal": "Would close", "process": "Would end", "workspace": "Would delete"},
+    "done": {"terminal": "Closed", "process": "Ended", "workspace": "Deleted"},
+    "refused": {"terminal": "Cannot close", "process": "Cannot end", "workspace": "Will not delete"},
+    "kept": {"terminal": "Keeping", "process": "Keeping", "workspace": "Keeping"},
+}
+
+
+def clean(
+    run: RunArgument = None,
+    workspaces: Annotated[
+        bool,
+        typer.Option(
+            "--workspaces", help="Also delete the run's workspaces, except any with uncommitted work."
+        ),
+    ] = False,
+    unfinished: Annotated[
+        bool, typer.Option("--unfinished", help="Also close the agents of tasks that are not finished.")
+    ] = False,
+    yes: Yes = False,
+    json: Json = False,
+) -> None:
+    """Close the terminals that a run left open. Shows what it would do, and asks first.
+
+    Branches, findings and the trace always stay. Exits with 2 if something had to be left.
+    """
+    folder = find_run(run)
+    with cleaning(folder) as cleanup:
+        cleanup.survey(workspaces, unfinished)
+        items = cleanup.items
+        planned = any(item.outcome == "planned" for item in items)
+        asking = planned and not yes and sys.stdin.isatty()
+        if asking:
+            _list(items, notice)
+        agreed = yes or not planned or (asking and consent("Go ahead?", False))
+        if agreed:
+            cleanup.carry_out()
+    if json:
+        show_json({"run": folder.path.name, "items": items})
+    elif agreed or not asking:
+        _list(items, show)
+    for line in _advice(items, folder.path.name, agreed):
+        (notice if json else show)(line)
+    if any(item.outcome == "refused" for item in items):
+        raise typer.Exit(BAD_INPUT)
+
+
+def _list(items: list[Item], say: Callable[[str], None]) -> None:
+    for item in items:
+        task = f" of {item.task}" if item.task else ""
+        host = "" if item.host == "this machine" else f" on {item.host}"
+        note = f" ({item.note})" if item.note else ""
+        say(f"{_VERBS[item.outcome][item.kind]} {item.kind}{task}{host}: {item.name}{note}")
+
+
+def _advice(items: list[Item], run: str, agreed: bool) -> list[str]:
+    seen = {(item.outcome, item.kind) for item in items if item.task}
+    advice = {
+        f"Run {run} has nothing to clean.": not items,
+        "Nothing was changed. `--yes` does it without asking.": not agreed,
+        f"`segue resume {run}` finishes those tasks; `segue cancel --run {run}` gives them up.": any(
+            outcome == "kept" for outcome, _ in seen
+        ),
+        "`--unfinished` closes their agents all the same.": ("kept", "terminal") in seen,
+        "Commit or remove what is left in those workspaces, and clean again.": ("refused", "workspace")
+        in seen,
+        "The branches, the findings and the trace are kept.": ("done", "workspace") in seen,
+    }
+    return [line for line, applies in advice.items() if applies]

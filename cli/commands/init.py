@@ -1,0 +1,73 @@
+"""`segue init`."""
+
+import shlex
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ...actors.errors import SegueError
+from ...actors.plan.schema import json_schema
+from ...actors.plan.starter import starter_plan
+from ...actors.runtime.checkout import find_checkout
+from ...actors.runtime.new_files import create, require_toml
+from ...actors.runtime.plan_file import guess_test_command
+from ..options import Json
+from ..output import notice, show, show_json
+
+SKILL_FILES = (".claude/skills/segue/SKILL.md", ".agents/skills/segue/SKILL.md")
+"""Where Claude Code and Codex look for a project's skills."""
+
+
+def init(
+    file: Annotated[
+        Path | None, typer.Argument(metavar="[FILE]", help="Default: plan.toml.", show_default=False)
+    ] = None,
+    skill: Annotated[
+        bool,
+        typer.Option(
+            "--skill",
+            help="Install the skill that teaches Claude Code and Codex to use segue. "
+            "A plan is then written only if FILE is given.",
+        ),
+    ] = False,
+    schema: Annotated[
+        bool, typer.Option("--schema", help="Only print the JSON Schema of a plan, for editors.")
+    ] = False,
+    json: Json = False,
+) -> None:
+    """Write a commented starter plan, with this repository's test command. Never overwrites."""
+    if schema:
+        if skill or file is not None:
+            raise SegueError("`--schema` only prints.", "Save it with `segue init --schema > FILE`.")
+        show_json(json_schema())
+        return
+    root, say = _root(), notice if json else show
+    written: list[Path] = []
+    if file is not None or not skill:
+        file = file or Path("plan.toml")
+        require_toml(file)
+        tests = guess_test_command(root)
+        if not create(file, starter_plan(root.name, tests).encode(errors="replace")):
+            raise SegueError(f"{file} exists already.", "Name another file: `segue init FILE`.")
+        written.append(file)
+        say(f"Wrote {file}, with " + (f"`{tests}` as its check." if tests else "no check: add your tests."))
+        word = shlex.quote(str(file))
+        say(f"Describe your tasks in it. Then: `segue validate {word}` and `segue run {word}`.")
+    text = files("segue.cli").joinpath("data/SKILL.md").read_bytes()
+    for path in (root / name for name in SKILL_FILES if skill):
+        if create(path, text):
+            written.append(path)
+            say(f"Wrote {path}.")
+        else:
+            say(f"Left {path} as it is. To get today's version, remove it first.")
+    if json:
+        show_json({"written": [str(path.absolute()) for path in written]})
+
+
+def _root() -> Path:
+    try:
+        return find_checkout(Path.cwd()).root
+    except SegueError:
+        return Path.cwd()

@@ -1,0 +1,112 @@
+"""`segue integrate`."""
+
+import time
+from typing import Annotated
+
+import msgspec
+import typer
+
+from ...actors.engine.summary import RunSummary, summarize
+from ...actors.errors import SegueError
+from ...actors.protocol.commands import Integrate
+from ...actors.runtime.folder import RunFolder
+from ...actors.runtime.pull_request import PullRequest
+from ...actors.runtime.runs import find_run
+from ...actors.runtime.steering import steer
+from ...actors.runtime.trace_file import TraceReader
+from ..driving import drive_with_progress
+from ..exits import NEEDS_PERSON, exit_code
+from ..options import Json, NoWait, RunArgument, Yes
+from ..output import consent, harmless, notice, show, show_json
+from ..standing import note_shown, show_standing
+from ..views.cells import counted
+
+_LOOK_GAP_S = 0.2
+
+
+def integrate(
+    run: RunArgument = None,
+    pr: Annotated[
+        bool,
+        typer.Option("--pr", help="Then push that branch and open a pull request with `gh`. Asks first."),
+    ] = False,
+    base: Annotated[
+        str | None,
+        typer.Option(metavar="BRANCH", help="The pull request's target. Default: where the run started."),
+    ] = None,
+    yes: Yes = False,
+    no_wait: NoWait = False,
+    json: Json = False,
+) -> None:
+    """Merge a run's verified commits into one new branch, which moves only when the plan's checks pass.
+
+    A stopped run is resumed for this, and a live one is waited for. Tasks that were left out are tried again.
+    """
+    if base is not None and not pr:
+        raise SegueError("`--base` is the target of a pull request.", "Add `--pr`.")
+    folder = find_run(run)
+    before = TraceReader(folder.trace).fold()
+    s = before.coordinator
+    if all(row.task.read_only for row in s.tasks.values()):
+        problem = f"Run {folder.path.name} has only read-only tasks, so there is nothing to merge."
+        raise SegueError(problem, "`segue report` shows their findings, and `segue runs` lists other runs.")
+    request = PullRequest(folder, before, base) if pr else None
+    if not s.plan.integration.checks:
+        notice("The plan has no [integrate] checks, so the merged result is unchecked.")
+    if s.ending is None and not s.tasks_are_settled:
+        notice("The run is not finished. It goes on, and each task is merged once it is completed.")
+    summary = _integrated(folder, no_wait, json)
+    if request is None or not json:
+        show_standing(summary, folder, live=folder.is_live, json=json)
+    if request is not None:
+        url = _propose(request, folder, summary, s.plan.name, yes)
+        if json:
+            show_json({**msgspec.to_builtins(summary), "pull_request": url})
+            note_shown(folder, summary.questions)
+        elif url is not None:
+            show(f"\nPull request: {url}")
+    raise typer.Exit(exit_code(summary.state))
+
+
+def _integrated(folder: RunFolder, no_wait: bool, json: bool) -> RunSummary:
+    paused = steer(folder, Integrate()).coordinator.paused
+    if not folder.is_live and not paused:
+        return drive_with_progress(folder, no_wait=no_wait, json=json)
+    reader, told = TraceReader(folder.trace), False
+    while True:
+        live = folder.is_live
+        ledger = reader.fold()
+        if not live or (no_wait and ledger.waits_for_person):
+            return summarize(ledger, str(folder.trace), live)
+        if not told:
+            notice("Another process drives this run. Waiting for it; `segue watch` shows the progress.")
+        told = True
+        time.sleep(_LOOK_GAP_S)
+
+
+def _propose(
+    request: PullRequest, folder: RunFolder, summary: RunSummary, name: str, yes: bool
+) -> str | None:
+    from ..views.markdown import markdown_report
+
+    landing = summary.integration
+    if exit_code(summary.state) == NEEDS_PERSON or not (landing and landing.branch and landing.commit):
+        why = "the run has not ended" if exit_code(summary.state) == NEEDS_PERSON else "nothing was merged"
+        notice(f"No pull request is opened, since {why}.")
+        return None
+    if request.done.url is not None and request.done.commit == landing.commit:
+        return request.done.url
+    if missing := [task.id for task in summary.tasks if not task.commit or task.id in landing.left_out]:
+        notice(f"The branch lacks {counted(len(missing), 'task')}: {', '.join(missing)}.")
+    if unpushed := request.unpushed_commits():
+        notice(f"It also holds {counted(unpushed, 'commit')} of yours that {request.remote} does not have.")
+    opening = (
+        f"open a pull request against {request.base or 'its default branch'}, with the report as its body"
+    )
+    then = f"update {request.done.url}" if request.done.url else opening
+    if not consent(f"Push {landing.branch} to {request.remote}, and {then}?", yes):
+        notice("Nothing was pushed.")
+        return None
+    request.push(landing.branch, landing.commit)
+    title = f"{name}: {', '.join(landing.landed)}"
+    return request.open(landing.branch, harmless(title), harmless(markdown_report(folder.trace)))
