@@ -33,7 +33,7 @@ def admit(c: Coordinator) -> None:
 
 
 def is_open(s: CoordinatorState) -> bool:
-    if s.cancelled or s.halted or (jobs.crosses_hosts(s) and s.base_push != "done"):
+    if s.cancelled or s.halted or (jobs.crosses_hosts(s) and s.unpublished):
         return False
     # A mistake in the set-up of any host should stop the run before anything has started.
     return s.seatings > 0 or all(host in s.sites or host in s.down for host in s.hosts)
@@ -91,16 +91,13 @@ def _seat(c: Coordinator, job: JobRow, host: str, agent: str) -> None:
     s = c.s
     new, task = job.host is None, s.task_of(job)
     room = s.rooms.get((host, task.workspace)) if task.workspace is not None else None
-    used = room is not None and room.used
     port = job.port or _FIRST_PORT + (s.setting.port_offset + s.seatings) % _PORT_RANGES * PORTS_PER_JOB
     folder = job.folder or (room.folder if room is not None and room.occupants else job.id)
     c.emit(e.JobSeated(job.id, host, agent, port, folder, c.d.wall_ms))
     c.touch(job)
     if new:
         c.emit(e.JobTried(job.id, 1, task.attempts, agent))
-        c.tell(
-            job, m.Begin(jobs.spec_of(s, job), Seat(s.sites[host], agent, port, folder, s.permissions, used))
-        )
+        c.tell(job, m.Begin(jobs.spec_of(s, job), Seat(s.sites[host], agent, port, folder, s.permissions)))
     elif job.again:
         c.tell(job, m.TryAgain(jobs.spec_of(s, job), s.sites[host], agent, job.note))
     else:

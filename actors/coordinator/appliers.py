@@ -58,10 +58,12 @@ def rule_added(s: State, event: e.RuleAdded) -> None:
     s.rules += (event.rule,)
 
 
-@on(e.BasePushed)
-def base_pushed(s: State, event: e.BasePushed) -> None:
-    s.base_push = event.state
-    s.base_push_failures += event.state == "failed"
+@on(e.Publishing)
+def publishing(s: State, event: e.Publishing) -> None:
+    s.pushing = event.state in ("pushing", "failed")
+    s.push_failures = 0 if event.state == "done" else s.push_failures + (event.state == "failed")
+    if event.state == "done":
+        s.unpublished.popleft()
 
 
 @on(e.SiteOpened)
@@ -128,6 +130,8 @@ def task_completed(s: State, event: e.TaskCompleted) -> None:
     for child in row.children:
         s.tasks[child].unmet -= 1
     _vacate(s, row)
+    if row.author and row.evidence and not row.evidence.published and not row.task.read_only:
+        s.unpublished.append((s.jobs[row.author].host, event.carry[0]))
     if s.landing and not row.task.read_only:
         s.landing.waiting.append(event.task)
 
@@ -236,7 +240,6 @@ def job_seated(s: State, event: e.JobSeated) -> None:
             room.folder, room.set_up = event.folder, False
         if job.id not in room.occupants:
             room.occupants.append(job.id)
-        room.used = True
 
 
 @on(e.JobMoved)
@@ -248,6 +251,11 @@ def job_moved(s: State, event: e.JobMoved) -> None:
 def job_tried(s: State, event: e.JobTried) -> None:
     job = s.jobs[event.job]
     job.attempts, job.allowance, job.agent = event.attempts, event.allowance, event.agent
+
+
+@on(e.JobLimited)
+def job_limited(s: State, event: e.JobLimited) -> None:
+    s.jobs[event.job].limited = event.limited
 
 
 @on(e.JobFaulted)
@@ -267,7 +275,8 @@ def gate_moved(s: State, event: e.GateMoved) -> None:
         room.waiting.append(event.job)
     elif event.position == "holding":
         room.gate = event.job
-    room.set_up |= event.position == "passed"
+    if event.position == "passed":
+        room.used = room.set_up = True
 
 
 @on(e.QuestionOpened)

@@ -2,7 +2,7 @@
 
 from ..protocol import coordinator_events as e
 from ..protocol import messages as m
-from . import admission, landing, sites, statuses, steering, tasks
+from . import admission, landing, publishing, sites, statuses, steering, tasks
 from .context import Coordinator
 from .rows import JobRow
 from .state import CoordinatorState
@@ -20,6 +20,7 @@ def handle(c: Coordinator, message: m.Message) -> None:
 
 
 def _move_on(c: Coordinator) -> None:
+    publishing.advance(c)
     admission.admit(c)
     _fail_the_locked_out(c)
     statuses.refresh(c)
@@ -40,9 +41,11 @@ def _dispatch(c: Coordinator, message: m.Message) -> None:
         case m.HostDown():
             sites.host_down(c, message)
         case m.Outcome(ticket, result):
-            (sites.base_pushed if ticket == sites.PUSH else landing.branch_moved)(c, result)
+            (publishing.pushed if ticket == publishing.TICKET else landing.branch_moved)(c, result)
         case m.Alarm(key):
-            {sites.LIMITS: sites.lift_limits, sites.PUSH: sites.push_base}.get(key, landing.move_branch)(c)
+            {sites.LIMITS: sites.lift_limits, publishing.TICKET: publishing.push}.get(
+                key, landing.move_branch
+            )(c)
         case m.Stopped(id):
             if (job := c.s.jobs[id]).phase == "stopping":
                 c.end(job)
@@ -60,8 +63,7 @@ def _start(c: Coordinator) -> None:
     if s.started:
         if s.halted is not None:
             c.emit(e.RunReopened())
-            if s.base_push == "failed":
-                sites.push_base(c)
+            sites.discover(c)
         sites.lift_limits(c)
         return
     c.emit(e.RunStarted())
@@ -101,6 +103,7 @@ def _hear(c: Coordinator, job: JobRow, news: News) -> None:
                 c.move(job, "parked")
         case m.Withdraw():
             c.leave_question(job)
+            c.leave_limit(job)
             if job.phase == "parked":
                 c.queue(job)
         case m.LimitHit():

@@ -43,6 +43,7 @@ class Coordinator:
 
     def end(self, job: JobRow, phase: e.JobPhase = "ended") -> None:
         self.leave_question(job)
+        self.leave_limit(job)
         self.move(job, phase)
         room = self.s.room_of(job)
         if phase == "ended" and room is not None and (room.gate == job.id or job.id in room.waiting):
@@ -54,7 +55,7 @@ class Coordinator:
         if room is not None and room.gate is None and room.waiting:
             job = self.s.jobs[room.waiting[0]]
             self.emit(e.GateMoved(job.id, "holding"))
-            self.tell(job, m.GateOpen(room.set_up))
+            self.tell(job, m.GateOpen(room.used, room.set_up))
 
     def ask(self, question: Question, job: JobRow | None = None) -> None:
         s = self.s
@@ -78,6 +79,11 @@ class Coordinator:
         self.touch(job)
         if not self.s.questions[id].jobs:
             self.emit(e.QuestionClosed(id))
+
+    def leave_limit(self, job: JobRow) -> None:
+        if job.limited:
+            self.emit(e.JobLimited(job.id, False))
+            self.touch(job)
 
     def close_question(self, key: str) -> None:
         if id := self.s.question_keys.get(key):

@@ -5,7 +5,7 @@ from .state import CoordinatorState
 
 def needs_person(s: CoordinatorState) -> bool:
     """True when all that is left waits for an answer, a release or `resume`. Calls under way are not seen."""
-    if s.ending is not None or s.cancelled or (s.base_push in ("pushing", "failed") and not s.questions):
+    if s.ending is not None or s.cancelled or (s.pushing and not s.questions):
         return False
     if not (s.questions or s.paused or any(row.held for row in s.tasks.values())):
         return False

@@ -7,7 +7,7 @@ from ..protocol.coordinator_events import JobPhase, TaskReviewed
 from ..protocol.values import Claim, Evidence, Fault, Job, Note, Question, Role, Source, Status
 
 NEXT_STATUS: dict[Status, tuple[Status, ...]] = {
-    "pending": ("ready", "running", "failed"),
+    "pending": ("ready", "running", "blocked", "failed"),
     "ready": ("running", "blocked", "failed", "pending"),
     "running": ("ready", "blocked", "completed", "failed"),
     "blocked": ("ready", "running", "completed", "failed"),
@@ -66,6 +66,7 @@ class JobRow(msgspec.Struct):
     allowance: int = 0
     fault: Fault | None = None
     question: str | None = None
+    limited: bool = False
 
     @property
     def manned(self) -> bool:

@@ -1,14 +1,15 @@
 """What the Coordinator knows: tasks, jobs, hosts, questions and integration."""
 
-from collections import Counter
+from collections import Counter, deque
 
 from sortedcontainers import SortedList
 
 from ..plan.graph import heights
+from ..plan.layout import base_branch
 from ..plan.model import Permissions, Plan, Task
 from ..protocol.coordinator_events import Ending, RunHalted
 from ..protocol.messages import HostDown
-from ..protocol.values import Setting, Site
+from ..protocol.values import Setting, Site, Source
 from .rows import JobRow, Landing, Lane, OpenQuestion, Rank, Room, TaskRow
 
 
@@ -24,8 +25,12 @@ class CoordinatorState:
         self.steered: dict[str, str | None] = {}
         """Each command's id, and why it was refused, if it was."""
         self.rules: tuple[str, ...] = ()
-        self.base_push: str | None = None
-        self.base_push_failures = 0
+        self.unpublished = deque[tuple[str | None, Source]](
+            [(None, Source(setting.base, base_branch(setting.run)))]
+        )
+        """Commits that the remote lacks, each with its host. None is the user's own repository."""
+        self.pushing = False
+        self.push_failures = 0
 
         self.sites: dict[str, Site] = {}
         self.down: dict[str, HostDown] = {}

@@ -37,9 +37,10 @@ def _status(s: CoordinatorState, row: TaskRow, causes: dict[str, str | None]) ->
         return "blocked", "Held by a person."
     if job.question is not None:
         return "blocked", s.questions[job.question].question.text
+    if job.limited:
+        return "blocked", f"Waits for the usage limit of {job.agent} to reset."
     if job.phase == "parked":
-        limited = (job.host, job.agent) in s.limits
-        return "blocked", f"Waits for the usage limit of {job.agent} to reset." if limited else None
+        return "blocked", None
     if job.phase == "active" and job.manned:
         away = s.down.get(job.host or "")
         return "running", f"Its host is away: {away.reason}" if away else _DOING.get(job.role)

@@ -100,8 +100,11 @@ def _require_not_cancelling(c: Coordinator) -> None:
 
 
 def _reopen(c: Coordinator) -> None:
-    if c.s.ending is not None:
+    halted = c.s.halted is not None
+    if c.s.ending is not None or halted:
         c.emit(e.RunReopened())
+    if halted:
+        sites.discover(c)
 
 
 def _allow(c: Coordinator, rule: str) -> None:

@@ -217,7 +217,8 @@ def strand(h: HostManager, host: HostRow, job: str) -> None:
 
 
 def recheck(h: HostManager, host: HostRow) -> None:
-    """If the host still needs a person, the question is asked afresh."""
+    """Starts afresh: the host is woken again, and if it still needs a person, that is asked again."""
     if host.down is not None and host.down.remedy:
         h.emit(e.HostLost(m.HostDown(host.name, host.down.reason), h.d.now_ms))
+    h.emit(e.HostMoved(host.name, "new"))
     probe(h, host)

@@ -99,6 +99,8 @@ def host_moved(s: HostsState, event: e.HostMoved) -> None:
     host.phase, host.resting = event.phase, event.resting
     host.moves += 1
     host.tries += event.resting
+    if event.phase == "new":
+        host.tries, host.wakes, host.wake_problem = 0, 0, ""
 
 
 @on(e.HostLearnt)

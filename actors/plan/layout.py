@@ -1,6 +1,7 @@
 """The names that a run gives to its branches, folders and files."""
 
-from ..protocol.repository import EXCHANGE
+from ..protocol.repository import EXCHANGE, Place
+from ..protocol.values import Setting
 
 PORTS_PER_JOB = 10
 
@@ -15,6 +16,13 @@ def base_branch(run: str) -> str:
 
 def integration_branch(run: str) -> str:
     return branch(run, "integration")
+
+
+def scratch(setting: Setting, repository: Place, job: str) -> str:
+    """Where a job checks out a commit for a moment."""
+    if repository.host is None:
+        return f"{setting.folder}/scratch/{job}"
+    return f"{repository.path}.segue/{setting.run}/{job}"
 
 
 def exchange_folder(job: str) -> str:

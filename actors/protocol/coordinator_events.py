@@ -57,8 +57,10 @@ class RuleAdded(Record, frozen=True, tag="rule_added"):
     rule: str
 
 
-class BasePushed(Record, frozen=True, tag="base_pushed"):
-    state: Literal["pushing", "failed", "done"]
+class Publishing(Record, frozen=True, tag="publishing"):
+    """Of the oldest commit that other hosts need, and that no Worker has pushed."""
+
+    state: Literal["pushing", "failed", "done", "dropped"]
 
 
 class SiteOpened(Record, frozen=True, tag="site_opened"):
@@ -172,6 +174,11 @@ class JobTried(Record, frozen=True, tag="job_tried"):
     agent: str
 
 
+class JobLimited(Record, frozen=True, tag="job_limited"):
+    job: str
+    limited: bool
+
+
 class JobFaulted(Record, frozen=True, tag="job_faulted"):
     job: str
     fault: Fault
@@ -261,7 +268,7 @@ CoordinatorEvent = (
     | Ignored
     | PlanAmended
     | RuleAdded
-    | BasePushed
+    | Publishing
     | SiteOpened
     | SiteClosed
     | AgentLimited
@@ -279,6 +286,7 @@ CoordinatorEvent = (
     | JobSeated
     | JobMoved
     | JobTried
+    | JobLimited
     | JobFaulted
     | GateMoved
     | QuestionOpened

@@ -72,7 +72,10 @@ class Proceed(Record, frozen=True, tag="proceed"):
 class GateOpen(Record, frozen=True, tag="gate_open"):
     """It is this job's turn to prepare a shared workspace, or to launch in it."""
 
+    used: bool = False
+    """An agent has worked in it before."""
     set_up: bool = False
+    """A reader that is in it now has set it up."""
 
 
 class Permit(Record, frozen=True, tag="permit"):
@@ -125,7 +128,7 @@ class Ask(Record, frozen=True, tag="ask"):
 
 
 class Withdraw(Record, frozen=True, tag="withdraw"):
-    """The job has no question any more, and wants its slot back if it gave it up."""
+    """The job waits for no answer or limit any more, and wants its slot back if it gave it up."""
 
     job: str
 

@@ -120,6 +120,8 @@ class Collect(Record, frozen=True, tag="collect"):
     scope: tuple[str, ...] = ()
     protect: tuple[str, ...] = ()
     markers_in: tuple[str, ...] = ()
+    tidy: bool = False
+    """Take out committed leftovers even without a `message`."""
 
 
 class Diff(Record, frozen=True, tag="diff"):

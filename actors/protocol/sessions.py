@@ -185,6 +185,8 @@ class Launch(Request[str], frozen=True):
     config: Agent | None = None
     guarded: bool = False
     """The plan has permission rules, so the program should ask."""
+    trusted: bool = False
+    """segue made the workspace."""
 
 
 class ReadScreen(Request[Screen], frozen=True):

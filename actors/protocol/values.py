@@ -126,8 +126,6 @@ class Seat(Record, frozen=True):
     folder: str
     """Names the occupancy of the workspace, which readers that share it have in common."""
     permissions: Permissions | None = None
-    used: bool = False
-    """An earlier job has had this shared workspace."""
 
 
 class Note(Record, frozen=True):
@@ -159,6 +157,7 @@ class Evidence(Record, frozen=True):
     checks: tuple[CheckResult, ...] = ()
     findings: Kept | None = None
     diff: Kept | None = None
+    published: bool = False
 
 
 class Claim(Record, frozen=True):

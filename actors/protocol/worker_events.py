@@ -51,8 +51,8 @@ class Ended(Record, frozen=True, tag="ended"):
 
 class GateMet(Record, frozen=True, tag="gate_met"):
     held: bool
+    used: bool = False
     set_up: bool = False
-    """Another reader has set the workspace up already."""
 
 
 class StartChosen(Record, frozen=True, tag="start_chosen"):
@@ -74,6 +74,14 @@ class WorkspaceDropped(Record, frozen=True, tag="workspace_dropped"):
     """No agent has worked in it. The job starts afresh on another branch."""
 
     why: str
+
+
+class ScriptFailed(Record, frozen=True, tag="script_failed"):
+    """The project's set-up script cannot be run again in a shared workspace, so another try goes on."""
+
+
+class Soiled(Record, frozen=True, tag="soiled"):
+    """The shared workspace holds edits that are nobody's, so checks run in a fresh checkout."""
 
 
 class Prepared(Record, frozen=True, tag="prepared"):
@@ -183,6 +191,10 @@ class Pressed(Record, frozen=True, tag="pressed"):
     why: str = ""
 
 
+class PressLost(Record, frozen=True, tag="press_lost"):
+    """The keys certainly never arrived."""
+
+
 class Reported(Record, frozen=True, tag="reported"):
     claim: Claim
 
@@ -220,8 +232,6 @@ class AttemptBegun(Record, frozen=True, tag="attempt_begun"):
 class Gathered(Record, frozen=True, tag="gathered"):
     commit: str
     files: tuple[str, ...] = ()
-    excused: bool = False
-    """A person has accepted edits that some reader left in the shared workspace."""
 
 
 class Checked(Record, frozen=True, tag="checked"):
@@ -234,6 +244,7 @@ class Checked(Record, frozen=True, tag="checked"):
 class Stored(Record, frozen=True, tag="stored"):
     findings: Kept | None = None
     diff: Kept | None = None
+    published: bool = False
 
 
 class Concluded(Record, frozen=True, tag="concluded"):
@@ -253,6 +264,8 @@ WorkerEvent = (
     | WorkspaceFound
     | WorkspaceConfirmed
     | WorkspaceDropped
+    | ScriptFailed
+    | Soiled
     | Prepared
     | Waiting
     | LaunchIntended
@@ -271,6 +284,7 @@ WorkerEvent = (
     | Typed
     | Sent
     | Pressed
+    | PressLost
     | Reported
     | Asked
     | SlotMoved

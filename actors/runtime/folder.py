@@ -103,6 +103,15 @@ def write_durably(path: Path, content: bytes) -> None:
         raise disk_error(error, path) from None
 
 
+def write_private(path: Path, content: bytes) -> None:
+    """For a file that the user has named."""
+    try:
+        with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
+            file.write(content)
+    except OSError as error:
+        raise SegueError(f"segue cannot write {path}: {error.strerror}.", "Name another file.") from None
+
+
 def disk_error(error: OSError, path: Path, then: str = "try again") -> SegueError:
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return SegueError(f"The disk is full: segue cannot write {path}.", f"Free some space, then {then}.")

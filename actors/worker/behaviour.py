@@ -46,9 +46,9 @@ def _dispatch(w: Worker, message: m.Message) -> None:
             prepare.begin(w)
         case m.TryAgain():
             _try_again(w, message)
-        case m.GateOpen(set_up):
+        case m.GateOpen(used, set_up):
             if s.phase == "gate":
-                w.emit(e.GateMet(held=True, set_up=set_up))
+                w.emit(e.GateMet(True, used, set_up))
                 (flow.carry_on if s.prepared else prepare.begin)(w)
         case m.Reachable(reachable):
             _reachable(w, reachable)
@@ -108,7 +108,7 @@ def _wake(w: Worker, interrupt: bool = False) -> None:
         return
     if s.phase == "vacant":
         flow.carry_on(w)
-    elif s.phase != "look" or not flow.obey(w):
+    else:
         _enter_again(w)
 
 

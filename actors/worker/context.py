@@ -147,15 +147,20 @@ class Worker:
             self.emit(e.SlotMoved("parked"))
         self.d.send(COORDINATOR, m.Ask(s.job.id, question, frees_slot))
 
-    def withdraw(self) -> None:
+    def withdraw(self, always: bool = False) -> None:
         s = self.s
-        if s.question is None and s.slot != "parked":
+        if s.question is None and s.slot != "parked" and not always:
             return
         if s.question is not None:
             self.emit(e.Asked(None))
         if s.slot == "parked":
             self.emit(e.SlotMoved("queued"))
         self.d.send(COORDINATOR, m.Withdraw(s.job.id))
+
+    def leave_limit(self) -> None:
+        if self.s.limited_wall_ms is not None:
+            self.emit(e.Limited(None))
+            self.withdraw(always=True)
 
     def take_settlement(self) -> m.Settle | None:
         settle = self.s.settle

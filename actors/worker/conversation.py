@@ -25,6 +25,8 @@ def _looked(w: Worker, screen: Screen) -> None:
     s = w.s
     sight = see(screen, s.job.task.id, w.agent.program)
     _record(w, sight)
+    if sight.reading.state != "limit":
+        w.leave_limit()
     if flow.obey(w):
         return
     if s.held:
@@ -41,7 +43,8 @@ def _looked(w: Worker, screen: Screen) -> None:
 
 def _record(w: Worker, sight: Sight) -> None:
     s, talk, reading = w.s, w.s.talk, sight.reading
-    counting = reading.state == "working" and not reading.draft and not s.held and s.stalled is None
+    at_work = reading.state == "working" and not reading.draft
+    counting = at_work and talk.delivery == "taken" and not s.held and s.stalled is None
     worked_ms = s.worked_ms + (w.now_ms - talk.looked_ms if counting and talk.counting else 0)
     activity = reading.activity if reading.activity not in ("", s.activity) else None
     w.emit(e.Looked(reading.state, reading.digest, w.now_ms, worked_ms, counting, activity))
@@ -111,7 +114,7 @@ def _scroll(w: Worker, _: int) -> Call:
 def _scrolled(w: Worker, screen: Screen) -> None:
     w.emit(e.Scrolled())
     sight = see(screen, w.s.job.task.id, w.agent.program)
-    if w.s.held or not reports.take(w, sight):
+    if w.s.held or w.s.ordered_claim or not reports.take(w, sight):
         flow.carry_on(w)
 
 

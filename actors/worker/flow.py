@@ -6,24 +6,28 @@ from ..protocol.values import COORDINATOR
 from . import launch, verify
 from .context import Worker
 
+_AT_REST = ("idle", "done", "blocked", "exited")
+
 
 def carry_on(w: Worker) -> None:
-    if obey(w):
-        return
-    if w.s.session is None:
-        launch.begin(w)
-    else:
+    if w.s.session is not None and not w.s.stop:
         w.move("look")
+    elif not obey(w):
+        launch.begin(w)
 
 
 def obey(w: Worker) -> bool:
-    """True when an order has taken the job elsewhere."""
+    """True when an order has taken the job elsewhere. If there is an agent, it has just been looked at."""
     s = w.s
     if s.stop:
         stop(w)
         return True
     if s.ordered_claim is None:
         return False
+    if s.session is not None and (s.session.state not in _AT_REST or s.session.delivery != "taken"):
+        launch.dismiss(w, e.AgentLeaving("replaced"))  # It would go on changing the person's work.
+        return True
+    w.leave_limit()
     w.withdraw()
     if s.slot != "seated":
         w.rest("vacant")

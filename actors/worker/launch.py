@@ -66,6 +66,7 @@ def _request(w: Worker, _: int) -> Call:
         attachments=task.attachments,
         config=w.agent.config,
         guarded=s.permissions is not None,
+        trusted=s.made,
     )
 
 
@@ -104,6 +105,7 @@ def gone(w: Worker, _: object = None) -> None:
     leaving = s.leaving
     assert leaving is not None
     w.d.send(HOSTS, m.Unwatch(s.job.id))
+    w.leave_limit()
     w.emit(e.AgentGone())
     if not any(note.text == _HANDOVER for note in s.notes[-3:]) and not s.job.task.read_only:
         w.note(Note(_HANDOVER), "handover")

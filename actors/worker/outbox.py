@@ -16,6 +16,7 @@ _UNKNOWN_GRACE_MS = 45_000
 """A remote call that timed out may still take effect."""
 _DRAFT_PATIENCE_MS = 120_000
 _ENTER_GAP_MS = 2_000
+_PLAIN_ENTER_MS = 60_000
 _DELIVERY_POLL_MS = 3_000
 
 
@@ -35,6 +36,7 @@ def deliver(w: Worker, sight: Sight) -> None:
     elif s.enclosed < len(s.notes):
         w.move("enclose", len(s.notes))
     else:
+        w.leave_limit()
         turn, report = talk.turn + 1, sight.reading.report
         floor = turn if has_news(w) else talk.floor
         old = mark(report) if report.kind in ("done", "blocked") else ""
@@ -72,6 +74,10 @@ def confirm(w: Worker, sight: Sight) -> bool:
     if reading.draft.startswith((PREFIX[:-2], "[Pasted")):
         _submit(w, sight)
         return True
+    if _may_be_unsent(w, sight, typed):
+        if pacing.settled(w, _PLAIN_ENTER_MS):
+            _enter(w)
+        return True
     changed = talk.changed_ms > typed.at_ms
     answered = reading.report.turn == str(talk.turn) and is_fresh(reading.report, talk)
     plausible = talk.delivery != "lost" and not reading.draft
@@ -95,8 +101,20 @@ def _submit(w: Worker, sight: Sight) -> None:
     elif talk.presses >= _TRIES_MAX:
         _undeliverable(w, sight)
     else:
-        w.emit(e.Pressed(("Enter",), f"turn {talk.turn}", "submit", w.now_ms))
-        w.move("press")
+        _enter(w)
+
+
+def _may_be_unsent(w: Worker, sight: Sight, typed: e.Typed) -> bool:
+    """Plain output does not show whether the Enter arrived. If nothing follows the line, it gets one more."""
+    pressed = w.s.talk.pressed
+    if sight.framed or w.can("cheap_reads") or (pressed is not None and pressed.at_ms > typed.at_ms):
+        return False
+    return "".join(sight.tail.split()).endswith("".join(typed.line.split()))
+
+
+def _enter(w: Worker) -> None:
+    w.emit(e.Pressed(("Enter",), f"turn {w.s.talk.turn}", "submit", w.now_ms))
+    w.move("press")
 
 
 def _resend(w: Worker, sight: Sight, typed: e.Typed) -> None:
@@ -164,6 +182,7 @@ def _pressed(w: Worker, _: object) -> None:
 
 def _press_failed(w: Worker, failure: Failure) -> None:
     if failure.kind in ("unreachable", "auth"):
+        w.emit(e.PressLost())
         _unsent(w, failure)
     else:
         w.rest("look", _DELIVERY_POLL_MS)  # The look shows whether it took, and presses are bounded.

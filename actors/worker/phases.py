@@ -16,6 +16,7 @@ PREPARE = (
     "probe_script",
     "read_script",
     "confirm",
+    "survey",
     "furnish",
     "setup",
     "inputs",

@@ -178,6 +178,17 @@ def _confirmed(w: Worker, head: git.Head) -> None:
         w.reject(Fault("broken", why, signature="broken:base"))
 
 
+def _survey(w: Worker, _: int) -> Call | None:
+    s = w.s
+    return (w.place, git.Collect(s.start)) if s.made and s.used and s.job.task.checks else None
+
+
+def _surveyed(w: Worker, found: git.Collected) -> None:
+    if found.uncommitted:
+        w.emit(e.Soiled())
+    onward(w)
+
+
 def _furnish(w: Worker, _: int) -> Call | None:
     return None if w.s.set_up else (w.place, verify.furnishing(w))
 
@@ -211,6 +222,7 @@ PHASES = {
     "create": Phase(_create, _created),
     "locate": Phase(_locate, _located),
     "confirm": Phase(_confirm, _confirmed),
+    "survey": Phase(_survey, _surveyed),
     "furnish": Phase(_furnish, onward),
     "setup": Phase(_setup, _set_up),
     "inputs": Phase(_inputs, onward),

@@ -26,7 +26,7 @@ _OUTPUT_CHARS_MAX = 4000
 
 def _terminal(w: Worker) -> Terminal | None:
     workspace = w.s.workspace
-    if workspace is None or workspace.setup_terminal is None or w.s.confirmed:
+    if workspace is None or workspace.setup_terminal is None or w.s.confirmed or w.s.script_failed:
         return None
     return w.terminal(workspace.setup_terminal)
 
@@ -34,7 +34,7 @@ def _terminal(w: Worker) -> Terminal | None:
 def _find(w: Worker, _: int) -> Call | None:
     """A create that was repeated does not name the terminal, but nothing else has opened one yet."""
     s = w.s
-    if s.confirmed or not s.made or not w.can("workspaces") or _terminal(w) or s.seat.used:
+    if s.confirmed or not s.made or not w.can("workspaces") or _terminal(w) or s.used or s.script_failed:
         return None
     assert s.workspace is not None
     return ListTerminals(s.site.id, s.workspace.id)
@@ -93,7 +93,7 @@ def _seen(w: Worker, screen: Screen) -> None:
     elif result or waited_ms > _TIMEOUT_MS:
         how = f"exited {result[1]}" if result else f"did not end in {_TIMEOUT_MS // 60_000} minutes"
         reason = f"The project's set-up script {how}."
-        w.emit(e.WorkspaceDropped(reason))
+        w.emit(e.WorkspaceDropped(reason) if s.job.task.workspace is None else e.ScriptFailed())
         w.reject(Fault("setup", reason, screen.text.rstrip()[-_OUTPUT_CHARS_MAX:], "setup:project"))
     elif s.index >= _READS_PER_PROBE:
         w.move("probe_script")  # A script that reads its input eats the line.

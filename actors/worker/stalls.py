@@ -21,8 +21,6 @@ _ERROR_NUDGES_MAX = 3
 
 def handle(w: Worker, sight: Sight) -> None:
     state = sight.reading.state
-    if state != "limit" and w.s.limited_wall_ms is not None:
-        w.emit(e.Limited(None))
     if state == "working":
         _working(w, sight)
     elif state == "auth":
@@ -86,6 +84,8 @@ def duration(ms: int) -> str:
 
 def _limited(w: Worker, sight: Sight) -> None:
     s, reading, wall_ms = w.s, sight.reading, w.d.wall_ms
+    # An agent that will go on unasked keeps its slot, or too many would work at the reset.
+    resumes_itself = "automatically" in reading.notice or reading.retrying
     if s.limited_wall_ms is None:
         reset_ms = reset_at(reading.notice, wall_ms, w.setting.utc_offset_ms)
         until_ms = (
@@ -100,9 +100,11 @@ def _limited(w: Worker, sight: Sight) -> None:
         if s.question is not None:
             w.withdraw()
         w.emit(e.Limited(until_ms))
+        if resumes_itself or s.slot != "seated":
+            w.d.send(COORDINATOR, m.LimitHit(s.job.id, s.agent, until_ms))
     assert s.limited_wall_ms is not None
     if wall_ms < s.limited_wall_ms:
-        if s.slot == "seated":
+        if s.slot == "seated" and not resumes_itself:
             w.emit(e.SlotMoved("parked"))
             w.d.send(COORDINATOR, m.LimitHit(s.job.id, s.agent, s.limited_wall_ms, frees_slot=True))
         w.rest("look", min(s.limited_wall_ms - wall_ms, _LIMIT_POLL_MS))

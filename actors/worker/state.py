@@ -65,7 +65,10 @@ class WorkerState(msgspec.Struct):
     waiting_ms: int = 0
 
     gate: bool = False
+    used: bool = False
     set_up: bool = False
+    script_failed: bool = False
+    soiled: bool = False
     start: str = ""
     workspace: Workspace | None = None
     made: bool = False
@@ -103,13 +106,13 @@ class WorkerState(msgspec.Struct):
     claim_stands: bool = False
     commit: str = ""
     files: tuple[str, ...] = ()
-    excused: bool = False
     collections: int = 0
     checks: tuple[CheckResult, ...] = ()
     reruns: int = 0
     hook_refusals: int = 0
     findings: Kept | None = None
     diff: Kept | None = None
+    published: bool = False
     fault: Fault | None = None
 
     @classmethod
@@ -168,7 +171,17 @@ def ended(s: WorkerState, event: e.Ended) -> None:
 
 @on(e.GateMet)
 def gate_met(s: WorkerState, event: e.GateMet) -> None:
-    s.gate, s.set_up = event.held, event.set_up
+    s.gate, s.used, s.set_up = event.held, event.used, event.set_up
+
+
+@on(e.ScriptFailed)
+def script_failed(s: WorkerState, event: e.ScriptFailed) -> None:
+    s.script_failed = True
+
+
+@on(e.Soiled)
+def soiled(s: WorkerState, event: e.Soiled) -> None:
+    s.soiled = True
 
 
 @on(e.StartChosen)
@@ -237,7 +250,7 @@ def agent_leaving(s: WorkerState, event: e.AgentLeaving) -> None:
 
 @on(e.AgentGone)
 def agent_gone(s: WorkerState, event: e.AgentGone) -> None:
-    s.session = s.leaving = s.limited_wall_ms = s.settle = None
+    s.session = s.leaving = s.settle = None
 
 
 @on(e.Looked)
@@ -302,7 +315,7 @@ def typed(s: WorkerState, event: e.Typed) -> None:
     if event.floor != talk.floor:
         talk.echoed, talk.old_reports, talk.old_mark = False, event.reports, event.mark
     talk.turn, talk.floor, talk.typed, talk.delivery = event.turn, event.floor, event, "typing"
-    talk.stirred_ms, talk.scrolled, s.limited_wall_ms = event.at_ms, False, None
+    talk.stirred_ms, talk.scrolled = event.at_ms, False
 
 
 @on(e.Sent)
@@ -317,6 +330,11 @@ def pressed(s: WorkerState, event: e.Pressed) -> None:
     same = talk.pressed is not None and talk.pressed.subject == event.subject
     talk.presses = talk.presses + 1 if same else 1
     talk.pressed, talk.stirred_ms = event, event.at_ms
+
+
+@on(e.PressLost)
+def press_lost(s: WorkerState, event: e.PressLost) -> None:
+    s.talk.pressed = None
 
 
 @on(e.Reported)
@@ -372,8 +390,8 @@ def attempt_begun(s: WorkerState, event: e.AttemptBegun) -> None:
 
 @on(e.Gathered)
 def gathered(s: WorkerState, event: e.Gathered) -> None:
-    s.commit, s.files, s.excused = event.commit, event.files, event.excused
-    s.checks, s.reruns, s.findings, s.diff = (), 0, None, None
+    s.commit, s.files = event.commit, event.files
+    s.checks, s.reruns, s.findings, s.diff, s.published = (), 0, None, None, False
     s.collections += 1
 
 
@@ -388,6 +406,7 @@ def checked(s: WorkerState, event: e.Checked) -> None:
 def stored(s: WorkerState, event: e.Stored) -> None:
     s.findings = event.findings or s.findings
     s.diff = event.diff or s.diff
+    s.published |= event.published
 
 
 @on(e.Concluded)

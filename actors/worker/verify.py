@@ -31,9 +31,7 @@ def conclude(w: Worker, fault: Fault) -> None:
 
 
 def scratch_path(w: Worker) -> str:
-    if w.s.site.repository.host is None:
-        return f"{w.setting.folder}/scratch/{w.s.job.id}"
-    return f"{w.s.site.repository.path}.segue/{w.setting.run}/{w.s.job.id}"
+    return layout.scratch(w.setting, w.s.site.repository, w.s.job.id)
 
 
 def furnishing(w: Worker) -> git.Furnish:
@@ -49,7 +47,7 @@ def go(w: Worker, phase: str, index: int = 0, tries: int = 0) -> None:
     if s.fault is not None:
         w.reject(s.fault, claim_stands=s.fault.kind in ("setup", "broken") and s.prepared)
     else:
-        evidence = Evidence(s.commit, s.start, s.files, s.checks, s.findings, s.diff)
+        evidence = Evidence(s.commit, s.start, s.files, s.checks, s.findings, s.diff, s.published)
         w.end(m.Verified(s.job.id, evidence, s.claim))
 
 
@@ -89,17 +87,17 @@ def _regenerated(w: Worker, ran: git.Ran) -> None:
         conclude(w, Fault("check", f"`{command}` exited {ran.exit}.", f"$ {command}\n{ran.output}"))
 
 
-def _collection(w: Worker, message: str | None) -> Call:
+def _collection(w: Worker, message: str | None, tidy: bool = False) -> Call:
     s, task = w.s, w.s.job.task
     scope = judging.scope_of(s.job)
-    return w.place, git.Collect(s.start, message, s.branch, scope, task.protect, s.job.conflicts)
+    return w.place, git.Collect(s.start, message, s.branch, scope, task.protect, s.job.conflicts, tidy)
 
 
 def _collect(w: Worker, _: int) -> Call:
     s, task = w.s, w.s.job.task
     by_person = s.claim is not None and s.claim.by_person
     if task.read_only or (task.commit == "agent" and not by_person):
-        return _collection(w, None)
+        return _collection(w, None, tidy=not task.read_only)
     summary = " ".join(((s.claim and s.claim.report.summary) or task.objective).split())
     subject = f"{task.id}: {summary}"
     if s.hook_refusals:  # The hook may be one that judges the message, which no worker can mend.
@@ -138,7 +136,8 @@ def _edited(w: Worker, work: git.Collected, fault: Fault) -> None:
     )
     settle = w.take_settlement()
     if settle is not None and settle.approved and settle.question.request == question.request:
-        w.emit(e.Gathered(s.start, excused=True))
+        w.emit(e.Soiled())
+        w.emit(e.Gathered(s.start))
         _onward(w)
     else:
         w.ask(question)
@@ -146,9 +145,8 @@ def _edited(w: Worker, work: git.Collected, fault: Fault) -> None:
 
 
 def _in_scratch(w: Worker) -> bool:
-    """Excused edits must not sway a check, so then too it runs in a fresh checkout."""
     task = w.s.job.task
-    return bool(task.checks) and w.s.job.manned and (task.verify == "clean" or w.s.excused)
+    return bool(task.checks) and w.s.job.manned and (task.verify == "clean" or w.s.soiled)
 
 
 def _checks_place(w: Worker) -> git.Place:
@@ -237,6 +235,11 @@ def _push(w: Worker, _: int) -> Call | None:
     return w.s.site.repository, git.Push(job.remote, layout.branch(w.setting.run, job.id), w.s.commit)
 
 
+def _pushed(w: Worker, _: git.Done) -> None:
+    w.emit(e.Stored(published=True))
+    _onward(w)
+
+
 def _tidy(w: Worker, index: int) -> Call | None:
     if index or (w.s.job.manned and not _in_scratch(w)):
         return None
@@ -257,6 +260,6 @@ PHASES = {
     "recollect": Phase(_recollect, _recollected, _failed),
     "findings": Phase(_findings, _findings_kept, _failed),
     "diff": Phase(_diff, _diff_kept, _failed),
-    "push": Phase(_push, _onward, _failed),
+    "push": Phase(_push, _pushed, _failed),
     "tidy": Phase(_tidy, _tidied, _tidied),
 }

@@ -1,0 +1,1 @@
+"""Hunts faults by seed: scenarios, a person, the invariants, and shrinking. Internal."""

@@ -1,0 +1,39 @@
+"""The faults that strike segue itself, at any step: a crash, a torn trace, sleep, and a jump of the clock."""
+
+from ...actors.protocol.step import Step
+from ..driver import Driver
+from ..world.world import World
+from .checker import Checker
+
+_HOUR_MS = 3_600_000
+_TORN_BYTES_MAX = 4000
+
+
+class Mishaps:
+    def __init__(self, driver: Driver, world: World, checker: Checker) -> None:
+        self._driver = driver
+        self._world = world
+        self._checker = checker
+
+    def stepped(self, step: Step) -> None:
+        driver, world, timeline = self._driver, self._world, self._driver.timeline
+        if world.strikes("crash", step.actor):
+            down_ms = self._length_ms()
+            self.crash(down_ms, world.extent(1, _TORN_BYTES_MAX) if world.strikes("torn-trace") else 0)
+        elif world.strikes("sleep", step.actor):
+            length_ms = self._length_ms()
+            self._checker.truth.frozen.append([timeline.now_ms, timeline.now_ms + length_ms])
+            driver.sleep(length_ms)
+        elif world.strikes("clock-jump", step.actor):
+            timeline.epoch_ms += world.extent(-2 * _HOUR_MS, 2 * _HOUR_MS)
+
+    def crash(self, down_ms: int, lose_bytes: int = 0) -> None:
+        timeline = self._driver.timeline
+        self._checker.truth.frozen.append([timeline.now_ms, timeline.now_ms + down_ms])
+        self._driver.kill(lose_bytes)
+        self._checker.crashed()
+        timeline.after(down_ms, self._driver.start)
+
+    def _length_ms(self) -> int:
+        """From milliseconds to an hour, with every order of magnitude as likely."""
+        return int(1.0152 ** self._world.extent(0, 1000))

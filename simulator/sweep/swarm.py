@@ -1,0 +1,77 @@
+"""From a seed to a scenario. Each seed leaves some kinds of fault out and skews the rest."""
+
+from collections.abc import Iterable
+from random import Random
+
+from ...actors.plan.model import Plan
+from ...actors.protocol import commands
+from ..world.faults import TYPICAL_RATES, rates_of
+from ..world.options import Generation, Options
+from .plans import plan_for
+from .scenario import Meddling, Scenario
+
+_MINUTE_MS = 60_000
+_MEDDLING_SPAN_MS = 10 * _MINUTE_MS
+RATE_MAX = 0.7
+
+
+def scenario_for(
+    seed: int,
+    plan: Plan | None = None,
+    faults: Iterable[str] | None = None,
+    generation: Generation | None = None,
+) -> Scenario:
+    """With `faults`, only those strike, and nobody meddles."""
+    dice = Random(f"{seed}/scenario")
+    plan = plan or plan_for(dice)
+    if faults is None:
+        share = dice.choice((0.1, 0.25, 0.5))
+        names = [name for name in TYPICAL_RATES if dice.random() < share]
+    else:
+        names = list(rates_of(faults))
+    rates = {name: min(TYPICAL_RATES[name] * dice.choice((0.5, 1, 2, 4)), RATE_MAX) for name in names}
+    remote = sorted({host for task in plan.tasks for host in task.hosts if host})
+    options = Options(
+        project_setup_ms=dice.choice((None, None, None, 20_000)),
+        asleep=tuple(host for host in remote if dice.random() < 0.25),
+    )
+    meddlings, held_back = _meddlings(dice, plan) if faults is None and dice.random() < 0.4 else ((), ())
+    return Scenario(
+        plan,
+        seed,
+        dice.choice(("basic", "full")) if generation is None else generation,
+        rates,
+        options=options,
+        jitter_ms=dice.choice((0, 5, 200, 3000)),
+        heal_ms=dice.choice((10, 20, 45)) * _MINUTE_MS,
+        meddlings=meddlings,
+        held_back=held_back,
+    )
+
+
+def _meddlings(dice: Random, plan: Plan) -> tuple[tuple[Meddling, ...], tuple[str, ...]]:
+    meddlings: list[Meddling] = []
+    held_back: tuple[str, ...] = ()
+    for _ in range(dice.randint(1, 8)):
+        task, at_ms = dice.choice(plan.tasks).id, dice.randrange(_MEDDLING_SPAN_MS) // dice.choice((1, 4))
+        choices: list[tuple[commands.Command, ...]] = [
+            (commands.Pause(), commands.Pause(False)),
+            (commands.Hold(task), commands.Hold(task, False)),
+            (commands.Hold(task), commands.Verify(task)),
+            (commands.Cancel(task), commands.Retry(task)),
+            (commands.Cancel(task), commands.Verify(task)),
+            (commands.Cancel(task),),
+            (commands.Cancel(), commands.Retry()),
+            (commands.Say(task, "Mind the tests."),),
+            (commands.Retry(),),
+            (commands.Verify(task),),
+            (commands.Integrate(),),
+            (commands.Amend(plan),),
+        ]
+        for command in dice.choice(choices):
+            meddlings.append(Meddling(at_ms, command))
+            at_ms += dice.choice((0, 500, 20_000, 120_000))
+            if isinstance(command, commands.Amend) and len(plan.tasks) > 1:
+                last = plan.tasks[-1].id
+                held_back = () if any(last in each.after for each in plan.tasks) else (last,)
+    return tuple(meddlings), held_back

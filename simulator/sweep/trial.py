@@ -1,0 +1,111 @@
+"""Runs one scenario to its end, under the checker."""
+
+import traceback
+from collections import Counter
+from functools import partial
+from io import BytesIO
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from ...actors.engine.replay import first_divergence
+from ...actors.protocol.commands import Command
+from ...actors.trace.codec import Decoder
+from ..driver import Driver
+from ..setting import header_for
+from ..simulation import DAY_MS
+from ..timeline import Timeline
+from ..world.faults import Injection
+from ..world.world import World
+from .checker import Checker
+from .mishaps import Mishaps
+from .person import Person
+from .scenario import Scenario
+from .violation import Violation, require
+
+_RESUMES_MAX = 5
+_TIDY_GAP_MS = 5 * 60_000
+_SETTLE_MS = DAY_MS // 2
+_SETTLE_MS_PER_TASK = 30 * 60_000
+
+
+class Verdict(NamedTuple):
+    """What a sweep keeps of a trial."""
+
+    seed: int
+    invariant: str | None
+    detail: str
+    step: int
+    injections: list[Injection]
+    transitions: Counter[str]
+
+
+class Trial:
+    def __init__(self, scenario: Scenario) -> None:
+        s = self.scenario = scenario
+        self.timeline = Timeline()
+        self.world = World(
+            s.plan, self.timeline, s.seed, s.generation, s.rates, s.options, replay=s.injections
+        )
+        first = replace(s.plan, tasks=tuple(task for task in s.plan.tasks if task.id not in s.held_back))
+        header = header_for(first, self.world, self.timeline, s.seed)
+        self.driver = Driver(header, self.world, self.timeline, s.seed, s.jitter_ms)
+        self.checker = Checker(s.plan, self.world, self.driver)
+        self.person = Person(self.driver, self.world, self.checker, s.seed)
+        self.mishaps = Mishaps(self.driver, self.world, self.checker)
+        self.driver.on_step += [self.checker.stepped, self.person.stepped, self.mishaps.stepped]
+        self._meddlings_left = len(s.meddlings)
+        self._resumes_left = _RESUMES_MAX
+
+    def run(self) -> Verdict:
+        invariant, detail = None, ""
+        try:
+            self.begin()
+            self.timeline.run(self._is_done, self.scenario.heal_ms)
+            self.settle()
+        except Violation as violation:
+            invariant, detail = violation.invariant, violation.detail
+        except Exception as error:
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            invariant, detail = "no-crash", f"{error!r} in {place.name}, line {place.lineno}"
+        seq, injections = self.driver.ledger.seq, self.world.injections
+        return Verdict(self.scenario.seed, invariant, detail, seq, injections, self.checker.transitions)
+
+    def begin(self) -> None:
+        for meddling in self.scenario.meddlings:
+            self.timeline.after(meddling.at_ms, partial(self._meddle, meddling.command))
+        self.driver.start()
+
+    def settle(self) -> None:
+        """Stops the faults. Then the run must end, and its trace must replay."""
+        self.world.heal()
+        self.person.lenient = True
+        self._tidy()
+        patience_ms = _SETTLE_MS + len(self.scenario.plan.tasks) * _SETTLE_MS_PER_TASK
+        settled = self.timeline.run(self._is_done, self.timeline.now_ms + patience_ms)
+        state = self.driver.ledger.coordinator
+        stuck = [f"{row.task.id} is {row.status}" for row in state.tasks.values() if row.commit is None]
+        require(settled, "settles", ", ".join(stuck) or "the integration never ended")
+        self.checker.check_settled()
+        lines = BytesIO(self.driver.disk)
+        lines.readline()
+        divergence = first_divergence(self.driver.header, Decoder("the trace").steps(lines))
+        require(divergence is None, "replay", f"step {divergence and divergence.recorded.seq} differs")
+
+    def _meddle(self, command: Command) -> None:
+        self._meddlings_left -= 1
+        self.person.meddle(command)
+
+    def _tidy(self) -> None:
+        """What a person does on coming back: lifts their pause and holds."""
+        self.person.let_go()
+        self.timeline.after(_TIDY_GAP_MS, self._tidy)
+
+    def _is_done(self) -> bool:
+        if not self.driver.is_over:
+            return False
+        if self.driver.ledger.coordinator.halted is not None and self._resumes_left:
+            self._resumes_left -= 1  # A fault made the set-up look wrong, and the person tries again.
+            self.mishaps.crash(_TIDY_GAP_MS)
+            return False
+        return not self._meddlings_left

@@ -1,0 +1,96 @@
+"""The world's facts, gathered into the shapes that the invariants ask about. It never reads the actors."""
+
+from collections import Counter
+
+import msgspec
+
+from ..world import facts
+
+Span = list[int]
+"""A start and, once it has ended, an end."""
+_FOREVER_MS = 1 << 60
+NOTICE_MS = 120_000
+"""How long a host may be away before segue can be expected to know."""
+
+
+class AgentLife(msgspec.Struct):
+    started: facts.AgentStarted
+    ended: str | None = None
+    busy: bool = False
+    dialog: facts.DialogOpened | None = None
+    dones: int = 0
+    verdict: str | None = None
+    work: list[Span] = []
+
+
+class Truth:
+    def __init__(self) -> None:
+        self.agents: dict[str, AgentLife] = {}
+        """By terminal."""
+        self.living: dict[str, AgentLife] = {}
+        self.passed: set[tuple[str, str]] = set()
+        """Each command with the commit on which it passed."""
+        self.failed_commands: Counter[str] = Counter()
+        self.outages: dict[str, list[Span]] = {}
+        self.frozen: list[Span] = []
+        """When segue was down, or its machine asleep."""
+
+    def learn(self, fact: facts.Fact) -> None:
+        match fact:
+            case facts.AgentStarted():
+                self.agents[fact.terminal] = self.living[fact.terminal] = AgentLife(fact)
+            case facts.TurnStarted():
+                self._set_busy(fact.terminal, fact.at_ms, True)
+            case facts.TurnEnded():
+                agent = self._set_busy(fact.terminal, fact.at_ms, False)
+                agent.dones += fact.report == "done"
+                agent.verdict = fact.verdict or agent.verdict
+            case facts.AgentEnded():
+                self._set_busy(fact.terminal, fact.at_ms, False).ended = fact.cause
+                del self.living[fact.terminal]
+            case facts.DialogOpened():
+                _close(self.agents[fact.terminal].work, fact.at_ms)
+                self.agents[fact.terminal].dialog = fact
+            case facts.DialogAnswered():
+                agent = self.agents[fact.terminal]
+                agent.dialog = None
+                agent.work += [[fact.at_ms]] if agent.busy else []
+            case facts.CheckRan(exit=0, clean=True):
+                self.passed.add((fact.command, fact.commit))
+            case facts.CheckRan() | facts.CommandRan():
+                self.failed_commands[fact.command] += fact.exit != 0
+            case facts.HostDown():
+                self.outages.setdefault(fact.host, []).append([fact.at_ms + NOTICE_MS])
+            case facts.HostUp():
+                _close(self.outages.get(fact.host, []), fact.at_ms)
+            case _:
+                pass
+
+    def _set_busy(self, terminal: str, at_ms: int, busy: bool) -> AgentLife:
+        agent = self.agents[terminal]
+        agent.busy = busy
+        _close(agent.work, at_ms)
+        agent.work += [[at_ms]] if busy else []
+        return agent
+
+    def chargeable_ms(self, agent: AgentLife, now_ms: int) -> int:
+        """How long it has worked while segue was up and could reach it."""
+        excused = sorted(map(_bounds, (*self.frozen, *self.outages.get(agent.started.host, ()))))
+        total_ms = 0
+        for start, end in map(_bounds, agent.work):
+            end = min(end, now_ms)
+            for gap_start, gap_end in excused:
+                if gap_start < gap_end and gap_start < end and gap_end > start:
+                    total_ms += max(gap_start - start, 0)
+                    start = gap_end
+            total_ms += max(end - start, 0)
+        return total_ms
+
+
+def _close(spans: list[Span], at_ms: int) -> None:
+    if spans and len(spans[-1]) == 1:
+        spans[-1].append(at_ms)
+
+
+def _bounds(span: Span) -> tuple[int, int]:
+    return span[0], span[1] if len(span) > 1 else _FOREVER_MS

@@ -1,0 +1,29 @@
+"""What always holds, by name."""
+
+INVARIANTS = {
+    "verified": "A task is completed only after a true report, and checks that passed at its commit.",
+    "dependencies": "A task starts only when its dependencies are completed, from a commit with their work.",
+    "one-agent": "A task has at most one accepted agent, and max_parallel holds.",
+    "final": "Completed stays completed, at the same commit.",
+    "approval": "segue approves only for a person or by a whole rule, and types only to an idle agent.",
+    "fair": "Outages, limits, waits, sleep and downtime use up no attempt and no time limit.",
+    "consent": "Nothing destructive or public happens without consent.",
+    "replay": "Replaying a trace gives the same decisions.",
+    "settles": "Once faults stop, every task ends.",
+    "integration-checked": "The integration branch only ever points at a commit whose checks passed.",
+    "integration-verified": "The integration branch holds only verified, approved commits.",
+    "no-crash": "No actor raises.",
+}
+
+
+class Violation(Exception):
+    def __init__(self, invariant: str, detail: str) -> None:
+        assert invariant in INVARIANTS, invariant
+        super().__init__(f"{invariant}: {detail}")
+        self.invariant = invariant
+        self.detail = detail
+
+
+def require(condition: object, invariant: str, detail: str) -> None:
+    if not condition:
+        raise Violation(invariant, detail)
