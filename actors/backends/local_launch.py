@@ -11,7 +11,6 @@ from .local_scripts import terminal_scripts
 
 PROMPT = "{prompt}"
 COLS, ROWS = 160, 50
-_PLAIN_PASTE_DELAY_MS = 50
 _OPTIONS = (
     ("-s", "exit-empty", "on"),
     ("-s", "escape-time", "10"),
@@ -28,7 +27,6 @@ _INHERITED = ("TMUX", "TMUX_PANE", "CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "SUPE
 def launch_script(launch: Launch, tmux: str, socket: str, folder: str) -> str:
     config = launch.config or Agent(like=launch.agent)
     line = _line(launch, config, folder)
-    delay_ms = PROGRAMS[config.like].paste_delay_ms if config.like else _PLAIN_PASTE_DELAY_MS
     trust = dict(PROGRAMS[config.like].trust_env) if config.like and launch.trusted else {}
     environment = {**line.env, **trust, **config.env, **launch.env, "SEGUE_PROMPT_FILE": f"{folder}/prompt"}
     start = "\n".join(
@@ -43,7 +41,7 @@ def launch_script(launch: Launch, tmux: str, socket: str, folder: str) -> str:
     files = {
         f"{folder}/prompt": launch.prompt,
         f"{folder}/hooks": "",
-        **terminal_scripts(tmux, socket, launch.token, folder, delay_ms),
+        **terminal_scripts(tmux, socket, launch.token, folder, config.like),
         f"{folder}/start": f"prompt=$(cat {quote(folder)}/prompt)\n{start}\n",
         **line.files,
     }

@@ -2,7 +2,10 @@
 
 from shlex import join, quote
 
+from ..screens.programs import PROGRAMS
+
 SCREEN_END = "\x1e"
+_PLAIN_PASTE_DELAY_MS = 50
 _HOOK_BYTES_MAX = 32_768
 
 # tmux can drop the last output of a process that exits. So the pane's own process outlives the agent, until
@@ -18,13 +21,28 @@ until [ $((tries += 1)) -gt 100 ]; do
   sleep 0.05
 done
 """
-# On Linux, a process that is blocked in read(0) is waiting for input: system call 0 on x86, and 63 on ARM.
+# Plain output may go on after a report. Once one has scrolled off the screen, every read takes all the rows.
+_REACH_BACK = """\
+tmux capture-pane -p -t "=$name:" -S - -E -1 2>/dev/null | grep -A4 SUPERSET_WORKER_ |
+  grep -Eiq '(summary|reason)[*_ ]*[:=][* ]*[^<* ]' && set -- -
+"""
+# Linux tells which system call a process is blocked in. It waits for input when that is `read` of descriptor
+# 0, or `select` or `pselect` of that one alone with no time limit. The numbers are x86's, then ARM's.
 _READ = f"""\
 tmux display-message -p -t "=$name:" '#{{session_name}} #{{pane_dead}} #{{pane_width}}' \\; \
 capture-pane -p -J -t "=$name:" -S "$1" || exit
 printf '\\036'
-{{ read -r pid <pid && read -r call fd _ <"/proc/$pid/syscall"; }} 2>/dev/null
-case "$call $fd" in '0 0x0' | '63 0x0') echo reading ;; *) echo ;; esac
+awaits_input() {{
+  children= call=
+  read -r children <"/proc/$1/task/$1/children"
+  read -r call first _ _ _ limit _ <"/proc/$1/syscall"
+  case "$call $first $limit" in '0 0x0 '* | '23 0x1 0x0' | '270 0x1 0x0' | '63 0x0 '* | '72 0x1 0x0')
+    [ "/proc/$1/fd/0" -ef "/proc/$pid/fd/0" ] && return
+  esac
+  set -- $children
+  [ $# = 1 ] && awaits_input "$1"
+}}
+if {{ read -r pid <pid && awaits_input "$pid"; }} 2>/dev/null; then echo reading; else echo; fi
 if [ -s hooks ]; then exec tail -c {_HOOK_BYTES_MAX} hooks; fi
 """
 _TYPE = """\
@@ -50,12 +68,14 @@ kill -9 "-${pane#0 }" 2>/dev/null || :
 """
 
 
-def terminal_scripts(tmux: str, socket: str, name: str, folder: str, paste_delay_ms: int) -> dict[str, str]:
-    """Each script's path and text."""
+def terminal_scripts(tmux: str, socket: str, name: str, folder: str, like: str | None) -> dict[str, str]:
+    """Each script's path and text. `like` is the built-in program that runs there, if any."""
+    paste_delay_ms = PROGRAMS[like].paste_delay_ms if like else _PLAIN_PASTE_DELAY_MS
     opening = (
         f'tmux() {{ command {join((tmux, "-S", socket, "-u"))} "$@"; }}\n'
         f"name={quote(name)} delay={paste_delay_ms / 1000}\n"
         f"cd {quote(folder)} || exit\n"
     )
-    scripts = {"run": _RUN, "read": _READ, "type": _TYPE, "press": _PRESS, "close": _CLOSE}
+    read = _READ if like else _REACH_BACK + _READ
+    scripts = {"run": _RUN, "read": read, "type": _TYPE, "press": _PRESS, "close": _CLOSE}
     return {f"{folder}/{file}": opening + text for file, text in scripts.items()}

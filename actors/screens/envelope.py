@@ -151,6 +151,8 @@ def _read_fields(envelope: _Envelope, rows: list[str], first: str, wrap: Wrap | 
             key, parts = "", []
         elif not (adjacent or parts == [""]) or (envelope.end == envelope.start + 1 and not values):
             break
+        elif key == "handoff" and parts == ["none"]:
+            break  # Whatever the program prints next is no part of it.
         elif key in ("task", "turn") and parts != [""] and not _INLINE_KEY.search(parts[0][:300]):
             key, parts = "", []
         elif _is_item(key, text):

@@ -27,7 +27,7 @@ def read_plain(rows: list[str], task: str, cols: int | None) -> tuple[State, Rep
         return "dialog", NO_REPORT, Dialog(question, remedy=remedy)
     lines = _unwrapped(rows, cols)
     lines = lines[_turn_start(lines) :]
-    found = find_report(unquoted(lines[:-1] if at_shell else lines), task)
+    found = find_report(unquoted(lines[:-1] if at_shell or awaits_input(rows) else lines), task)
     report = found.report
     if not at_shell and _BUSY.search(rows[-1]):
         return "working", NO_REPORT, None

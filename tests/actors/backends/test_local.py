@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 
 import pytest
@@ -70,6 +71,24 @@ def test_text_reaches_a_waiting_agent_and_none_is_typed_once_it_has_gone(tmux):
     assert tmux.ask(s.SendText(terminal, "-l Enter; é")) is None
     assert tmux.last_screen(terminal).endswith("got -l Enter; é")
     assert tmux.ask(s.SendText(terminal, "more")).kind == "gone"
+
+
+def test_a_report_stays_in_view_however_much_follows_but_a_template_does_not(tmux):
+    script = "printf 'SUPERSET_WORKER_DONE\\ntask: a\\nsummary: %s\\n' \"$1\"; seq 500"
+    assert tmux.last_screen(tmux.launch(script, "Did it.")).startswith("SUPERSET_WORKER_DONE")
+    assert "SUPERSET" not in tmux.last_screen(tmux.launch(script, "<what you did>", name="u"))
+
+
+def test_a_wait_for_input_is_seen_behind_a_wrapper_and_in_readline_but_a_pipe_is_none(tmux):
+    plain = tmux.launch("echo $$; read -r _")
+    pid = tmux.screen_when(plain, lambda screen: screen.text).text
+    if subprocess.run(("cat", f"/proc/{pid}/syscall"), capture_output=True).returncode:
+        pytest.skip("this system does not tell what a process waits for")
+    wrapped = tmux.launch('"$1" -c "import readline; input()"; :', sys.executable, name="wrapped")
+    piped = tmux.launch("sleep 60 | { echo ready; read -r _; }", name="piped")
+    for terminal in (plain, wrapped):
+        tmux.screen_when(terminal, lambda screen: screen.reading)
+    assert not tmux.screen_when(piped, lambda screen: screen.text).reading
 
 
 def test_ctrl_c_is_the_agents_to_handle(tmux):

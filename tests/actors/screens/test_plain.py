@@ -54,6 +54,11 @@ def test_states(text, state):
     assert read_screen(text, "a").state == state
 
 
+@pytest.mark.parametrize(("handoff", "after"), [("none", "1\n2\n3"), ("Use cents.", "agent> ")])
+def test_what_follows_a_report_is_not_its_handoff(handoff, after):
+    assert read_screen(REPORT.replace("none", handoff) + after, "a").report.handoff == handoff
+
+
 def test_a_built_in_program_that_only_prints():
     assert read_screen(f"$ claude -p 'do it'\n{REPORT}$", "a", "claude").state == "done"
     assert read_screen(f"$ claude 'do it'\n{REPORT}", "a", "claude").state == "working"
