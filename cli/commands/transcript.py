@@ -1,0 +1,54 @@
+"""`segue transcript`."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+import typer
+
+from ...actors.errors import SegueError
+from ...actors.runtime.runs import find_trace
+from ...actors.runtime.trace_file import TraceReader
+from ...simulator.player.export import export_transcript
+from ...simulator.player.transcript import encode_transcript
+from ..options import Json, RunArgument
+from ..output import notice, show_json
+
+Destination = Annotated[
+    Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write it here, not to stdout.")
+]
+
+
+def transcript(run: RunArgument = None, output: Destination = None, json: Json = False) -> None:
+    """Export a Superset run as a transcript, which `simulate --transcript` plays.
+
+    It has one `superset` call a line, with the plan, the results of git and checks, and a person's commands.
+    """
+    trace = find_trace(run)
+    reader = TraceReader(trace)
+    lines = export_transcript(reader.header, reader.steps())
+    if output is None and json:
+        show_json(msgspec.to_builtins(lines))
+    elif output is None:
+        sys.stdout.buffer.write(encode_transcript(lines))
+        sys.stdout.buffer.flush()
+    else:
+        _write(output, encode_transcript(lines))
+        notice(f"Wrote {len(lines)} calls. To play them: segue simulate --transcript {output}")
+        if json:
+            show_json({"run": reader.header.setting.run, "transcript": str(output), "calls": len(lines)})
+
+
+def _write(path: Path, content: bytes) -> None:
+    """Only its owner can read it, as with the trace that it comes from."""
+    try:
+        if path.is_file():
+            with path.open("rb") as old:
+                if old.read(8) == b'{"crc":"':
+                    raise SegueError(f"{path} is a run's trace, and is left as it is.", "Name another file.")
+        with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
+            file.write(content)
+    except OSError as error:
+        raise SegueError(f"segue cannot write {path}: {error.strerror}.", "Name another file.") from None
