@@ -1,40 +1,166 @@
 """`segue run` and `segue resume`."""
 
+import os
+import sys
+from enum import StrEnum
 from pathlib import Path
+from typing import Annotated
 
 import typer
+from msgspec.structs import replace
 
 from ...actors.engine.ledger import Ledger
 from ...actors.engine.summary import summarize
-from ...actors.protocol.coordinator_events import TaskMoved
-from ...actors.protocol.step import Step
-from ...actors.runtime import lifecycle
+from ...actors.errors import SegueError
+from ...actors.plan import advice, select
+from ...actors.plan.model import Plan
+from ...actors.protocol.commands import Amend, Pause
+from ...actors.runtime import inbox, lifecycle, preflight
+from ...actors.runtime.checkout import find_checkout
 from ...actors.runtime.folder import RunFolder
 from ...actors.runtime.plan_file import load_plan
 from ...actors.runtime.runs import find_run
-from ..exits import exit_code
-from ..options import Json, NoWait, RunArgument
+from ...actors.runtime.steering import steer
+from ...actors.runtime.trace_file import TraceReader
+from ...actors.runtime.unfinished import unfinished_run
+from ..driving import detach_and_report, drive_and_report
+from ..exits import SUCCESS, exit_code
+from ..options import Json, NoWait, RunArgument, Yes
 from ..output import notice, show_json
+from ..standing import show_standing
+from ..views.cells import counted
+from ..views.next_steps import resume_line
 
 
-def run(plan: Path, no_wait: NoWait = False, json: Json = False) -> None:
-    """Run a plan."""
-    _drive(lifecycle.create_run(load_plan(plan), Path.cwd(), plan, notice), no_wait, json)
+class Backend(StrEnum):
+    auto = "auto"
+    superset = "superset"
+    local = "local"
 
 
-def resume(run: RunArgument = None, no_wait: NoWait = False, json: Json = False) -> None:
-    """Take a run up where it stopped."""
-    _drive(find_run(run), no_wait, json)
+Detach = Annotated[bool, typer.Option("--detach", help="Go on in the background, and print the run's id.")]
 
 
-def _drive(folder: RunFolder, no_wait: bool, json: bool) -> None:
-    def observe(step: Step, _: Ledger) -> None:
-        for event in step.events:
-            if isinstance(event, TaskMoved):
-                notice(f"{event.task}: {event.status} {event.reason or ''}")
+def run(
+    plan: Annotated[Path, typer.Argument(metavar="PLAN", help="A TOML, YAML or JSON plan.", readable=False)],
+    more: Annotated[list[str] | None, typer.Argument(metavar="", hidden=True)] = None,
+    backend: Annotated[Backend | None, typer.Option(help="Instead of the plan's `backend`.")] = None,
+    no_wait: NoWait = False,
+    detach: Detach = False,
+    new: Annotated[bool, typer.Option("--new", help="Start afresh, beside an unfinished run.")] = False,
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="ID...", help="Run only these tasks, and those they need.")
+    ] = None,
+    json: Json = False,
+    yes: Yes = False,
+) -> None:
+    """Run a plan. Ctrl-C leaves the workers running, and `segue resume` takes them up again."""
+    plan, ids = _plan_and_ids(plan, only or [], more or [])
+    whole = load_plan(plan)
+    chosen = select.only(whole, ids) if ids else whole
+    if backend is not None:
+        chosen = replace(chosen, backend=backend.value)
+    if not new and (earlier := unfinished_run(plan)) and _wants_to_resume(earlier, plan, chosen):
+        resume(str(earlier.trace), no_wait, detach, None, json, yes)
+    _warn(chosen)
+    folder = lifecycle.create_run(chosen, Path.cwd(), plan, notice)
+    left = len(whole.tasks) - len(chosen.tasks)
+    some = f"{len(chosen.tasks)} of " if left else ""
+    notice(f"Run {folder.path.name}: {some}{counted(len(whole.tasks), 'task')}.")
+    code = _go(folder, no_wait, detach, json, yes, keep=False)
+    if left:
+        rest = resume_line(folder.path.name, "--plan", str(plan))
+        notice(f"\nTo go on with the other {counted(left, 'task')}, keeping this work:\n    {rest}")
+    raise typer.Exit(code)
 
-    ledger = lifecycle.drive(folder, not no_wait, observe, notify=notice)
-    summary = summarize(ledger, str(folder.trace), live=True)
-    if json:
-        show_json(summary)
-    raise typer.Exit(exit_code(summary.state))
+
+def resume(
+    run: RunArgument = None,
+    no_wait: NoWait = False,
+    detach: Detach = False,
+    plan: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Take new tasks, and edits to unfinished ones.", readable=False),
+    ] = None,
+    json: Json = False,
+    yes: Yes = False,
+) -> None:
+    """Take a run up where it stopped, or lift its pause. A finished run only prints its result."""
+    folder = find_run(run)
+    ledger = TraceReader(folder.trace).fold()
+    if plan is not None:
+        ledger = steer(folder, Amend(_amendment(plan.expanduser(), ledger)))
+        notice(
+            f"Run {folder.path.name} has taken the plan: {counted(len(ledger.coordinator.tasks), 'task')}."
+        )
+    if paused := ledger.coordinator.paused and ledger.coordinator.ending is None:
+        ledger = steer(folder, Pause(False))
+        notice("The pause is lifted.")
+    if ledger.coordinator.ending is not None and ledger.is_over and not inbox.waiting(folder):
+        summary = summarize(ledger, str(folder.trace), live=False)
+        show_standing(summary, folder, live=False, json=json)
+        raise typer.Exit(exit_code(summary.state))
+    if (paused or plan is not None) and folder.is_live:
+        notice("The run goes on in its own process.")
+        if json:
+            show_json(summarize(ledger, str(folder.trace), live=True))
+        raise typer.Exit(SUCCESS)
+    with folder.locked():
+        notice(f"Resuming run {folder.path.name}.")
+    raise typer.Exit(_go(folder, no_wait, detach, json, yes, keep=True))
+
+
+def _go(folder: RunFolder, no_wait: bool, detach: bool, json: bool, yes: bool, keep: bool) -> int:
+    if detach:
+        detach_and_report(folder, no_wait=no_wait, json=json, yes=yes, keep=keep)
+        return SUCCESS
+    return exit_code(drive_and_report(folder, no_wait=no_wait, json=json, yes=yes, keep=keep).state)
+
+
+def _plan_and_ids(plan: Path, only: list[str], more: list[str]) -> tuple[Path, list[str]]:
+    """An option takes one value, so the further ids of `--only a b` arrive as arguments."""
+    if more and not only:
+        raise SegueError(
+            f"`run` takes one plan, and {more[0]} is a second.", "To pick tasks, use `--only ID...`."
+        )
+    if more and not plan.is_file() and Path(more[-1]).is_file():
+        plan, more = Path(more[-1]), [str(plan), *more[:-1]]
+    return plan.expanduser(), [*only, *more]
+
+
+def _warn(plan: Plan) -> None:
+    for warning in advice.warnings(plan):
+        notice(f"Warning: {warning}")
+
+
+def _wants_to_resume(earlier: RunFolder, path: Path, plan: Plan) -> bool:
+    name = earlier.path.name
+    if earlier.is_live:
+        fix = f"Follow it with `segue watch {name}`, or start another beside it with `--new`."
+        raise SegueError(f"This plan is running now, as {name}. It needs no `segue resume`.", fix)
+    problem = f"This plan has an unfinished run, {name}."
+    if TraceReader(earlier.trace).fold().coordinator.plan.tasks != plan.tasks:
+        problem += (
+            f" Its tasks differ from these: `{resume_line(name, '--plan', str(path))}` takes the edits."
+        )
+    refusal = SegueError(problem, f"Go on with `{resume_line(name)}`, or start afresh with `--new`.")
+    if not sys.stdin.isatty():
+        raise refusal
+    notice(problem)
+    print("[r]esume it, start a [n]ew run, or [q]uit? ", end="", file=sys.stderr, flush=True)
+    choice = sys.stdin.readline().strip().lower()
+    if choice not in ("r", "resume", "n", "new"):
+        raise SegueError("Nothing was started.", refusal.fix)
+    return choice.startswith("r")
+
+
+def _amendment(path: Path, ledger: Ledger) -> Plan:
+    setting = ledger.header.setting
+    checkout = find_checkout(
+        Path(setting.checkout if os.path.isdir(setting.checkout) else setting.repository)
+    )
+    plan = replace(load_plan(path, checkout.root), backend=setting.backend)
+    if setting.backend == "local":
+        preflight.check_local(plan, checkout, setting.base)
+    _warn(plan)
+    return plan

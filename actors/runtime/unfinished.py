@@ -1,0 +1,61 @@
+"""Runs that have not ended: finds a plan's, and closes the agents that a cancellation left in one."""
+
+import contextlib
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from ..coordinator.state import CoordinatorState
+from ..engine.ledger import Ledger
+from ..errors import SegueError
+from . import lifecycle
+from .folder import RunFolder, RunIsLiveError
+from .runs import runs_here
+from .trace_file import TraceReader
+
+_CLOSING_PATIENCE_S = 60
+
+
+def unfinished_run(plan_path: Path) -> RunFolder | None:
+    """A live run of this plan, else its latest if that has not ended. Older ones were passed over."""
+    folders = [run.folder for run in runs_here() if run.setting.plan_path == str(plan_path.resolve())]
+    for folder in [each for each in folders if each.is_live] or folders[:1]:
+        with contextlib.suppress(SegueError):  # A damaged run cannot be resumed.
+            state = TraceReader(folder.trace).fold().coordinator
+            if state.ending is None and state.halted is None:
+                return folder
+    return None
+
+
+def has_agents_to_close(s: CoordinatorState) -> bool:
+    return any(job.phase == "stopping" for job in s.live.values())
+
+
+class _EnoughError(Exception):
+    pass
+
+
+def close_cancelled(folder: RunFolder, ledger: Ledger, notify: Callable[[str], None]) -> Ledger:
+    """Drives the run until its cancelled agents are closed, unless that would set other work going."""
+    s = ledger.coordinator
+    if ledger.is_over or not (s.cancelled or (has_agents_to_close(s) and _all_else_waits(s))):
+        return ledger
+    due = time.monotonic() + _CLOSING_PATIENCE_S
+
+    def tick(now: Ledger) -> None:
+        state = now.coordinator
+        closed = not (has_agents_to_close(state) or state.tasks_are_settled) and now.is_quiet
+        if closed or time.monotonic() > due:
+            raise _EnoughError
+
+    with contextlib.suppress(_EnoughError, RunIsLiveError):
+        lifecycle.drive(folder, wait=True, tick=tick, notify=notify)
+    return TraceReader(folder.trace).fold()
+
+
+def _all_else_waits(s: CoordinatorState) -> bool:
+    if s.lanes and not s.paused:
+        return False
+    if s.landing is not None and (s.landing.waiting or s.landing.batch is not None):
+        return False
+    return all(job.phase == "stopping" or job.question or s.tasks[job.task].held for job in s.live.values())

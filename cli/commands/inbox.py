@@ -1,0 +1,30 @@
+"""`segue inbox`."""
+
+import msgspec
+
+from ...actors.engine.summary import summarize_question
+from ...actors.runtime.runs import find_trace, is_live
+from ...actors.runtime.trace_file import TraceReader
+from ..options import Json, RunArgument, RunOption
+from ..output import notice, show, show_json
+from ..standing import note_shown, own_folder
+from ..views.next_steps import resume_line
+from ..views.questions import commands_for, question_text
+
+
+def inbox(run: RunArgument = None, named: RunOption = None, json: Json = False) -> None:
+    """List the open questions, each with its evidence and the command that answers it."""
+    trace = find_trace(run or named)
+    ledger = TraceReader(trace).fold()
+    name, folder = ledger.header.setting.run, own_folder(trace, ledger.header.setting)
+    questions = [summarize_question(ledger, asked) for asked in ledger.coordinator.questions.values()]
+    if json:
+        commands = [commands_for(each, questions, name) for each in questions]
+        pairs = zip(questions, commands, strict=True)
+        show_json([{**msgspec.structs.asdict(each), "run": name, "commands": ways} for each, ways in pairs])
+    else:
+        texts = [question_text(each, questions, name, evidence=True) for each in questions]
+        show("\n\n".join(texts) or f"Run {name} has no open question.")
+    note_shown(folder, questions)
+    if folder and ledger.coordinator.ending is None and not is_live(trace):
+        notice(f"\nNo process is driving the run. Answers are kept, and `{resume_line(name)}` goes on.")

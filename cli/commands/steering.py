@@ -1,0 +1,206 @@
+"""The commands with which a person steers a run, from any terminal, whether or not a process drives it."""
+
+from typing import Annotated
+
+import typer
+
+from ...actors.coordinator.answers import question_for
+from ...actors.engine.ledger import Ledger
+from ...actors.engine.summary import QuestionSummary, state_of, summarize_question
+from ...actors.errors import SegueError
+from ...actors.protocol import commands
+from ...actors.runtime.folder import RunFolder
+from ...actors.runtime.runs import find_run
+from ...actors.runtime.shown import last_shown, record_shown
+from ...actors.runtime.steering import steer
+from ...actors.runtime.trace_file import TraceReader
+from ...actors.runtime.unfinished import close_cancelled, has_agents_to_close
+from ..options import Json, RunOption
+from ..output import notice, show, show_json
+from ..views.cells import counted, quoted_lines
+from ..views.next_steps import resume_line
+from ..views.questions import asker, command_line, question_text
+
+_ASKER_HELP = "A task's id, or a question's."
+
+Task = Annotated[str, typer.Argument(metavar="TASK", help="A task's id.")]
+Asker = Annotated[str, typer.Argument(metavar="TASK", help=_ASKER_HELP)]
+Text = Annotated[list[str], typer.Argument(metavar="TEXT", help="What to tell the agent.")]
+Remark = Annotated[list[str] | None, typer.Argument(metavar="[TEXT]", help="What to tell the agent.")]
+Bound = Annotated[
+    str | None,
+    typer.Option(metavar="ID", help="Only this question. Default: the one last shown for the task."),
+]
+
+
+def answer(task: Asker, text: Text, run: RunOption = None, json: Json = False) -> None:
+    """Answer a task's question, or say that what it asked for is done."""
+    folder = find_run(run)
+    asked = _open_question(TraceReader(folder.trace).fold(), task)
+    ledger = steer(folder, commands.Answer(task, _required(text)))
+    _confirm(folder, ledger, "Answered", json, asked)
+
+
+def approve(
+    task: Annotated[str | None, typer.Argument(metavar="[TASK]", help=_ASKER_HELP)] = None,
+    question: Bound = None,
+    rule: Annotated[
+        str | None,
+        typer.Option(metavar="PATTERN", help='Also allow the run\'s prompts that match, such as "pytest *".'),
+    ] = None,
+    run: RunOption = None,
+    json: Json = False,
+) -> None:
+    """Approve, once, the request or the change that was shown."""
+    if rule is not None and not rule.strip():
+        raise SegueError("The rule is empty.", 'Give a pattern such as "pytest *".')
+    target = task or question
+    if target is None and rule is None:
+        raise SegueError("Name the task to approve, or give `--rule PATTERN`.", "`segue inbox` lists them.")
+    folder = find_run(run)
+    ledger, asked = TraceReader(folder.trace).fold(), None
+    if target is not None:
+        asked = _seen_question(folder, ledger, target, question)
+        ledger = steer(folder, commands.Approve(_target_of(ledger, asked, target), asked.id))
+    if rule is not None:
+        ledger = steer(folder, commands.Allow(rule))
+    allowed = f"Allowed for the rest of the run: {rule}" if rule else ""
+    _confirm(folder, ledger, "Approved" if asked else allowed, json, asked, allowed if asked else "")
+
+
+def deny(
+    task: Asker, text: Remark = None, question: Bound = None, run: RunOption = None, json: Json = False
+) -> None:
+    """Refuse the request that was shown, or send a change back to its author."""
+    folder = find_run(run)
+    ledger = TraceReader(folder.trace).fold()
+    asked = _seen_question(folder, ledger, task, question)
+    ledger = steer(folder, commands.Deny(_target_of(ledger, asked, task), asked.id, " ".join(text or ())))
+    _confirm(folder, ledger, "Denied", json, asked)
+
+
+def send(task: Task, text: Text, run: RunOption = None, json: Json = False) -> None:
+    """Tell a task's agent something. It is typed once the agent is idle."""
+    _order(run, commands.Say(task, _required(text)), f"The agent of {task} gets it once it is idle.", json)
+
+
+def retry(
+    task: Annotated[str | None, typer.Argument(metavar="[TASK]", help="A failed task's id.")] = None,
+    text: Remark = None,
+    failed: Annotated[bool, typer.Option("--failed", help="Every failed task.")] = False,
+    run: RunOption = None,
+    json: Json = False,
+) -> None:
+    """Give a failed or cancelled task its attempts again, in the same workspace."""
+    if failed == (task is not None):
+        raise SegueError(
+            "Name one task, or give `--failed` for all.", "`segue status` shows which have failed."
+        )
+    folder = find_run(run)
+    count = TraceReader(folder.trace).fold().coordinator.statuses["failed"]
+    ledger = steer(folder, commands.Retry(task, " ".join(text or ())))
+    _confirm(folder, ledger, f"Retrying {task or counted(count, 'task')}.", json)
+
+
+def pause(run: RunOption = None, json: Json = False) -> None:
+    """Start no new task until `segue resume`. Those that are running go on."""
+    folder = find_run(run)
+    ledger = steer(folder, commands.Pause())
+    _confirm(folder, ledger, f"Paused: no new task starts until `{resume_line(folder.path.name)}`.", json)
+
+
+def cancel(
+    task: Annotated[str | None, typer.Argument(metavar="[TASK]", help="Default: the whole run.")] = None,
+    run: RunOption = None,
+    json: Json = False,
+) -> None:
+    """Stop a task, or the whole run, and close the agents. Workspaces and branches stay."""
+    folder = find_run(run)
+    ledger, more = steer(folder, commands.Cancel(task)), ""
+    if not folder.is_live:
+        ledger = close_cancelled(folder, ledger, notice)
+        if has_agents_to_close(ledger.coordinator):
+            more = f"{'Its agent is' if task else 'Some agents are'} still open, until the run goes on."
+    _confirm(folder, ledger, f"Cancelled {task or f'run {folder.path.name}'}.", json, more=more)
+
+
+def hold(task: Task, run: RunOption = None, json: Json = False) -> None:
+    """Stop segue's typing and clocks for a task, so that you can step in."""
+    folder = find_run(run)
+    ledger = steer(folder, commands.Hold(task))
+    ways = {"attach": "To step in", "release": "To hand it back", "verify": "To have your work checked"}
+    more = "\n".join(f"{why}: {command_line(verb, folder.path.name, task)}" for verb, why in ways.items())
+    _confirm(folder, ledger, f"Holding {task}.", json, more=more)
+
+
+def release(task: Task, run: RunOption = None, json: Json = False) -> None:
+    """Hand a held task back to segue."""
+    _order(run, commands.Hold(task, held=False), f"Released {task}.", json)
+
+
+def verify(
+    task: Task,
+    summary: Annotated[
+        list[str] | None, typer.Argument(metavar="[TEXT]", help="What was done, for the tasks that follow.")
+    ] = None,
+    run: RunOption = None,
+    json: Json = False,
+) -> None:
+    """Take your own work in a task's workspace as its report. Every check still runs."""
+    done = f"Took your word that {task} is done. It completes only if segue's verification passes."
+    _order(run, commands.Verify(task, " ".join(summary or ())), done, json)
+
+
+def _required(words: list[str]) -> str:
+    if not (text := " ".join(words)).strip():
+        raise SegueError("The text is empty.", "Give what the agent should be told.")
+    return text
+
+
+def _open_question(ledger: Ledger, target: str) -> QuestionSummary:
+    return summarize_question(ledger, question_for(ledger.coordinator, target))
+
+
+def _seen_question(folder: RunFolder, ledger: Ledger, target: str, named: str | None) -> QuestionSummary:
+    """The open question, provided that it is the one that the person saw. If not, they see it now."""
+    asked, seen = _open_question(ledger, target), named or last_shown(folder, target)
+    among = [summarize_question(ledger, each) for each in ledger.coordinator.questions.values()]
+    if seen is None or seen == asked.id:
+        return asked
+    if other := next((each for each in among if each.id == seen and target in each.tasks), None):
+        return other
+    record_shown(folder, [asked])
+    raise SegueError(
+        f"The request has changed since it was shown: {seen} is not the open question. Nothing was done.",
+        question_text(asked, among, folder.path.name, evidence=True),
+    )
+
+
+def _target_of(ledger: Ledger, asked: QuestionSummary, target: str) -> str:
+    """A task's name stands only for its first question."""
+    return target if question_for(ledger.coordinator, target).id == asked.id else asked.id
+
+
+def _order(run: str | None, command: commands.Command, done: str, json: bool) -> None:
+    folder = find_run(run)
+    _confirm(folder, steer(folder, command), done, json)
+
+
+def _confirm(
+    folder: RunFolder,
+    ledger: Ledger,
+    done: str,
+    json: bool,
+    asked: QuestionSummary | None = None,
+    more: str = "",
+) -> None:
+    run, live = folder.path.name, folder.is_live
+    if asked is not None:
+        done = "\n".join([f"{done} {asked.id} from {asker(asked)}:", *quoted_lines(asked.text)])
+    message = f"{done}\n{more}".rstrip()
+    if json:
+        show_json({"run": run, "state": state_of(ledger, live), "message": message, "question": asked})
+    else:
+        show(message)
+    if not live and ledger.coordinator.ending is None:
+        notice(f"No process is driving the run. This is saved, and `{resume_line(run)}` goes on.")

@@ -1,0 +1,158 @@
+"""Drives a run while showing its progress, and prints its result."""
+
+import contextlib
+import signal
+import subprocess
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable, Generator
+from types import FrameType
+from typing import NoReturn, TypeVar
+
+import typer
+
+from ..actors.engine.ledger import Ledger
+from ..actors.engine.summary import RunSummary, summarize
+from ..actors.errors import SegueError
+from ..actors.hosts.handshake import TOO_OLD
+from ..actors.runtime import detaching, lifecycle
+from ..actors.runtime.folder import RunFolder, write_durably
+from ..actors.runtime.trace_file import TraceReader
+from .exits import FAILED, INTERRUPTED
+from .output import consent, notice, show, show_json
+from .progress import progress_for
+from .standing import show_standing
+from .views.next_steps import resume_line
+
+Result = TypeVar("Result")
+
+
+def drive_and_report(
+    folder: RunFolder, *, no_wait: bool, json: bool, yes: bool = False, keep: bool = False
+) -> RunSummary:
+    """As `drive_with_progress`, and prints the result. The caller exits with `exit_code(summary.state)`."""
+    summary = drive_with_progress(folder, no_wait=no_wait, json=json, yes=yes, keep=keep)
+    show_standing(summary, folder, live=False, json=json)
+    return summary
+
+
+def drive_with_progress(
+    folder: RunFolder, *, no_wait: bool, json: bool = False, yes: bool = False, keep: bool = False
+) -> RunSummary:
+    """Exits by itself when it is interrupted, after printing the run if `json`, or when segue has a bug.
+
+    `yes` agrees to `superset update`. A new run that cannot start is discarded, unless `keep`.
+    """
+    try:
+        ledger = _past_set_up(folder, lambda: _drive(folder, no_wait), yes, keep)
+    except KeyboardInterrupt:
+        _interrupted(folder, json)
+    except SegueError:
+        raise
+    except Exception as error:
+        _broke(folder, error)
+    return summarize(ledger, str(folder.trace), live=True)
+
+
+def detach_and_report(
+    folder: RunFolder, *, no_wait: bool, json: bool, yes: bool = False, keep: bool = False
+) -> None:
+    # -P: the user's own modules, in the current folder, must not stand in for segue's.
+    argv = (sys.executable, "-P", "-m", "segue.cli", "resume", str(folder.trace), *["--no-wait"] * no_wait)
+    ledger, pid = _past_set_up(folder, lambda: detaching.detach(folder, argv), yes, keep)
+    run = ledger.header.setting.run
+    notice(f"Run {run} goes on in the background, as process {pid}. Its log is {folder.log}.")
+    notice(f"`segue watch {run}` follows it, and `segue wait {run}` returns when it ends or needs you.")
+    if json:
+        show_json(summarize(ledger, str(folder.trace), live=True))
+    else:
+        show(run)
+
+
+def _drive(folder: RunFolder, no_wait: bool) -> Ledger:
+    with _signals_noted() as signalled, progress_for(folder) as progress:
+
+        def tick(ledger: Ledger) -> None:
+            if signalled:
+                raise KeyboardInterrupt
+            progress.tick(ledger)
+
+        return lifecycle.drive(folder, not no_wait, progress.observe, tick, progress.say)
+
+
+@contextlib.contextmanager
+def _signals_noted() -> Generator[list[int]]:
+    """So that the run stops between two steps. A second Ctrl-C does not wait for that."""
+    signalled: list[int] = []
+
+    def note(number: int, _: FrameType | None) -> None:
+        if number == signal.SIGINT and number in signalled:
+            raise KeyboardInterrupt
+        signalled.append(number)
+
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As under nohup.
+        numbers.append(signal.SIGHUP)
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    before = {number: signal.signal(number, note) for number in numbers if on_main_thread}
+    try:
+        yield signalled
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _past_set_up(folder: RunFolder, start: Callable[[], Result], yes: bool, keep: bool) -> Result:
+    is_new = TraceReader(folder.trace).whole_bytes == folder.trace.stat().st_size
+    try:
+        try:
+            return start()
+        except lifecycle.HaltedError as halted:
+            if halted.problem != TOO_OLD:
+                raise
+            _update_superset(folder, halted, yes)
+        return start()
+    except lifecycle.HaltedError:
+        if is_new and not keep:
+            lifecycle.discard(folder)
+        raise
+
+
+def _update_superset(folder: RunFolder, halted: lifecycle.HaltedError, yes: bool) -> None:
+    if not yes and not sys.stdin.isatty():
+        raise lifecycle.HaltedError(halted.problem, f"{halted.fix} With `--yes`, segue runs the update.")
+    if not consent(f"{halted.problem} Run `superset update`, which replaces its installation?", yes):
+        raise halted
+    notice("Running `superset update`.")
+    argv = (TraceReader(folder.trace).header.setting.program, "update")
+    try:
+        done = subprocess.run(
+            argv, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
+        )
+    except OSError as error:
+        raise lifecycle.HaltedError(f"`superset update` did not start: {error}", halted.fix) from None
+    if done.returncode != 0:
+        problem = f"`superset update` failed: {(done.stderr or done.stdout).strip()}"
+        raise lifecycle.HaltedError(problem, "Update Superset yourself, or use `--backend local`.")
+
+
+def _interrupted(folder: RunFolder, json: bool) -> NoReturn:
+    with contextlib.suppress(OSError, SegueError):  # After a hang-up there is no terminal to tell.
+        notice(f"Interrupted. The workers are still running. Go on with: {resume_line(folder.path.name)}")
+        if json:
+            show_json(summarize(TraceReader(folder.trace).fold(), str(folder.trace), live=False))
+    raise typer.Exit(INTERRUPTED)
+
+
+def _broke(folder: RunFolder, error: Exception) -> NoReturn:
+    details, path = "".join(traceback.format_exception(error)), folder.path / f"bug-{int(time.time())}.txt"
+    notice(f"Error: segue has hit a bug of its own, and has stopped: {error!r:.300}")
+    try:
+        write_durably(path, details.encode(errors="replace"))
+        notice(f"Please report it, with the details in {path}.")
+    except SegueError:
+        notice(details)
+    notice(f"The workers are still running, and the run can be resumed: {resume_line(folder.path.name)}")
+    raise typer.Exit(FAILED)
