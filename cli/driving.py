@@ -1,6 +1,7 @@
 """Drives a run while showing its progress, and prints its result."""
 
 import contextlib
+import os
 import signal
 import subprocess
 import sys
@@ -22,7 +23,7 @@ from ..actors.runtime.folder import RunFolder, write_durably
 from ..actors.runtime.trace_file import TraceReader
 from .exits import FAILED, INTERRUPTED
 from .output import consent, notice, show, show_json
-from .progress import progress_for
+from .progress import Progress
 from .standing import show_standing
 from .views.next_steps import resume_line
 
@@ -72,7 +73,7 @@ def detach_and_report(
 
 
 def _drive(folder: RunFolder, no_wait: bool) -> Ledger:
-    with _signals_noted() as signalled, progress_for(folder) as progress:
+    with _signals_noted() as signalled, _progress_for(folder) as progress:
 
         def tick(ledger: Ledger) -> None:
             if signalled:
@@ -80,6 +81,15 @@ def _drive(folder: RunFolder, no_wait: bool) -> Ledger:
             progress.tick(ledger)
 
         return lifecycle.drive(folder, not no_wait, progress.observe, tick, progress.say)
+
+
+def _progress_for(folder: RunFolder) -> Progress:
+    in_ci = os.environ.get("CI", "").lower() not in ("", "0", "false")
+    if in_ci or not sys.stderr.isatty() or os.environ.get("TERM", "") in ("", "dumb", "unknown"):
+        return Progress()
+    from .live_progress import LiveProgress  # Loads rich, which is slow.
+
+    return LiveProgress(folder)
 
 
 @contextlib.contextmanager

@@ -1,19 +1,16 @@
 """Shows a run's progress on stderr. The engine only leaves news here; another thread does the writing."""
 
 import contextlib
-import os
-import sys
 import threading
 import time
 from collections import deque
 
 from ..actors.engine.ledger import Ledger
 from ..actors.protocol.step import Step
-from ..actors.runtime.folder import RunFolder
 from .output import notice
 from .views.changes import Changes
 
-_REFRESH_S = 0.2
+REFRESH_S = 0.2
 _LAST_WORDS_S = 10
 
 
@@ -51,7 +48,7 @@ class Progress:
     def _keep_writing(self) -> None:
         closing = False
         while not closing:
-            closing = self._closing.wait(_REFRESH_S)
+            closing = self._closing.wait(REFRESH_S)
             lines = [self._lines.popleft() for _ in range(len(self._lines))]
             with contextlib.suppress(OSError):  # The run goes on when nobody reads any more.
                 self._write(lines, closing)
@@ -59,10 +56,3 @@ class Progress:
     def _write(self, lines: list[str], last: bool) -> None:
         if lines:
             notice("\n".join(lines))
-
-
-def progress_for(folder: RunFolder) -> Progress:
-    in_ci = os.environ.get("CI", "").lower() not in ("", "0", "false")
-    if in_ci or not sys.stderr.isatty() or os.environ.get("TERM", "") in ("", "dumb", "unknown"):
-        return Progress()
-    return Progress()

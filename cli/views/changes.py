@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...actors.engine.ledger import Ledger
-from ...actors.engine.summary import summarize_question, summarize_task
+from ...actors.engine.summary import activity_of, summarize_question, summarize_task
 from ...actors.plan.model import THIS_MACHINE
 from ...actors.protocol import coordinator_events as e
 from ...actors.protocol import worker_events as w
@@ -56,12 +56,24 @@ class Changes:
                 case e.AgentLimited(host, agent, None):
                     yield Change(f"the usage limit of {agent} on {_host(host)} has reset")
                 case e.AgentLimited(host, agent, int(until_ms)):
-                    yield Change(limit_text(host, agent, until_ms))
+                    yield Change(_limit_text(host, agent, until_ms))
                 case _:
                     pass
 
 
-def limit_text(host: str, agent: str, until_ms: int) -> str:
+def notes_on(ledger: Ledger) -> list[str]:
+    """What holds the run back, or keeps it busy, that no task's row shows."""
+    s = ledger.coordinator
+    notes = [f"{_host(name)} is away: {down.reason}" for name, down in s.down.items() if not down.unfit]
+    notes += [_limit_text(host, agent, until_ms) for (host, agent), until_ms in s.limits.items()]
+    if (landing := s.landing) is not None and (landing.landed or landing.batch):
+        worker = landing.batch and ledger.workers.get(landing.batch.job)
+        doing = f"; {worker.job.role}: {activity_of(worker) or 'done'}" if worker else ""
+        notes.append(f"integration: {len(landing.landed)} of {len(s.tasks)} landed{doing}")
+    return notes
+
+
+def _limit_text(host: str, agent: str, until_ms: int) -> str:
     until = time.strftime("%a %H:%M", time.localtime(until_ms / 1000))
     return f"{agent} on {_host(host)} is at its usage limit until {until}"
 

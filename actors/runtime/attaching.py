@@ -1,0 +1,47 @@
+"""How a person reaches the terminal of a task's agent."""
+
+from difflib import get_close_matches
+
+from ..backends.choice import backend_for
+from ..backends.local import LocalBackend
+from ..backends.superset import Attachment, SupersetBackend
+from ..engine.ledger import Ledger
+from ..errors import SegueError
+from ..protocol.failure import Failure
+from ..protocol.sessions import ReadScreen, Terminal
+from .direct import Direct
+
+
+def attachment_for(ledger: Ledger, task: str, inside_tmux: bool) -> Attachment:
+    backend, terminal = backend_for(ledger.header.setting), _terminal_of(ledger, task)
+    if isinstance(backend, SupersetBackend):
+        return backend.attach(terminal, ledger.hosts.features)
+    assert isinstance(backend, LocalBackend)
+    screen = Direct(backend).ask(ReadScreen(terminal))
+    if isinstance(screen, Failure) and screen.kind == "gone":
+        raise SegueError(
+            f"The terminal of task {task} is closed.", f"`segue why {task}` tells what happened."
+        )
+    advice = "Press Ctrl+b, then d, to detach."
+    if inside_tmux:
+        advice = "Press Ctrl+b twice (once, if your own tmux has another prefix), then d, to detach."
+    return Attachment(backend.attach_argv(terminal.id), advice)
+
+
+def _terminal_of(ledger: Ledger, task: str) -> Terminal:
+    """That of the job which is at work for the task: its author, a reviewer or a repairer."""
+    s = ledger.coordinator
+    if task not in s.tasks:
+        close = get_close_matches(task, s.tasks, n=1)
+        fix = f"Did you mean {close[0]}?" if close else "`segue status` lists the tasks."
+        raise SegueError(f"There is no task {task} in this run.", fix)
+    row = s.tasks[task]
+    at_work = sorted((job for job in s.live.values() if job.task == task), key=lambda job: not job.question)
+    for id in (*(job.id for job in at_work), row.author, row.job):
+        worker = ledger.workers.get(id or "")
+        if worker and worker.session and worker.workspace:
+            return Terminal(worker.site.id, worker.workspace.id, worker.session.terminal)
+    author = ledger.workers.get(row.author or "")
+    path = author and author.workspace and author.workspace.path
+    fix = f"Its workspace is {path}." if path else "`segue status` shows what it waits for."
+    raise SegueError(f"Task {task} has no open terminal: it is {row.status}.", fix)

@@ -1,0 +1,41 @@
+"""What a plan would do, worked out without starting anything."""
+
+from pathlib import Path
+
+from ..coordinator import jobs
+from ..coordinator.state import CoordinatorState
+from ..errors import SegueError
+from ..plan.model import Plan
+from ..plan.names import slug
+from ..plan.problems import did_you_mean, listed
+from ..protocol.values import Claim, Evidence, Setting
+from ..screens.reading import Report
+from ..worker.prompt import prompt
+from .checkout import find_checkout
+from .plan_file import count_matches
+
+_SAMPLE_PORT = 20000
+_UNKNOWN = "(known once it has completed)"
+
+
+def prompts(plan: Plan, task: str | None = None) -> dict[str, str]:
+    """Each worker's first prompt, or those of one task or template. The run's id and ports are samples."""
+    chosen = [each.id for each in plan.tasks if task in (None, each.id, each.template)]
+    if task is not None and not chosen:
+        ids = [each.id for each in plan.tasks]
+        raise SegueError(
+            f"The plan has no task {task}.", did_you_mean(task, ids, f"Its tasks are {listed(ids)}.")
+        )
+    s = CoordinatorState(Setting("RUN", "", "", "local", "", ""), plan)
+    for row in s.tasks.values():
+        row.evidence, row.claim = Evidence("", ""), Claim(Report("done", _UNKNOWN))
+    return {id: prompt(jobs.author(s, s.tasks[id]), f"RUN-{slug(id)}-1", _SAMPLE_PORT) for id in chosen}
+
+
+def matches_here(plan: Plan, directory: Path) -> dict[str, int] | None:
+    """How many files each pattern matches. None outside a repository."""
+    try:
+        root = find_checkout(directory).root
+    except SegueError:
+        return None
+    return count_matches(plan, root)

@@ -1,0 +1,38 @@
+"""`segue wait`."""
+
+from typing import Annotated
+
+import typer
+
+from ...actors.engine.summary import summarize
+from ...actors.runtime.runs import find_trace
+from ...actors.runtime.trace_file import TraceReader
+from ...actors.runtime.waiting import wait_for
+from ..exits import exit_code
+from ..options import Json, RunArgument
+from ..output import notice
+from ..standing import own_folder, show_standing
+
+TIMED_OUT = 124
+"""As timeout(1) has it."""
+
+
+def wait(
+    run: RunArgument = None,
+    timeout: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", min=0, help="Give up after this long, and exit with 124."),
+    ] = None,
+    patient: Annotated[
+        bool, typer.Option("--patient", help="Leave questions open for as long as other tasks can move.")
+    ] = False,
+    json: Json = False,
+) -> None:
+    """Block until a run ends (exit 0 or 1), or needs an answer or `segue resume` (exit 3)."""
+    reader = TraceReader(find_trace(run))
+    ledger, live, timed_out = wait_for(reader, timeout, patient)
+    summary = summarize(ledger, str(reader.path), live)
+    show_standing(summary, own_folder(reader.path, reader.header.setting), live=live, json=json)
+    if timed_out:
+        notice(f"The run is still going after {timeout:g} s.")
+    raise typer.Exit(TIMED_OUT if timed_out else exit_code(summary.state))
