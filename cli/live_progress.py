@@ -90,6 +90,7 @@ class LiveProgress(Progress):
         frame = draw(outlook, self._tasks.values(), cols, rows - 1, time.time_ns() // 1_000_000)
         text = Text("\n", no_wrap=True, overflow="ellipsis").join(frame.lines)
         if not self._live.is_started:
+            self._drawn = None
             self._live.start()
             self._console.show_cursor()  # Or Ctrl-Z and `kill -9` would leave the shell without one.
         if text != self._drawn:

@@ -1,7 +1,6 @@
 """`segue attach`."""
 
 import os
-import shlex
 import sys
 from typing import Annotated
 
@@ -13,6 +12,7 @@ from ...actors.runtime.runs import find_run
 from ...actors.runtime.trace_file import TraceReader
 from ..options import Json, RunOption
 from ..output import notice, show, show_json
+from ..views.questions import shell_line
 
 _ADVICE_MS = 3000
 
@@ -32,11 +32,11 @@ def attach(
     # tmux refuses to nest while it sees this variable.
     argv = ("env", "-u", "TMUX", *way.argv) if local and inside_tmux else way.argv
     if json:
-        show_json({"task": task, "argv": argv, "command": shlex.join(argv) or None, "advice": way.advice})
+        show_json({"task": task, "argv": argv, "command": shell_line(argv) or None, "advice": way.advice})
     elif not argv:
         show(way.advice)
     elif only_print or not (sys.stdin.isatty() and sys.stdout.isatty()):
-        show(shlex.join(argv))
+        show(shell_line(argv))
         notice(way.advice)
     else:
         notice(way.advice)

@@ -121,8 +121,8 @@ def _moved(event: e.TaskMoved, ledger: Ledger) -> Change:
 def _question(ledger: Ledger, id: str) -> Change:
     among = [summarize_question(ledger, asked) for asked in ledger.coordinator.questions.values()]
     question = next(each for each in among if each.id == id)
-    commands = " | ".join(commands_for(question, among, ledger.header.setting.run).values())
-    return Change(f"question {id} from {asker(question)}: {question.text} -> {commands}", False)
+    commands = " or with: ".join(commands_for(question, among, ledger.header.setting.run).values())
+    return Change(f"question {id} from {asker(question)}: {question.text} Settle it with: {commands}", False)
 
 
 def _of_the_run(step: Step, ledger: Ledger) -> Iterator[Change]:

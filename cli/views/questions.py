@@ -12,12 +12,17 @@ _WANTS_WORDS = ("blocked", "silent")
 _AT_THE_TERMINAL = ("permission", "dialog", "login", "silent", "stalled")
 
 
+def shell_line(words: Iterable[str]) -> str:
+    """As bash and zsh take it. zsh expands a bare `=word`, which shlex leaves unquoted."""
+    return " ".join(f"'{word}'" if word[:1] == "=" else word for word in map(shlex.quote, words))
+
+
 def command_line(verb: str, run: str, *words: str, flags: Iterable[str] = ()) -> str:
     """As a shell takes it, whatever the words hold."""
     options = (*flags, "--run", run)
     if any(word.startswith("-") for word in words):
-        return shlex.join(("segue", verb, *options, "--", *words))
-    return shlex.join(("segue", verb, *words, *options))
+        return shell_line(("segue", verb, *options, "--", *words))
+    return shell_line(("segue", verb, *words, *options))
 
 
 def commands_for(question: QuestionSummary, among: list[QuestionSummary], run: str) -> dict[str, str]:
