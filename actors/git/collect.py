@@ -50,10 +50,9 @@ def _without_swept_up(site: Site, found: Survey, operation: Collect, history: st
         return found
     restoring = set_entries([(path, committed[path].committed) for path in paths], found.head)
     parent, message = found.head, "Take out files that tools left behind"
-    if set(paths) & set(found.ledger.copies):
-        # A copy may be a secret, so it must leave the history too.
+    if found.ledger.must_leave_history(paths):
         parent = revision(operation.start)
-        message = _message(operation) if operation.message else _own_messages(site, parent, found.head)
+        message = _own_messages(site, parent, found.head)
     first = f"""
 find_own
 make_scratch

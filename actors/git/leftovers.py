@@ -5,6 +5,7 @@ same path is the worker's. When in doubt a change is the worker's: committing li
 passing over work would lose it.
 """
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -16,6 +17,8 @@ from .text import printable
 
 ABSENT = ""
 UNCOMMITTED_MAX = 500
+_SWEPT_UP_IN_HISTORY_MAX = 100
+_LOCKFILE = re.compile(r"(?:[.-]lock(?:b|file|\.json|\.ya?ml|\.hcl)?|go\.sum|shrinkwrap\.json)$")
 
 CACHES = (
     *("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".nox", ".venv"),
@@ -76,18 +79,26 @@ class Leftovers(msgspec.Struct):
     def swept_up(self, committed: Mapping[str, Change], collect: Collect) -> list[str]:
         """What the worker's commits hold only by way of `git add -A`. `committed` is start against HEAD.
 
-        A leftover within the task's bounds, such as a lockfile, may have been committed on purpose.
+        A lockfile, or a leftover that the task's `files` cover, may have been committed on purpose.
         """
         workers = set(self.to_collect(committed, collect))
 
         def is_never_work(path: str, change: Change) -> bool:
-            return change.committed == ABSENT and (path in self.copies or is_exchange(path) or is_cache(path))
+            if change.committed != ABSENT:
+                return False
+            if path in self.copies or is_exchange(path) or is_cache(path) or _is_installed(path):
+                return True
+            return not collect.scope and not _LOCKFILE.search(path)
 
         return sorted(
             path
             for path, change in committed.items()
             if path not in workers and (is_never_work(path, change) or offends(path, collect))
         )
+
+    def must_leave_history(self, swept_up: Sequence[str]) -> bool:
+        """A copy may be a secret, and a whole installation would weigh on every clone."""
+        return len(swept_up) > _SWEPT_UP_IN_HISTORY_MAX or not set(swept_up).isdisjoint(self.copies)
 
     def adopt(
         self, before: Mapping[str, Change], after: Mapping[str, Change], untracked: Iterable[str]
@@ -127,6 +138,12 @@ def is_cache(path: str) -> bool:
 def parents(path: str) -> list[str]:
     """The folders above a path, outermost first, each ending in a slash."""
     return [path[: index + 1] for index, character in enumerate(path) if character == "/"]
+
+
+def _is_installed(path: str) -> bool:
+    return any(
+        name in ("venv", "node_modules") or name.endswith(".egg-info") for name in path.split("/")[:-1]
+    )
 
 
 def _holds_output(folder: str) -> bool:

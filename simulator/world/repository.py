@@ -297,7 +297,7 @@ class ModelRepository:
         if not paths:
             return
         parent, edits = worktree.head, {path: old.get(path) for path in paths}
-        if set(paths) & set(worktree.leftovers.copies):
+        if worktree.leftovers.must_leave_history(paths):
             parent, edits = start, {path: new.get(path) for path in committed if path not in paths}
         files = {path: worktree.get(path) for path in paths}
         self._move(worktree, self._learn(self.graph.commit(parent, edits, f"Tidy {worktree.head}")))

@@ -31,6 +31,22 @@ def test_leftovers_that_the_worker_swept_into_a_commit_are_taken_out(project):
     assert project.collect(work, scope=("src",)) == collected
 
 
+def test_a_task_that_may_change_anything_keeps_no_new_leftover_but_a_lockfile(project):
+    work = project.workspace()
+    project.run(work, f"{LITTER}; echo 1 >package-lock.json", "setup")
+    commit(work, {"src/c.txt": "new\n"})
+    assert project.collect(work).files == ("package-lock.json", "src/c.txt")
+
+
+def test_an_installation_that_the_worker_committed_leaves_the_history_too(project):
+    work = project.workspace()
+    project.run(work, "mkdir src/venv; for n in $(seq 150); do echo $n >src/venv/$n; done", "setup")
+    subject = git(work, "log", "-1", "--format=%s", commit(work, {"src/c.txt": "new\n"}))
+    assert project.collect(work, scope=("src",)).files == ("src/c.txt",)
+    assert git(work, "log", "--format=%s", f"{project.base}..") == subject
+    assert (work / "src/venv/150").exists()
+
+
 def test_tidying_without_a_message_takes_litter_out_and_commits_no_work(project):
     work = project.workspace()
     project.run(work, LITTER, "setup")
