@@ -76,7 +76,7 @@ def compile_dossier(ledger: Ledger, trace: Path, live: bool) -> Dossier:
         for task in map(tasks.__getitem__, s.completed)
         if task.commit and not task.read_only and task.verified and task.verified.files
     ]
-    fields = asdict(summary) | {"tasks": list(tasks.values())}
+    fields: dict[str, Any] = asdict(summary) | {"tasks": list(tasks.values())}
     dossier = Dossier(**fields, name=s.plan.name, started_ms=ledger.header.started_ms, order=order)
     return msgspec.convert(masked(msgspec.to_builtins(dossier), secrets_of(ledger)), Dossier)
 

@@ -15,7 +15,8 @@ from ...actors.runtime.runs import find_trace
 from ...actors.runtime.trace_file import TraceReader
 from ..options import Json, RunArgument
 from ..output import notice, show, show_json
-from ..views.phrasing import clock, listed, one_line, padded
+from ..views.cells import one_line, pad
+from ..views.phrasing import clock, listed
 from ..views.steps import all_kinds, effect_in_brief, kinds_of, message_in_brief, tag, tasks_of
 
 Tasks = Annotated[list[str] | None, typer.Option("--task", metavar="ID", help="Only steps about this task.")]
@@ -89,6 +90,6 @@ def _line(step: Step, actor_width: int) -> str:
         *(f"{tag(send.message)} to {send.to}" for send in step.sends),
         *(f"[{effect_in_brief(effect)}]" for effect in step.effects),
     ]
-    head = f"{step.seq:>5} {clock(step.t):>7}  {padded(one_line(step.actor), actor_width)}"
+    head = f"{step.seq:>5} {clock(step.t):>7}  {pad(one_line(step.actor), actor_width)}"
     tail = f" -> {one_line(listed(outcomes, 12))}" if outcomes else ""
     return f"{head}  {step.cause or 'outside':<9} {message_in_brief(step.message)}{tail}"

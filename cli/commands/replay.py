@@ -1,6 +1,5 @@
 """`segue replay`."""
 
-import shutil
 from itertools import islice
 from pathlib import Path
 from typing import Annotated
@@ -16,8 +15,10 @@ from ...actors.runtime.trace_file import TraceReader
 from ..exits import FAILED
 from ..options import Json, RunArgument
 from ..output import notice, show, show_json
+from ..views.cells import columns_of, counted
 from ..views.divergence import divergence_json, divergence_text
-from ..views.phrasing import clock, counted
+from ..views.phrasing import clock
+from ..views.status import status_text
 from ..views.story import tell
 
 Until = Annotated[
@@ -50,10 +51,8 @@ def replay(run: RunArgument = None, until: Until = None, check: Check = False, j
     elif json:
         show_json(summary)
     else:
-        from ..views.status import status_text
-
         show(f"\nAfter step {ledger.seq}, at {clock(ledger.t)}:\n" if cut else "")
-        print(status_text(summary, shutil.get_terminal_size().columns))
+        show(status_text(summary, columns_of(), ledger.at))
 
 
 def _check(trace: Path, steps: int, summary: dict[str, object] | None) -> None:

@@ -19,8 +19,8 @@ from ...actors.runtime.trace_file import TraceReader
 from ...actors.trace.format import looks_like_ours
 from ..options import Json, RunArgument, Yes
 from ..output import consent, harmless, notice, show, show_json
+from ..views.cells import one_line
 from ..views.markdown import markdown_report
-from ..views.phrasing import one_line
 
 Html = Annotated[
     Path | None,

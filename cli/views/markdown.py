@@ -8,7 +8,8 @@ from pathlib import Path
 from ...actors.runtime.dossier import Dossier, Findings, Landable, TaskReport, compile_dossier
 from ...actors.runtime.runs import is_live
 from ...actors.runtime.trace_file import TraceReader
-from .phrasing import counted, duration, last_lines, one_line, short
+from .cells import counted, one_line
+from .phrasing import last_lines, short, time_in_words
 from .story import check_outcome
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~#$]|(?<![^\W_])_|_(?![^\W_])|(?<=:)/(?=/)|(?<=www)\.")
@@ -93,7 +94,7 @@ def _landable(work: Landable) -> str:
 def _task(task: TaskReport) -> Iterator[str]:
     yield f"### {_text(task.id)}: {task.status}"
     yield f"> {_text(task.objective)}"
-    took = task.started_ms and task.ended_ms and duration(task.ended_ms - task.started_ms)
+    took = task.started_ms and task.ended_ms and time_in_words(task.ended_ms - task.started_ms)
     facts = {
         "After": ", ".join(map(_code, task.after)),
         "Agent": task.host

@@ -15,7 +15,8 @@ from ...actors.protocol.failure import Failure
 from ...actors.protocol.sessions import Output
 from ...actors.protocol.step import Event, Step
 from ...actors.protocol.values import WORKER_PREFIX
-from .phrasing import one_line
+from .cells import one_line
+from .phrasing import brief
 from .story import INTEGRATION, task_of_job
 
 _CALL_CHARS_MAX = 80
@@ -76,9 +77,9 @@ def message_in_brief(message: m.Message) -> str:
         case m.Outcome(ticket, result):
             return f"result of {ticket.partition('.')[0]}{_result_in_brief(result)}"
         case m.Alarm(key):
-            return one_line(f"alarm {key}")
+            return one_line(f"alarm {key.rstrip('.')}")
         case m.Hint(word):
-            return one_line(f"hint {word}", _CALL_CHARS_MAX)
+            return brief(f"hint {word}", _CALL_CHARS_MAX)
         case m.Steer(command=command):
             return one_line(f"steer {tag(command)} {getattr(command, 'target', None) or ''}")
         case m.Begin() | m.TryAgain() | m.Revise():
@@ -96,8 +97,8 @@ def _result_in_brief(result: Output | git.Result) -> str:
 def effect_in_brief(effect: Effect) -> str:
     if isinstance(effect, Exec):
         words = [word.rpartition("/")[2] for word in effect.argv[:3] if not word.startswith("-")]
-        return one_line(f"{effect.ticket.partition('.')[0]}: {shlex.join(words)}", _CALL_CHARS_MAX)
+        return brief(f"{effect.ticket.partition('.')[0]}: {shlex.join(words)}", _CALL_CHARS_MAX)
     if isinstance(effect, Operate):
         command = effect.operation.command if isinstance(effect.operation, git.Run) else ""
-        return one_line(f"{tag(effect.operation)} {command}", _CALL_CHARS_MAX)
-    return one_line(f"timer {effect.key}{' off' * (effect.due_ms is None)}")
+        return brief(f"{tag(effect.operation)} {command}", _CALL_CHARS_MAX)
+    return one_line(f"timer {effect.key.rstrip('.')}{' off' * (effect.due_ms is None)}")

@@ -13,8 +13,10 @@ from ...actors.protocol import worker_events as w
 from ...actors.protocol.failure import Failure
 from ...actors.protocol.step import Event, Step
 from ...actors.protocol.values import COORDINATOR, WORKER_PREFIX, CheckResult
+from ...actors.screens.rows import width
 from ...actors.worker.state import WorkerState
-from .phrasing import cells, clock, counted, duration, listed, one_line, padded, short
+from .cells import counted, one_line, pad
+from .phrasing import brief, clock, listed, short, time_in_words
 
 Tone = Literal["plain", "good", "bad", "wait", "person"]
 Words = tuple[str, Tone]
@@ -42,9 +44,9 @@ def tell(step: Step, ledger: Ledger) -> list[str]:
     lines = lines_of(step, ledger)
     if not lines:
         return []
-    widest = max(map(cells, islice(ledger.coordinator.tasks, 200)), default=0)
-    width = min(max(widest, _SUBJECT_CELLS_MIN), _SUBJECT_CELLS_MAX)
-    return [f"{step.seq:>5} {clock(step.t):>7}  {padded(line.subject, width)}  {line.text}" for line in lines]
+    widest = max(map(width, islice(ledger.coordinator.tasks, 200)), default=0)
+    cols = min(max(widest, _SUBJECT_CELLS_MIN), _SUBJECT_CELLS_MAX)
+    return [f"{step.seq:>5} {clock(step.t):>7}  {pad(line.subject, cols)}  {line.text}" for line in lines]
 
 
 def lines_of(step: Step, ledger: Ledger, secrets: tuple[str, ...] = ()) -> list[Line]:
@@ -59,7 +61,7 @@ def lines_of(step: Step, ledger: Ledger, secrets: tuple[str, ...] = ()) -> list[
     else:
         lines = [_of_hosts(event) for event in step.events]
     # Masked first, since a secret that has been cut short is not recognised.
-    return [line._replace(text=one_line(mask(line.text, secrets), _LINE_CHARS_MAX)) for line in lines if line]
+    return [line._replace(text=brief(mask(line.text, secrets), _LINE_CHARS_MAX)) for line in lines if line]
 
 
 def task_of_job(job: str, ledger: Ledger) -> str:
@@ -85,7 +87,16 @@ def _of_message(step: Step, ledger: Ledger) -> Line | None:
             return Line(None, "Resumed by a new process.", "wait")
         case m.Steer(id, command) if not any(isinstance(event, c.Ignored) for event in step.events):
             target = getattr(command, "target", None)
-            task = target if target in ledger.coordinator.tasks else None
+            told = (
+                send.to.removeprefix(WORKER_PREFIX)
+                for send in step.sends
+                if isinstance(send.message, m.Settle | m.Tell)
+            )
+            task = (
+                target
+                if target in ledger.coordinator.tasks
+                else next((task_of_job(job, ledger) for job in told), None)
+            )
             if refusal := ledger.coordinator.steered.get(id):
                 return Line(task, f"A person's command is refused: {refusal}", "bad")
             return Line(task, f"A person {_deed(command)}", "person")
@@ -93,7 +104,7 @@ def _of_message(step: Step, ledger: Ledger) -> Line | None:
             return Line(
                 task_of_job(job, ledger), f"The merge conflicts in {listed(merged.conflicts)}.", "bad"
             )
-        case m.Rejected(job, fault):
+        case m.Rejected(job, fault) if not any(isinstance(event, c.TaskFailed) for event in step.events):
             return Line(task_of_job(job, ledger), f"Not accepted: {fault.reason}", "bad")
         case _:
             return None
@@ -138,12 +149,12 @@ def _of_coordinator(event: Event, step: Step, ledger: Ledger) -> Line | None:
         case c.RunEnded(ending):
             text = f"Run {ending}: {s.statuses['completed']} of {counted(len(s.tasks), 'task')} completed."
             return Line(None, text, "good" if ending == "completed" else "bad")
-        case c.BasePushed("failed"):
+        case c.Publishing("failed"):
             return Line(None, "The base could not be pushed to the remote.", "bad")
         case c.AgentLimited(host, agent, None):
             return Line(None, f"The usage limit of {agent} on {host_name(host)} is over.", "plain")
         case c.AgentLimited(host, agent, int(until)):
-            left = duration(until - step.at)
+            left = time_in_words(until - step.at)
             return Line(None, f"No new {agent} starts on {host_name(host)} for {left}.", "wait")
         case c.TaskMoved(task, "pending", str(reason)):
             return Line(task, reason, "wait")
@@ -238,7 +249,7 @@ def _of_worker(event: Event, step: Step, worker: WorkerState) -> Words | None:
         case w.Interrupted():
             return "Interrupted at its time limit.", "bad"
         case w.Limited(int(until)):
-            return f"Hit a usage limit that resets in {duration(until - step.at)}.", "wait"
+            return f"Hit a usage limit that resets in {time_in_words(until - step.at)}.", "wait"
         case w.Noted(note, "reminder"):
             return f"Reminding the agent: {note.text.partition('. ')[0]}.", "wait"
         case w.Noted(note, "error" | "limit"):

@@ -1,0 +1,50 @@
+"""Looks at a task's open terminal for a person, outside the run: nothing is typed, and nothing is traced."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from ..backends.choice import backend_for
+from ..engine.ledger import Ledger
+from ..errors import SegueError
+from ..protocol.failure import Failure
+from ..protocol.sessions import Explain, ReadScreen, Terminal
+from .direct import Direct
+from .folder import RunFolder
+from .runs import find_run
+
+
+def own_folder(trace: Path) -> RunFolder | None:
+    """None for a copied or a simulated trace, which must not get to choose a program to run."""
+    try:
+        return find_run(str(trace))
+    except SegueError:
+        return None
+
+
+class TerminalProbe(NamedTuple):
+    direct: Direct
+    terminal: Terminal
+
+    @classmethod
+    def of(cls, ledger: Ledger, task: str) -> "TerminalProbe | None":
+        """Only for a trace that has an `own_folder`."""
+        row = ledger.coordinator.tasks[task]
+        worker = ledger.workers.get(row.job or "")
+        if row.commit or not (worker and worker.session and worker.workspace):
+            return None
+        direct = Direct(backend_for(ledger.header.setting), ledger.hosts.features)
+        return cls(direct, Terminal(worker.site.id, worker.workspace.id, worker.session.terminal))
+
+    def explain(self) -> str | None:
+        """Superset's own account of the agent, if its CLI gives one."""
+        if "explain" not in self.direct.features:
+            return None
+        reply = self.direct.ask(Explain(self.terminal))
+        return f"It gave no answer: {reply.detail}" if isinstance(reply, Failure) else reply
+
+    def screen(self) -> str | None:
+        """An older CLI is left alone, since a call that overlaps one of the run's can revoke its login."""
+        if "parallel" not in self.direct.features:
+            return None
+        reply = self.direct.ask(ReadScreen(self.terminal))
+        return None if isinstance(reply, Failure) else reply.text

@@ -1,0 +1,73 @@
+"""What a task is spending its time on, which is finer than its status."""
+
+from typing import Literal
+
+from ...actors.coordinator.admission import FAILURES_KEY
+from ...actors.coordinator.rows import JobRow
+from ...actors.coordinator.state import CoordinatorState
+from ...actors.engine.ledger import Ledger
+from ...actors.worker.phases import VERIFY
+from .story import INTEGRATION
+
+Doing = Literal["prepare", "agent", "verify", "review", "repair", "slot", "person", "host", "limit"]
+
+WORDS: dict[Doing, str] = {
+    "prepare": "preparing",
+    "agent": "agent at work",
+    "verify": "verifying",
+    "review": "in review",
+    "repair": "repairing",
+    "slot": "queued",
+    "person": "waiting on a person",
+    "host": "waiting on a host",
+    "limit": "waiting on a limit",
+}
+WAITS: tuple[Doing, ...] = ("person", "host", "limit")
+
+
+def doing_of(task: str, ledger: Ledger) -> Doing | None:
+    """None before its dependencies are completed, and after its end."""
+    s = ledger.coordinator
+    if task == INTEGRATION:
+        batch = s.landing and s.landing.batch
+        return batch and _of_job(s.jobs[batch.job], ledger)
+    row = s.tasks[task]
+    if row.job is None or row.status in ("pending", "completed", "failed"):
+        return None
+    return "person" if row.held else _of_job(s.jobs[row.job], ledger)
+
+
+def _of_job(job: JobRow, ledger: Ledger) -> Doing:
+    s, worker = ledger.coordinator, ledger.workers.get(job.id)
+    if job.host in s.down or (worker and worker.stalled is not None and worker.phase != "ended"):
+        return "host"
+    if job.question is not None:
+        return "host" if s.questions[job.question].question.kind == "host" else "person"
+    if job.phase == "queued":
+        return _in_queue(job, s)
+    if job.limited:
+        return "limit"
+    if job.phase == "parked":
+        return "slot"
+    if job.role == "review" or job.role == "repair":
+        return job.role
+    if job.role == "merge":
+        return "verify"
+    if worker is None or not worker.prepared:
+        return "prepare"
+    if worker.phase in VERIFY or worker.phase == "ended":
+        return "verify"
+    return "prepare" if worker.session is None else "agent"
+
+
+def _in_queue(job: JobRow, s: CoordinatorState) -> Doing:
+    task = s.task_of(job)
+    if job.host is None and (s.paused or (job.spec is None and FAILURES_KEY in s.question_keys)):
+        return "person"
+    agent = job.agent or task.agent
+    hosts = [host for host in (task.hosts if job.host is None else (job.host,)) if host not in s.down]
+    if not hosts:
+        return "host"
+    if all(f"login:{host}:{agent}" in s.question_keys for host in hosts):
+        return "person"
+    return "limit" if all((host, agent) in s.limits for host in hosts) else "slot"

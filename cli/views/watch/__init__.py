@@ -1,0 +1,1 @@
+"""Internal. The full-screen view of `segue watch`."""
