@@ -62,8 +62,12 @@ def detach_and_report(
 ) -> None:
     # -P: the user's own modules, in the current folder, must not stand in for segue's.
     argv = (sys.executable, "-P", "-m", "segue.cli", "resume", str(folder.trace), *["--no-wait"] * no_wait)
-    ledger, pid = _past_set_up(folder, lambda: detaching.detach(folder, argv), yes, keep)
-    run = ledger.header.setting.run
+    run = folder.path.name
+    try:
+        ledger, pid = _past_set_up(folder, lambda: detaching.detach(folder, argv), yes, keep)
+    except KeyboardInterrupt:
+        notice(f"Interrupted. The run may be going on in the background: see `segue status {run}`.")
+        raise typer.Exit(INTERRUPTED) from None
     notice(f"Run {run} goes on in the background, as process {pid}. Its log is {folder.log}.")
     notice(f"`segue watch {run}` follows it, and `segue wait {run}` returns when it ends or needs you.")
     if json:

@@ -24,7 +24,7 @@ def attachment_for(ledger: Ledger, task: str, inside_tmux: bool) -> Attachment:
         )
     advice = "Press Ctrl+b, then d, to detach."
     if inside_tmux:
-        advice = "Press Ctrl+b twice (once, if your own tmux has another prefix), then d, to detach."
+        advice = "Press Ctrl+b (twice, if that is your own prefix too), then d, to detach."
     return Attachment(backend.attach_argv(terminal.id), advice)
 
 

@@ -43,7 +43,7 @@ Detach = Annotated[bool, typer.Option("--detach", help="Go on in the background,
 
 def run(
     plan: Annotated[Path, typer.Argument(metavar="PLAN", help="A TOML, YAML or JSON plan.", readable=False)],
-    more: Annotated[list[str] | None, typer.Argument(metavar="", hidden=True)] = None,
+    more: Annotated[list[str] | None, typer.Argument(metavar="ID", hidden=True)] = None,
     backend: Annotated[Backend | None, typer.Option(help="Instead of the plan's `backend`.")] = None,
     no_wait: NoWait = False,
     detach: Detach = False,

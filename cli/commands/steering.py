@@ -26,7 +26,7 @@ _ASKER_HELP = "A task's id, or a question's."
 Task = Annotated[str, typer.Argument(metavar="TASK", help="A task's id.")]
 Asker = Annotated[str, typer.Argument(metavar="TASK", help=_ASKER_HELP)]
 Text = Annotated[list[str], typer.Argument(metavar="TEXT", help="What to tell the agent.")]
-Remark = Annotated[list[str] | None, typer.Argument(metavar="[TEXT]", help="What to tell the agent.")]
+Remark = Annotated[list[str] | None, typer.Argument(metavar="TEXT", help="What to tell the agent.")]
 Bound = Annotated[
     str | None,
     typer.Option(metavar="ID", help="Only this question. Default: the one last shown for the task."),
@@ -42,7 +42,7 @@ def answer(task: Asker, text: Text, run: RunOption = None, json: Json = False) -
 
 
 def approve(
-    task: Annotated[str | None, typer.Argument(metavar="[TASK]", help=_ASKER_HELP)] = None,
+    task: Annotated[str | None, typer.Argument(metavar="TASK", help=_ASKER_HELP)] = None,
     question: Bound = None,
     rule: Annotated[
         str | None,
@@ -59,6 +59,8 @@ def approve(
         raise SegueError("Name the task to approve, or give `--rule PATTERN`.", "`segue inbox` lists them.")
     folder = find_run(run)
     ledger, asked = TraceReader(folder.trace).fold(), None
+    if rule is not None and question is None and _asks_nothing(ledger, target):
+        target = None
     if target is not None:
         asked = _seen_question(folder, ledger, target, question)
         ledger = steer(folder, commands.Approve(_target_of(ledger, asked, target), asked.id))
@@ -85,7 +87,7 @@ def send(task: Task, text: Text, run: RunOption = None, json: Json = False) -> N
 
 
 def retry(
-    task: Annotated[str | None, typer.Argument(metavar="[TASK]", help="A failed task's id.")] = None,
+    task: Annotated[str | None, typer.Argument(metavar="TASK", help="A failed task's id.")] = None,
     text: Remark = None,
     failed: Annotated[bool, typer.Option("--failed", help="Every failed task.")] = False,
     run: RunOption = None,
@@ -110,7 +112,7 @@ def pause(run: RunOption = None, json: Json = False) -> None:
 
 
 def cancel(
-    task: Annotated[str | None, typer.Argument(metavar="[TASK]", help="Default: the whole run.")] = None,
+    task: Annotated[str | None, typer.Argument(metavar="TASK", help="Default: the whole run.")] = None,
     run: RunOption = None,
     json: Json = False,
 ) -> None:
@@ -141,7 +143,7 @@ def release(task: Task, run: RunOption = None, json: Json = False) -> None:
 def verify(
     task: Task,
     summary: Annotated[
-        list[str] | None, typer.Argument(metavar="[TEXT]", help="What was done, for the tasks that follow.")
+        list[str] | None, typer.Argument(metavar="TEXT", help="What was done, for the tasks that follow.")
     ] = None,
     run: RunOption = None,
     json: Json = False,
@@ -155,6 +157,11 @@ def _required(words: list[str]) -> str:
     if not (text := " ".join(words)).strip():
         raise SegueError("The text is empty.", "Give what the agent should be told.")
     return text
+
+
+def _asks_nothing(ledger: Ledger, task: str | None) -> bool:
+    s = ledger.coordinator
+    return task in s.tasks and not any(job.question and job.task == task for job in s.jobs.values())
 
 
 def _open_question(ledger: Ledger, target: str) -> QuestionSummary:

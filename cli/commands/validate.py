@@ -18,7 +18,7 @@ from ..views.outline import outline
 def validate(
     plan: Annotated[Path, typer.Argument(metavar="PLAN", help="A TOML, YAML or JSON plan.", readable=False)],
     task: Annotated[
-        str | None, typer.Argument(metavar="[TASK]", help="With --prompt: only this task's.")
+        str | None, typer.Argument(metavar="TASK", help="With --prompt: only this task's.")
     ] = None,
     prompt: Annotated[bool, typer.Option("--prompt", help="Print what each worker would be told.")] = False,
     json: Json = False,
