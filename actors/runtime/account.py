@@ -45,7 +45,8 @@ class ListedHost(NamedTuple):
 
 def must(reply: Reply | Failure, problem: str) -> Reply:
     if isinstance(reply, Failure):
-        raise SegueError(f"{problem}: {reply.detail}", _REMEDIES.get(reply.kind, ""))
+        has_hint = "Run: superset" in reply.detail
+        raise SegueError(f"{problem}: {reply.detail}", "" if has_hint else _REMEDIES.get(reply.kind, ""))
     return reply
 
 

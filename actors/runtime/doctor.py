@@ -7,18 +7,18 @@ from typing import Literal, TypeVar
 
 import msgspec
 
+from ..coordinator.landing import host_for
+from ..coordinator.sites import needs_of
 from ..engine.ledger import Ledger
-from ..engine.system import Delivery, System
 from ..errors import SegueError
 from ..hosts import matching
 from ..plan.advice import warnings
 from ..plan.model import THIS_MACHINE, Agent, Plan
 from ..plan.rules import check_for_local
-from ..protocol import messages as m
 from ..protocol.effects import Operate
 from ..protocol.failure import Failure
 from ..protocol.repository import Place, Resolve
-from ..protocol.values import COORDINATOR, Header, HostNeed, Setting
+from ..protocol.values import Header, HostNeed, Setting
 from ..trace.format import FORMAT
 from ..version import VERSION
 from . import diagnosis, diagnosis_superset, preflight
@@ -173,7 +173,5 @@ def _setting(checkout: Checkout, base: str, backend: Backend, program: str, plan
 
 
 def _needs(ledger: Ledger) -> tuple[HostNeed, ...]:
-    """What a run's first step would ask of the hosts. Nothing carries that step out."""
-    step = System(Ledger(ledger.header)).step(Delivery(COORDINATOR, m.Start()), 0, 0)
-    assert step is not None
-    return next(send.message.needs for send in step.sends if isinstance(send.message, m.Discover))
+    plan = ledger.header.plan
+    return needs_of(plan, (host_for(ledger.coordinator) or THIS_MACHINE) if plan.integrate else None)

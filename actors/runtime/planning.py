@@ -2,12 +2,11 @@
 
 import itertools
 import json
-import re
 import shutil
-import tomllib
 from pathlib import Path
 from typing import Any, cast
 
+import tomlkit
 from msgspec.structs import replace
 
 from ..errors import SegueError
@@ -103,43 +102,25 @@ def earlier_run(plan: Plan, checkout: Checkout) -> RunFolder | None:
 
 
 def with_settings(text: str, settings: Settings) -> str:
-    """The planner's TOML, with the user's settings wherever it has none of its own. Its comments stay."""
+    """The planner's TOML with the user's settings, which win. Its comments and its other defaults stay."""
     try:
-        written = tomllib.loads(text)
-        plain = {k: v for k, v in settings.items() if k not in written and not isinstance(v, dict)}
-        merged = _pairs(plain) + text.rstrip("\n") + "\n"
-        for key, table in settings.items():
-            if isinstance(table, dict):
-                merged = _with_table(merged, key, cast("Settings", table), written.get(key))
-        tomllib.loads(merged)
-    except (ValueError, TypeError):
-        return text
-    return merged
+        plan: Any = tomlkit.parse(text)
+    except ValueError:
+        return text  # Loading it will say what is wrong.
+    for key, value in _without_nulls(settings).items():
+        if key == "defaults" and key in plan:
+            plan[key].update(value)
+        elif value != {}:
+            plan[key] = value
+    return plan.as_string()
 
 
-def _with_table(text: str, name: str, table: Settings, written: Any) -> str:
-    missing = _pairs({key: value for key, value in table.items() if key not in (written or ())})
-    if not missing:
-        return text
-    if header := re.search(rf"^[ \t]*\[[ \t]*{name}[ \t]*\].*\n", text, re.MULTILINE):
-        return text[: header.end()] + missing + text[header.end() :]
-    return f"{text}\n[{name}]\n{missing}"
-
-
-def _pairs(table: Settings) -> str:
-    return "".join(f"{_key(key)} = {_toml(value)}\n" for key, value in table.items() if value is not None)
-
-
-def _key(key: str) -> str:
-    return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else _toml(key)
-
-
-def _toml(value: object) -> str:
-    if isinstance(value, dict):
-        return "{ " + ", ".join(_pairs(cast("Settings", value)).split("\n")[:-1]) + " }"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_toml, cast('list[object]', value)))}]"
-    return json.dumps(value, ensure_ascii=False, default=str)
+def _without_nulls(table: Settings) -> Settings:
+    return {
+        key: _without_nulls(cast("Settings", value)) if isinstance(value, dict) else value
+        for key, value in table.items()
+        if value is not None
+    }
 
 
 def save(text: str, wanted: Path, folder: RunFolder) -> Path:

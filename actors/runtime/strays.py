@@ -8,11 +8,11 @@ import psutil
 from ..protocol.values import Setting
 from .process_family import MARK
 
-NO_TERMINAL = ""
+_NO_TERMINAL = ""
 
 
 def strays(setting: Setting) -> dict[str, list[psutil.Process]]:
-    """By the terminal that each descends from. `NO_TERMINAL` holds daemons of checks and set-up."""
+    """By the terminal that each descends from. The daemons of checks and set-up are under ""."""
     terminals = f"{setting.folder}/terminals/"
     myself = psutil.Process()
     spared = {myself.pid, *(parent.pid for parent in myself.parents())}
@@ -23,7 +23,7 @@ def strays(setting: Setting) -> dict[str, list[psutil.Process]]:
             if (prompt := environment.get("SEGUE_PROMPT_FILE", "")).startswith(terminals):
                 owner = prompt.removeprefix(terminals).partition("/")[0]
             elif MARK in environment and _works_in(process, setting.folder):
-                owner = NO_TERMINAL
+                owner = _NO_TERMINAL
             else:
                 continue
             family = (process, *process.children(recursive=True))

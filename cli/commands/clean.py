@@ -1,12 +1,13 @@
 """`segue clean`."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Annotated
 
 import typer
 
-from ...actors.runtime.cleanup import Item, cleaning
+from ...actors.runtime.cleanup import carry_out, surveyed
+from ...actors.runtime.remains import HERE, Item
 from ...actors.runtime.runs import find_run
 from ..exits import BAD_INPUT
 from ..options import Json, RunArgument, Yes
@@ -39,16 +40,15 @@ def clean(
     Branches, findings and the trace always stay. Exits with 2 if something had to be left.
     """
     folder = find_run(run)
-    with cleaning(folder) as cleanup:
-        cleanup.survey(workspaces, unfinished)
-        items = cleanup.items
+    with surveyed(folder, workspaces=workspaces, unfinished=unfinished) as remains:
+        items = remains.items
         planned = any(item.outcome == "planned" for item in items)
         asking = planned and not yes and sys.stdin.isatty()
         if asking:
             _list(items, notice)
         agreed = yes or not planned or (asking and consent("Go ahead?", False))
         if agreed:
-            cleanup.carry_out()
+            carry_out(remains)
     if json:
         show_json({"run": folder.path.name, "items": items})
     elif agreed or not asking:
@@ -61,23 +61,26 @@ def clean(
 
 def _list(items: list[Item], say: Callable[[str], None]) -> None:
     for item in items:
+        if item.kind == "host":
+            say(f"Cannot reach {item.name}: {item.note}\nClean again once it is back.")
+            continue
         task = f" of {item.task}" if item.task else ""
-        host = "" if item.host == "this machine" else f" on {item.host}"
+        host = "" if item.host == HERE else f" on {item.host}"
         note = f" ({item.note})" if item.note else ""
         say(f"{_VERBS[item.outcome][item.kind]} {item.kind}{task}{host}: {item.name}{note}")
 
 
-def _advice(items: list[Item], run: str, agreed: bool) -> list[str]:
+def _advice(items: list[Item], run: str, agreed: bool) -> Iterator[str]:
     seen = {(item.outcome, item.kind) for item in items if item.task}
-    advice = {
-        f"Run {run} has nothing to clean.": not items,
-        "Nothing was changed. `--yes` does it without asking.": not agreed,
-        f"`segue resume {run}` finishes those tasks; `segue cancel --run {run}` gives them up.": any(
-            outcome == "kept" for outcome, _ in seen
-        ),
-        "`--unfinished` closes their agents all the same.": ("kept", "terminal") in seen,
-        "Commit or remove what is left in those workspaces, and clean again.": ("refused", "workspace")
-        in seen,
-        "The branches, the findings and the trace are kept.": ("done", "workspace") in seen,
-    }
-    return [line for line, applies in advice.items() if applies]
+    if not items:
+        yield f"Run {run} has nothing to clean."
+    if not agreed:
+        yield "Nothing was changed. `--yes` does it without asking."
+    if any(outcome == "kept" for outcome, _ in seen):
+        yield f"`segue resume {run}` finishes those tasks, and `segue cancel --run {run}` gives them up."
+    if ("kept", "terminal") in seen:
+        yield "`--unfinished` closes their agents all the same."
+    if ("refused", "workspace") in seen:
+        yield "Commit or remove what is left in those workspaces, and clean again."
+    if ("done", "workspace") in seen:
+        yield "The branches, the findings and the trace are kept."

@@ -18,6 +18,7 @@ from .running import Backend
 
 _MARGIN = " " * 23
 _OUTPUT_LINES_MAX = 4
+_SUPERSETS_OWN = ("superset", "login", "host service")
 _CHECK_WORDS: dict[Result, str] = {
     "passes": "already passes: it catches breakage, but does not show that the work is done",
     "fails": "already fails (exit {exit}): the work must make it pass",
@@ -83,8 +84,9 @@ def _verdict(diagnosis: Diagnosis, has_plan: bool) -> str:
     problems, warnings = statuses.count("problem"), statuses.count("warning")
     backend = f"on the {diagnosis.backend} backend"
     if problems:
-        has_tmux = any(each.subject == "tmux" and each.status == "ok" for each in diagnosis.findings)
-        other = " `--backend local` needs no Superset." * (diagnosis.backend == "superset" and has_tmux)
+        found = {(each.subject, each.status) for each in diagnosis.findings}
+        avoidable = ("tmux", "ok") in found and any((each, "problem") in found for each in _SUPERSETS_OWN)
+        other = " A run with `--backend local` needs no Superset." * avoidable
         return f"Not ready {backend}: {problems} problem{'s' * (problems > 1)} to mend.{other}"
     subject = "The plan can start" if has_plan else "This machine is ready for a run"
     return f"{subject} {backend}" + (f", with {warnings} warning{'s' * (warnings > 1)}." if warnings else ".")

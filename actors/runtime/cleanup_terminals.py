@@ -1,0 +1,103 @@
+"""A run's terminals, and the processes that would outlive them."""
+
+import contextlib
+import os
+import subprocess
+from collections.abc import Iterator
+from functools import partial
+
+from ..protocol.failure import Failure
+from ..protocol.sessions import CloseTerminal, Hints, ListTerminals, Terminal, Workspace
+from ..protocol.values import Setting
+from ..worker.state import WorkerState
+from .process_family import end_family
+from .remains import HERE, UNFINISHED, Holding, Item, Remains
+from .strays import described, strays
+
+_TMUX_TIMEOUT_S = 30
+_LAUNCHING = ("launch", "search", "identify")
+
+
+def survey(r: Remains, holdings: list[Holding], unfinished: bool) -> None:
+    """With `unfinished`, the agents of unfinished tasks go too."""
+    # A local terminal bears its launch's token, which ends in the launch's number.
+    launchers = {_stem(worker.token): worker for worker in r.ledger.workers.values() if worker.token}
+    if r.local:
+        _survey_tmux(r, launchers, unfinished)
+    else:
+        for holding in holdings:
+            _survey_workspace(r, holding, unfinished)
+    _survey_processes(r, launchers, unfinished)
+
+
+def _stem(token: str) -> str:
+    return token.rpartition("-")[0]
+
+
+def _survey_tmux(r: Remains, launchers: dict[str, WorkerState], unfinished: bool) -> None:
+    sessions = r.ports.ask(Hints(""))
+    if isinstance(sessions, Failure):
+        r.items.append(Item("terminal", None, HERE, "all", "refused", sessions.detail))
+        return
+    for name in sessions:
+        if worker := launchers.get(_stem(name)):
+            _add(r, worker, Terminal("", "", name), unfinished)
+        else:
+            r.items.append(Item("terminal", None, HERE, name, "kept", "segue did not open it"))
+
+
+def _survey_workspace(r: Remains, holding: Holding, unfinished: bool) -> None:
+    site, workspace, workers, _ = holding
+    live = r.ports.ask(ListTerminals(site.id, workspace.id))
+    if isinstance(live, Failure):
+        if live.kind != "gone":
+            r.items.append(Item("terminal", holding.tasks, site.label, "all", "refused", live.detail))
+        return
+    owners = {terminal: worker for worker in workers for terminal in _opened(worker, workspace, live)}
+    for terminal in filter(owners.__contains__, live):
+        _add(r, owners[terminal], Terminal(site.id, workspace.id, terminal), unfinished)
+    r.strangers[workspace.id] = sum(terminal not in owners for terminal in live)
+
+
+def _opened(worker: WorkerState, workspace: Workspace, live: tuple[str, ...]) -> Iterator[str]:
+    if workspace.setup_terminal:
+        yield workspace.setup_terminal
+    if worker.workspace is None or worker.workspace.id != workspace.id:
+        return
+    if worker.session is not None:
+        yield worker.session.terminal
+    elif worker.made and worker.job.task.workspace is None and worker.phase in _LAUNCHING:
+        # segue stopped before it learnt the terminal's id.
+        yield from (terminal for terminal in live if terminal not in worker.known_terminals)
+
+
+def _add(r: Remains, worker: WorkerState, terminal: Terminal, unfinished: bool) -> None:
+    at_work = r.is_unfinished(worker)
+    item = Item("terminal", worker.job.task.id, worker.site.label, terminal.id)
+    item.note = UNFINISHED if at_work else None
+    r.add(item, partial(_close, r, terminal), keep=at_work and not unfinished)
+
+
+def _close(r: Remains, terminal: Terminal) -> str | None:
+    failure = r.ports.ask(CloseTerminal(terminal))
+    return failure.detail if failure is not None and failure.kind != "gone" else None
+
+
+def _survey_processes(r: Remains, launchers: dict[str, WorkerState], unfinished: bool) -> None:
+    listed = {item.name for item in r.items}
+    for terminal, processes in strays(r.setting).items():
+        worker = launchers.get(_stem(terminal))
+        keep = not unfinished and (r.is_unfinished(worker) if worker else r.may_go_on)
+        item = Item("process", worker and worker.job.task.id, HERE, described(processes))
+        if terminal not in listed:
+            r.add(item, partial(end_family, processes), keep)
+        elif not keep:
+            r.actions.append((item, partial(end_family, processes)))  # Its terminal's item stands for it.
+
+
+def end_server(setting: Setting) -> None:
+    """It leaves by itself with its last session, but not at once."""
+    with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+        argv = (setting.program, "-S", setting.socket, "kill-server")
+        subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=_TMUX_TIMEOUT_S)
+        os.unlink(setting.socket)

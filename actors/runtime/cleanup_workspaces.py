@@ -1,0 +1,140 @@
+"""A run's workspaces: which are still there, and whether deleting one would lose anything."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ..plan import layout
+from ..protocol import repository as git
+from ..protocol.failure import Failure
+from ..protocol.sessions import DeleteWorkspace, GetWorkspace, ListWorkspaces, Workspace
+from ..protocol.values import Site
+from ..worker.commands import named
+from ..worker.state import WorkerState
+from .remains import THREADS, UNFINISHED, Holding, Item, Remains
+
+
+def find_holdings(r: Remains) -> list[Holding]:
+    """With one call for each host, also for one that is away."""
+    manned = [worker for worker in r.ledger.workers.values() if worker.job.manned]
+    holdings: dict[tuple[str, str], Holding] = {}
+    listings = {id: _listing(r, site) for id, site in {w.site.id: w.site for w in manned}.items()}
+    for worker in manned:
+        listing = listings[worker.site.id]
+        for workspace, made in _workspaces_of(r, worker, listing):
+            if (listed := listing.get(workspace.id)) is not None:
+                key = (worker.site.id, workspace.id)
+                found = replace(listed, setup_terminal=workspace.setup_terminal)
+                known = holdings.get(key) or Holding(worker.site, found, [], False)
+                holdings[key] = known._replace(workers=[*known.workers, worker], made=known.made or made)
+    return list(holdings.values())
+
+
+def _listing(r: Remains, site: Site) -> dict[str, Workspace]:
+    if r.local:
+        paths = Path(r.setting.folder).glob("workspaces/*")
+        return {
+            p.name: Workspace(p.name, p.name, layout.branch(r.setting.run, p.name), str(p)) for p in paths
+        }
+    listed = r.ports.ask(ListWorkspaces(site.id))
+    if isinstance(listed, Failure):
+        r.items.append(Item("host", None, site.label, site.label, "refused", listed.detail))
+        return {}
+    return {workspace.id: workspace for workspace in listed}
+
+
+def _workspaces_of(
+    r: Remains, worker: WorkerState, listing: dict[str, Workspace]
+) -> Iterator[tuple[Workspace, bool]]:
+    """Each with whether the job made it."""
+    yield from ((workspace, True) for workspace in worker.dropped)
+    if worker.workspace is not None:
+        yield worker.workspace, worker.made
+    elif worker.phase in ("checkout", "create"):
+        # segue stopped before it could record what it had made.
+        branch = layout.branch(r.setting.run, worker.job.id)
+        yield from ((workspace, True) for workspace in listing.values() if workspace.branch == branch)
+
+
+def survey(r: Remains, holdings: list[Holding]) -> None:
+    rows = r.ledger.coordinator.tasks.values() if r.may_go_on else ()
+    awaited = {row.task.workspace for row in rows if row.status not in ("completed", "failed")} - {None}
+
+    def obstacle_to(holding: Holding) -> str | None:
+        needed = any(r.is_unfinished(each) or each.job.task.workspace in awaited for each in holding.workers)
+        return UNFINISHED if needed else _loss(r, holding)
+
+    ours = [holding for holding in holdings if holding.made and not holding.workspace.main]
+    with ThreadPoolExecutor(THREADS) as pool:
+        for holding, obstacle in zip(ours, pool.map(obstacle_to, ours), strict=True):
+            site, workspace, _, _ = holding
+            item = Item("workspace", holding.tasks, site.label, workspace.path or workspace.name)
+            if obstacle is not None:
+                item.outcome, item.note = "refused", obstacle
+            elif strangers := r.strangers.get(workspace.id):
+                item.note = f"with {strangers} terminal{'s' * (strangers > 1)} that segue did not open"
+            r.add(item, partial(_delete, r, holding, item), keep=obstacle == UNFINISHED)
+    for worker in r.ledger.workers.values():
+        _survey_scratch(r, worker)
+
+
+def _loss(r: Remains, holding: Holding) -> str | None:
+    """What deleting it would lose."""
+    site, workspace, workers, _ = holding
+    work = r.do(site, workspace.path or "", git.Collect(workers[0].start))
+    if isinstance(work, Failure):
+        found = None if r.local else r.ports.ask(GetWorkspace(site.id, workspace.id))
+        emptied = work.kind == "gone" and isinstance(found, Failure) and found.kind == "gone"
+        return None if emptied else f"segue cannot tell whether its work is committed: {work.detail}"
+    assert isinstance(work, git.Collected)
+    if work.uncommitted:
+        return f"it holds uncommitted work: {named(work.uncommitted)}"
+    if work.unfinished:
+        return f"a git {work.unfinished} is half done in it"
+    if work.branch is None and work.commit not in (worker.start for worker in workers):
+        return f"it is on no branch, so its commit {work.commit[:10]} could be lost"
+    return None
+
+
+def _delete(r: Remains, holding: Holding, item: Item) -> str | None:
+    site, workspace, workers, _ = holding
+    if loss := _loss(r, holding):  # An agent may have written since the survey.
+        return loss
+    for worker in (each for each in workers if each.launches and not _is_completed(r, each)):
+        kept = r.do(site, workspace.path or "", git.Keep(layout.findings_file(worker.job.id), 0))
+        if isinstance(kept, Failure) and kept.kind != "gone":
+            return f"its findings could not be saved: {kept.detail}"
+        if isinstance(kept, git.Kept) and kept.digest:
+            item.note = f"its unverified findings are in {r.setting.folder}/store/{kept.digest}"
+    if r.local:
+        return _remove(r, site, workspace.path or "")
+    failure = r.ports.ask(DeleteWorkspace(site.id, workspace.id))
+    return failure and failure.detail
+
+
+def _is_completed(r: Remains, worker: WorkerState) -> bool:
+    """Then its findings are in the store already."""
+    row = r.ledger.coordinator.tasks.get(worker.job.task.id)
+    return row is not None and row.commit is not None
+
+
+def _survey_scratch(r: Remains, worker: WorkerState) -> None:
+    """A job removes its own scratch checkout, unless it is cut short."""
+    site, job = worker.site, worker.job
+    path = layout.scratch(r.setting, site.repository, job.id)
+    if site.repository.host is None:
+        exists = Path(path).is_dir()
+    else:
+        has_had_one = not job.manned or job.task.verify == "clean" or worker.soiled
+        exists = has_had_one and isinstance(r.do(site, path, git.Resolve("HEAD")), git.Head)
+    if exists:
+        item = Item("workspace", job.task.id, site.label, path, note="a scratch checkout")
+        r.add(item, partial(_remove, r, site, path), keep=r.is_unfinished(worker))
+
+
+def _remove(r: Remains, site: Site, path: str) -> str | None:
+    result = r.do(site, site.repository.path, git.RemoveCheckout(path))
+    return result.detail if isinstance(result, Failure) else None
