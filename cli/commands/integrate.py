@@ -14,6 +14,7 @@ from ...actors.runtime.pull_request import PullRequest
 from ...actors.runtime.runs import find_run
 from ...actors.runtime.steering import steer
 from ...actors.runtime.trace_file import TraceReader
+from ...actors.runtime.waiting import wait_for
 from ..driving import drive_with_progress
 from ..exits import NEEDS_PERSON, exit_code
 from ..options import Json, NoWait, RunArgument, Yes
@@ -72,15 +73,13 @@ def _integrated(folder: RunFolder, no_wait: bool, json: bool) -> RunSummary:
     paused = steer(folder, Integrate()).coordinator.paused
     if not folder.is_live and not paused:
         return drive_with_progress(folder, no_wait=no_wait, json=json)
-    reader, told = TraceReader(folder.trace), False
+    if folder.is_live:
+        notice("Another process drives this run. Waiting for it; `segue watch` shows progress and questions.")
+    reader = TraceReader(folder.trace)
     while True:
-        live = folder.is_live
-        ledger = reader.fold()
-        if not live or (no_wait and ledger.waits_for_person):
+        ledger, live, _ = wait_for(reader, None, patient=True)
+        if no_wait or not live:
             return summarize(ledger, str(folder.trace), live)
-        if not told:
-            notice("Another process drives this run. Waiting for it; `segue watch` shows the progress.")
-        told = True
         time.sleep(_LOOK_GAP_S)
 
 
