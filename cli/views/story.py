@@ -86,17 +86,7 @@ def _of_message(step: Step, ledger: Ledger) -> Line | None:
         case m.Start() if not any(isinstance(event, c.RunStarted) for event in step.events):
             return Line(None, "Resumed by a new process.", "wait")
         case m.Steer(id, command) if not any(isinstance(event, c.Ignored) for event in step.events):
-            target = getattr(command, "target", None)
-            told = (
-                send.to.removeprefix(WORKER_PREFIX)
-                for send in step.sends
-                if isinstance(send.message, m.Settle | m.Tell)
-            )
-            task = (
-                target
-                if target in ledger.coordinator.tasks
-                else next((task_of_job(job, ledger) for job in told), None)
-            )
+            task = _addressee(command, step, ledger)
             if refusal := ledger.coordinator.steered.get(id):
                 return Line(task, f"A person's command is refused: {refusal}", "bad")
             return Line(task, f"A person {_deed(command)}", "person")
@@ -108,6 +98,17 @@ def _of_message(step: Step, ledger: Ledger) -> Line | None:
             return Line(task_of_job(job, ledger), f"Not accepted: {fault.reason}", "bad")
         case _:
             return None
+
+
+def _addressee(command: commands.Command, step: Step, ledger: Ledger) -> str | None:
+    """A command may name a question instead of its task."""
+    target = getattr(command, "target", None)
+    if target in ledger.coordinator.tasks:
+        return target
+    told = (send.to for send in step.sends if isinstance(send.message, m.Settle | m.Tell))
+    tasks = [task_of_job(actor.removeprefix(WORKER_PREFIX), ledger) for actor in told]
+    tasks += (event.task for event in step.events if isinstance(event, c.TaskReviewed))
+    return tasks[0] if len(tasks) == 1 else None
 
 
 def _deed(command: commands.Command) -> str:

@@ -1,105 +1,62 @@
-"""Simulated traces with plenty in them, for the commands that only read."""
+"""The production actors on the deterministic driver, under the checker, with the test as the person."""
 
-import json
-from functools import cache
-from random import Random
-
-from segue.actors.plan.parse import parse_plan
-from segue.actors.protocol.commands import Answer, Approve, Deny
-from segue.simulator.simulation import Simulation
-from segue.simulator.world.options import Options, Outage, UsageLimit
+from segue.actors.engine.summary import summarize
+from segue.simulator.sweep.scenario import Scenario
+from segue.simulator.sweep.trial import Trial
+from segue.simulator.world.faults import Injection
+from segue.simulator.world.options import Options
+from support.world import plan_of
 
 MINUTE_MS = 60_000
+HOUR_MS = 60 * MINUTE_MS
 
 
-def plan_of(*tasks, **top):
-    tasks = [{"objective": "Do it.", **({"id": task} if isinstance(task, str) else task)} for task in tasks]
-    return parse_plan(json.dumps({"name": "shop", "tasks": tasks, **top}).encode(), "plan.json")
+class Story:
+    """`inject` holds a fault's name and subject, and perhaps which opportunity it takes."""
 
+    def __init__(self, *tasks, inject=(), generation="full", options=None, **top):
+        tasks = [{"id": task} if isinstance(task, str) else task for task in tasks]
+        self.plan = plan_of(*tasks, **top)
+        injections = tuple(Injection(*(*each, 0)[:3]) for each in inject)
+        self.trial = Trial(Scenario(self.plan, 1, generation, {}, injections, Options(**options or {})))
+        self.driver, self.world = self.trial.driver, self.trial.world
+        self.steps = []
+        self.driver.on_step.remove(self.trial.person.stepped)
+        self.driver.on_step.append(self.steps.append)
+        self.driver.start()
 
-def checkout_plan(**top):
-    def task(id, objective, *after, **more):
-        checks = [f"pytest tests/{id}"]
-        return {
-            "id": id,
-            "objective": objective,
-            "after": after,
-            "files": [f"{id}/**"],
-            "checks": checks,
-            **more,
-        }
+    def run(self, for_ms=24 * HOUR_MS):
+        """Until the run ends, or only a person can move it."""
+        driver, timeline = self.driver, self.trial.timeline
+        timeline.run(lambda: driver.is_over or driver.waits_for_person, timeline.now_ms + for_ms)
+        self.trial.checker.catch_up()
+        return self
 
-    return plan_of(
-        task("schema", "Add the orders and order_items tables, with a migration."),
-        task("api", "Add POST /orders. Reject an empty cart with 422.", "schema", review="codex"),
-        task("ui", "Build the checkout page on the new endpoint.", "schema", agent="codex", host="studio"),
-        task("docs", "Describe the checkout flow for integrators.", "schema", checks=[]),
-        task("e2e", "Cover a whole purchase in the browser tests.", "api", "ui"),
-        name="checkout",
-        remote="origin",
-        integrate={"checks": ["pytest"]},
-        permissions={"allow": ["pytest *"], "deny": ["git push *"]},
-        **top,
-    )
+    def idle(self, for_ms):
+        self.trial.timeline.after(for_ms, lambda: None)
+        self.trial.timeline.run(lambda: False, self.trial.timeline.now_ms + for_ms)
+        return self
 
+    def steer(self, command):
+        """Gives why it was refused, if it was."""
+        self.trial.person.meddle(command)
+        applied = len(self.driver.ledger.coordinator.steered)
+        self.trial.timeline.run(lambda: len(self.driver.ledger.coordinator.steered) > applied, 1 << 60)
+        return list(self.driver.ledger.coordinator.steered.values())[-1]
 
-def wide_plan(size):
-    dice, tasks = Random(size), []
-    for number in range(size):
-        earlier = [task["id"] for task in tasks[-40:-8]]
-        id = f"move-pkg-{number:03}"
-        after = dice.sample(earlier, min(len(earlier), dice.choice((1, 1, 2))))
-        tasks.append({"id": id, "after": after, "files": [f"{id}/**"], "checks": [f"npm test -w {id}"]})
-    return plan_of(*tasks, name="migration", max_parallel=12)
+    @property
+    def summary(self):
+        return summarize(self.driver.ledger, None, live=True)
 
+    def __getitem__(self, id):
+        return next(task for task in self.summary.tasks if task.id == id)
 
-def attend(simulation, delay_ms=2 * MINUTE_MS):
-    """Runs to the end, as a person who takes that long over each question."""
-    for _ in range(200):
-        summary = simulation.run()
-        if not summary.questions:
-            return summary
-        timeline = simulation.timeline
-        timeline.run(lambda: False, timeline.now_ms + delay_ms)
-        for asked in list(simulation.driver.ledger.coordinator.questions.values()):
-            yes, no = asked.question.approvable, asked.question.deniable
-            simulation.driver.steer(
-                Approve(asked.id) if yes else Deny(asked.id) if no else Answer(asked.id, "Use the first.")
-            )
-    raise AssertionError("The questions never ended.")
+    @property
+    def outcome(self):
+        return {task.id: (task.status, task.attempts) for task in self.summary.tasks}
 
+    def events(self, kind):
+        return [event for step in self.steps for event in step.events if isinstance(event, kind)]
 
-@cache
-def eventful():
-    """It completes, after a false DONE, prompts, an outage and a usage limit."""
-    options = Options(
-        outages=(Outage("studio", 4 * MINUTE_MS, 3 * MINUTE_MS),),
-        limits=(UsageLimit("claude", 4 * MINUTE_MS, 4 * MINUTE_MS),),
-        permission_prompts=3,
-    )
-    simulation = Simulation(checkout_plan(), 3, faults={"lying": 0.3}, options=options)
-    attend(simulation)
-    return bytes(simulation.driver.disk)
-
-
-@cache
-def lied():
-    """`api` claims done twice with failing checks, so `ui` and `e2e` never start."""
-    plan = plan_of(
-        {"id": "api", "checks": ["pytest tests/api"], "attempts": 2},
-        {"id": "ui", "after": ["api"]},
-        {"id": "e2e", "after": ["ui"]},
-        "docs",
-    )
-    return unattended(plan, faults={"lying": 1})
-
-
-def unattended(plan, **circumstances):
-    simulation = Simulation(plan, **circumstances)
-    simulation.run()
-    return bytes(simulation.driver.disk)
-
-
-def saved(folder, trace, name="copy.jsonl"):
-    (folder / name).write_bytes(trace)
-    return folder / name
+    def facts(self, kind):
+        return [fact for fact in self.world.facts if isinstance(fact, kind)]

@@ -363,7 +363,7 @@ class WatchApp(App[SegueError]):
 
     def _refused(self, question: QuestionSummary, why: str) -> None:
         self._sent.discard(question.id)
-        self.notify(harmless(why), severity="error", markup=False, timeout=10)
+        self.notify(harmless(why), severity="error", markup=False, timeout=30)
 
 
 def watch_run(trace: Path) -> None:
