@@ -29,13 +29,17 @@ _GEMINI_HIDDEN = re.compile(r"\.\.\. .*hidden.*")
 _SCREEN_ROWS_MAX = 60
 _OPENCODE_ROWS_SHOWN = 5
 """From this height on, OpenCode may drop the end of a command without saying so."""
-ATTACH_REMEDY = "Attach to the terminal and answer it."
+_ANY_REMEDY = "If it keeps coming back, run the program yourself on that host and settle it there."
 _RULES_REMEDY = "Add an allow or a deny rule to the plan's [permissions]."
 _REMEDIES = (
     (
         "Bypass Permissions mode",
         "Run `claude --dangerously-skip-permissions` yourself once on that host and accept the warning, "
         "or use an agent that asks for permission.",
+    ),
+    (
+        "Auto mode can't check",
+        "Add [permissions] to the plan, or choose another permission mode in Claude Code's settings.",
     ),
     (
         "Hooks need review",
@@ -74,6 +78,11 @@ def find_dialog(rows: list[str], cols: int | None) -> Asked | None:
     once = menu.find(_ONCE) if menu.numbered else None
     keys = () if once is None else ("y",) if menu.labels[once].endswith("(y)") else (str(once + 1),)
     return Asked(menu.program, "permission", _permission(request, keys, once == menu.selected), text)
+
+
+def remedy_for(text: str) -> str:
+    """How a person settles, for good, the dialog that says this."""
+    return next((remedy for words, remedy in _REMEDIES if words in text), _ANY_REMEDY)
 
 
 def _permission(request: _Request, keys: tuple[str, ...], enter_accepts: bool) -> Dialog:
@@ -120,7 +129,7 @@ def _other(menu: Menu, own: list[str], text: str) -> Asked:
         if waits and named_trouble(text) == "limit":
             return Asked(menu.program, "limit", Dialog(title, refuse_keys=("Escape",)), text)
     question = next((line for line in reversed(lines) if line.endswith("?")), title)
-    return Asked(menu.program, "dialog", Dialog(question, remedy=ATTACH_REMEDY), text)
+    return Asked(menu.program, "dialog", Dialog(question, remedy=_ANY_REMEDY), text)
 
 
 def _command(title: str, rows: list[str], wrap: Wrap, margin_cols: int, cut: bool) -> _Request:
@@ -216,7 +225,7 @@ def _opencode(rows: list[str]) -> Asked | None:
     text = flat(own)
     if "Allow once" not in rows[at]:
         title = next((row.strip() for row in own if row), "A question")
-        return Asked("opencode", "dialog", Dialog(title, remedy=ATTACH_REMEDY), text)
+        return Asked("opencode", "dialog", Dialog(title, remedy=_ANY_REMEDY), text)
     if top > 0 and shell.PROMPT.match(rows[top - 1]):
         return None
     if not text.startswith("△ Permission required") and "Reject" not in rows[at]:

@@ -7,7 +7,7 @@ a rule. It gets no keys here, since nothing says what they would do.
 import re
 
 from . import shell
-from .dialogs import ATTACH_REMEDY, Asked
+from .dialogs import Asked, remedy_for
 from .frames import Frame
 from .reading import Dialog
 from .rows import flat
@@ -47,7 +47,7 @@ def find_unknown_dialog(rows: list[str], program: str | None) -> Asked | None:
     shown = (names_keys or (hangs and program == "claude")) if program else names_keys and hangs
     if not shown or "esc to i" in flat(lines[-_FOOTER_ROWS_MAX:]) or "SUPERSET_WORKER_" in flat(lines):
         return None
-    dialog = Dialog(lines[0][:_TITLE_CHARS_MAX], remedy=ATTACH_REMEDY)
+    dialog = Dialog(lines[0][:_TITLE_CHARS_MAX], remedy=remedy_for(flat(lines)))
     return Asked(program, "dialog", dialog, flat(lines))
 
 

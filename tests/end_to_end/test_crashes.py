@@ -77,13 +77,15 @@ def test_a_full_disk_stops_the_run_and_resume_loses_nothing(project):
     project.script({"*": WRITE_OWN_FILE + "; echo Did it."})
     plan = project.plan("first", {"id": "second", "after": ["first"]}, {"id": "third", "after": ["second"]})
 
+    project.env["PYTHONDONTWRITEBYTECODE"] = "1"  # Python would keep a file that was cut short.
+
     def fill_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, resource.RLIM_INFINITY))
 
     failed = project.segue("run", plan, "--no-wait", exit=2, preexec_fn=fill_disk)
 
     assert "disk is full" in failed.stderr and "resume" in failed.stderr
-    assert project.agent_log()
+    eventually(project.agent_log)
     result = project.json("resume", "--no-wait")
     assert_completed(result)
     assert turns_taken(project) == ["work:first", "work:second", "work:third"]

@@ -28,6 +28,8 @@ def project_with(request):
                 shutil.rmtree(root)
 
         request.addfinalizer(close)
+        if "opencode" in agents:  # Its very first starts race to make its database, and the loser exits.
+            rig.run("opencode", "session", "list", cwd=rig.home)
         return Project(rig)
 
     return start

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from .home import PROGRAMS
 from .project import tasks_of
 
 # The denied command matches both rules. A denial ends the agent's turn, so its THEN needs a follow-up.
@@ -28,7 +29,7 @@ objective = "Make a file.\\nASK: cp README.md other.txt"
 """
 
 
-@pytest.mark.parametrize("agent", ["claude", "codex"])
+@pytest.mark.parametrize("agent", PROGRAMS)
 def test_rules_settle_what_they_cover_and_the_rest_waits_for_approval(project_with, agent):
     project = project_with(agent)
 

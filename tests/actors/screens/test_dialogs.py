@@ -17,6 +17,10 @@ def test_geminis_trust_dialog_gets_no_key_since_it_would_approve_the_command_beh
     assert (reading.state, reading.dialog.accept_keys, reading.dialog.enter_accepts) == ("trust", (), False)
 
 
+def test_the_auto_mode_dialog_names_the_way_to_settle_it():
+    assert "[permissions]" in read_screen(AUTO_MODE, "t1").dialog.remedy
+
+
 def test_codexs_trust_dialog_is_not_named_after_the_footer_above_it():
     dialog = read_screen(UNDER_A_BOX, "t1").dialog
     assert (dialog.title, dialog.accept_keys) == ("Folder access", ("Enter",))

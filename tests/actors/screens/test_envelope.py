@@ -1,12 +1,13 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from segue.actors.screens.envelope import BLOCKED, DONE, defang, parse_report
 from segue.actors.screens.reader import read_screen
+from support.profiles import scaled
 from support.screens import SHARED, json_lines, wrong_fields
 
-quick = settings(deadline=None, derandomize=True, max_examples=150)
+quick = scaled(150)
 
 ids = st.from_regex(r"[a-zA-Z0-9я日]([a-z0-9._/-]{0,8}[a-z0-9])?", fullmatch=True)
 values = st.lists(
