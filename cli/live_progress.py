@@ -1,6 +1,7 @@
 """Progress as a table that is redrawn in place, with what is worth keeping printed above it."""
 
 import os
+import signal
 import sys
 import time
 from collections import deque
@@ -23,6 +24,8 @@ from .views.changes import notes_on
 
 
 class LiveProgress(Progress):
+    """To be entered on the main thread."""
+
     def __init__(self, folder: RunFolder) -> None:
         super().__init__()
         self._folder = folder
@@ -34,15 +37,23 @@ class LiveProgress(Progress):
         self._outlook: Outlook | None = None
         self._tasks: dict[str, TaskSummary] = {}
         self._drawn: Text | None = None
-        self._console = Console(stderr=True, highlight=False, markup=False, emoji=False)
-        self._live = Live(
-            console=self._console,
-            auto_refresh=False,
-            transient=True,
-            redirect_stdout=False,
-            redirect_stderr=False,
-            vertical_overflow="crop",
-        )
+        self._live = _new_live()
+        self._suspended = False
+
+    def __enter__(self) -> Progress:
+        self._before = signal.signal(signal.SIGTSTP, self._suspend)
+        return super().__enter__()
+
+    def __exit__(self, *_: object) -> None:
+        super().__exit__()
+        signal.signal(signal.SIGTSTP, self._before)
+
+    def _suspend(self, *_: object) -> None:
+        """After Ctrl-Z the shell writes below the table, and redrawing in place would erase that."""
+        self._suspended = True
+        signal.signal(signal.SIGTSTP, self._before)
+        signal.raise_signal(signal.SIGTSTP)
+        signal.signal(signal.SIGTSTP, self._suspend)
 
     def observe(self, step: Step, ledger: Ledger) -> None:
         super().observe(step, ledger)
@@ -77,26 +88,39 @@ class LiveProgress(Progress):
         if self._updates:
             self._outlook, tasks, whole = self._updates.popleft()
             self._tasks = ({} if whole else self._tasks) | {task.id: task for task in tasks}
+        if self._suspended:
+            self._suspended, self._live = False, _new_live()
         drawing = not last and _in_foreground()
         if not drawing:
             self._live.stop()
         if lines:
-            self._console.print(Text(harmless("\n".join(lines))), soft_wrap=True)
+            self._live.console.print(Text(harmless("\n".join(lines))), soft_wrap=True)
         if drawing and self._outlook is not None:
             self._draw(self._outlook)
 
     def _draw(self, outlook: Outlook) -> None:
-        cols, rows = self._console.size
+        cols, rows = self._live.console.size
         frame = draw(outlook, self._tasks.values(), cols, rows - 1, time.time_ns() // 1_000_000)
         text = Text("\n", no_wrap=True, overflow="ellipsis").join(frame.lines)
         if not self._live.is_started:
             self._drawn = None
             self._live.start()
-            self._console.show_cursor()  # Or Ctrl-Z and `kill -9` would leave the shell without one.
+            self._live.console.show_cursor()  # Or Ctrl-Z and `kill -9` would leave the shell without one.
         if text != self._drawn:
             self._drawn = text
             self._live.update(text, refresh=True)
             note_shown(self._folder, frame.shown)
+
+
+def _new_live() -> Live:
+    return Live(
+        console=Console(stderr=True, highlight=False, markup=False, emoji=False),
+        auto_refresh=False,
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+        vertical_overflow="crop",
+    )
 
 
 def _in_foreground() -> bool:

@@ -29,15 +29,16 @@ def resume_line(run: str, *flags: str) -> str:
 
 def _work(summary: RunSummary) -> list[str]:
     landing = summary.integration
+    whole = "The work" if summary.state == "completed" else "The completed work"
     if landing and landing.branch and landing.landed:
+        what = whole if len(landing.landed) == len(summary.tasks) else "The work that landed"
         return [
-            f"The work is on the branch {landing.branch}:",
+            f"{what} is on the branch {landing.branch}:",
             f"    git merge {shlex.quote(landing.branch)}",
         ]
     tips = _tips(summary.tasks)
     if not tips:
         return []
-    whole = "The work" if summary.state == "completed" else "The completed work"
     if len(tips) == 1 and tips[0].host == "local":
         branch = tips[0].branch or ""
         return [f"{whole} is on the branch {branch}:", f"    git merge {shlex.quote(branch)}"]
