@@ -14,7 +14,7 @@ from segue.cli.views.page.timeline import Timeline
 from segue.simulator.simulation import Simulation
 from segue.simulator.world.options import Options
 from support.page import Page
-from support.stories import MINUTE_MS, eventful, lied, plan_of, saved, unattended, wide_plan
+from support.played import MINUTE_MS, eventful, lied, plan_of, saved, unattended, wide_plan
 
 HOUR_MS = 60 * MINUTE_MS
 MARKUP = "\"'></script></title><img src=x onerror=alert(1)><!--"

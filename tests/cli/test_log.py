@@ -1,7 +1,7 @@
 import pytest
 
 from segue.actors.errors import SegueError
-from support.stories import invoke, invoke_json, lied, saved
+from support.played import invoke, invoke_json, lied, saved
 
 
 @pytest.fixture

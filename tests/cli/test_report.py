@@ -8,8 +8,8 @@ from markdown_it import MarkdownIt
 from segue.actors.errors import SegueError
 from segue.cli.views.markdown import markdown_report
 from support.page import Page
+from support.played import asking, eventful, invoke, invoke_json, lied, plan_of, saved, script, unattended
 from support.project import SEGUE
-from support.stories import asking, eventful, invoke, invoke_json, lied, plan_of, saved, script, unattended
 
 MARKUP = "<script>a(1)</script> <img src=x onerror=a(2)> [a](http://example.com) **b** `tick` | [/red]"
 TOKEN = "ghp_" + "aB3" * 12

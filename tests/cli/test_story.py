@@ -10,7 +10,7 @@ from segue.cli.views.phrasing import clock, time_in_words
 from segue.cli.views.story import tell
 from segue.simulator.simulation import Simulation
 from segue.simulator.world.faults import FAULTS
-from support.stories import MINUTE_MS, checkout_plan, eventful, plan_of, saved
+from support.played import MINUTE_MS, checkout_plan, eventful, plan_of, saved
 
 
 def story_of(trace):

@@ -14,7 +14,7 @@ from segue.cli.views.watch import app as watching
 from segue.cli.views.watch.lanes import rows_of
 from segue.simulator.simulation import Simulation
 from segue.simulator.world.options import Options
-from support.stories import (
+from support.played import (
     as_own_run,
     asking,
     checkout_plan,

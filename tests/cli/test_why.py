@@ -6,7 +6,7 @@ import pytest
 from segue.actors.errors import SegueError
 from segue.simulator.simulation import Simulation
 from segue.simulator.world.options import Options, Outage
-from support.stories import MINUTE_MS, as_own_run, asking, invoke, invoke_json, lied, plan_of, saved, script
+from support.played import MINUTE_MS, as_own_run, asking, invoke, invoke_json, lied, plan_of, saved, script
 
 
 def test_a_pending_task_is_followed_to_the_check_that_failed_and_the_claim_before_it(tmp_path):

@@ -6,7 +6,7 @@ from ....actors.plan.graph import waves
 from ....actors.plan.model import Plan
 
 _LANES_MAX = 8
-_INDENT_MAX = 8
+_INDENT_MAX = 5
 
 
 class Row(NamedTuple):
