@@ -22,7 +22,7 @@ from ..world import grammar
 from .calls import Recorded, Words, error, printed
 from .inference import PROJECT, host_names, projects_of
 from .recording import HERE
-from .session import Answer, Session, as_recorded
+from .session import HOLD_MS_MAX, SLACK_MS, Answer, Session, as_recorded
 from .tape import latest
 
 _ONLY_IN_FULL = ("snapshot", "agents wait", "agents read", "agents explain", "terminals wait")
@@ -34,6 +34,7 @@ class Discovery:
         self._session = session
         self._recording = recording = session.recording
         self._wakes: Counter[str] = Counter()
+        self._played: dict[tuple[str, str], int] = {}
         self._names = host_names(recording)
         self._projects = projects_of(recording)
         understood = [call.words for call in recording.calls if not call.is_misspelt]
@@ -62,8 +63,14 @@ class Discovery:
             if command not in _HOSTLESS and (away := self._absence(host)):
                 return as_recorded(away)
             calls = [call for call in calls if self._fits(call, host)]
-        if recorded := session.at_the_time(calls):
-            return as_recorded(recorded)
+        # In an export, a call that was answered once is not asked again before its next recorded time.
+        later = [call for call in calls if call.line > self._played.get((command, host), 0)]
+        due = later[0] if self._recording.exported and later else None
+        if due is None or not session.now_ms < due.at_ms < session.now_ms + HOLD_MS_MAX:
+            due = session.at_the_time(calls)
+        if due is not None:
+            self._played[command, host] = due.line
+            return session.on_time(due)
         made_up = self._made_up(command, host)
         return made_up and session.model(command, made_up)
 
@@ -86,26 +93,33 @@ class Discovery:
             return as_recorded(calls[min(self._wakes[host], len(calls)) - 1])
         return self._session.model("hosts wake", error(f"No wake command set for {names[1] or host}"))
 
+    def _moments_ms(self, host: str) -> list[int]:
+        """Where the host's agents are in the recording. Before any has started, the first launch is ahead."""
+        now_ms = self._session.now_ms
+        launches = [each for each in self._recording.launches if each.host == host and each.terminal]
+        tapes = (self._recording.tapes[launch.terminal] for launch in launches)
+        moments = [tape.moment_ms(now_ms) for tape in tapes if tape.ahead_ms is not None and not tape.closed]
+        return moments or [min((now_ms, *(launch.call.at_ms for launch in launches)))]
+
     def _absence(self, host: str) -> Recorded | None:
         """The failed call, if the host's latest was one."""
         seen = self._recording.health[host]
-        index = latest(seen, self._session.moment_ms)
-        if index < 0 or seen[index].call.failure is None:
-            return None
-        return None if host == HERE and seen[index].at_ms < self._from_ms else seen[index].call
+        indexes = (latest(seen, moment_ms + SLACK_MS) for moment_ms in self._moments_ms(host))
+        failed = (seen[index].call for index in indexes if index >= 0 and seen[index].call.failure)
+        return next((call for call in failed if host != HERE or call.at_ms >= self._from_ms), None)
 
     def _is_online(self, host: str) -> bool:
         """By the newest word on it: a list of hosts, or a call to it. Before any, by the first."""
         words = [(seen.at_ms, seen.call.failure != "unreachable") for seen in self._recording.health[host]]
         for call in self._recording.by_command["hosts list"]:
             hosts = call.reply(ListHosts())
-            words += (
-                []
-                if isinstance(hosts, Failure)
-                else [(call.at_ms, each.online) for each in hosts if each.id == host]
-            )
-        past = [word for word in words if word[0] <= self._session.moment_ms]
-        return (max(past) if past else min(words, default=(0, True)))[1]
+            if not isinstance(hosts, Failure):
+                words += [(call.at_ms, each.online) for each in hosts if each.id == host]
+        first = min(words, default=(0, True))
+        return all(
+            max((word for word in words if word[0] <= moment_ms + SLACK_MS), default=first)[1]
+            for moment_ms in self._moments_ms(host)
+        )
 
     def _fits(self, call: Recorded, host: str) -> bool:
         """Whether a call that was made by hand gives all that segue needs of it."""

@@ -38,7 +38,9 @@ def export_transcript(header: Header, steps: Iterable[Step]) -> list[Line]:
         raise SegueError(
             f"Run {setting.run} has made no `superset` call yet.", "Try again once it has begun."
         )
-    return export.lines(Origin(header.started_ms, replace(setting, plan_path=None), header.plan))
+    return export.lines(
+        Origin(header.started_ms, replace(setting, program="superset", plan_path=None), header.plan)
+    )
 
 
 class _Export:

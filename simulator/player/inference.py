@@ -29,7 +29,7 @@ _INPUTS = re.compile(r"Results of the tasks that this one builds on.*\n((?:- .*\
 
 def header_of(recording: Recording, name: str, plan: Plan | None) -> Header:
     if origin := recording.origin:
-        setting = replace(origin.setting, simulated=True, program="superset", backend="superset")
+        setting = replace(origin.setting, simulated=True, backend="superset")
         return Header(FORMAT, VERSION, origin.started_ms, setting, plan or origin.plan)
     plan = plan or infer_plan(recording, name)
     run = f"{slug(plan.name)[:24]}-played"

@@ -15,11 +15,11 @@ def send(session: Session, tape: Tape, words: Words) -> Answer | None:
         session.remark(
             f"Line {stretch.send.line}: these keys were passed over, since the next send did the job."
         )
-    tape.enter(index, session.now_ms)
-    call = tape.stretch.send
+    call = tape.stretches[index].send
     assert call is not None
+    tape.enter(index, session.now_ms + session.early_ms(call))
     if session.recording.exported:
-        return as_recorded(call)
+        return session.on_time(call)
     if (text := typed_by(call.words).text) and said_in(text) != said_in(words.flag("text")):
         session.remark(f"Line {call.line}: segue's own message stands for the recorded one.")
     # By hand, a send may have waited for the whole turn.
@@ -27,25 +27,14 @@ def send(session: Session, tape: Tape, words: Words) -> Answer | None:
 
 
 def _match(session: Session, tape: Tape, words: Words) -> int | None:
-    typed = typed_by(words)
-    if session.recording.exported:
-        send = tape.following and tape.following.send
-        recorded = typed_by(send.words) if send else None
-        alike = recorded is not None and bool(recorded.text) == bool(typed.text)
-        same = (
-            alike
-            and recorded is not None
-            and (
-                recorded.keys == typed.keys
-                or _intent(tape, words) == tape.stretches[tape.index + 1].intent != "keys"
-            )
-        )
-        return tape.index + 1 if same else None
-    intent = _intent(tape, words)
+    typed, intent = typed_by(words), _intent(tape, words)
     for index, stretch in enumerate(tape.stretches[tape.index + 1 :], tape.index + 1):
         assert stretch.send is not None
         recorded = typed_by(stretch.send.words)
-        if stretch.intent == intent and (intent != "keys" or recorded == typed):
+        alike = bool(recorded.text) == bool(typed.text) and recorded.keys == typed.keys
+        if (
+            alike and (session.recording.exported or stretch.intent == intent)
+        ) or stretch.intent == intent != "keys":
             return index
         if stretch.intent != "keys" or recorded.text or not {"Up", "Down"}.issuperset(recorded.keys):
             return None

@@ -19,6 +19,7 @@ from .workspaces import Workspaces
 
 _SEGUE_FIRST_MS = 40_000
 """How long segue has to make a recorded send itself, before it is taken to be a person's."""
+_DRIFT_MS = 10_000
 _PATIENCE_MS = 15 * 60_000
 _TEXT_CHARS_MAX = 80
 
@@ -36,7 +37,7 @@ class Person:
         self._commanded: dict[int, int] = {}
         """When each line became a command."""
         for commanded in self._commands:
-            for delay_ms in (0, _PATIENCE_MS):
+            for delay_ms in (0, _DRIFT_MS, _PATIENCE_MS):
                 session.timeline.after(commanded.at_ms + delay_ms, self.act)
 
     @property
@@ -96,6 +97,8 @@ class Person:
                     self._answered.add(asked.id)
                     return command if target in state.tasks else replace(command, target=asked.id)
             return None
+        if self._session.now_ms >= commanded.at_ms + _DRIFT_MS and not isinstance(command, commands.Retry):
+            return command
         status = state.tasks[target].status if target in state.tasks else None
         return (
             command if status == commanded.status and (state.ending is not None) >= commanded.ended else None

@@ -61,10 +61,10 @@ class _Playing(Driver):
 
     def play(self) -> Played:
         self.start()
-        recording, unanswered = self.session.recording, self.player.unanswered
+        recording = self.session.recording
         last_ms = max((recording.end_ms, *(each.at_ms for each in recording.commands)))
         self.timeline.run(lambda: self._ended, 2 * last_ms + _AFTER_THE_END_MS)
-        calls = list(unanswered.values())
+        calls = [self.player.unanswered[id] for id in self._stuck()]
         if not calls and not self.is_over and not self.waits_for_person:
             calls = [self.player.last_call]
         return Played(self.ledger, bytes(self.disk), self._notes(calls[1:]), calls[0] if calls else None)
@@ -82,13 +82,18 @@ class _Playing(Driver):
         self._person.act()
         self._ended = step.seq >= self._steps_max or self._is_at_an_end()
 
+    def _stuck(self) -> list[str]:
+        """The calls without an answer that their actors still wait for."""
+        calls = ((id, self.ledger.calls[id]) for id in self.player.unanswered)
+        return [id for id, (actor, call) in calls if self.ledger.awaits(actor, call.ticket)]
+
     def _is_at_an_end(self) -> bool:
         if self._from_outside or self.ledger.sends or self._person.has_commands:
             return False
         if self.is_over:
             return True
         session, ledger = self.session, self.ledger
-        stuck = {ledger.calls[id].actor.removeprefix(WORKER_PREFIX) for id in self.player.unanswered}
+        stuck = {ledger.calls[id].actor.removeprefix(WORKER_PREFIX) for id in self._stuck()}
         jobs = [job for job in ledger.coordinator.live.values() if job.id not in stuck]
         if not (self.waits_for_person or (stuck and all(job.question for job in jobs))):
             return False
@@ -97,7 +102,7 @@ class _Playing(Driver):
             return False
         tapes = map(session.tape_of, workers)
         more = any(tape and tape.has_unseen for tape in tapes) or self._person.may_type_to(jobs)
-        return not more and session.moment_ms >= session.recording.end_ms
+        return not more and session.now_ms >= session.recording.end_ms
 
     def _notes(self, unanswered: list[str]) -> list[str]:
         session = self.session

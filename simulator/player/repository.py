@@ -15,6 +15,7 @@ from .transcript import Performed
 
 TIPS = "await_tips"
 FAILED_CHECK = re.compile(r"Verification failed\. The check `(.*)` exited (\d{1,3})\.")
+_LANDING = "landing:"
 _MODELLED_MS = 10
 
 
@@ -23,17 +24,22 @@ def modelled_commit(*parts: object) -> str:
 
 
 def meaning_of(operation: git.Operation, worker: WorkerState | None) -> str:
-    """What an export files a result under. A job that starts from another commit does other work."""
+    """What an export files a result under. Which tasks land together depends on timing, so a job that
+    lands them is known by its commits."""
     kind = str(operation.__struct_config__.tag)
-    if isinstance(operation, git.Merge):
-        return " ".join((kind, operation.base[:10], *(commit[:10] for commit in operation.commits)))
     if worker is None:
         return kind
+    if isinstance(operation, git.Merge) and worker.job.role == "merge":
+        return " ".join((kind, operation.base[:10], *(commit[:10] for commit in operation.commits)))
     if isinstance(operation, git.Run):
         kind = f"{operation.purpose}: {operation.command}"
     elif isinstance(operation, git.Collect) and worker.phase == "recollect":
         kind = "recollect"
-    return f"{worker.job.id} {worker.start[:10]} {kind}"
+    elif isinstance(operation, git.Resolve):
+        kind = f"{kind} {worker.start[:10]}"
+    return (
+        f"{_LANDING}{worker.start[:10]} {kind}" if worker.job.role == "merge" else f"{worker.job.id} {kind}"
+    )
 
 
 class Repository:
@@ -47,16 +53,21 @@ class Repository:
         origin = session.recording.origin
         parts = (*origin.plan.tasks, origin.plan.integration) if origin else ()
         self._recorded_checks = {check.run for part in parts for check in part.checks}
+        landings = [each.result for each in session.recording.operations if each.what.startswith(_LANDING)]
+        self._landed_well = bool(landings) and not any(
+            isinstance(each, git.Ran) and each.exit for each in landings
+        )
 
     def perform(self, operation: git.Operation, worker: WorkerState | None) -> tuple[git.Result, int] | None:
         """The result and its delay. An export that stops short of a verdict is never given a made-up one."""
         session = self._session
         if results := self._results.get(meaning_of(operation, worker)):
             performed = results.popleft()
-            return performed.result, duration_ms(performed.took_ms)
+            return performed.result, max(performed.at_ms - session.now_ms, 0) + duration_ms(performed.took_ms)
         judges = isinstance(operation, git.Run) and operation.command in self._recorded_checks
         collects = isinstance(operation, git.Collect) and worker is not None and worker.phase == "collect"
-        if session.recording.exported and (judges or collects):
+        lands = worker is not None and worker.job.role == "merge" and self._landed_well
+        if session.recording.exported and (judges or collects) and not lands:
             return None
         if isinstance(operation, git.Run):
             return self._run(operation, worker), _MODELLED_MS
@@ -78,7 +89,7 @@ class Repository:
 
     def await_tips(self, wait: git.AwaitTips, reply: Callable[[git.Result], None], until_ms: int) -> None:
         session, changes = self._session, self._tip_changes
-        while changes and changes[0].at_ms + changes[0].took_ms <= session.moment_ms:
+        while changes and changes[0].at_ms + changes[0].took_ms <= session.now_ms:
             result = changes.popleft().result
             self._tips |= result.commits if isinstance(result, git.Tips) else {}
         unseen = {} if session.recording.exported else dict.fromkeys(wait.known, modelled_commit("tip"))
@@ -88,7 +99,7 @@ class Repository:
             reply(git.Tips(wait.known | tips))
             return
         if changes:
-            left_ms = min(left_ms, changes[0].at_ms + changes[0].took_ms - session.moment_ms)
+            left_ms = min(left_ms, changes[0].at_ms + changes[0].took_ms - session.now_ms)
         session.timeline.after(left_ms, partial(self.await_tips, wait, reply, until_ms))
 
 

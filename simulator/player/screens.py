@@ -4,11 +4,9 @@ from ...actors.protocol.failure import Failure
 from ...actors.protocol.sessions import Output, ReadTranscript
 from ...actors.screens.envelope import parse_report
 from .calls import Recorded, Words, error, printed
-from .session import SLACK_MS, Answer, Session, as_recorded
+from .session import HOLD_MS_MAX, SLACK_MS, Answer, Session, as_recorded
 from .tape import NOWHERE, Tape, latest
 
-_HOLD_MS_MAX = 30_000
-"""A read may wait this long for the next recorded screen. segue gives a call 45 s."""
 _STALE_MS = 90_000
 """How long the last screen is taken to stay. It covers every pause that segue makes to be sure."""
 _UNKNOWN = "starting"
@@ -41,10 +39,10 @@ class Screens:
         if index <= tape.shown < len(screens) - 1:
             # A screen is vouched for only at its own moment, so the read waits for the next one.
             wait_ms = max(screens[tape.shown + 1].at_ms - moment_ms, 0)
-            if wait_ms <= _HOLD_MS_MAX or self._invites_action(tape):
+            if wait_ms <= HOLD_MS_MAX or self._invites_action(tape):
                 index = tape.shown + 1
-                tape.skip(max(wait_ms - _HOLD_MS_MAX, 0))
-                wait_ms = min(wait_ms, max(_HOLD_MS_MAX - screens[index].call.took_ms, 0))
+                tape.skip(max(wait_ms - HOLD_MS_MAX, 0))
+                wait_ms = min(wait_ms, max(HOLD_MS_MAX - screens[index].call.took_ms, 0))
             else:
                 wait_ms = 0
         index = tape.shown = max(index, tape.shown)
@@ -92,7 +90,7 @@ class Screens:
     def transcript(self, tape: Tape) -> Answer:
         answers = tape.stretch.answers
         wait_ms = answers[0].at_ms - tape.moment_ms(self._session.now_ms) if answers else _STALE_MS
-        if wait_ms > _HOLD_MS_MAX:
+        if wait_ms > HOLD_MS_MAX:
             return self._session.model("agents read", error("No transcript for that terminal"))
         index = latest(answers, tape.moment_ms(self._session.now_ms) + SLACK_MS)
         return as_recorded(answers[max(index, 0)].call, wait_ms if index < 0 else 0)

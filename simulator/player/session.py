@@ -13,6 +13,8 @@ from .tape import Tape
 
 SLACK_MS = 100
 """A call this much before a recorded one is that call: real time has delays that virtual time lacks."""
+HOLD_MS_MAX = 30_000
+"""A call may wait this long for its recorded moment. segue gives a call 45 s."""
 _SYNC_MS = 2
 """The driver spends this before each call, and a recorded duration includes it."""
 
@@ -37,19 +39,18 @@ class Session:
         self.timeline = timeline
         self.remarks: dict[str, None] = {}
         self.modelled: dict[str, None] = {}
-        self._ahead_ms = 0
 
     @property
     def now_ms(self) -> int:
         return self.timeline.now_ms
 
-    @property
-    def moment_ms(self) -> int:
-        """The place in the recording, for what concerns no one terminal."""
-        return self.now_ms + self._ahead_ms
+    def early_ms(self, call: Recorded) -> int:
+        """How long a reply is held, so that an export's run does not get ahead of the recorded one."""
+        early_ms = min(call.at_ms - self.now_ms, HOLD_MS_MAX - call.took_ms)
+        return max(early_ms, 0) if self.recording.exported else 0
 
-    def catch_up(self, moment_ms: int) -> None:
-        self._ahead_ms = max(self._ahead_ms, moment_ms - self.now_ms)
+    def on_time(self, call: Recorded) -> Answer:
+        return as_recorded(call, self.early_ms(call))
 
     def remark(self, note: str) -> None:
         self.remarks[note] = None
@@ -61,7 +62,7 @@ class Session:
     def at_the_time(self, calls: Sequence[Recorded]) -> Recorded | None:
         """The latest of these calls so far, or the first if none has been made yet."""
         return next(
-            (call for call in reversed(calls) if call.at_ms <= self.moment_ms + SLACK_MS),
+            (call for call in reversed(calls) if call.at_ms <= self.now_ms + SLACK_MS),
             calls[0] if calls else None,
         )
 

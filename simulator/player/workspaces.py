@@ -39,7 +39,7 @@ class Workspaces:
                 if call.words.flag("branch") == branch
             ]
             if call := self._in_turn(calls, words.command, branch):
-                return self._created(call, as_recorded(call))
+                return self._created(call, self._session.on_time(call))
             return None
         task = worker.job.task.id
         workspace = next((each.workspace for each in self.unplayed if each.task == task), "")
@@ -62,9 +62,10 @@ class Workspaces:
         return self._created(call, Answer(printed(reply), duration_ms(call.took_ms)))
 
     def _created(self, call: Recorded, answer: Answer) -> Answer:
+        now_ms = self._session.now_ms + self._session.early_ms(call)
         if tape := self._recording.tapes.get(call.field("terminals", 0, "terminalId")):
-            tape.start(self._session.now_ms)
-        self._ahead_ms[call.field("workspace", "id")] = call.at_ms - self._session.now_ms
+            tape.start(now_ms)
+        self._ahead_ms[call.field("workspace", "id")] = call.at_ms - now_ms
         return answer
 
     def get(self, words: Words) -> Answer:
@@ -112,15 +113,14 @@ class Workspaces:
             return None
         self.unplayed.remove(launch)
         call = launch.call
-        self._ahead_ms[launch.workspace] = call.at_ms - session.now_ms
+        early_ms = session.early_ms(call)
+        self._ahead_ms[launch.workspace] = call.at_ms - session.now_ms - early_ms
         self._changed_ms[launch.workspace] = call.at_ms
         if launch.terminal:
             self._terminals.setdefault(worker.job.id, []).append(launch.terminal)
             tape = self._recording.tapes[launch.terminal]
-            tape.ahead_ms = call.at_ms - session.now_ms
-        if not self._recording.exported:
-            session.catch_up(call.at_ms)
-        return Answer(_reply_to(launch), duration_ms(call.took_ms))
+            tape.ahead_ms = self._ahead_ms[launch.workspace]
+        return Answer(_reply_to(launch), early_ms + duration_ms(call.took_ms))
 
 
 def _reply_to(launch: Launch) -> Output:
