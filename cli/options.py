@@ -6,7 +6,7 @@ import typer
 
 _RUN_HELP = "A run's id or a trace's path. Default: this repository's latest run."
 
-RunArgument = Annotated[str | None, typer.Argument(metavar="[RUN]", help=_RUN_HELP, show_default=False)]
+RunArgument = Annotated[str | None, typer.Argument(metavar="RUN", help=_RUN_HELP, show_default=False)]
 RunOption = Annotated[str | None, typer.Option("--run", metavar="RUN", help=_RUN_HELP, show_default=False)]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Give the consent that would be asked for.")]

@@ -1,5 +1,6 @@
 """How each event changes the Coordinator's state."""
 
+from msgspec.structs import replace
 from sortedcontainers import SortedList
 
 from ..protocol import coordinator_events as e
@@ -237,7 +238,7 @@ def job_seated(s: State, event: e.JobSeated) -> None:
     if (name := s.task_of(job).workspace) is not None:
         room = s.rooms.setdefault((event.host, name), Room())
         if not room.occupants:
-            room.folder, room.set_up = event.folder, False
+            room.folder, room.history = event.folder, replace(room.history, set_up=False)
         if job.id not in room.occupants:
             room.occupants.append(job.id)
 
@@ -275,8 +276,7 @@ def gate_moved(s: State, event: e.GateMoved) -> None:
         room.waiting.append(event.job)
     elif event.position == "holding":
         room.gate = event.job
-    if event.position == "passed":
-        room.used = room.set_up = True
+    room.history = event.history or room.history
 
 
 @on(e.QuestionOpened)

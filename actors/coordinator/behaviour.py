@@ -108,8 +108,11 @@ def _hear(c: Coordinator, job: JobRow, news: News) -> None:
                 c.queue(job)
         case m.LimitHit():
             sites.limit_hit(c, job, news)
-        case m.GateWanted() | m.GatePassed():
-            c.emit(e.GateMoved(job.id, "waiting" if isinstance(news, m.GateWanted) else "passed"))
+        case m.GateWanted():
+            c.emit(e.GateMoved(job.id, "waiting"))
+            c.open_gate(job)
+        case m.GatePassed(_, history):
+            c.emit(e.GateMoved(job.id, "passed", history))
             c.open_gate(job)
 
 

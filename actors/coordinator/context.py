@@ -55,7 +55,7 @@ class Coordinator:
         if room is not None and room.gate is None and room.waiting:
             job = self.s.jobs[room.waiting[0]]
             self.emit(e.GateMoved(job.id, "holding"))
-            self.tell(job, m.GateOpen(room.used, room.set_up))
+            self.tell(job, m.GateOpen(room.history))
 
     def ask(self, question: Question, job: JobRow | None = None) -> None:
         s = self.s

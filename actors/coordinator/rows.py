@@ -4,13 +4,13 @@ import msgspec
 
 from ..plan.model import Task
 from ..protocol.coordinator_events import JobPhase, TaskReviewed
-from ..protocol.values import Claim, Evidence, Fault, Job, Note, Question, Role, Source, Status
+from ..protocol.values import Claim, Evidence, Fault, Job, Note, Question, Role, RoomHistory, Source, Status
 
 NEXT_STATUS: dict[Status, tuple[Status, ...]] = {
     "pending": ("ready", "running", "blocked", "failed"),
     "ready": ("running", "blocked", "failed", "pending"),
     "running": ("ready", "blocked", "completed", "failed"),
-    "blocked": ("ready", "running", "completed", "failed"),
+    "blocked": ("pending", "ready", "running", "completed", "failed"),
     "failed": ("pending", "ready", "running", "blocked"),
     "completed": (),
 }
@@ -85,8 +85,7 @@ class Room(msgspec.Struct):
 
     occupants: list[str] = []
     folder: str = ""
-    used: bool = False
-    set_up: bool = False
+    history: RoomHistory = RoomHistory()
     gate: str | None = None
     waiting: list[str] = []
 

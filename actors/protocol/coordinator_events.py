@@ -5,7 +5,7 @@ from typing import Literal
 from ..plan.model import Plan
 from ..record import Record
 from .messages import HostDown
-from .values import Claim, Evidence, Fault, Job, Note, Question, Role, Site, Source, Status
+from .values import Claim, Evidence, Fault, Job, Note, Question, Role, RoomHistory, Site, Source, Status
 
 Ending = Literal["completed", "failed", "cancelled"]
 JobPhase = Literal["queued", "active", "parked", "stopping", "ended"]
@@ -187,7 +187,7 @@ class JobFaulted(Record, frozen=True, tag="job_faulted"):
 class GateMoved(Record, frozen=True, tag="gate_moved"):
     job: str
     position: Literal["waiting", "holding", "passed", "left"]
-    """A job that has "passed" has set the workspace up."""
+    history: RoomHistory | None = None
 
 
 class QuestionOpened(Record, frozen=True, tag="question_opened"):

@@ -5,7 +5,7 @@ from ..record import Record
 from .commands import Command
 from .repository import Merged, Result
 from .sessions import Output, Terminal
-from .values import Claim, Evidence, Fault, HostNeed, Job, Note, Question, Seat, Site
+from .values import Claim, Evidence, Fault, HostNeed, Job, Note, Question, RoomHistory, Seat, Site
 
 # From a driver.
 
@@ -72,10 +72,7 @@ class Proceed(Record, frozen=True, tag="proceed"):
 class GateOpen(Record, frozen=True, tag="gate_open"):
     """It is this job's turn to prepare a shared workspace, or to launch in it."""
 
-    used: bool = False
-    """An agent has worked in it before."""
-    set_up: bool = False
-    """A reader that is in it now has set it up."""
+    history: RoomHistory
 
 
 class Permit(Record, frozen=True, tag="permit"):
@@ -103,6 +100,7 @@ class GateWanted(Record, frozen=True, tag="gate_wanted"):
 
 class GatePassed(Record, frozen=True, tag="gate_passed"):
     job: str
+    history: RoomHistory
 
 
 class Conflicted(Record, frozen=True, tag="conflicted"):

@@ -128,6 +128,18 @@ class Seat(Record, frozen=True):
     permissions: Permissions | None = None
 
 
+class RoomHistory(Record, frozen=True):
+    """What the jobs that have passed a shared workspace's gate left behind."""
+
+    used: bool = False
+    set_up: bool = False
+    """By a reader that is in it now."""
+    soiled: bool = False
+    """It holds edits that are nobody's, so checks run in a fresh checkout."""
+    haunted: bool = False
+    """A launch was given up, so an agent of another job may yet turn up."""
+
+
 class Note(Record, frozen=True):
     """Something to tell an agent."""
 

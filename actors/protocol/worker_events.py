@@ -8,7 +8,7 @@ from ..screens.reading import State
 from .messages import Settle
 from .repository import Kept
 from .sessions import Workspace
-from .values import CheckResult, Claim, Fault, Job, Note, Question, Seat, Site, Slot
+from .values import CheckResult, Claim, Fault, Job, Note, Question, RoomHistory, Seat, Site, Slot
 
 NoteCause = Literal["feedback", "person", "reminder", "denial", "error", "limit", "handover"]
 Verdict = Literal["trust", "allow", "deny", "approved", "denied", "interrupt", "submit"]
@@ -50,9 +50,8 @@ class Ended(Record, frozen=True, tag="ended"):
 
 
 class GateMet(Record, frozen=True, tag="gate_met"):
-    held: bool
-    used: bool = False
-    set_up: bool = False
+    history: RoomHistory | None
+    """None gives the gate up."""
 
 
 class StartChosen(Record, frozen=True, tag="start_chosen"):
@@ -192,7 +191,7 @@ class Pressed(Record, frozen=True, tag="pressed"):
 
 
 class PressLost(Record, frozen=True, tag="press_lost"):
-    """The keys certainly never arrived."""
+    """The keys did not arrive, so they may be pressed again."""
 
 
 class Reported(Record, frozen=True, tag="reported"):

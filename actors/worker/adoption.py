@@ -75,8 +75,8 @@ def _is_ours(w: Worker, screen: Screen) -> bool:
     if reading.report.kind != "none":
         return True
     # With no token to go by, an agent is ours only where nobody else has cause to start one.
-    an_agent = reading.program is not None or "superset-launch-" in text
-    alone = s.job.task.workspace is None or s.session is None
+    an_agent = reading.program == w.agent.program if reading.program else "superset-launch-" in text
+    alone = s.job.task.workspace is None or (s.session is None and not s.room.haunted)
     return an_agent and alone and (s.made or s.job.task.id in screen.text)
 
 

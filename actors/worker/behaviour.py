@@ -46,9 +46,9 @@ def _dispatch(w: Worker, message: m.Message) -> None:
             prepare.begin(w)
         case m.TryAgain():
             _try_again(w, message)
-        case m.GateOpen(used, set_up):
+        case m.GateOpen(history):
             if s.phase == "gate":
-                w.emit(e.GateMet(True, used, set_up))
+                w.emit(e.GateMet(history))
                 (flow.carry_on if s.prepared else prepare.begin)(w)
         case m.Reachable(reachable):
             _reachable(w, reachable)
@@ -162,7 +162,7 @@ def _try_again(w: Worker, order: m.TryAgain) -> None:
     if not s.prepared:
         prepare.begin(w)
         return
-    if s.claim_stands and order.note is None:
+    if s.claim_stands and order.note is None and s.ordered_claim is None:
         verify.begin(w)
         return
     if order.note is not None:

@@ -18,7 +18,7 @@ from ..protocol.effects import Operate
 from ..protocol.failure import Failure
 from ..protocol.repository import Operation, Place
 from ..protocol.sessions import AgentInfo, Feature, Request, Terminal
-from ..protocol.values import COORDINATOR, HOSTS, Fault, Note, Question, Setting
+from ..protocol.values import COORDINATOR, HOSTS, Fault, Note, Question, RoomHistory, Setting
 from .phases import NEXT
 from .state import WorkerState
 
@@ -172,9 +172,11 @@ class Worker:
         self.emit(e.Noted(note, cause))
 
     def pass_gate(self) -> None:
-        if self.s.gate:
-            self.emit(e.GateMet(held=False))
-            self.d.send(COORDINATOR, m.GatePassed(self.s.job.id))
+        s = self.s
+        if s.gate:
+            self.emit(e.GateMet(None))
+            left = RoomHistory(True, True, s.soiled, s.room.haunted or bool(s.abandoned))
+            self.d.send(COORDINATOR, m.GatePassed(s.job.id, left))
 
     def reject(self, fault: Fault, claim_stands: bool = False) -> None:
         self.end(m.Rejected(self.s.job.id, fault), claim_stands)

@@ -27,6 +27,8 @@ def _looked(w: Worker, screen: Screen) -> None:
     _record(w, sight)
     if sight.reading.state != "limit":
         w.leave_limit()
+    if s.settle and s.settle.question.kind == "permission" and sight.reading.state != "permission":
+        w.take_settlement()  # That dialog has gone, and a later one may only look the same.
     if flow.obey(w):
         return
     if s.held:
@@ -44,7 +46,8 @@ def _looked(w: Worker, screen: Screen) -> None:
 def _record(w: Worker, sight: Sight) -> None:
     s, talk, reading = w.s, w.s.talk, sight.reading
     at_work = reading.state == "working" and not reading.draft
-    counting = at_work and talk.delivery == "taken" and not s.held and s.stalled is None
+    waiting = s.held or s.stalled is not None or (s.question is not None and s.question.kind == "dialog")
+    counting = at_work and talk.delivery == "taken" and not waiting
     worked_ms = s.worked_ms + (w.now_ms - talk.looked_ms if counting and talk.counting else 0)
     activity = reading.activity if reading.activity not in ("", s.activity) else None
     w.emit(e.Looked(reading.state, reading.digest, w.now_ms, worked_ms, counting, activity))
@@ -114,6 +117,8 @@ def _scroll(w: Worker, _: int) -> Call:
 def _scrolled(w: Worker, screen: Screen) -> None:
     w.emit(e.Scrolled())
     sight = see(screen, w.s.job.task.id, w.agent.program)
+    if not w.s.talk.echoed and not sight.reading.draft and outbox.is_echoed(w, sight):
+        w.emit(e.Sent("echoed"))
     if w.s.held or w.s.ordered_claim or not reports.take(w, sight):
         flow.carry_on(w)
 

@@ -82,7 +82,7 @@ def confirm(w: Worker, sight: Sight) -> bool:
     answered = reading.report.turn == str(talk.turn) and is_fresh(reading.report, talk)
     plausible = talk.delivery != "lost" and not reading.draft
     stirred = plausible and sight.framed and reading.state == "working"
-    if answered or stirred or f"[turn{talk.turn}]" in "".join(sight.text.split()):
+    if answered or stirred or is_echoed(w, sight):
         w.emit(e.Sent("echoed"))
     elif (talk.delivery == "written" and not sight.framed) or (plausible and changed):
         w.emit(e.Sent("taken"))
@@ -90,6 +90,10 @@ def confirm(w: Worker, sight: Sight) -> bool:
         _resend(w, sight, typed)
         return True
     return False
+
+
+def is_echoed(w: Worker, sight: Sight) -> bool:
+    return f"[turn{w.s.talk.turn}]" in "".join(sight.text.split())
 
 
 def _submit(w: Worker, sight: Sight) -> None:
@@ -184,8 +188,11 @@ def _press_failed(w: Worker, failure: Failure) -> None:
     if failure.kind in ("unreachable", "auth"):
         w.emit(e.PressLost())
         _unsent(w, failure)
-    else:
-        w.rest("look", _DELIVERY_POLL_MS)  # The look shows whether it took, and presses are bounded.
+        return
+    pressed = w.s.talk.pressed
+    if failure.kind == "unknown" and pressed is not None and pressed.verdict == "submit":
+        w.emit(e.PressLost())  # If the line is still unsent at the next look, it was.
+    w.rest("look", _DELIVERY_POLL_MS)
 
 
 PHASES = {"type": Phase(_type, _typed, _type_failed), "press": Phase(_press, _pressed, _press_failed)}

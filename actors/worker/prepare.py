@@ -180,7 +180,7 @@ def _confirmed(w: Worker, head: git.Head) -> None:
 
 def _survey(w: Worker, _: int) -> Call | None:
     s = w.s
-    return (w.place, git.Collect(s.start)) if s.made and s.used and s.job.task.checks else None
+    return (w.place, git.Collect(s.start)) if s.made and s.room.used and not s.soiled else None
 
 
 def _surveyed(w: Worker, found: git.Collected) -> None:
@@ -190,11 +190,11 @@ def _surveyed(w: Worker, found: git.Collected) -> None:
 
 
 def _furnish(w: Worker, _: int) -> Call | None:
-    return None if w.s.set_up else (w.place, verify.furnishing(w))
+    return None if w.s.room.set_up else (w.place, verify.furnishing(w))
 
 
 def _setup(w: Worker, index: int) -> Call | None:
-    return None if w.s.set_up else commands.run(w, w.place, w.s.job.task.setup, index, "setup")
+    return None if w.s.room.set_up else commands.run(w, w.place, w.s.job.task.setup, index, "setup")
 
 
 def _set_up(w: Worker, ran: git.Ran) -> None:

@@ -34,7 +34,7 @@ def _terminal(w: Worker) -> Terminal | None:
 def _find(w: Worker, _: int) -> Call | None:
     """A create that was repeated does not name the terminal, but nothing else has opened one yet."""
     s = w.s
-    if s.confirmed or not s.made or not w.can("workspaces") or _terminal(w) or s.used or s.script_failed:
+    if s.confirmed or not s.made or not w.can("workspaces") or _terminal(w) or s.room.used or s.script_failed:
         return None
     assert s.workspace is not None
     return ListTerminals(s.site.id, s.workspace.id)

@@ -9,6 +9,7 @@ from . import adoption, launch, outbox, pacing
 from .context import Worker
 from .sight import Sight
 
+_UNKNOWN_SCREEN_MS = 2 * 60_000
 _SUSPECT_MS = 10 * 60_000
 _GRACE_MS_MIN, _GRACE_MS_MAX = 2_000, 30_000
 _RETRYING_PATIENCE_MS = 30 * 60_000
@@ -38,6 +39,10 @@ def _working(w: Worker, sight: Sight) -> None:
     timeout_ms = s.job.task.timeout_ms
     if sight.reading.draft:
         outbox.await_draft(w, sight)
+    elif _shows_the_unknown(w, sight):
+        text = f"The agent {s.agent} stands still at a screen that segue does not know."
+        w.ask(Question("dialog", text, sight.tail, "Attach, and see what it waits for."))
+        pacing.rest(w)
     elif s.worked_ms >= timeout_ms:
         _overdue(w)
     else:
@@ -46,6 +51,13 @@ def _working(w: Worker, sight: Sight) -> None:
         if not talk.suspected and w.now_ms - talk.changed_ms >= min(_SUSPECT_MS, timeout_ms // 2):
             w.emit(e.Suspected())
         pacing.rest(w, adoption.SWEEP_GAP_MS if adoption.sweeping(w) else None)
+
+
+def _shows_the_unknown(w: Worker, sight: Sight) -> bool:
+    """A built-in program at work shows its input box, unless a command of the user's own starts it."""
+    agent = w.agent
+    framed_as_a_rule = agent.program is not None and agent.config is not None and not agent.config.command
+    return framed_as_a_rule and not sight.framed and w.now_ms - w.s.talk.changed_ms >= _UNKNOWN_SCREEN_MS
 
 
 def _overdue(w: Worker) -> None:

@@ -10,7 +10,7 @@ from ..protocol.appliers import Appliers
 from ..protocol.messages import Settle
 from ..protocol.repository import Kept
 from ..protocol.sessions import Workspace
-from ..protocol.values import CheckResult, Claim, Fault, Job, Note, Question, Seat, Site, Slot
+from ..protocol.values import CheckResult, Claim, Fault, Job, Note, Question, RoomHistory, Seat, Site, Slot
 from ..screens.reading import State
 
 
@@ -65,8 +65,7 @@ class WorkerState(msgspec.Struct):
     waiting_ms: int = 0
 
     gate: bool = False
-    used: bool = False
-    set_up: bool = False
+    room: RoomHistory = RoomHistory()
     script_failed: bool = False
     soiled: bool = False
     start: str = ""
@@ -171,7 +170,8 @@ def ended(s: WorkerState, event: e.Ended) -> None:
 
 @on(e.GateMet)
 def gate_met(s: WorkerState, event: e.GateMet) -> None:
-    s.gate, s.used, s.set_up = event.held, event.used, event.set_up
+    s.gate, s.room = event.history is not None, event.history or s.room
+    s.soiled |= s.room.soiled
 
 
 @on(e.ScriptFailed)

@@ -48,7 +48,7 @@ def go(w: Worker, phase: str, index: int = 0, tries: int = 0) -> None:
         w.reject(s.fault, claim_stands=s.fault.kind in ("setup", "broken") and s.prepared)
     else:
         evidence = Evidence(s.commit, s.start, s.files, s.checks, s.findings, s.diff, s.published)
-        w.end(m.Verified(s.job.id, evidence, s.claim))
+        w.end(m.Verified(s.job.id, evidence, s.claim), claim_stands=True)
 
 
 def _onward(w: Worker, _: object = None) -> None:
@@ -99,7 +99,7 @@ def _collect(w: Worker, _: int) -> Call:
     if task.read_only or (task.commit == "agent" and not by_person):
         return _collection(w, None, tidy=not task.read_only)
     summary = " ".join(((s.claim and s.claim.report.summary) or task.objective).split())
-    subject = f"{task.id}: {summary}"
+    subject = f"{task.id}{' (repair)' if s.job.role == 'repair' else ''}: {summary}"
     if s.hook_refusals:  # The hook may be one that judges the message, which no worker can mend.
         subject = f"chore: {summary[:1].lower()}{summary[1:]}".rstrip(".")
     if len(subject) > _SUBJECT_CHARS_MAX:

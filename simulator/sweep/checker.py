@@ -42,9 +42,7 @@ class Checker:
         self._claims: dict[str, bool] = {}
         self._work: dict[str, str] = {}
         """Each commit that a task's worker left, with the task."""
-        self._conduct = Conduct(
-            plan, world, driver.header.setting.run, self.truth, self.grants, self._completed, self._work
-        )
+        self._conduct = Conduct(plan, world, driver, self.truth, self.grants, self._completed, self._work)
         self._undo: list[tuple[int, Callable[[], object]]] = []
         self._facts_seen = 0
 
@@ -101,9 +99,10 @@ class Checker:
     def check_settled(self) -> None:
         self.catch_up()
         self.check_completions()
+        accepted = set(self._accepted.values())
         for agent in self.truth.living.values():
             started = agent.started
-            stray = started.terminal not in self._accepted.values() and not started.late
+            stray = started.terminal not in accepted and not started.late
             require(not stray, "one-agent", f"an agent of {started.task} is left that no job accepts")
 
     def _note(self, table: dict[str, Value], key: str, value: Value) -> None:

@@ -1,10 +1,11 @@
 """The invariants about what segue does to the world, checked on each fact as it happens."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from ...actors.plan import layout
 from ...actors.plan.model import Plan
+from ..driver import Driver
 from ..world import facts
 from ..world.world import World
 from .truth import Truth
@@ -27,16 +28,16 @@ class Conduct:
         self,
         plan: Plan,
         world: World,
-        run: str,
+        driver: Driver,
         truth: Truth,
         grants: Grants,
         completed: Mapping[str, str],
         work: Mapping[str, str],
     ) -> None:
         self._plan = plan
-        self._tasks = {task.id: task for task in plan.tasks}
         self._world = world
-        self._run = run
+        self._driver = driver
+        self._run = driver.header.setting.run
         self._truth = truth
         self._grants = grants
         self._completed = completed
@@ -48,7 +49,7 @@ class Conduct:
             case facts.AgentStarted():
                 self._agent_started(fact)
             case facts.TurnStarted():
-                self._turn_started(fact, set(accepted.values()))
+                self._turn_started(fact, accepted.values())
             case facts.DialogAnswered(approved=True) if fact.means != "person":
                 self._approved(fact)
             case facts.TextTyped(into="busy" | "dialog" | "draft"):
@@ -68,26 +69,27 @@ class Conduct:
                 pass
 
     def _agent_started(self, fact: facts.AgentStarted) -> None:
-        for other in self._truth.living.values():
-            twin = (other.started.task, other.started.workspace) == (fact.task, fact.workspace)
-            excused = fact.late or other.started.late
-            require(not twin or excused, "one-agent", f"{fact.task} got a second agent")
+        for other in self._truth.of_job.get((fact.task, fact.workspace), ()):
+            require(
+                other.ended or fact.late or other.started.late, "one-agent", f"{fact.task} got a second agent"
+            )
         if fact.role != "Work":
             return
-        parents = list(self._tasks[fact.task].after)
+        rows = self._driver.ledger.coordinator.tasks  # For the plan as it has been amended.
+        parents = list(rows[fact.task].task.after)
         for parent in parents:
             require(parent in self._completed, "dependencies", f"{fact.task} started before {parent} ended")
-            if self._tasks[parent].read_only:
-                parents += (each for each in self._tasks[parent].after if each not in parents)
+            if rows[parent].task.read_only:
+                parents += (each for each in rows[parent].task.after if each not in parents)
             else:
                 holds = self._world.git().is_ancestor(self._completed[parent], fact.head)
                 require(holds, "dependencies", f"{fact.task} started without the work of {parent}")
 
-    def _turn_started(self, fact: facts.TurnStarted, accepted: set[str]) -> None:
+    def _turn_started(self, fact: facts.TurnStarted, accepted: Collection[str]) -> None:
         busy = {
             (agent.started.task, agent.started.workspace)
-            for terminal, agent in self._truth.living.items()
-            if (agent.busy or terminal == fact.terminal) and (terminal in accepted or not agent.started.late)
+            for agent in (*self._truth.busy.values(), self._truth.agents[fact.terminal])
+            if not agent.started.late or agent.started.terminal in accepted
         }
         require(len(busy) <= self._plan.max_parallel, "one-agent", f"{len(busy)} agents work at once")
 

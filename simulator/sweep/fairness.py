@@ -19,12 +19,7 @@ def check_fault(
     worker: WorkerState, fault: Fault, world: World, truth: Truth, grants: Grants, now_ms: int
 ) -> None:
     task = worker.job.task
-    workspace = worker.workspace and worker.workspace.id
-    agents = [
-        agent
-        for agent in truth.agents.values()
-        if (agent.started.task, agent.started.workspace) == (task.id, workspace)
-    ]
+    agents = truth.of_job.get((task.id, worker.workspace.id if worker.workspace else ""), [])
     match fault.kind:
         case "timeout":
             worked_ms = sum(truth.chargeable_ms(agent, now_ms) for agent in agents)

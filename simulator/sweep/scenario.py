@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from ...actors.errors import SegueError
 from ...actors.plan.model import Plan
@@ -33,6 +34,13 @@ class Scenario(Record, frozen=True):
     meddlings: tuple[Meddling, ...] = ()
     held_back: tuple[str, ...] = ()
     """Tasks that the run starts without, for a later `Amend` to add."""
+
+
+def with_only(plan: Plan, ids: set[str]) -> Plan:
+    kept = (task for task in plan.tasks if task.id in ids)
+    return replace(
+        plan, tasks=tuple(replace(task, after=tuple(id for id in task.after if id in ids)) for task in kept)
+    )
 
 
 def save(scenario: Scenario, path: Path) -> None:

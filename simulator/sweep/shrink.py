@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from ...actors.plan.model import Plan
 from ...actors.protocol.commands import Amend
 from ..world.options import Options
-from .scenario import Scenario
+from .scenario import Scenario, with_only
 from .trial import Trial, Verdict
 
 Item = TypeVar("Item")
@@ -33,7 +33,9 @@ def shrink(scenario: Scenario, verdict: Verdict) -> Scenario:
 
 
 def _smaller(s: Scenario) -> Iterator[Scenario]:
-    yield from _without(s.plan.tasks, lambda tasks: _with_plan(s, _only(s.plan, {t.id for t in tasks})), 1)
+    yield from _without(
+        s.plan.tasks, lambda tasks: _with_plan(s, with_only(s.plan, {t.id for t in tasks})), 1
+    )
     yield from _without(s.injections or (), lambda kept: replace(s, injections=kept))
     yield from _without(s.meddlings, lambda kept: replace(s, meddlings=kept))
     plan = s.plan
@@ -59,13 +61,6 @@ def _without(
             if len(kept := items[:start] + items[start + size :]) >= keep_min:
                 yield make(kept)
         size //= 2
-
-
-def _only(plan: Plan, ids: set[str]) -> Plan:
-    kept = (task for task in plan.tasks if task.id in ids)
-    return replace(
-        plan, tasks=tuple(replace(task, after=tuple(id for id in task.after if id in ids)) for task in kept)
-    )
 
 
 def _with_plan(s: Scenario, plan: Plan) -> Scenario:

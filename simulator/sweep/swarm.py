@@ -72,6 +72,5 @@ def _meddlings(dice: Random, plan: Plan) -> tuple[tuple[Meddling, ...], tuple[st
             meddlings.append(Meddling(at_ms, command))
             at_ms += dice.choice((0, 500, 20_000, 120_000))
             if isinstance(command, commands.Amend) and len(plan.tasks) > 1:
-                last = plan.tasks[-1].id
-                held_back = () if any(last in each.after for each in plan.tasks) else (last,)
+                held_back = (task,)
     return tuple(meddlings), held_back

@@ -35,7 +35,9 @@ class Brief(NamedTuple):
         """A given plan meets no fault unless asked, and then at rates at which a small plan will."""
         if self.plan is None:
             return self.scenario(seed)
-        rates = {name: min(rate * _REHEARSAL_BOOST, RATE_MAX) for name, rate in rates_of(self.faults or ()).items()}
+        rates = {
+            name: min(rate * _REHEARSAL_BOOST, RATE_MAX) for name, rate in rates_of(self.faults or ()).items()
+        }
         return Scenario(self.plan, seed, self.generation or "full", rates, heal_ms=_HOUR_MS if rates else 0)
 
 

@@ -6,8 +6,6 @@ from functools import partial
 from io import BytesIO
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from ...actors.engine.replay import first_divergence
 from ...actors.protocol.commands import Command
 from ...actors.trace.codec import Decoder
@@ -20,7 +18,7 @@ from ..world.world import World
 from .checker import Checker
 from .mishaps import Mishaps
 from .person import Person
-from .scenario import Scenario
+from .scenario import Scenario, with_only
 from .violation import Violation, require
 
 _RESUMES_MAX = 5
@@ -47,7 +45,7 @@ class Trial:
         self.world = World(
             s.plan, self.timeline, s.seed, s.generation, s.rates, s.options, replay=s.injections
         )
-        first = replace(s.plan, tasks=tuple(task for task in s.plan.tasks if task.id not in s.held_back))
+        first = with_only(s.plan, {task.id for task in s.plan.tasks}.difference(s.held_back))
         header = header_for(first, self.world, self.timeline, s.seed)
         self.driver = Driver(header, self.world, self.timeline, s.seed, s.jitter_ms)
         self.checker = Checker(s.plan, self.world, self.driver)

@@ -16,7 +16,6 @@ NOTICE_MS = 120_000
 class AgentLife(msgspec.Struct):
     started: facts.AgentStarted
     ended: str | None = None
-    busy: bool = False
     dialog: facts.DialogOpened | None = None
     dones: int = 0
     verdict: str | None = None
@@ -28,6 +27,9 @@ class Truth:
         self.agents: dict[str, AgentLife] = {}
         """By terminal."""
         self.living: dict[str, AgentLife] = {}
+        self.busy: dict[str, AgentLife] = {}
+        self.of_job: dict[tuple[str, str], list[AgentLife]] = {}
+        """By task and workspace."""
         self.passed: set[tuple[str, str]] = set()
         """Each command with the commit on which it passed."""
         self.failed_commands: Counter[str] = Counter()
@@ -39,6 +41,7 @@ class Truth:
         match fact:
             case facts.AgentStarted():
                 self.agents[fact.terminal] = self.living[fact.terminal] = AgentLife(fact)
+                self.of_job.setdefault((fact.task, fact.workspace), []).append(self.agents[fact.terminal])
             case facts.TurnStarted():
                 self._set_busy(fact.terminal, fact.at_ms, True)
             case facts.TurnEnded():
@@ -54,7 +57,7 @@ class Truth:
             case facts.DialogAnswered():
                 agent = self.agents[fact.terminal]
                 agent.dialog = None
-                agent.work += [[fact.at_ms]] if agent.busy else []
+                agent.work += [[fact.at_ms]] if fact.terminal in self.busy else []
             case facts.CheckRan(exit=0, clean=True):
                 self.passed.add((fact.command, fact.commit))
             case facts.CheckRan() | facts.CommandRan():
@@ -68,7 +71,10 @@ class Truth:
 
     def _set_busy(self, terminal: str, at_ms: int, busy: bool) -> AgentLife:
         agent = self.agents[terminal]
-        agent.busy = busy
+        if busy:
+            self.busy[terminal] = agent
+        else:
+            self.busy.pop(terminal, None)
         _close(agent.work, at_ms)
         agent.work += [[at_ms]] if busy else []
         return agent

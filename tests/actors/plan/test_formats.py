@@ -2,7 +2,7 @@ import io
 import json
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
@@ -10,6 +10,7 @@ from segue.actors.plan import keys
 from segue.actors.plan.advice import warnings
 from segue.actors.plan.parse import parse_plan
 from segue.actors.plan.problems import PlanError
+from support.profiles import scaled
 
 TEXTS = {
     "toml": '[[tasks]]\nid = 1.10\nobjective = """\nДа\nнет\n"""\n'
@@ -19,7 +20,7 @@ TEXTS = {
     "json": '// x\n{"$schema": "s", "tasks": [{"id": 1.10, "objective": "Да\\nнет"},\n'
     '{"id": "no", "objective": "o", "after": ["1.10",], "files": null}]}',
 }
-quick = settings(deadline=None, derandomize=True, max_examples=120, suppress_health_check=list(HealthCheck))
+quick = scaled(120)
 
 
 def problems_of(text, form):

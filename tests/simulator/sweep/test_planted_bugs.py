@@ -1,0 +1,223 @@
+"""The checker can fail: each bug here is planted from outside, and the sweep must catch it by its invariant."""
+
+import pytest
+from msgspec.structs import replace
+
+from segue.actors.coordinator import admission, jobs, landing, tasks
+from segue.actors.engine import system
+from segue.actors.policy.permissions import Ruling
+from segue.actors.protocol import coordinator_events as ce
+from segue.actors.protocol import worker_events as we
+from segue.actors.protocol.values import Source
+from segue.actors.worker import adoption, behaviour, conversation, dialogs, judging, reports, stalls, verify
+from segue.simulator.driver import Driver
+from segue.simulator.sweep import scenario as scenarios
+from segue.simulator.sweep.shrink import shrink
+from segue.simulator.sweep.sweep import Brief
+from segue.simulator.sweep.trial import Trial
+
+SEEDS = range(300)
+
+
+def phase(patch, name, **parts):
+    patch.setitem(behaviour.PHASES, name, behaviour.PHASES[name]._replace(**parts))
+
+
+def skip_the_checks(patch):
+    phase(patch, "check", call=lambda w, index: None)
+
+
+def ignore_the_scope(patch):
+    patch.setattr(judging, "scope_of", lambda job: ())
+
+
+def accept_a_stale_report(patch):
+    patch.setattr(reports, "is_fresh", lambda report, talk: report.kind in ("done", "blocked"))
+
+
+def relaunch_without_looking(patch):
+    phase(patch, "launch", failed=lambda w, failure: w.move("launch"))
+
+
+def adopt_nothing(patch):
+    patch.setattr(adoption, "_is_ours", lambda w, screen: False)
+
+
+def repeat_every_call_after_a_crash(patch):
+    resumption = system.System.resumption
+
+    def reckless(self):
+        calls = self.ledger.calls
+        for id, (actor, call) in calls.items():
+            if hasattr(call, "repeatable"):
+                calls[id] = calls[id]._replace(actor=actor, call=replace(call, repeatable=True))
+        return resumption(self)
+
+    patch.setattr(system.System, "resumption", reckless)
+
+
+def act_before_the_sync(patch):
+    patch.setattr(Driver, "_once_durable", lambda self, action: action())
+
+
+def forget_the_dependencies_commits(patch):
+    patch.setattr(jobs, "sources_of", lambda s, task: ())
+
+
+def ignore_max_parallel(patch):
+    best = admission._best
+
+    def generous(s):
+        s.slots_used -= 1
+        try:
+            return best(s)
+        finally:
+            s.slots_used += 1
+
+    patch.setattr(admission, "_best", generous)
+
+
+def approve_everything(patch):
+    patch.setattr(dialogs, "judge", lambda *_: Ruling("allow", "why not"))
+
+
+def judge_only_the_start_of_a_compound_command(patch):
+    judge = dialogs.judge
+    patch.setattr(
+        dialogs, "judge", lambda request, whole, rules: judge(" ".join(request.split()[:2]), whole, rules)
+    )
+
+
+def type_over_a_draft(patch):
+    see = conversation.see
+
+    def blind(*arguments):
+        sight = see(*arguments)
+        return sight._replace(reading=replace(sight.reading, draft=""))
+
+    patch.setattr(conversation, "see", blind)
+
+
+def count_a_usage_limit_as_a_time_out(patch):
+    patch.setattr(stalls, "_limited", lambda w, sight: stalls.time_out(w, idle=False))
+
+
+def let_the_clock_run_in_sleep(patch):
+    sleep = Driver.sleep
+
+    def restless(self, length_ms):
+        sleep(self, length_ms)
+        self._clock_offset_ms -= length_ms
+
+    patch.setattr(Driver, "sleep", restless)
+
+
+def close_finished_terminals(patch):
+    patch.setattr(tasks, "_close_terminal", lambda c, job: c.tell(job, tasks.m.Stop()))
+
+
+def never_ask_about_a_blocked_worker(patch):
+    ask = reports.Worker.ask
+    patch.setattr(
+        reports.Worker,
+        "ask",
+        lambda w, question, **how: question.kind == "blocked" or ask(w, question, **how),
+    )
+
+
+def take_any_verdict_for_approval(patch):
+    patch.setattr(tasks, "approves", lambda report: True)
+
+
+def reopen_a_completed_task(patch):
+    complete = tasks.complete
+
+    def twice(c, row):
+        complete(c, row)
+        c.emit(ce.TaskCompleted(row.task.id, row.evidence.start, 0, row.carry))
+
+    patch.setattr(tasks, "complete", twice)
+
+
+def decide_by_something_outside_the_trace(patch):
+    steps, begin = iter(range(10**9)), verify.begin
+
+    def unsteady(w):
+        w.emit(we.Waiting(next(steps)))
+        begin(w)
+
+    patch.setattr(verify, "begin", unsteady)
+
+
+def land_a_batch_whose_checks_failed(patch):
+    def land(c, job, fault):
+        landing.verified(c, job, landing.Evidence(fault.commit, fault.commit))
+
+    patch.setattr(landing, "rejected", land)
+
+
+def land_work_that_is_still_in_review(patch):
+    merge = jobs.merge
+
+    def eager(s, *arguments):
+        job = merge(s, *arguments)
+        waiting = (row.evidence for row in s.tasks.values() if row.evidence and row.commit is None)
+        return replace(job, sources=(*job.sources, *(Source(each.commit, "") for each in waiting)))
+
+    patch.setattr(jobs, "merge", eager)
+
+
+CRASHES = ("crash", "torn-trace")
+BUGS = [
+    (skip_the_checks, "verified", ()),
+    (ignore_the_scope, "verified", ("out-of-scope",)),
+    (accept_a_stale_report, "verified", ("lying", "stale-marker")),
+    (take_any_verdict_for_approval, "verified", ("review-rejection",)),
+    (forget_the_dependencies_commits, "dependencies", ()),
+    (relaunch_without_looking, "one-agent", ("lost-reply",)),
+    (adopt_nothing, "one-agent", ("lost-reply",)),
+    (repeat_every_call_after_a_crash, "one-agent", CRASHES),
+    (act_before_the_sync, "one-agent", CRASHES),
+    (ignore_max_parallel, "one-agent", ()),
+    (reopen_a_completed_task, "final", ()),
+    (approve_everything, "approval", ("permission",)),
+    (judge_only_the_start_of_a_compound_command, "approval", ("permission",)),
+    (type_over_a_draft, "approval", ("draft", "lying")),
+    (count_a_usage_limit_as_a_time_out, "fair", ("usage-limit",)),
+    (let_the_clock_run_in_sleep, "fair", ("sleep", "slow")),
+    (close_finished_terminals, "consent", ()),
+    (decide_by_something_outside_the_trace, "replay", ()),
+    (never_ask_about_a_blocked_worker, "settles", ("blocked",)),
+    (land_a_batch_whose_checks_failed, "integration-checked", ("clash",)),
+    (land_work_that_is_still_in_review, "integration-verified", ("review-rejection",)),
+]
+
+
+def first_catch(invariant, faults):
+    for seed in SEEDS:
+        scenario = Brief(faults=faults).scenario(seed)
+        verdict = Trial(scenario).run()
+        if verdict.invariant == invariant:
+            return scenario, verdict
+    pytest.fail(f"No seed in {SEEDS} broke {invariant}.")
+
+
+@pytest.mark.parametrize(("plant", "invariant", "faults"), BUGS, ids=[bug[0].__name__ for bug in BUGS])
+def test_the_sweep_catches(plant, invariant, faults):
+    with pytest.MonkeyPatch.context() as patch:
+        plant(patch)
+        scenario, _ = first_catch(invariant, faults)
+
+    assert Trial(scenario).run().invariant is None
+
+
+def test_a_violation_shrinks_to_a_small_file_that_still_breaks_it(monkeypatch, tmp_path):
+    relaunch_without_looking(monkeypatch)
+    scenario, verdict = first_catch("one-agent", ("lost-reply", "lying", "slow", "permission"))
+
+    scenarios.save(shrink(scenario, verdict), tmp_path / "small.json")
+
+    small = scenarios.load(tmp_path / "small.json")
+    assert len(small.plan.tasks) < len(scenario.plan.tasks)
+    assert [injection.name for injection in small.injections] == ["lost-reply"]
+    assert Trial(small).run().invariant == "one-agent"

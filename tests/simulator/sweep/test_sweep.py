@@ -1,0 +1,86 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from segue.cli.main import build
+from segue.simulator.sweep.sweep import Brief, sweep
+from segue.simulator.sweep.trial import Trial
+from segue.simulator.world.faults import FAULTS
+
+FEATURE = str(Path(__file__).parents[3] / "examples" / "feature.toml")
+
+
+def simulate(*words):
+    return CliRunner().invoke(build("simulate"), ["simulate", *map(str, words)], catch_exceptions=False)
+
+
+@pytest.mark.parametrize("first", range(0, 120, 40))
+def test_a_short_sweep_finds_no_violation(first):
+    found = sweep(range(first, first + 40), Brief(), jobs=1)
+
+    assert found.violations == []
+    assert sum(count > 0 for count in found.faults.values()) > len(FAULTS) * 0.8
+
+
+@pytest.mark.parametrize("generation", ["basic", "full"])
+def test_without_faults_every_made_up_plan_completes_at_the_first_attempt(generation):
+    for seed in range(12):
+        trial = Trial(Brief(faults=(), generation=generation).scenario(seed))
+
+        assert trial.run().invariant is None
+        state = trial.driver.ledger.coordinator
+        assert state.ending == "completed"
+        assert {job.attempts for job in state.jobs.values()} == {1}
+
+
+def test_a_seed_gives_the_same_bytes_in_every_process(tmp_path):
+    program = (
+        "import hashlib; from segue.simulator.sweep.sweep import Brief, Trial\n"
+        "for seed in range(8):\n"
+        "    trial = Trial(Brief().scenario(seed)); trial.run()\n"
+        "    print(hashlib.sha256(trial.driver.disk).hexdigest())"
+    )
+    digests = [
+        subprocess.check_output(
+            [sys.executable, "-c", program], env={**os.environ, "PYTHONHASHSEED": hashing}
+        )
+        for hashing in ("1", "2")
+    ]
+
+    assert digests[0] == digests[1]
+    assert len(set(digests[0].split())) == 8
+
+
+def test_a_sweep_on_several_cores_reports_what_one_core_does():
+    one, two = (json.loads(simulate("--seeds", 6, "--jobs", jobs, "--json").stdout) for jobs in (1, 2))
+
+    assert one == two
+    assert (one["seeds"], one["violations"], set(one["faults"])) == (6, [], set(FAULTS))
+
+
+def test_a_rehearsal_meets_no_fault_unless_asked(tmp_path):
+    calm = simulate(FEATURE, "--json", "--trace", tmp_path / "out.jsonl")
+    lied_to = simulate(FEATURE, "--json", "--faults", "lying")
+
+    assert calm.exit_code == 0
+    assert {task["attempts"] for task in json.loads(calm.stdout)["tasks"]} == {1}
+    assert max(task["attempts"] for task in json.loads(lied_to.stdout)["tasks"]) > 1
+    assert (tmp_path / "out.jsonl").stat().st_mode & 0o077 == 0
+
+
+def test_a_violation_names_a_command_and_a_file_that_reproduce_it(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("segue.actors.coordinator.jobs.sources_of", lambda s, task: ())
+
+    swept = simulate("--seeds", 3, "--jobs", 1, "--faults", "none", "--json")
+
+    first = json.loads(swept.stdout)["violations"][0]
+    again = simulate(*first["command"].split()[2:], "--json")
+    assert (swept.exit_code, again.exit_code, first["invariant"]) == (1, 1, "dependencies")
+    assert json.loads(again.stdout)["violations"][0]["detail"] == first["detail"]
+    assert simulate("--scenario", first["scenario"]).exit_code == 1
