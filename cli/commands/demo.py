@@ -24,7 +24,7 @@ from ..views.status import status_text
 def demo(
     name: Annotated[
         str | None,
-        typer.Argument(metavar="[NAME]", help="With --offline, the story to play.", show_default=False),
+        typer.Argument(metavar="NAME", help="With --offline, the story to play.", show_default=False),
     ] = None,
     offline: Annotated[
         bool, typer.Option("--offline", help="Play a recorded run instead. Needs no git, tmux or network.")

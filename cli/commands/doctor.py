@@ -1,6 +1,9 @@
 """`segue doctor`."""
 
+import contextlib
+import signal
 import sys
+from collections.abc import Generator
 from pathlib import Path
 from textwrap import indent
 from typing import Annotated
@@ -34,7 +37,7 @@ def doctor(
     plan: Annotated[
         Path | None,
         typer.Argument(
-            metavar="[PLAN]",
+            metavar="PLAN",
             help="Also check its needs, and try its set-up and checks on a scratch checkout of the base.",
             show_default=False,
         ),
@@ -56,12 +59,26 @@ def doctor(
         may_update=lambda question: (yes or sys.stdin.isatty()) and consent(question, yes),
     )
     wanted = backend.value if backend else loaded.backend if loaded else "auto"
-    diagnosis = examiner.examine(Path.cwd(), loaded, wanted)
+    with _ending_as_on_ctrl_c():
+        diagnosis = examiner.examine(Path.cwd(), loaded, wanted)
     say(f"\n{_verdict(diagnosis, has_plan=loaded is not None)}")
     if json:
         show_json(diagnosis)
     if not diagnosis.ok:
         raise typer.Exit(BAD_INPUT)
+
+
+@contextlib.contextmanager
+def _ending_as_on_ctrl_c() -> Generator[None]:
+    """So that a caller's time limit, or a closed terminal, leaves no check and no scratch checkout behind."""
+    numbers = [each for each in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(each) == signal.SIG_DFL]
+    for number in numbers:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _lines(finding: Finding) -> str:

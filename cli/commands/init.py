@@ -22,7 +22,7 @@ SKILL_FILES = (".claude/skills/segue/SKILL.md", ".agents/skills/segue/SKILL.md")
 
 def init(
     file: Annotated[
-        Path | None, typer.Argument(metavar="[FILE]", help="Default: plan.toml.", show_default=False)
+        Path | None, typer.Argument(metavar="FILE", help="Default: plan.toml.", show_default=False)
     ] = None,
     skill: Annotated[
         bool,

@@ -1,12 +1,15 @@
 import os
 import shutil
 
+import psutil
 import pytest
 
 from segue.actors.protocol.repository import Ran
 from segue.actors.runtime.diagnosis_superset import FALLBACKS
+from segue.actors.runtime.process_family import outlasting
 from segue.actors.runtime.trial import result_of
 from support.modelled import Modelled, put_on_path, segue
+from support.project import eventually
 from support.world import plan_of
 
 
@@ -122,6 +125,20 @@ def test_each_distinct_check_is_tried_once_on_the_base_and_nothing_is_left(here)
     assert here.git("status", "--porcelain") == "?? uncommitted.txt"
     assert len(here.git("worktree", "list").splitlines()) == 1
     assert not here.traces()
+
+
+def test_a_doctor_that_is_ended_takes_its_check_and_its_checkout_with_it(project):
+    pid = project.folder / "pid"
+    doctor = project.start(
+        "doctor", project.plan({"id": "a", "checks": [f"echo $$ > {pid}; exec sleep 300"]})
+    )
+    check = psutil.Process(int(eventually(lambda: pid.exists() and pid.read_text())))
+
+    doctor.terminate()
+
+    assert doctor.wait(60) == 130
+    assert outlasting([check], 10_000) == []
+    assert len(project.git("worktree", "list").splitlines()) == 1
 
 
 def test_a_failing_check_does_not_stop_a_plan_but_a_missing_agent_does(here):

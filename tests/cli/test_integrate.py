@@ -49,6 +49,14 @@ def test_a_finished_run_becomes_one_branch_and_then_one_pull_request(project):
     (created,) = (line for line in (project.folder / "gh.log").read_text().splitlines() if "create" in line)
     assert f"--head {branch} --base main" in created
 
+    reviewed = project.git(
+        "commit-tree", "-p", branch, "-m", "A reviewer's", f"{branch}^{{tree}}", cwd=remote
+    )
+    project.git("update-ref", f"refs/heads/{branch}", reviewed, cwd=remote)
+    (project.home / "runs" / result["run"] / "pull-request.json").unlink()
+    assert "Pushing" in project.segue("integrate", "--pr", "--yes", exit=2).stderr
+    assert project.git("rev-parse", branch, cwd=remote) == reviewed
+
 
 def test_a_live_run_is_waited_for(project):
     go, said = project.folder / "go", project.folder / "said"
