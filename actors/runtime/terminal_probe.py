@@ -1,24 +1,12 @@
 """Looks at a task's open terminal for a person, outside the run: nothing is typed, and nothing is traced."""
 
-from pathlib import Path
 from typing import NamedTuple
 
 from ..backends.choice import backend_for
 from ..engine.ledger import Ledger
-from ..errors import SegueError
 from ..protocol.failure import Failure
 from ..protocol.sessions import Explain, ReadScreen, Terminal
 from .direct import Direct
-from .folder import RunFolder
-from .runs import find_run
-
-
-def own_folder(trace: Path) -> RunFolder | None:
-    """None for a copied or a simulated trace, which must not get to choose a program to run."""
-    try:
-        return find_run(str(trace))
-    except SegueError:
-        return None
 
 
 class TerminalProbe(NamedTuple):
@@ -27,7 +15,7 @@ class TerminalProbe(NamedTuple):
 
     @classmethod
     def of(cls, ledger: Ledger, task: str) -> "TerminalProbe | None":
-        """Only for a trace that has an `own_folder`."""
+        """Not for a copied or a simulated trace, which must not get to choose a program to run."""
         row = ledger.coordinator.tasks[task]
         worker = ledger.workers.get(row.job or "")
         if row.commit or not (worker and worker.session and worker.workspace):

@@ -5,18 +5,22 @@ from typing import Annotated
 import typer
 
 from ...actors.runtime.runs import find_trace
+from ...actors.runtime.trace_file import TraceReader
 from ..options import Json, RunOption
 from ..output import show, show_json
+from ..standing import note_shown, own_folder
+from ..views.causes import account_of, account_text
 
 Task = Annotated[str, typer.Argument(metavar="TASK", help="The task's id.")]
 
 
 def why(task: Task, run: RunOption = None, json: Json = False) -> None:
     """Give the chain of causes behind a task's state, down to the screen or the check's output."""
-    from ..views.causes import account_of, account_text
-
-    account = account_of(find_trace(run), task)
+    trace = find_trace(run)
+    account = account_of(trace, task)
     if json:
         show_json(account)
     else:
         show(account_text(account))
+    if account.question is not None:
+        note_shown(own_folder(trace, TraceReader(trace).header.setting), [account.question])

@@ -13,7 +13,8 @@ from ...actors.protocol.step import cause_seq
 from ...actors.protocol.values import COORDINATOR, HOSTS, Status
 from ...actors.runtime.dossier import masked
 from ...actors.runtime.runs import is_live
-from ...actors.runtime.terminal_probe import TerminalProbe, own_folder
+from ...actors.runtime.terminal_probe import TerminalProbe
+from ..standing import own_folder
 from .cells import counted, one_line, quoted_lines
 from .history import History, Moment
 from .next_steps import resume_line
@@ -87,7 +88,7 @@ def account_of(trace: Path, task: str) -> Account:
     sighting = history.sightings[holder].at(seen_at)
     job = s.jobs.get(s.tasks[holder].job or "")
     question = next((each for each in history.questions.values[-1] if job and each.id == job.question), None)
-    steerable = own_folder(trace) is not None
+    steerable = own_folder(trace, s.setting) is not None
     probe = TerminalProbe.of(ledger, holder) if steerable else None
     account = Account(
         s.setting.run,

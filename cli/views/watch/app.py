@@ -20,8 +20,9 @@ from ....actors.policy.secrets import mask
 from ....actors.protocol.commands import Answer, Approve, Command, Deny
 from ....actors.runtime.runs import is_live
 from ....actors.runtime.steering import steer
-from ....actors.runtime.terminal_probe import TerminalProbe, own_folder
+from ....actors.runtime.terminal_probe import TerminalProbe
 from ...output import harmless
+from ...standing import own_folder
 from ..cells import one_line
 from ..history import History
 from ..phrasing import clock, last_lines
@@ -92,7 +93,7 @@ class WatchApp(App[SegueError]):
         self.history = History(trace)
         self.history.advance(_STEPS_A_PIECE)
         self.cursor = Cursor(self.history)
-        self.folder = own_folder(trace)
+        self.folder = own_folder(trace, self.history.ledger.header.setting)
         self.live = is_live(trace)
         self.caught_up = False
         self._playing = self._peeking = False
