@@ -1,13 +1,12 @@
 """The Repository port on real git."""
 
-import errno
 from collections.abc import Callable
 from pathlib import Path
 from typing import assert_never
 
 from ..protocol import repository as port
 from ..protocol.repository import Operation, Place, Result
-from . import advance, collect, commands, files, furnish, merges, refs, worktrees
+from . import advance, collect, commands, disk, files, furnish, merges, refs, worktrees
 from .shell import Shell, Trouble
 from .site import Site
 from .text import short_name
@@ -26,6 +25,10 @@ class GitRepository:
 
     def perform(self, place: Place, operation: Operation) -> Result:
         """Safe to call from any thread."""
+        result = self._in_turn(place, operation)
+        return disk.excused(result, Path(place.path), Path(self._root)) if place.host is None else result
+
+    def _in_turn(self, place: Place, operation: Operation) -> Result:
         key = short_name(repr((self._run_name, place.host, _subject(place, operation))))
         try:
             with self._turns.take(key):
@@ -33,10 +36,7 @@ class GitRepository:
         except Trouble as trouble:
             return trouble.failure
         except OSError as error:
-            full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-            return Trouble(
-                f"The disk is full. Free some space, then try again. ({error})" if full else str(error)
-            ).failure
+            return (disk.full if error.errno in disk.ERRORS else Trouble)(str(error)).failure
 
     def _perform(self, site: Site, operation: Operation) -> Result:
         match operation:

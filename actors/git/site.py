@@ -4,11 +4,11 @@ Scripts run under `set -e`. They print their answers in parts, divided by `part`
 stderr. Lists of paths are written into the script itself, quoted, and piped to git with NULs between.
 """
 
-import re
 from collections.abc import Iterable
 from shlex import quote
 
 from ..runtime.processes import Finished
+from . import disk
 from .shell import REPLY_BYTES_MAX, Job, Shell, Trouble
 from .text import decode
 
@@ -107,8 +107,8 @@ class Site:
             return Trouble(f"git did not finish in time in {self.path}. {words}".strip(), "unknown")
         if finished.cut:
             return Trouble(f"The content is larger than {REPLY_BYTES_MAX >> 20} MiB.")
-        if re.search("No space left|quota exceeded|out of disk", words, re.IGNORECASE):
-            return Trouble(f"The disk is full. Free some space, then try again. ({words})")
+        if disk.WORDS.search(words):
+            return disk.full(words)
         if finished.exit < 0:
             return Trouble(f"git was killed in {self.path}.", "unknown")
         words = words or f"git exited with {finished.exit} in {self.path}."

@@ -1,5 +1,6 @@
 import hashlib
 import random
+from types import SimpleNamespace
 
 import pytest
 
@@ -51,10 +52,19 @@ def test_files_stay_inside_the_checkout(project):
     assert (project.folder / "outside/private").read_text() == "private"
 
 
-def test_a_full_disk_is_said_plainly(project, monkeypatch):
+def test_a_full_disk_is_said_plainly_and_is_worth_another_try(project, monkeypatch):
     def full(descriptor):
         raise OSError(28, "No space left on device")
 
     monkeypatch.setattr("os.fsync", full)
-    assert "Free some space" in refusal(project.perform(project.root, port.Keep("a.txt", 9)))
+    failure = project.perform(project.root, port.Keep("a.txt", 9))
+    assert failure.kind == "unknown" and "Free some space" in failure.detail
     assert not list(project.store.iterdir())
+
+
+def test_a_check_that_fails_on_a_full_disk_has_not_judged_the_work(project, monkeypatch):
+    work = project.workspace()
+    assert project.run(work, "echo No space left on device; exit 1").exit == 1
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(total=1 << 40, free=4096))
+    assert project.run(work, "exit 1").kind == "unknown"
+    assert project.run(work, "exit 0").exit == 0
