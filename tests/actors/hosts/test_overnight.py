@@ -27,6 +27,7 @@ def test_twenty_tasks_on_three_hosts_need_a_person_only_for_what_no_rule_covers(
             "outages": (Outage("north", 40_000, HOUR_MS),),
             "limits": (UsageLimit("codex", 3 * MINUTE_MS, 2 * HOUR_MS),),
             "permission_prompts": 30,
+            "permission_kinds": ("allowed", "denied", "uncovered", "allowed", "compound", "cut-off"),
         },
     )
     story.driver.on_step.append(story.trial.person.stepped)
