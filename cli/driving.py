@@ -18,9 +18,10 @@ from ..actors.engine.ledger import Ledger
 from ..actors.engine.summary import RunSummary, summarize
 from ..actors.errors import SegueError
 from ..actors.hosts.handshake import TOO_OLD
-from ..actors.runtime import detaching, lifecycle
+from ..actors.runtime import lifecycle
 from ..actors.runtime.folder import RunFolder, write_durably
 from ..actors.runtime.trace_file import TraceReader
+from ..actors.services import detaching
 from .exits import FAILED, INTERRUPTED
 from .output import consent, notice, show, show_json
 from .progress import Progress

@@ -26,7 +26,7 @@ def show_standing(summary: RunSummary, folder: RunFolder | None, *, live: bool, 
 
 def note_shown(folder: RunFolder | None, questions: list[QuestionSummary]) -> None:
     if folder is not None and questions:
-        from ..actors.runtime.shown import record_shown  # Loads hashlib, and `status` must be quick.
+        from ..actors.services.shown import record_shown  # Loads hashlib, and `status` must be quick.
 
         record_shown(folder, questions)
 

@@ -23,6 +23,7 @@ PURE = (
     "trace",
     "worker",
 )
+EDGES = ("git", "runtime", "services")
 IMPURE_MODULES = {
     *("asyncio", "concurrent", "fcntl", "glob", "multiprocessing", "os", "pathlib", "psutil", "pykka"),
     *(
@@ -69,7 +70,7 @@ def test_a_pure_package_has_no_threads_clocks_randomness_or_io(package):
     for path in paths:
         for name in imports(path):
             assert name[0] not in IMPURE_MODULES, (path, name)
-            assert name[:3] not in {("segue", "actors", "runtime"), ("segue", "actors", "git")}, (path, name)
+            assert name[:3] not in {("segue", "actors", edge) for edge in EDGES}, (path, name)
         calls = [node.func for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.Call)]
         assert not {getattr(call, "id", getattr(call, "attr", "")) for call in calls} & IMPURE_CALLS, path
 

@@ -99,6 +99,6 @@ def _seat(c: Coordinator, job: JobRow, host: str, agent: str) -> None:
         c.emit(e.JobTried(job.id, 1, task.attempts, agent))
         c.tell(job, m.Begin(jobs.spec_of(s, job), Seat(s.sites[host], agent, port, folder, s.permissions)))
     elif job.again:
-        c.tell(job, m.TryAgain(jobs.spec_of(s, job), s.sites[host], agent, job.note))
+        c.tell(job, m.TryAgain(jobs.spec_of(s, job), s.sites[host], agent, job.note, job.revived))
     else:
         c.tell(job, m.Proceed())

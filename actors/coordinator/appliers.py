@@ -180,7 +180,7 @@ def job_made(s: State, event: e.JobMade) -> None:
 def job_queued(s: State, event: e.JobQueued) -> None:
     job = s.jobs[event.job]
     _move(s, job, "queued")
-    job.again, job.note = event.again, event.note
+    job.again, job.note, job.revived = event.again, event.note, event.revived
     if not job.landing:
         s.tasks[job.task].job = job.id
     _enqueue(s, job)

@@ -32,8 +32,10 @@ class Coordinator:
         self.emit(e.JobMade(spec.id, task, spec.role, spec, landing))
         self.queue(self.s.jobs[spec.id])
 
-    def queue(self, job: JobRow, again: bool = False, note: Note | None = None) -> None:
-        self.emit(e.JobQueued(job.id, again, note))
+    def queue(
+        self, job: JobRow, again: bool = False, note: Note | None = None, revived: bool = False
+    ) -> None:
+        self.emit(e.JobQueued(job.id, again, note, revived))
         self.touch(job)
 
     def move(self, job: JobRow, phase: e.JobPhase) -> None:

@@ -57,6 +57,7 @@ class JobRow(msgspec.Struct):
     queued_as: tuple[Lane, Rank] | None = None
     again: bool = False
     note: Note | None = None
+    revived: bool = False
     host: str | None = None
     """None until it has begun."""
     agent: str = ""

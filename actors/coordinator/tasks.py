@@ -213,4 +213,4 @@ def revive(c: Coordinator, row: TaskRow, text: str = "", attempts: int | None = 
     more = s.task_of(job).attempts if attempts is None else attempts
     agent = job.agent if attempts is not None or not job.manned else s.task_of(job).agent
     c.emit(e.JobTried(job.id, job.attempts + 1, job.attempts + more, agent))
-    c.queue(job, again=True, note=note if attempts is None else None)
+    c.queue(job, again=True, note=note if attempts is None else None, revived=True)

@@ -151,6 +151,7 @@ class JobQueued(Record, frozen=True, tag="job_queued"):
     again: bool = False
     """It has ended, and is to be taken up again."""
     note: Note | None = None
+    revived: bool = False
 
 
 class JobSeated(Record, frozen=True, tag="job_seated"):

@@ -45,6 +45,8 @@ class TryAgain(Record, frozen=True, tag="try_again"):
     site: Site
     agent: str
     note: Note | None = None
+    revived: bool = False
+    """By a person, perhaps long after it failed."""
 
 
 class Revise(Record, frozen=True, tag="revise"):

@@ -75,6 +75,10 @@ class WorkspaceDropped(Record, frozen=True, tag="workspace_dropped"):
     why: str
 
 
+class WorkspaceLost(Record, frozen=True, tag="workspace_lost"):
+    """It has been deleted. Its branch is still there, and gets a new one."""
+
+
 class ScriptFailed(Record, frozen=True, tag="script_failed"):
     """The project's set-up script cannot be run again in a shared workspace, so another try goes on."""
 
@@ -263,6 +267,7 @@ WorkerEvent = (
     | WorkspaceFound
     | WorkspaceConfirmed
     | WorkspaceDropped
+    | WorkspaceLost
     | ScriptFailed
     | Soiled
     | Prepared

@@ -159,19 +159,13 @@ def _try_again(w: Worker, order: m.TryAgain) -> None:
     assert s.phase == "ended", s.phase
     w.emit(e.Revised(order.job, order.site))
     w.emit(e.AttemptBegun())
-    if not s.prepared:
-        prepare.begin(w)
-        return
-    if s.claim_stands and order.note is None and s.ordered_claim is None:
-        verify.begin(w)
-        return
     if order.note is not None:
         w.note(order.note, "feedback")
-    if order.agent != s.agent and s.session is not None:
-        launch.dismiss(w, e.AgentLeaving("replaced", successor=order.agent))
-        return
     if order.agent != s.agent:
         w.emit(e.AgentLeaving("replaced", successor=order.agent))
-    if s.session is not None:
-        launch.watch(w)
-    flow.carry_on(w)
+    if not s.prepared:
+        prepare.begin(w)
+    elif order.revived:
+        w.move("revisit")  # Its workspace may have been cleaned away meanwhile.
+    else:
+        flow.take_up(w)

@@ -16,6 +16,19 @@ def carry_on(w: Worker) -> None:
         launch.begin(w)
 
 
+def take_up(w: Worker) -> None:
+    """For a job that had ended."""
+    s = w.s
+    if s.session is not None and s.leaving is not None:
+        w.move("close")
+    elif s.claim_stands and not s.outbox and s.ordered_claim is None:
+        verify.begin(w)
+    else:
+        if s.session is not None:
+            launch.watch(w)
+        carry_on(w)
+
+
 def obey(w: Worker) -> bool:
     """True when an order has taken the job elsewhere. If there is an agent, it has just been looked at."""
     s = w.s

@@ -70,7 +70,8 @@ def _onward(order: tuple[str, ...], beyond: tuple[str, ...]) -> dict[str, tuple[
 NEXT: dict[str, frozenset[str]] = {
     phase: frozenset((phase, *following, "ended"))
     for phase, following in {
-        "ended": (*PREPARE, *_WATCH),
+        "ended": ("revisit", *PREPARE, *_WATCH),
+        "revisit": (*PREPARE, *_WATCH),
         **_onward(PREPARE, (*_WATCH, "tidy")),
         **CONVERSATION,
         **_onward(VERIFY, ("close",)),

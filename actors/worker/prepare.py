@@ -12,7 +12,7 @@ from ..protocol import repository as git
 from ..protocol import worker_events as e
 from ..protocol.failure import Failure
 from ..protocol.sessions import CreateWorkspace, GetWorkspace, Workspace
-from ..protocol.values import COORDINATOR, Fault
+from ..protocol.values import COORDINATOR, HOSTS, Fault
 from . import commands, flow, prompt, verify
 from .context import Call, Phase, Worker
 from .phases import PREPARE
@@ -32,6 +32,23 @@ def begin(w: Worker) -> None:
     if not s.start and (alone := _only_commit(w)):
         w.emit(e.StartChosen(alone))
     go(w, PREPARE[0])
+
+
+def _locate_again(w: Worker, _: int) -> Call:
+    return w.place, git.Resolve("HEAD")
+
+
+def _still_there(w: Worker, _: git.Head) -> None:
+    flow.take_up(w)
+
+
+def _not_there(w: Worker, failure: Failure) -> None:
+    if failure.kind != "gone" or not w.s.made:
+        w.recover(failure)
+        return
+    w.d.send(HOSTS, m.Unwatch(w.s.job.id))
+    w.emit(e.WorkspaceLost())
+    begin(w)
 
 
 def go(w: Worker, phase: str, index: int = 0, tries: int = 0) -> None:
@@ -97,7 +114,7 @@ def _merged(w: Worker, merged: git.Merged) -> None:
 
 
 def _make_branch(w: Worker, _: int) -> Call | None:
-    if w.s.workspace is not None or not w.s.job.manned:
+    if w.s.workspace is not None or w.s.restoring or not w.s.job.manned:
         return None
     return w.s.site.repository, git.MoveBranch(_branch(w), w.s.start)
 
@@ -166,6 +183,10 @@ def _confirm(w: Worker, _: int) -> Call | None:
 
 def _confirmed(w: Worker, head: git.Head) -> None:
     s = w.s
+    if s.restoring:
+        w.emit(e.WorkspaceConfirmed(s.start, head.branch))
+        onward(w)
+        return
     if head.commit == s.start or s.job.task.workspace is not None:
         w.emit(e.WorkspaceConfirmed(head.commit, head.branch))
         onward(w)
@@ -215,6 +236,7 @@ def _inputs(w: Worker, index: int) -> Call | None:
 
 
 PHASES = {
+    "revisit": Phase(_locate_again, _still_there, _not_there),
     "fetch": Phase(_fetch, onward),
     "merge": Phase(_merge, _merged),
     "branch": Phase(_make_branch, onward, _branch_failed),

@@ -74,6 +74,7 @@ class WorkerState(msgspec.Struct):
     dropped: list[Workspace] = []
     confirmed: bool = False
     branch: str | None = None
+    restoring: bool = False
     prepared: bool = False
 
     launches: int = 0
@@ -206,9 +207,15 @@ def workspace_dropped(s: WorkerState, event: e.WorkspaceDropped) -> None:
     s.workspace = None
 
 
+@on(e.WorkspaceLost)
+def workspace_lost(s: WorkerState, event: e.WorkspaceLost) -> None:
+    s.workspace, s.session, s.restoring = None, None, True
+    s.prepared = s.confirmed = False
+
+
 @on(e.Prepared)
 def prepared(s: WorkerState, event: e.Prepared) -> None:
-    s.prepared = True
+    s.prepared, s.enclosed = True, 0 if s.restoring else s.enclosed
 
 
 @on(e.Waiting)
@@ -238,6 +245,7 @@ def launched(s: WorkerState, event: e.Launched) -> None:
     at = event.at_ms
     s.session = Session(event.terminal, at, at, at, at, at)
     s.known_terminals += (event.terminal,)
+    s.leaving = None
     s.agent, s.activity, s.interrupted_ms, s.nudges = event.agent, "", None, 0
 
 

@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from ...actors.errors import SegueError
-from ...actors.runtime.attaching import attachment_for
 from ...actors.runtime.runs import find_run
 from ...actors.runtime.trace_file import TraceReader
+from ...actors.services.attaching import attachment_for
 from ..options import Json, RunOption
 from ..output import notice, show, show_json
 from ..views.questions import shell_line

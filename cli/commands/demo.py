@@ -9,9 +9,9 @@ import typer
 from ...actors.engine.summary import RunSummary
 from ...actors.errors import SegueError
 from ...actors.runtime import lifecycle
-from ...actors.runtime.cleanup import clean_up
-from ...actors.runtime.diagnosis import examine_git, examine_tmux
 from ...actors.runtime.plan_file import load_plan
+from ...actors.services.cleanup import clean_up
+from ...actors.services.diagnosis import examine_git, examine_tmux
 from ..demo_project import PLAN, make_project
 from ..driving import drive_with_progress
 from ..exits import exit_code

@@ -10,10 +10,10 @@ from typing import Annotated
 
 import typer
 
-from ...actors.runtime.diagnosis import Finding
-from ...actors.runtime.doctor import Diagnosis, Doctor
 from ...actors.runtime.plan_file import load_plan
-from ...actors.runtime.trial import Result, Trial
+from ...actors.services.diagnosis import Finding
+from ...actors.services.doctor import Diagnosis, Doctor
+from ...actors.services.trial import Result, Trial
 from ..exits import BAD_INPUT
 from ..options import Json, Yes
 from ..output import consent, notice, show, show_json

@@ -6,7 +6,7 @@ import typer
 
 from ...actors.errors import SegueError
 from ...actors.protocol.sessions import AddHost
-from ...actors.runtime import account
+from ...actors.services import account
 from ..exits import BAD_INPUT
 from ..options import Json, Yes
 from ..output import consent, notice, show, show_json

@@ -11,8 +11,8 @@ from ...actors.errors import SegueError
 from ...actors.plan.schema import json_schema
 from ...actors.plan.starter import starter_plan
 from ...actors.runtime.checkout import find_checkout
-from ...actors.runtime.new_files import create, require_toml
 from ...actors.runtime.plan_file import guess_test_command
+from ...actors.services.new_files import create, require_toml
 from ..options import Json
 from ..output import notice, show, show_json
 

@@ -10,11 +10,11 @@ from ...actors.engine.summary import RunSummary, summarize
 from ...actors.errors import SegueError
 from ...actors.protocol.commands import Integrate
 from ...actors.runtime.folder import RunFolder
-from ...actors.runtime.pull_request import PullRequest
 from ...actors.runtime.runs import find_run
 from ...actors.runtime.steering import steer
 from ...actors.runtime.trace_file import TraceReader
-from ...actors.runtime.waiting import wait_for
+from ...actors.services.pull_request import PullRequest
+from ...actors.services.waiting import wait_for
 from ..driving import drive_with_progress
 from ..exits import NEEDS_PERSON, exit_code
 from ..options import Json, NoWait, RunArgument, Yes

@@ -10,9 +10,9 @@ from ...actors.errors import SegueError
 from ...actors.plan.names import slug
 from ...actors.protocol.step import Step
 from ...actors.protocol.values import COORDINATOR, HOSTS, WORKER_PREFIX
-from ...actors.runtime.playback import Playback
 from ...actors.runtime.runs import find_trace
 from ...actors.runtime.trace_file import TraceReader
+from ...actors.services.playback import Playback
 from ..options import Json, RunArgument
 from ..output import notice, show, show_json
 from ..views.cells import one_line, pad

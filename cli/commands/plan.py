@@ -14,13 +14,14 @@ from ...actors.plan.advice import warnings
 from ...actors.plan.graph import waves
 from ...actors.plan.model import Plan
 from ...actors.policy.secrets import mask
-from ...actors.runtime import lifecycle, planning
+from ...actors.runtime import lifecycle
 from ...actors.runtime.checkout import find_checkout
-from ...actors.runtime.cleanup import clean_up
 from ...actors.runtime.folder import RunFolder
-from ...actors.runtime.new_files import require_toml
 from ...actors.runtime.plan_file import load_plan
 from ...actors.runtime.ports import known_secrets
+from ...actors.services import planning
+from ...actors.services.cleanup import clean_up
+from ...actors.services.new_files import require_toml
 from ..driving import drive_with_progress
 from ..exits import INTERRUPTED, NEEDS_PERSON, exit_code
 from ..options import Json, NoWait

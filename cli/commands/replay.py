@@ -9,9 +9,9 @@ import typer
 
 from ...actors.engine.replay import first_divergence
 from ...actors.engine.summary import summarize
-from ...actors.runtime.playback import Playback
 from ...actors.runtime.runs import find_trace, is_live
 from ...actors.runtime.trace_file import TraceReader
+from ...actors.services.playback import Playback
 from ..exits import FAILED
 from ..options import Json, RunArgument
 from ..output import notice, show, show_json

@@ -11,11 +11,11 @@ import msgspec
 import typer
 
 from ...actors.errors import SegueError
-from ...actors.runtime.dossier import compile_dossier
-from ...actors.runtime.publishing import find_publisher
-from ...actors.runtime.publishing import publish as publish_page
 from ...actors.runtime.runs import find_trace, is_live
 from ...actors.runtime.trace_file import TraceReader
+from ...actors.services.dossier import compile_dossier
+from ...actors.services.publishing import find_publisher
+from ...actors.services.publishing import publish as publish_page
 from ...actors.trace.format import looks_like_ours
 from ..options import Json, RunArgument, Yes
 from ..output import consent, harmless, notice, show, show_json

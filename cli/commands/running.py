@@ -22,7 +22,7 @@ from ...actors.runtime.plan_file import load_plan
 from ...actors.runtime.runs import find_run
 from ...actors.runtime.steering import steer
 from ...actors.runtime.trace_file import TraceReader
-from ...actors.runtime.unfinished import unfinished_run
+from ...actors.services.unfinished import unfinished_run
 from ..driving import detach_and_report, drive_and_report
 from ..exits import SUCCESS, exit_code
 from ..options import Json, NoWait, RunArgument, Yes

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ...actors.runtime.listing import RunEntry, list_runs
+from ...actors.services.listing import RunEntry, list_runs
 from ..options import Json
 from ..output import show, show_json
 from ..views.cells import aligned, counted, one_line

@@ -11,10 +11,10 @@ from ...actors.errors import SegueError
 from ...actors.protocol import commands
 from ...actors.runtime.folder import RunFolder
 from ...actors.runtime.runs import find_run
-from ...actors.runtime.shown import last_shown, record_shown
 from ...actors.runtime.steering import steer
 from ...actors.runtime.trace_file import TraceReader
-from ...actors.runtime.unfinished import close_cancelled, has_agents_to_close
+from ...actors.services.shown import last_shown, record_shown
+from ...actors.services.unfinished import close_cancelled, has_agents_to_close
 from ..options import Json, RunOption
 from ..output import notice, show, show_json
 from ..views.cells import counted, quoted_lines

@@ -9,7 +9,7 @@ from ...actors.errors import SegueError
 from ...actors.plan import advice, graph
 from ...actors.plan.model import Plan
 from ...actors.runtime.plan_file import load_plan
-from ...actors.runtime.preview import matches_here, prompts
+from ...actors.services.preview import matches_here, prompts
 from ..options import Json
 from ..output import show, show_json
 from ..views.outline import outline

@@ -7,7 +7,7 @@ import typer
 from ...actors.engine.summary import summarize
 from ...actors.runtime.runs import find_trace
 from ...actors.runtime.trace_file import TraceReader
-from ...actors.runtime.waiting import wait_for
+from ...actors.services.waiting import wait_for
 from ..exits import exit_code
 from ..options import Json, RunArgument
 from ..output import notice

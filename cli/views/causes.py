@@ -11,9 +11,9 @@ from ...actors.engine.summary import QuestionSummary, RunState, state_of
 from ...actors.errors import SegueError
 from ...actors.protocol.step import cause_seq
 from ...actors.protocol.values import COORDINATOR, HOSTS, Status
-from ...actors.runtime.dossier import masked
 from ...actors.runtime.runs import is_live
-from ...actors.runtime.terminal_probe import TerminalProbe
+from ...actors.services.dossier import masked
+from ...actors.services.terminal_probe import TerminalProbe
 from ..standing import own_folder
 from .cells import counted, one_line, quoted_lines
 from .history import History, Moment

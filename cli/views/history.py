@@ -26,8 +26,8 @@ from ...actors.protocol.messages import Outcome, Rejected, Start
 from ...actors.protocol.sessions import Output, ReadScreen, ReadTranscript, Screen, Terminal
 from ...actors.protocol.step import Step
 from ...actors.protocol.values import COORDINATOR, WORKER_PREFIX
-from ...actors.runtime.dossier import Proof, proof_of, secrets_of
-from ...actors.runtime.playback import Playback
+from ...actors.services.dossier import Proof, proof_of, secrets_of
+from ...actors.services.playback import Playback
 from .doing import Doing, doing_of
 from .phrasing import last_lines
 from .steps import message_in_brief, tasks_of

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ...actors.runtime.dossier import Dossier, Findings, Landable, TaskReport, compile_dossier
 from ...actors.runtime.runs import is_live
 from ...actors.runtime.trace_file import TraceReader
+from ...actors.services.dossier import Dossier, Findings, Landable, TaskReport, compile_dossier
 from .cells import counted, one_line
 from .phrasing import last_lines, short, time_in_words
 from .story import check_outcome

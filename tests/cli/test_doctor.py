@@ -5,9 +5,9 @@ import psutil
 import pytest
 
 from segue.actors.protocol.repository import Ran
-from segue.actors.runtime.diagnosis_superset import FALLBACKS
 from segue.actors.runtime.process_family import outlasting
-from segue.actors.runtime.trial import result_of
+from segue.actors.services.diagnosis_superset import FALLBACKS
+from segue.actors.services.trial import result_of
 from support.modelled import Modelled, put_on_path, segue
 from support.project import eventually
 from support.world import plan_of

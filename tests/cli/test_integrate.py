@@ -1,4 +1,4 @@
-from segue.actors.runtime.pull_request import BODY_BYTES_MAX, fitted
+from segue.actors.services.pull_request import BODY_BYTES_MAX, fitted
 from support.endings import wait_for
 from support.project import WRITE_OWN_FILE, eventually
 

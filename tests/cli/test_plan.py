@@ -6,8 +6,8 @@ import pytest
 from segue.actors import load_plan
 from segue.actors.plan.guide import PLAN_GUIDE
 from segue.actors.plan.parse import parse_plan
-from segue.actors.runtime.planning import with_settings
 from segue.actors.runtime.process_family import outlasting
+from segue.actors.services.planning import with_settings
 
 WRITTEN = '# Why it is split so.\n[[tasks]]\nid = "api"\nobjective = "Add the API."\n'
 

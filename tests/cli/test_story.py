@@ -1,7 +1,7 @@
 import pytest
 
 from segue.actors.protocol.commands import Answer, Say
-from segue.actors.runtime.playback import Playback
+from segue.actors.services.playback import Playback
 from segue.cli.views.causes import account_of, account_text
 from segue.cli.views.history import History
 from segue.cli.views.markdown import markdown_report

@@ -8,8 +8,8 @@ from segue.actors.errors import SegueError
 from segue.actors.protocol.commands import Answer, Approve, Deny
 from segue.actors.protocol.messages import Steer
 from segue.actors.runtime.folder import RunFolder
-from segue.actors.runtime.playback import Playback
 from segue.actors.runtime.steering import steer
+from segue.actors.services.playback import Playback
 from segue.cli.views.watch import app as watching
 from segue.cli.views.watch.lanes import rows_of
 from segue.simulator.simulation import Simulation

@@ -9,10 +9,10 @@ from typer.testing import CliRunner
 
 from segue.actors.backends.superset import SupersetBackend
 from segue.actors.errors import SegueError
-from segue.actors.runtime import account
 from segue.actors.runtime.direct import Direct
 from segue.actors.runtime.folder import RunFolder
 from segue.actors.runtime.ports import MachinePorts
+from segue.actors.services import account
 from segue.actors.trace.format import line_of
 from segue.cli.main import build
 from segue.simulator.simulation import Simulation

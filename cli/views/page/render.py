@@ -17,8 +17,8 @@ import msgspec
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from ....actors.runtime.dossier import TaskReport, compile_dossier
 from ....actors.runtime.runs import is_live
+from ....actors.services.dossier import TaskReport, compile_dossier
 from ...output import harmless
 from ..cells import counted
 from ..doing import WORDS

@@ -20,7 +20,7 @@ from ....actors.policy.secrets import mask
 from ....actors.protocol.commands import Answer, Approve, Command, Deny
 from ....actors.runtime.runs import is_live
 from ....actors.runtime.steering import steer
-from ....actors.runtime.terminal_probe import TerminalProbe
+from ....actors.services.terminal_probe import TerminalProbe
 from ...output import harmless
 from ...standing import own_folder
 from ..cells import one_line

@@ -12,9 +12,9 @@ import msgspec
 from ..engine.ledger import Ledger
 from ..errors import SegueError
 from ..policy.secrets import mask
-from .checkout import git
-from .folder import RunFolder, write_durably
-from .ports import known_secrets
+from ..runtime.checkout import git
+from ..runtime.folder import RunFolder, write_durably
+from ..runtime.ports import known_secrets
 
 BODY_BYTES_MAX = 65_000
 """GitHub takes 65,536 characters."""

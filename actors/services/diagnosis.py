@@ -13,10 +13,10 @@ from ..backends.local import GET_TMUX, LocalBackend
 from ..errors import SegueError
 from ..protocol.failure import Failure
 from ..protocol.sessions import Describe
+from ..runtime.checkout import Checkout, find_checkout, git, pin_base, uncommitted
+from ..runtime.direct import Direct
+from ..runtime.folder import disk_error, home
 from ..screens.programs import PROGRAMS
-from .checkout import Checkout, find_checkout, git, pin_base, uncommitted
-from .direct import Direct
-from .folder import disk_error, home
 
 Status = Literal["ok", "note", "warning", "problem"]
 """A problem stops a run. A note is only good to know."""

@@ -19,14 +19,15 @@ from ..protocol.effects import Operate
 from ..protocol.failure import Failure
 from ..protocol.repository import Place, Resolve
 from ..protocol.values import Header, HostNeed, Setting
+from ..runtime import preflight
+from ..runtime.checkout import Checkout, git
+from ..runtime.direct import Direct
+from ..runtime.ports import MachinePorts
 from ..trace.format import FORMAT
 from ..version import VERSION
-from . import diagnosis, diagnosis_superset, preflight
+from . import diagnosis, diagnosis_superset
 from .account import GET_SUPERSET
-from .checkout import Checkout, git
 from .diagnosis import Finding
-from .direct import Direct
-from .ports import MachinePorts
 from .trial import Trial, Trials, trial_ports
 
 Value = TypeVar("Value")

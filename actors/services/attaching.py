@@ -9,7 +9,7 @@ from ..engine.ledger import Ledger
 from ..errors import SegueError
 from ..protocol.failure import Failure
 from ..protocol.sessions import ReadScreen, Terminal
-from .direct import Direct
+from ..runtime.direct import Direct
 
 
 def attachment_for(ledger: Ledger, task: str, inside_tmux: bool) -> Attachment:

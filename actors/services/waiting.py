@@ -3,8 +3,8 @@
 import time
 
 from ..engine.ledger import Ledger
-from .runs import is_live
-from .trace_file import TraceReader
+from ..runtime.runs import is_live
+from ..runtime.trace_file import TraceReader
 
 _POLL_S = 0.2
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from ..engine.ledger import Ledger
 from ..protocol.step import Step
+from ..runtime.trace_file import TraceReader
 from ..trace.codec import TraceError
-from .trace_file import TraceReader
 
 
 class Playback:

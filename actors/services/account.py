@@ -9,8 +9,8 @@ from ..errors import SegueError
 from ..hosts.matching import find_host
 from ..protocol.failure import Failure
 from ..protocol.sessions import HostInfo, ListHosts, ThisHost, WakeHost
-from .direct import Direct
-from .preflight import find_superset
+from ..runtime.direct import Direct
+from ..runtime.preflight import find_superset
 
 Reply = TypeVar("Reply")
 

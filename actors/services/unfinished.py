@@ -8,10 +8,10 @@ from pathlib import Path
 from ..coordinator.state import CoordinatorState
 from ..engine.ledger import Ledger
 from ..errors import SegueError
-from . import lifecycle
-from .folder import RunFolder, RunIsLiveError
-from .runs import runs_here
-from .trace_file import TraceReader
+from ..runtime import lifecycle
+from ..runtime.folder import RunFolder, RunIsLiveError
+from ..runtime.runs import runs_here
+from ..runtime.trace_file import TraceReader
 
 _CLOSING_PATIENCE_S = 60
 

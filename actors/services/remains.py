@@ -10,8 +10,8 @@ from ..protocol import repository as git
 from ..protocol.effects import Operate
 from ..protocol.sessions import Workspace
 from ..protocol.values import Site
+from ..runtime.ports import MachinePorts
 from ..worker.state import WorkerState
-from .ports import MachinePorts
 
 HERE = "this machine"
 UNFINISHED = "its task is unfinished"

@@ -6,7 +6,7 @@ from ..backends.choice import backend_for
 from ..engine.ledger import Ledger
 from ..protocol.failure import Failure
 from ..protocol.sessions import Explain, ReadScreen, Terminal
-from .direct import Direct
+from ..runtime.direct import Direct
 
 
 class TerminalProbe(NamedTuple):

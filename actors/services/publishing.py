@@ -8,8 +8,8 @@ from ..errors import SegueError
 from ..plan.names import slug
 from ..protocol.failure import Failure
 from ..protocol.sessions import PublishPage
-from .direct import Direct
-from .preflight import find_superset
+from ..runtime.direct import Direct
+from ..runtime.preflight import find_superset
 
 _BY_HAND = "`segue report --html FILE` writes the page, to share it another way."
 

@@ -18,10 +18,10 @@ from ..plan.model import THIS_MACHINE, Check, Plan, Task
 from ..protocol import repository as git
 from ..protocol.effects import Operate
 from ..protocol.failure import Failure
-from .clock import AwakeClock
+from ..runtime.clock import AwakeClock
+from ..runtime.folder import RunFolder, disk_error
+from ..runtime.ports import MachinePorts
 from .diagnosis import Status
-from .folder import RunFolder, disk_error
-from .ports import MachinePorts
 
 Result = Literal["passes", "fails", "cannot_run", "times_out", "changes_files", "not_tried"]
 

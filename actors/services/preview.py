@@ -9,10 +9,10 @@ from ..plan.model import Plan
 from ..plan.names import slug
 from ..plan.problems import did_you_mean, listed
 from ..protocol.values import Claim, Evidence, Setting
+from ..runtime.checkout import find_checkout
+from ..runtime.plan_file import count_matches
 from ..screens.reading import Report
 from ..worker.prompt import prompt
-from .checkout import find_checkout
-from .plan_file import count_matches
 
 _SAMPLE_PORT = 20000
 _UNKNOWN = "(known once it has completed)"

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from ..coordinator.state import CoordinatorState
 from ..engine.ledger import Ledger
 from ..errors import SegueError
-from .folder import RunFolder, disk_error
-from .lifecycle import HaltedError
-from .trace_file import TraceReader
+from ..runtime.folder import RunFolder, disk_error
+from ..runtime.lifecycle import HaltedError
+from ..runtime.trace_file import TraceReader
 
 _PATIENCE_S = 120
 _POLL_S = 0.05

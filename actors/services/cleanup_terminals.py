@@ -9,8 +9,8 @@ from functools import partial
 from ..protocol.failure import Failure
 from ..protocol.sessions import CloseTerminal, Hints, ListTerminals, Terminal, Workspace
 from ..protocol.values import Setting
+from ..runtime.process_family import end_family
 from ..worker.state import WorkerState
-from .process_family import end_family
 from .remains import HERE, UNFINISHED, Holding, Item, Remains
 from .strays import described, strays
 

@@ -6,9 +6,9 @@ import msgspec
 
 from ..engine.summary import RunState, state_of
 from ..errors import SegueError
-from .folder import TRACE, home
-from .runs import ListedRun, all_runs, runs_here
-from .trace_file import TraceReader
+from ..runtime.folder import TRACE, home
+from ..runtime.runs import ListedRun, all_runs, runs_here
+from ..runtime.trace_file import TraceReader
 
 
 class RunEntry(msgspec.Struct, frozen=True):

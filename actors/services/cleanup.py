@@ -8,12 +8,12 @@ import contextlib
 from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor
 
+from ..runtime.clock import AwakeClock
+from ..runtime.folder import RunFolder
+from ..runtime.ports import MachinePorts
+from ..runtime.trace_file import TraceReader
 from . import cleanup_terminals, cleanup_workspaces
-from .clock import AwakeClock
-from .folder import RunFolder
-from .ports import MachinePorts
 from .remains import THREADS, Action, Item, Remains
-from .trace_file import TraceReader
 
 
 @contextlib.contextmanager

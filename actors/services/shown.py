@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from ..engine.summary import QuestionSummary
 from ..errors import SegueError
 from ..plan.names import slug
-from .folder import RunFolder, write_durably
+from ..runtime.folder import RunFolder, write_durably
 
 
 def record_shown(folder: RunFolder, questions: Iterable[QuestionSummary]) -> None:

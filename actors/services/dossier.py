@@ -15,7 +15,7 @@ from ..engine.summary import RunSummary, TaskSummary, summarize
 from ..policy.secrets import mask
 from ..protocol.repository import Kept
 from ..protocol.values import CheckResult
-from .ports import known_secrets
+from ..runtime.ports import known_secrets
 
 Checking = Literal["passed", "failed", "unfinished", "unchecked"]
 

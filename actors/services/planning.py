@@ -16,13 +16,13 @@ from ..plan.limits import FILE_BYTES_MAX
 from ..plan.model import Plan
 from ..plan.parse import parse_plan
 from ..plan.problems import Problems
+from ..runtime.checkout import Checkout, pin_base
+from ..runtime.folder import RunFolder, write_durably
+from ..runtime.plan_file import guess_test_command
+from ..runtime.runs import runs_here
+from ..runtime.trace_file import TraceReader
 from ..screens.programs import PROGRAMS
-from .checkout import Checkout, pin_base
-from .folder import RunFolder, write_durably
 from .new_files import create
-from .plan_file import guess_test_command
-from .runs import runs_here
-from .trace_file import TraceReader
 
 Settings = dict[str, Any]
 """Top-level keys of a plan, as they are written."""

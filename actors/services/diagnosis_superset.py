@@ -10,9 +10,9 @@ from ..protocol import sessions as port
 from ..protocol.failure import Failure
 from ..protocol.repository import Place
 from ..protocol.values import HostNeed, Setting
+from ..runtime.direct import Direct
 from .account import connect, host_named, must
 from .diagnosis import Finding
-from .direct import Direct
 
 FALLBACKS: dict[port.Feature, tuple[str, str]] = {
     "hints": ("snapshot", "segue reads each worker's screen instead"),

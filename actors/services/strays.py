@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import psutil
 
 from ..protocol.values import Setting
-from .process_family import MARK
+from ..runtime.process_family import MARK
 
 _NO_TERMINAL = ""
 

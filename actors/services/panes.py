@@ -6,7 +6,7 @@ from ..engine.ledger import Ledger
 from ..errors import SegueError
 from ..protocol.failure import Failure
 from ..protocol.sessions import ListPanes, ListTerminals, OpenPane, Terminal
-from .direct import Direct
+from ..runtime.direct import Direct
 
 _ELSEWHERE = "`segue watch` shows every worker, and `segue attach TASK` opens one."
 
