@@ -4,7 +4,7 @@ import io
 import os
 import sys
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, cast
 
 import typer
 
@@ -99,8 +99,7 @@ def build(only: str | None = None) -> typer.Typer:
 def main() -> None:
     word = sys.argv[1] if len(sys.argv) > 1 else None
     rest = [each for each in sys.argv[2:] if each != "--json"]
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+    cast("io.TextIOWrapper", sys.stdout).reconfigure(errors="replace")
     try:
         if word == "status" and len(rest) <= 1 and not any(each.startswith("-") for each in rest):
             # Building Typer's parser costs more than all the rest of this command.
