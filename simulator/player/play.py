@@ -16,7 +16,7 @@ from .inference import header_of
 from .person import Person
 from .player import Player
 from .recording import Recording
-from .session import Session
+from .session import SLACK_MS, Session
 from .transcript import read_transcript
 
 _AFTER_THE_END_MS = 3 * 3_600_000
@@ -63,11 +63,24 @@ class _Playing(Driver):
         self.start()
         recording = self.session.recording
         last_ms = max((recording.end_ms, *(each.at_ms for each in recording.commands)))
-        self.timeline.run(lambda: self._ended, 2 * last_ms + _AFTER_THE_END_MS)
+        limit_ms = 2 * last_ms + _AFTER_THE_END_MS
+        while self.timeline.run(lambda: self._ended, limit_ms) and self._was_resumed():
+            self.session.remark("The run could not start, and a person resumed it.")
+            self._ended = False
+            self.kill()
+            self.session.ledger = self.ledger
+            self.start()
         calls = [self.player.unanswered[id] for id in self._stuck()]
         if not calls and not self.is_over and not self.waits_for_person:
             calls = [self.player.last_call]
         return Played(self.ledger, bytes(self.disk), self._notes(calls[1:]), calls[0] if calls else None)
+
+    def _was_resumed(self) -> bool:
+        """Whether an export goes on past a halt."""
+        recording, halted = self.session.recording, self.ledger.coordinator.halted
+        if halted is None or not recording.exported or self.ledger.seq >= self._steps_max:
+            return False
+        return recording.calls[-1].at_ms > self.now_ms + SLACK_MS
 
     def _take(self, delivery: Delivery) -> None:
         """A call that the recording cannot answer does not time out: that would be a made-up failure."""
@@ -88,7 +101,8 @@ class _Playing(Driver):
         return [id for id, (actor, call) in calls if self.ledger.awaits(actor, call.ticket)]
 
     def _is_at_an_end(self) -> bool:
-        if self._from_outside or self.ledger.sends or self._person.has_commands:
+        commands_to_come = self._person.has_commands and self.ledger.coordinator.halted is None
+        if self._from_outside or self.ledger.sends or commands_to_come:
             return False
         if self.is_over:
             return True

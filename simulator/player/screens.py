@@ -28,6 +28,8 @@ class Screens:
         session, stretch = self._session, tape.stretch
         moment_ms, screens = tape.moment_ms(session.now_ms), stretch.screens
         last_ms = max(stretch.last_ms, tape.following.from_ms if tape.following else tape.ends_ms or 0)
+        # An export's next send is segue's own, which may come late when the job had to wait for a slot.
+        patient = patient or (session.recording.exported and tape.following is not None)
         if moment_ms > last_ms + _STALE_MS and tape.has_been_read and not tape.has_unseen and not patient:
             return None
         tape.has_been_read = True
@@ -84,8 +86,8 @@ class Screens:
         said = stretch.answers[index].call.reply(ReadTranscript(NOWHERE))
         if isinstance(said, Failure):
             return ""
-        ended = parse_report(said, tape.task).kind in ("done", "blocked") or self.state(tape) == "idle"
-        return said if ended else ""
+        at_rest = not self._session.recording.exported and self.state(tape) == "idle"
+        return said if at_rest or parse_report(said, tape.task).kind in ("done", "blocked") else ""
 
     def transcript(self, tape: Tape) -> Answer:
         answers = tape.stretch.answers

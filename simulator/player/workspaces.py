@@ -84,13 +84,13 @@ class Workspaces:
 
     def list_terminals(self, words: Words, worker: WorkerState) -> Answer:
         workspace, recording = words.flag("workspace"), self._recording
-        if recording.exported and (call := self._listing(workspace)):
+        if recording.exported and (call := self._listing(workspace, worker.phase == "census")):
             return as_recorded(call)
         tapes = (recording.tapes[id] for id in self._terminals.get(worker.job.id, ()))
         sessions = [{"terminalId": tape.id} for tape in tapes if not tape.closed]
         return self._session.model(words.command, printed({"sessions": sessions}))
 
-    def _listing(self, workspace: str) -> Recorded | None:
+    def _listing(self, workspace: str, before_launch: bool) -> Recorded | None:
         """The list of this moment, from between the latest launch that was played and the next."""
         until_ms = min(
             (each.call.at_ms for each in self.unplayed if each.workspace == workspace), default=None
@@ -101,6 +101,8 @@ class Workspaces:
             if call.words.flag("workspace") == workspace and (until_ms is None or call.at_ms <= until_ms)
         ]
         calls = [call for call in calls if call.at_ms >= self._changed_ms.get(workspace, 0)] or calls[-1:]
+        if before_launch and until_ms is not None and calls:
+            return calls[-1]
         moment_ms = self._session.now_ms + self._ahead_ms.get(workspace, 0) + SLACK_MS
         return next(
             (call for call in reversed(calls) if call.at_ms <= moment_ms), calls[0] if calls else None

@@ -5,6 +5,7 @@ import pytest
 from segue.actors.protocol.commands import Answer, Approve, Cancel, Deny, Retry
 from segue.simulator.player.play import play_transcript
 from segue.simulator.simulation import Simulation
+from segue.simulator.world.options import Options, Outage
 from support.transcripts import exported, lines_in, plan_of, save, statuses, summary_of
 
 PLAN = plan_of("""
@@ -96,6 +97,17 @@ def test_a_cancel_a_crash_and_a_retry_play_to_the_same_end(tmp_path):
     simulation.driver.kill()
     assert simulation.run().state == "failed"
     simulation.driver.steer(Retry())
+    assert simulation.run().state == "completed"
+
+    assert_plays_alike(simulation, tmp_path)
+
+
+def test_a_run_that_could_not_start_and_was_resumed_plays_to_the_same_end(tmp_path):
+    simulation = Simulation(PLAN, options=Options(outages=(Outage("", 0, 60_000),)))
+    assert simulation.run().problem
+    simulation.driver.kill()
+    simulation.timeline.after(60_000, simulation.driver.start)
+    simulation.timeline.run(lambda: simulation.driver.running, 10**6)
     assert simulation.run().state == "completed"
 
     assert_plays_alike(simulation, tmp_path)
