@@ -49,7 +49,8 @@ def sweep_and_report(seeds: range, brief: Brief, jobs: int | None, command: str,
         show_json({"seeds": len(seeds), "violations": violations, **counts})
     else:
         show(
-            f"{_counts('Faults injected', found.faults)}\n\n{_counts('Task transitions', found.transitions)}\n"
+            f"{_counts('Faults injected', found.faults)}\n\n"
+            f"{_counts('Task transitions', found.transitions)}\n"
         )
         for each in violations[:_SHOWN_MAX]:
             show(f"Seed {each['seed']}, step {each['step']}: {each['invariant']}: {each['detail']}")

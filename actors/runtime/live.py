@@ -100,6 +100,10 @@ class LiveRun:
         if self._error is not None:
             raise self._error
 
+    def stir(self) -> None:
+        """For a clock that has jumped: `drive` looks at its timers at once."""
+        self._stirred.set()
+
     def _resume(self) -> None:
         with self._turn:
             deliveries, repeats = self._system.resumption()

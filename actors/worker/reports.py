@@ -10,6 +10,8 @@ from .sight import Sight, is_fresh
 REMINDERS_MAX = 2
 _PLAIN_REPORT_STILL_MS = 400
 """Plain output has no sign that a turn has ended, other than that it stops."""
+_RESTLESS_MS = 5_000
+"""A program that prints on after its report, such as a heartbeat, has finished all the same."""
 _IDLE_STILL_MS = 3_000
 
 
@@ -20,7 +22,11 @@ def take(w: Worker, sight: Sight) -> bool:
     if reading.state != report.kind or not is_fresh(report, s.talk) or outbox.has_news(w):
         return False
     streaming = not sight.framed and not sight.at_shell and s.phase == "look"
-    if streaming and not pacing.settled(w, _PLAIN_REPORT_STILL_MS):
+    if (
+        streaming
+        and w.now_ms - s.talk.since_ms < _RESTLESS_MS
+        and not pacing.settled(w, _PLAIN_REPORT_STILL_MS)
+    ):
         return True
     if report.kind == "blocked":
         if s.claim != Claim(report):

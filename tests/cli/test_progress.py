@@ -22,7 +22,8 @@ from segue.cli.views.status import status_text
 from segue.simulator.simulation import Simulation
 from segue.simulator.world.options import Options, Outage, UsageLimit
 from support.project import SEGUE, WRITE_OWN_FILE
-from support.stories import MINUTE_MS, plan_of
+from support.stories import MINUTE_MS
+from support.world import plan_of
 
 NASTY = "[bold]注文\x1b[2J\x1b]0;title\x07 を\n処理 " * 30
 

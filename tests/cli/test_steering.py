@@ -12,7 +12,7 @@ from segue.cli.views.questions import commands_for, question_text
 from segue.simulator.simulation import Simulation
 from segue.simulator.world.options import Options
 from support.dormant import saved, segue
-from support.stories import plan_of
+from support.world import plan_of
 
 
 @pytest.fixture(autouse=True)

@@ -88,5 +88,5 @@ class Modelled:
         patch(MachinePorts, "ask", lambda _, request: self.ask(request))
         patch(MachinePorts, "operate", lambda _, call: self._answer(self.world.operate, call))
         for module in ("cleanup", "cleanup_workspaces"):  # The world has one thread.
-            patch(f"segue.actors.runtime.{module}.THREADS", 1)
+            patch(f"segue.actors.services.{module}.THREADS", 1)
         return setting.run

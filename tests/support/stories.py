@@ -15,7 +15,6 @@ class Story:
     """`inject` holds a fault's name and subject, and perhaps which opportunity it takes."""
 
     def __init__(self, *tasks, inject=(), generation="full", options=None, **top):
-        tasks = [{"id": task} if isinstance(task, str) else task for task in tasks]
         self.plan = plan_of(*tasks, **top)
         injections = tuple(Injection(*(*each, 0)[:3]) for each in inject)
         self.trial = Trial(Scenario(self.plan, 1, generation, {}, injections, Options(**options or {})))

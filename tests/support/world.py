@@ -43,6 +43,7 @@ class Clock:
 
 
 def plan_of(*tasks, **top):
+    tasks = [{"id": task} if isinstance(task, str) else task for task in tasks]
     tasks = [{"objective": "Do it.", **task} for task in tasks or ({"id": "a", "checks": ["test"]},)]
     return parse_plan(json.dumps({"tasks": tasks, **top}).encode(), "plan.json")
 

@@ -1,4 +1,4 @@
-"""The checker can fail: each bug here is planted from outside, and the sweep must catch it by its invariant."""
+"""The checker can fail: each bug is planted from outside, and the sweep must catch it by its invariant."""
 
 import pytest
 from msgspec.structs import replace
