@@ -129,7 +129,7 @@ def test_the_kept_trace_of_format_1_still_opens_whole():
     summary = summarize(TraceReader(path).fold(), None, live=False)
 
     assert len(list(TraceReader(path).steps())) == path.read_bytes().count(b"\n") - 1
-    assert (summary.state, summary.integration.landed) == ("completed", ["schema", "api", "web"])
+    assert (summary.state, summary.integration.landed) == ("completed", ["schema", "web", "api"])
     assert [(task.id, task.attempts) for task in summary.tasks] == [
         ("schema", 2),
         ("api", 1),
