@@ -1,7 +1,7 @@
 """The live driver: Pykka actors, a pool for their calls, and a trace that is synced before any call is made.
 
 Steps are decided under one lock, which numbers them and keeps the trace in their order. A step takes
-microseconds and no actor ever blocks, so the lock costs little.
+microseconds, and nothing blocks under the lock: one wait there, and every later step queues behind another.
 """
 
 import threading
@@ -9,9 +9,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Any
 
-import pykka
 from sortedcontainers import SortedList
 
 from ..engine.ledger import Ledger
@@ -24,6 +22,7 @@ from ..trace.codec import Encoder
 from . import inbox
 from .folder import RunFolder, disk_error
 from .journal import Action, Journal
+from .mailboxes import Mailboxes, Tell
 from .ports import Ports
 from .processes import Clock
 from .trace_file import TraceWriter
@@ -33,17 +32,6 @@ Observer = Callable[[Step, Ledger], None]
 
 _TICK_S = 0.1
 _SPARE_THREADS = 32
-
-
-class _Actor(pykka.ThreadingActor):
-    use_daemon_thread = True
-
-    def __init__(self, take: Callable[[Delivery], None]) -> None:
-        super().__init__()
-        self._take = take
-
-    def on_receive(self, message: Any) -> None:
-        self._take(message)
 
 
 class LiveRun:
@@ -69,10 +57,9 @@ class LiveRun:
         self._pool = ThreadPoolExecutor(
             2 * ledger.coordinator.plan.max_parallel + _SPARE_THREADS, "segue-call"
         )
-        self._turn = threading.RLock()
+        self._turn = threading.Lock()
         self._stirred = threading.Event()
-        self._actors: dict[str, pykka.ActorRef[_Actor]] = {}
-        self._mail: dict[str, int] = {}
+        self._mailboxes = Mailboxes(self._take)
         self._alarms: SortedList[tuple[int, str, str, str]] = SortedList()
         self._from_outside = 0
         self._commands: set[str] = set()
@@ -85,8 +72,10 @@ class LiveRun:
             self._resume()
             while self._error is None:
                 self._stirred.clear()
+                commands = self._new_commands()
                 with self._turn:
-                    self._take_commands()
+                    for steer in commands:
+                        self._tell(Delivery(COORDINATOR, steer))
                     delay_s = self._ring_alarms()
                     if not self._from_outside and (
                         self._ledger.is_over or (not wait and self._ledger.waits_for_person)
@@ -110,20 +99,13 @@ class LiveRun:
             for delivery in deliveries:
                 self._tell(delivery)
             for id, call in repeats.items():
-                self._submit(self._ledger.calls[id].actor, id, call)
+                self._submission(self._ledger.calls[id].actor, id, call)()
             for (actor, key), (id, due_ms) in self._ledger.timers.items():
                 self._alarms.add((due_ms, id, actor, key))
 
     def _tell(self, delivery: Delivery) -> None:
-        with self._turn:
-            if self._stopping:
-                return
-            name = delivery.actor
-            if name not in self._actors:
-                self._actors[name], self._mail[name] = _Actor.start(self._take), 0
-            self._mail[name] += 1
-            self._from_outside += delivery.cause is None
-            self._actors[name].tell(delivery)
+        self._from_outside += delivery.cause is None
+        self._mailboxes.reserve(delivery.actor)(delivery)
 
     def _take(self, delivery: Delivery) -> None:
         """Runs on the actor's own thread."""
@@ -135,7 +117,7 @@ class LiveRun:
                 if step is not None:
                     self._record(step)
                 self._from_outside -= delivery.cause is None
-                self._retire(delivery.actor)
+                self._mailboxes.taken(delivery.actor, self._has_ended(delivery.actor))
             except BaseException as error:
                 self._fail(error)
 
@@ -144,7 +126,7 @@ class LiveRun:
         for index, effect in enumerate(step.effects):
             id = f"{step.seq}.e{index}"
             if not isinstance(effect, Timer):
-                once_durable.append(partial(self._submit, step.actor, id, effect))
+                once_durable.append(self._submission(step.actor, id, effect))
             elif effect.due_ms is not None:
                 self._alarms.add((effect.due_ms, id, step.actor, effect.key))
                 if effect.due_ms - step.t < _TICK_S * 1000:
@@ -159,22 +141,19 @@ class LiveRun:
         if self._ledger.coordinator.ending is not None:
             self._stirred.set()
 
-    def _retire(self, name: str) -> None:
-        """A job that has ended needs no thread. Its next message, if any comes, starts another."""
-        self._mail[name] -= 1
-        worker = self._ledger.workers.get(name.removeprefix(WORKER_PREFIX))
-        if name.startswith(WORKER_PREFIX) and not self._mail[name] and worker and worker.phase == "ended":
-            del self._mail[name]
-            self._actors.pop(name).stop(block=False)
+    def _has_ended(self, actor: str) -> bool:
+        worker = self._ledger.workers.get(actor.removeprefix(WORKER_PREFIX))
+        return actor.startswith(WORKER_PREFIX) and worker is not None and worker.phase == "ended"
 
-    def _submit(self, actor: str, id: str, call: Exec | Operate) -> None:
-        if not self._stopping:
-            self._pool.submit(self._call, actor, id, call)
+    def _submission(self, actor: str, id: str, call: Exec | Operate) -> Action:
+        return partial(self._pool.submit, self._call, self._mailboxes.reserve(actor), actor, id, call)
 
-    def _call(self, actor: str, id: str, call: Exec | Operate) -> None:
+    def _call(self, tell: Tell, actor: str, id: str, call: Exec | Operate) -> None:
+        if self._stopping:
+            return
         try:
             result = self._ports.execute(call) if isinstance(call, Exec) else self._ports.operate(call)
-            self._tell(Delivery(actor, Outcome(call.ticket, result), id))
+            tell(Delivery(actor, Outcome(call.ticket, result), id))
         except BaseException as error:
             self._fail(error)
 
@@ -186,11 +165,11 @@ class LiveRun:
                 self._tell(Delivery(actor, Alarm(key), id))
         return min((self._alarms[0][0] - now_ms) / 1000, _TICK_S) if self._alarms else _TICK_S
 
-    def _take_commands(self) -> None:
-        for id in inbox.waiting(self._folder):
-            if id not in self._commands and (steer := inbox.read(self._folder, id)):
-                self._commands.add(id)
-                self._tell(Delivery(COORDINATOR, steer))
+    def _new_commands(self) -> list[Steer]:
+        ids = [id for id in inbox.waiting(self._folder) if id not in self._commands]
+        commands = [steer for id in ids if (steer := inbox.read(self._folder, id))]
+        self._commands.update(steer.id for steer in commands)
+        return commands
 
     def _journal_failed(self, error: BaseException) -> None:
         if isinstance(error, OSError):
@@ -209,5 +188,4 @@ class LiveRun:
         self._journal.close()
         self._ports.stop()
         self._pool.shutdown(cancel_futures=True)
-        for actor in self._actors.values():
-            actor.stop()
+        self._mailboxes.stop()
