@@ -5,7 +5,7 @@ Jobs wait in lanes, by what could stop them, so admission looks only at the head
 
 from typing import NamedTuple
 
-from ..plan.layout import PORTS_PER_JOB
+from ..plan.layout import FIRST_PORT, PORT_RANGES, PORTS_PER_JOB
 from ..protocol import coordinator_events as e
 from ..protocol import messages as m
 from ..protocol.values import Seat
@@ -15,9 +15,6 @@ from .rows import JobRow, Lane, Rank
 from .state import CoordinatorState
 
 FAILURES_KEY = "failures"
-_FIRST_PORT = 20_000
-_PORT_RANGES = 1200
-"""They end below the ports that the system hands out."""
 
 
 class Choice(NamedTuple):
@@ -73,7 +70,7 @@ def _has_room(s: CoordinatorState, host: str) -> bool:
 
 
 def _may_launch(s: CoordinatorState, host: str, agent: str) -> bool:
-    known = agent in s.sites[host].agents
+    known = agent in s.sites[host].agents and host not in s.outdated
     return known and (host, agent) not in s.limits and f"login:{host}:{agent}" not in s.question_keys
 
 
@@ -91,7 +88,7 @@ def _seat(c: Coordinator, job: JobRow, host: str, agent: str) -> None:
     s = c.s
     new, task = job.host is None, s.task_of(job)
     room = s.rooms.get((host, task.workspace)) if task.workspace is not None else None
-    port = job.port or _FIRST_PORT + (s.setting.port_offset + s.seatings) % _PORT_RANGES * PORTS_PER_JOB
+    port = job.port or FIRST_PORT + (s.setting.port_offset + s.seatings) % PORT_RANGES * PORTS_PER_JOB
     folder = job.folder or (room.folder if room is not None and room.occupants else job.id)
     c.emit(e.JobSeated(job.id, host, agent, port, folder, c.d.wall_ms))
     c.touch(job)

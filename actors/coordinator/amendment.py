@@ -4,10 +4,10 @@ from msgspec.structs import replace
 
 from ..errors import SegueError
 from ..plan.graph import cycles
-from ..plan.model import Plan
+from ..plan.model import Plan, Task
 from ..protocol import coordinator_events as e
 from ..protocol import messages as m
-from . import jobs, landing, sites, tasks
+from . import landing, revival, sites, tasks
 from .admission import FAILURES_KEY
 from .context import Coordinator
 from .rows import TaskRow
@@ -19,6 +19,7 @@ _FIXED_ONCE_BEGUN = ("after", "read_only", "workspace")
 def amend(c: Coordinator, edited: Plan) -> None:
     s = c.s
     plan = _merged(s, edited)
+    old_plan, permissions = s.plan, s.permissions
     before = {id: row.task for id, row in s.tasks.items()}
     for row in s.tasks.values():
         if row.author is not None and not _has_begun(s, row):
@@ -28,16 +29,35 @@ def amend(c: Coordinator, edited: Plan) -> None:
     if plan.integrate and s.landing is None:
         landing.begin(c)
     sites.discover(c)
-    for id, row in s.tasks.items():
-        if row.failure is None:
-            tasks.make_ready(c, row)
-        elif row.task != before[id] and not _is_stopping(s, row):
-            tasks.revive(c, row)
     for job in s.jobs.values():
         if job.host is not None and job.phase != "ended":
-            c.tell(job, m.Revise(jobs.spec_of(s, job), s.sites[job.host]))
-            if s.permissions is not None:
-                c.tell(job, m.Permit(s.permissions))
+            sites.revise(c, job)
+    if s.permissions != permissions:
+        permit(c)
+    for id, row in s.tasks.items():
+        _follow_edit(c, row, before.get(id, row.task), old_plan)
+
+
+def _follow_edit(c: Coordinator, row: TaskRow, old: Task, old_plan: Plan) -> None:
+    s, task = c.s, row.task
+    if row.failure is None:
+        if task.terms != old.terms and tasks.is_in_review(s, row):
+            tasks.recall(c, row)
+        tasks.make_ready(c, row)
+        return
+    names = [name for name in (task.agent, task.fallback, task.review) if name]
+    edited = task != old or any(s.plan.agents.get(name) != old_plan.agents.get(name) for name in names)
+    if edited and row.failure != tasks.CANCELLED and not _is_stopping(s, row):
+        revival.revive(c, row)
+
+
+def permit(c: Coordinator) -> None:
+    """Tells the rules to every job that may yet meet a dialog."""
+    s = c.s
+    for job in s.jobs.values():
+        unfinished = job.phase != "ended" or (not job.landing and s.tasks[job.task].commit is None)
+        if job.host is not None and job.manned and unfinished:
+            c.tell(job, m.Permit(s.permissions))
 
 
 def _has_begun(s: CoordinatorState, row: TaskRow) -> bool:

@@ -1,5 +1,7 @@
 """A person's answers to open questions."""
 
+from difflib import get_close_matches
+
 from ..errors import SegueError
 from ..plan.model import HUMAN
 from ..policy import retry
@@ -21,8 +23,16 @@ def question_for(s: CoordinatorState, target: str) -> OpenQuestion:
     if target in s.tasks:
         raise SegueError(f"Task {target} has no open question.", "`segue inbox` lists those that are open.")
     if target not in s.questions:
-        raise SegueError(f"There is no task or open question {target}.", "`segue inbox` lists the questions.")
+        fix = way_to_task(s, target, "`segue inbox` lists the questions.")
+        raise SegueError(f"There is no task or open question {target}.", fix)
     return s.questions[target]
+
+
+def way_to_task(s: CoordinatorState, unknown: str, otherwise: str = "`segue status` lists the tasks.") -> str:
+    if unknown == s.setting.run:
+        return f"That is the run's name. Give it as `--run {unknown}`."
+    close = get_close_matches(unknown, s.tasks, n=1)
+    return f"Did you mean {close[0]}?" if close else otherwise
 
 
 def answer(c: Coordinator, command: commands.Answer) -> None:

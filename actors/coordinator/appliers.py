@@ -51,7 +51,9 @@ def steered(s: State, event: e.Steered) -> None:
 
 @on(e.PlanAmended)
 def plan_amended(s: State, event: e.PlanAmended) -> None:
+    new_agents = event.plan.agents != s.plan.agents
     s.adopt(event.plan)
+    s.outdated = {host for host in s.hosts if new_agents or host in s.outdated}
 
 
 @on(e.RuleAdded)
@@ -71,6 +73,7 @@ def publishing(s: State, event: e.Publishing) -> None:
 def site_opened(s: State, event: e.SiteOpened) -> None:
     s.sites[event.site.name] = event.site
     s.down.pop(event.site.name, None)
+    s.outdated.discard(event.site.name)
 
 
 @on(e.SiteClosed)
@@ -131,6 +134,9 @@ def task_completed(s: State, event: e.TaskCompleted) -> None:
     for child in row.children:
         s.tasks[child].unmet -= 1
     _vacate(s, row)
+    room = s.room_of(s.jobs[row.author]) if row.author else None
+    if room is not None and room.history.head and not row.task.read_only:
+        room.history = replace(room.history, head=event.commit)
     if row.author and row.evidence and not row.evidence.published and not row.task.read_only:
         s.unpublished.append((s.jobs[row.author].host, event.carry[0]))
     if s.landing and not row.task.read_only:
@@ -246,6 +252,11 @@ def job_seated(s: State, event: e.JobSeated) -> None:
 @on(e.JobMoved)
 def job_moved(s: State, event: e.JobMoved) -> None:
     _move(s, s.jobs[event.job], event.phase)
+
+
+@on(e.JobOrdered)
+def job_ordered(s: State, event: e.JobOrdered) -> None:
+    s.jobs[event.job].orders += 1
 
 
 @on(e.JobTried)

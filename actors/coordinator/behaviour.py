@@ -7,7 +7,17 @@ from .context import Coordinator
 from .rows import JobRow
 from .state import CoordinatorState
 
-News = m.Conflicted | m.Verified | m.Rejected | m.Ask | m.Withdraw | m.LimitHit | m.GateWanted | m.GatePassed
+News = (
+    m.Conflicted
+    | m.Verified
+    | m.Deferred
+    | m.Rejected
+    | m.Ask
+    | m.Withdraw
+    | m.LimitHit
+    | m.GateWanted
+    | m.GatePassed
+)
 
 
 def handle(c: Coordinator, message: m.Message) -> None:
@@ -52,7 +62,7 @@ def _dispatch(c: Coordinator, message: m.Message) -> None:
         case _:
             assert isinstance(message, News), message
             job = c.s.jobs[message.job]
-            if job.phase in ("stopping", "ended"):
+            if job.phase in ("stopping", "ended") and not isinstance(message, m.GatePassed):
                 c.emit(e.Ignored(f"Job {job.id} has been stopped."))
             else:
                 _hear(c, job, message)
@@ -78,6 +88,13 @@ def _start(c: Coordinator) -> None:
 def _hear(c: Coordinator, job: JobRow, news: News) -> None:
     s = c.s
     match news:
+        case m.Verified(orders=orders) if orders != job.orders or (
+            not job.landing and s.tasks[job.task].held
+        ):
+            _hear(c, job, m.Deferred(job.id))
+        case m.Deferred():
+            c.end(job)
+            c.queue(job, again=True)
         case m.Verified(_, evidence, claim):
             c.end(job)
             if job.landing:
@@ -103,7 +120,7 @@ def _hear(c: Coordinator, job: JobRow, news: News) -> None:
                 c.move(job, "parked")
         case m.Withdraw():
             c.leave_question(job)
-            c.leave_limit(job)
+            sites.limit_left(c, job)
             if job.phase == "parked":
                 c.queue(job)
         case m.LimitHit():

@@ -23,6 +23,8 @@ class Coordinator:
             self.touched[job.task] = None
 
     def tell(self, job: JobRow, message: m.Message) -> None:
+        if isinstance(message, m.Order):
+            self.emit(e.JobOrdered(job.id))
         self.d.send(WORKER_PREFIX + job.id, message)
 
     def announce(self, event: str, text: str) -> None:

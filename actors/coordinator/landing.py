@@ -86,6 +86,8 @@ def verified(c: Coordinator, job: JobRow, evidence: Evidence) -> None:
     if job.role == "repair":
         c.emit(e.BatchRepaired(jobs.published(c.s, job.id, evidence.commit)))
         _try(c, batch.tasks)
+    elif job.spec is not None and job.spec.task.checks != c.s.plan.integration.checks:
+        _try(c, batch.tasks)  # The plan has been edited meanwhile.
     elif not batch.tasks:
         c.emit(e.BaseChecked(passes=True))
     else:

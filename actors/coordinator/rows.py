@@ -63,6 +63,7 @@ class JobRow(msgspec.Struct):
     agent: str = ""
     port: int = 0
     folder: str = ""
+    orders: int = 0
     attempts: int = 0
     allowance: int = 0
     fault: Fault | None = None

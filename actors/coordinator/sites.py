@@ -4,6 +4,7 @@ from ..plan.model import HUMAN, Plan
 from ..protocol import coordinator_events as e
 from ..protocol import messages as m
 from ..protocol.values import HOSTS, HostNeed, Question, Site
+from . import jobs
 from .context import Coordinator
 from .rows import JobRow
 
@@ -45,9 +46,18 @@ def needs_of(plan: Plan, landing_host: str | None) -> tuple[HostNeed, ...]:
 
 
 def host_up(c: Coordinator, site: Site) -> None:
+    changed = c.s.sites.get(site.name, site) != site
     c.emit(e.SiteOpened(site))
+    for job in c.s.jobs.values() if changed else ():
+        if job.host == site.name and job.phase != "ended":
+            revise(c, job)
     c.close_question(f"host:{site.name}")
     _touch_jobs_on(c, site.name)
+
+
+def revise(c: Coordinator, job: JobRow) -> None:
+    assert job.host is not None
+    c.tell(job, m.Revise(jobs.spec_of(c.s, job), c.s.sites[job.host]))
 
 
 def host_down(c: Coordinator, down: m.HostDown) -> None:
@@ -79,6 +89,16 @@ def limit_hit(c: Coordinator, job: JobRow, hit: m.LimitHit) -> None:
     if hit.frees_slot:
         c.move(job, "parked")
     lift_limits(c)
+
+
+def limit_left(c: Coordinator, job: JobRow) -> None:
+    """When the last agent that waited has gone on, the limit is over, whatever its notice said."""
+    if not job.limited or job.host is None:
+        return
+    c.leave_limit(job)
+    alike = (other for other in c.s.live.values() if (other.host, other.agent) == (job.host, job.agent))
+    if (job.host, job.agent) in c.s.limits and not any(other.limited for other in alike):
+        c.emit(e.AgentLimited(job.host, job.agent, None))
 
 
 def lift_limits(c: Coordinator) -> None:

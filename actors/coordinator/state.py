@@ -34,6 +34,8 @@ class CoordinatorState:
 
         self.sites: dict[str, Site] = {}
         self.down: dict[str, HostDown] = {}
+        self.outdated: set[str] = set()
+        """Hosts whose site does not know the edited plan's agents yet."""
         self.limits: dict[tuple[str, str], int] = {}
 
         self.tasks: dict[str, TaskRow] = {}

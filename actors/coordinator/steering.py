@@ -1,6 +1,5 @@
 """Carries out a person's commands. One that cannot be carried out is refused before it changes anything."""
 
-from difflib import get_close_matches
 from typing import assert_never
 
 from ..errors import SegueError
@@ -10,7 +9,7 @@ from ..protocol import coordinator_events as e
 from ..protocol import messages as m
 from ..protocol.values import Claim
 from ..screens.reading import Report
-from . import amendment, answers, landing, sites, tasks
+from . import amendment, answers, landing, revival, sites, tasks
 from .admission import FAILURES_KEY
 from .context import Coordinator
 from .rows import JobRow, TaskRow
@@ -65,9 +64,7 @@ def _carry_out(c: Coordinator, command: commands.Command) -> None:
 
 def _row(c: Coordinator, id: str) -> TaskRow:
     if id not in c.s.tasks:
-        close = get_close_matches(id, c.s.tasks, n=1)
-        fix = f"Did you mean {close[0]}?" if close else "`segue status` lists the tasks."
-        raise SegueError(f"There is no task {id} in this run.", fix)
+        raise SegueError(f"There is no task {id} in this run.", answers.way_to_task(c.s, id))
     return c.s.tasks[id]
 
 
@@ -108,14 +105,10 @@ def _reopen(c: Coordinator) -> None:
 
 
 def _allow(c: Coordinator, rule: str) -> None:
-    s = c.s
     if not rule.strip():
         raise SegueError("The rule is empty.", 'Give a pattern such as "pytest *".')
     c.emit(e.RuleAdded(rule))
-    assert s.permissions is not None
-    for job in s.jobs.values():
-        if job.host is not None and job.manned and (job.phase != "ended" or s.tasks[job.task].commit is None):
-            c.tell(job, m.Permit(s.permissions))
+    amendment.permit(c)
 
 
 def _retry(c: Coordinator, target: str | None, text: str) -> None:
@@ -128,6 +121,7 @@ def _retry(c: Coordinator, target: str | None, text: str) -> None:
     else:
         rows = [_row(c, target)]
         if rows[0].failure is None:
+            _unfinished(c, target)
             fix = (
                 f"`segue inbox` shows what it waits for, and `segue send {target} TEXT` tells its agent more."
             )
@@ -138,7 +132,7 @@ def _retry(c: Coordinator, target: str | None, text: str) -> None:
     if target is None:
         c.close_question(FAILURES_KEY)
     for row in rows:
-        tasks.revive(c, row, text)
+        revival.revive(c, row, text)
 
 
 def _require_stopped(c: Coordinator, row: TaskRow) -> None:
@@ -176,15 +170,17 @@ def _verify(c: Coordinator, row: TaskRow, summary: str) -> None:
     if job is None or job.host is None:
         raise SegueError(f"Task {id} has no workspace yet.", "`segue status` shows what it waits for.")
     _require_stopped(c, row)
-    if row.job != job.id or (job.phase == "ended" and row.failure is None):
-        fix = "Only a task whose author has its turn can be verified. `segue retry` takes up a failed one."
-        raise SegueError(f"Task {id} is with its reviewer, or with a repair.", fix)
+    if c.s.jobs[row.job or job.id].role == "repair":
+        fix = "`segue status` shows how that stands. `segue retry` takes up a failed one."
+        raise SegueError(f"Task {id} has no workspace until its dependencies' conflict is repaired.", fix)
     if row.held:
         _hold(c, row, held=False)
     c.tell(job, m.TakeClaim(Claim(Report("done", summary or "Finished by a person."), by_person=True)))
     if row.failure is not None:
         _reopen(c)
-        tasks.revive(c, row, attempts=1)
+        revival.revive_to_verify(c, row)
+    elif tasks.is_in_review(c.s, row):
+        tasks.recall(c, row)
 
 
 def _integrate(c: Coordinator) -> None:

@@ -14,6 +14,7 @@ from . import jobs
 from .admission import FAILURES_KEY
 from .context import Coordinator
 from .rows import JobRow, TaskRow
+from .state import CoordinatorState
 
 CANCELLED = "cancelled"
 SAME_FAILURES_MAX = 3
@@ -66,6 +67,21 @@ def _seek_review(c: Coordinator, row: TaskRow) -> None:
         c.start(jobs.review(c.s, row, job.host), row.task.id)
 
 
+def is_in_review(s: CoordinatorState, row: TaskRow) -> bool:
+    if row.job is None or row.commit is not None or row.failure is not None:
+        return False
+    job = s.jobs[row.job]
+    return job.role == "review" or (job.phase == "ended" and job.question is not None)
+
+
+def recall(c: Coordinator, row: TaskRow) -> None:
+    """Takes a task back from its review, for its work to be verified again."""
+    assert row.job is not None
+    stop(c, c.s.jobs[row.job])
+    c.leave_question(author_of(c, row))
+    c.queue(author_of(c, row), again=True)
+
+
 def reviewed(
     c: Coordinator, row: TaskRow, reviewer: str, approved: bool, summary: str, findings: str | None = None
 ) -> None:
@@ -76,10 +92,10 @@ def reviewed(
     elif reviewer != HUMAN and row.rounds >= row.task.review_rounds:
         fail(c, row, f"Not approved after {row.rounds} rounds of review: {summary}", "review")
     else:
-        c.queue(author_of(c, row), again=True, note=_review_note(row.reviews[-1]))
+        c.queue(author_of(c, row), again=True, note=review_note(row.reviews[-1]))
 
 
-def _review_note(review: e.TaskReviewed) -> Note:
+def review_note(review: e.TaskReviewed) -> Note:
     note = retry.from_person(review.summary or "No reason was given.", "The reviewer asks for changes:")
     return replace(note, findings=review.findings)
 
@@ -176,8 +192,9 @@ def _suspect_the_plan(c: Coordinator, signature: str) -> None:
 def cancel(c: Coordinator, row: TaskRow, reason: str = CANCELLED) -> None:
     if row.job is not None:
         stop(c, c.s.jobs[row.job])
-    if row.author is not None:
-        c.leave_question(author_of(c, row))
+    if row.author is not None and (author := author_of(c, row)).host is not None:
+        c.leave_question(author)
+        c.tell(author, m.TakeClaim(None))
     fail(c, row, reason)
 
 
@@ -186,31 +203,9 @@ def stop(c: Coordinator, job: JobRow) -> None:
     if job.phase in ("ended", "stopping"):
         return
     if job.host is None or (job.phase == "queued" and job.again):
+        if job.note is not None and job.fault is None:
+            c.tell(job, m.Tell(job.note))  # A reviewer's words are kept for a retry.
         c.end(job)
     else:
         c.end(job, "stopping")
         c.tell(job, m.Stop())
-
-
-def revive(c: Coordinator, row: TaskRow, text: str = "", attempts: int | None = None) -> None:
-    """Gives a failed task its attempts again, at the job where it failed."""
-    s = c.s
-    c.emit(e.TaskRevived(row.task.id))
-    touch_with_dependents(c, row)
-    job = s.jobs[row.job] if row.job else None
-    if job is None or (job.host is None and job.spec is None):
-        make_ready(c, row)
-        return
-    note = retry.from_person(text) if text else None
-    if job.role == "review" and job.fault is None and job.host is not None and row.reviews:
-        if not row.reviews[-1].approved and row.evidence and row.reviews[-1].commit == row.evidence.commit:
-            job, note = author_of(c, row), note or _review_note(row.reviews[-1])
-    elif note is None and job.fault is not None and job.fault.kind not in ("setup", "broken"):
-        note = retry.feedback(job.fault)
-    if job.host is None:
-        c.queue(job)
-        return
-    more = s.task_of(job).attempts if attempts is None else attempts
-    agent = job.agent if attempts is not None or not job.manned else s.task_of(job).agent
-    c.emit(e.JobTried(job.id, job.attempts + 1, job.attempts + more, agent))
-    c.queue(job, again=True, note=note if attempts is None else None, revived=True)

@@ -20,8 +20,8 @@ from ..protocol.step import Step
 from ..protocol.values import COORDINATOR, HOSTS, WORKER_PREFIX
 from ..protocol.worker_events import Assigned
 from ..worker import behaviour as worker
+from ..worker.appliers import APPLIERS as WORKER_APPLIERS
 from ..worker.context import Worker
-from ..worker.state import APPLIERS as WORKER_APPLIERS
 from ..worker.state import WorkerState
 from .ledger import Ledger
 

@@ -6,6 +6,7 @@ end is stamped too, and what was written after the stamp is somebody's work.
 """
 
 import re
+from collections.abc import Callable
 from shlex import quote
 
 from ..protocol.repository import EXCHANGE, Ran, Run
@@ -19,11 +20,11 @@ from .text import printable, short_name
 _STAMP = '"$own/segue-command-ended"'
 
 
-def run(site: Site, operation: Run) -> Ran:
+def run(site: Site, operation: Run, unwanted: Callable[[], bool]) -> Ran:
     command = _command(operation)
     if operation.purpose == "plain":
         site.run(":")
-        return _execute(site, operation, command)
+        return _execute(site, operation, command, unwanted)
     before = settled_survey(site)
     before.ledger.underway = Underway(operation.purpose, before.changes, before.staged)
     # What a check overwrites can only be put back if git has its content.
@@ -31,7 +32,7 @@ def run(site: Site, operation: Run) -> Ran:
     storing = _storing(edited if operation.purpose == "check" else [])
     (stamp,) = site.parts(f"find_own\n: >{_STAMP}\n{storing}{before.ledger.saving()}printf %s {_STAMP}")
     stamping = f"code=$?\necho 2>/dev/null >{quote(stamp)}\nexit $code"
-    ran = _execute(site, operation, f"trap : TERM HUP\n{command}\n{stamping}")
+    ran = _execute(site, operation, f"trap : TERM HUP\n{command}\n{stamping}", unwanted)
     after = survey(site)
     changed = _settle(site, after)
     if operation.purpose == "setup":
@@ -80,8 +81,10 @@ def _command(operation: Run) -> str:
     return script
 
 
-def _execute(site: Site, operation: Run, script: str) -> Ran:
-    job = Job(site.entry + script, site.key, operation.timeout_ms, tail=True, lock=operation.lock)
+def _execute(site: Site, operation: Run, script: str, unwanted: Callable[[], bool]) -> Ran:
+    job = Job(
+        site.entry + script, site.key, operation.timeout_ms, tail=True, lock=operation.lock, unwanted=unwanted
+    )
     finished = site.shell.run(job)
     output = finished.stdout.decode(errors="replace")
     if finished.exit == 127 and output.startswith("cannot start /bin/sh"):

@@ -22,9 +22,12 @@ class GitRepository:
         self._store = files.Store(store)
         self._shell_for = shell_for
         self._turns = Turns()
+        self._interrupted: set[str] = set()
 
     def perform(self, place: Place, operation: Operation) -> Result:
         """Safe to call from any thread."""
+        if isinstance(operation, port.Interrupt):
+            self._interrupted.add(operation.name)
         result = self._in_turn(place, operation)
         return disk.excused(result, Path(place.path), Path(self._root)) if place.host is None else result
 
@@ -56,7 +59,10 @@ class GitRepository:
                 home = Site(self._shell_for(Place(self._root)), self._root, site.key)
                 return furnish.furnish(site, operation, home)
             case port.Run():
-                return commands.run(site, operation)
+                return commands.run(site, operation, lambda: operation.name in self._interrupted)
+            case port.Interrupt():
+                commands.settled_survey(site)
+                return port.Done()
             case port.Collect():
                 return collect.collect(site, operation)
             case port.Diff():
@@ -80,7 +86,9 @@ def _subject(place: Place, operation: Operation) -> object:
     match operation:
         case port.Checkout() | port.RemoveCheckout():
             return operation.path
-        case port.Advance() | port.Furnish() | port.Collect() | port.Run(purpose="setup" | "check"):
+        case port.Run(purpose="plain"):
+            return (place.path, operation)
+        case port.Advance() | port.Furnish() | port.Collect() | port.Run() | port.Interrupt():
             return place.path
         case port.MoveBranch():
             return ("branch", operation.branch)

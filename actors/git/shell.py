@@ -5,6 +5,7 @@ import os
 import secrets
 import shlex
 import tempfile
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 from ..protocol.failure import Failure, FailureKind
@@ -69,6 +70,8 @@ class Job(NamedTuple):
     tail: bool = False
     """Keep only the last `TAIL_BYTES` of stdout and stderr together."""
     lock: str | None = None
+    unwanted: Callable[[], bool] | None = None
+    """Once this is true the job is ended."""
 
 
 class Shell(Protocol):
@@ -93,7 +96,7 @@ class LocalShell:
             take = (
                 f'take_lock {short_name(job.lock)} {os.getpid()} {secrets.token_hex(4)} && printf %s "$held"'
             )
-            taken = self._run(Job(TAKE_LOCK + take, job.key, _UNTIMED_MS))
+            taken = self._run(Job(TAKE_LOCK + take, job.key, _UNTIMED_MS, unwanted=job.unwanted))
             if taken.exit != 0:
                 raise Trouble(f"Cannot take the lock {job.lock}: {decode(taken.stderr).strip()}")
             try:
@@ -116,6 +119,7 @@ class LocalShell:
             timeout_ms=job.timeout_ms,
             output_bytes_max=TAIL_BYTES if job.tail else REPLY_BYTES_MAX,
             merge_stderr=job.tail,
+            unwanted=job.unwanted,
         )
         if self._processes.stopped:
             raise Trouble("segue was interrupted.", "unknown")

@@ -79,7 +79,7 @@ class TerminalShell:
             "tail_bytes": TAIL_BYTES + 1 if job.tail else "",
             "length": DOWNLOAD_BYTES,
         }
-        header, first = self._exchange(scripts.RUN, name | settings, payload[last:])
+        header, first = self._exchange(scripts.RUN, name | settings, payload[last:], job.unwanted)
         code, late, stdout_bytes, size_bytes = map(int, header.split(",")[1:])
         if stdout_bytes > REPLY_BYTES_MAX:
             return Finished(code, cut=True)
@@ -99,7 +99,13 @@ class TerminalShell:
             cls._last_stamp = max(cls._last_stamp + 1, time.time_ns() // 1_000_000)
             return cls._last_stamp
 
-    def _exchange(self, script: str, settings: dict[str, object], data: bytes = b"") -> tuple[str, bytes]:
+    def _exchange(
+        self,
+        script: str,
+        settings: dict[str, object],
+        data: bytes = b"",
+        unwanted: Callable[[], bool] | None = None,
+    ) -> tuple[str, bytes]:
         token = secrets.token_hex(6)
         assignments = " ".join(f"{name}={value}" for name, value in settings.items())
         text = f"token={token} {assignments}\n{scripts.COMMON}{script}"
@@ -111,7 +117,7 @@ class TerminalShell:
             raise Trouble(created.detail, created.kind)
         terminal = Terminal(self._host, self._workspace, created)
         try:
-            screen = self._await_end(terminal, token)
+            screen = self._await_end(terminal, token, unwanted)
         finally:
             self._ask(CloseTerminal(terminal))
         frame = re.search(f"BEGIN_{token}:([A-Za-z0-9+/=]*):([a-z0-9,]+);END_{token}", screen)
@@ -127,10 +133,12 @@ class TerminalShell:
             raise Trouble(f"On the host {self._host}: {decode(content)}")
         return header, content
 
-    def _await_end(self, terminal: Terminal, token: str) -> str:
+    def _await_end(self, terminal: Terminal, token: str, unwanted: Callable[[], bool] | None) -> str:
         """The screen without its white space. Silence is counted in waits, so this machine may sleep."""
         previous, silence_seconds, pause_seconds, failures = None, 0.0, 0.02, 0
         while silence_seconds < SILENCE_SECONDS_MAX:
+            if unwanted and unwanted():
+                raise self._lost("it was interrupted")  # Closing its terminal ends it.
             read = self._ask(ReadScreen(terminal, whole=True))
             if isinstance(read, Failure):
                 failures += 1

@@ -3,6 +3,9 @@
 from ..protocol.repository import EXCHANGE, Place
 from ..protocol.values import Setting
 
+FIRST_PORT = 20_000
+PORT_RANGES = 1200
+"""They end below the ports that the system hands out."""
 PORTS_PER_JOB = 10
 
 

@@ -53,6 +53,21 @@ class Task(Record, frozen=True):
     planning: bool = False
     """Set by `segue plan`: the task's findings must be a valid plan."""
 
+    @property
+    def brief(self) -> object:
+        """What the work is to be."""
+        return self.objective, self.acceptance
+
+    @property
+    def furnishing(self) -> object:
+        return self.setup, self.copy
+
+    @property
+    def terms(self) -> object:
+        """All that a verdict on the work depends on."""
+        rules = self.files, self.protect, self.checks, self.allow_empty, self.commit, self.verify, self.review
+        return self.brief, self.furnishing, rules
+
 
 class Agent(Record, frozen=True):
     """An `[agents.NAME]` table."""

@@ -168,6 +168,10 @@ class JobMoved(Record, frozen=True, tag="job_moved"):
     phase: JobPhase
 
 
+class JobOrdered(Record, frozen=True, tag="job_ordered"):
+    job: str
+
+
 class JobTried(Record, frozen=True, tag="job_tried"):
     job: str
     attempts: int
@@ -286,6 +290,7 @@ CoordinatorEvent = (
     | JobQueued
     | JobSeated
     | JobMoved
+    | JobOrdered
     | JobTried
     | JobLimited
     | JobFaulted

@@ -18,3 +18,8 @@ FailureKind = Literal[
 class Failure(Record, frozen=True, tag="failure"):
     kind: FailureKind
     detail: str
+
+    @property
+    def is_final(self) -> bool:
+        """Whether the same call would fail again."""
+        return self.kind in ("refused", "gone", "unsupported")

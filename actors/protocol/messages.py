@@ -78,7 +78,7 @@ class GateOpen(Record, frozen=True, tag="gate_open"):
 
 
 class Permit(Record, frozen=True, tag="permit"):
-    permissions: Permissions
+    permissions: Permissions | None
 
 
 class Freeze(Record, frozen=True, tag="freeze"):
@@ -86,7 +86,12 @@ class Freeze(Record, frozen=True, tag="freeze"):
 
 
 class TakeClaim(Record, frozen=True, tag="take_claim"):
-    claim: Claim
+    claim: Claim | None
+    """None takes a person's claim back."""
+
+
+Order = Revise | Tell | Freeze | TakeClaim
+"""Both sides count these, so that a verdict that has crossed one on its way is known to be stale."""
 
 
 class Stop(Record, frozen=True, tag="stop"):
@@ -114,6 +119,13 @@ class Verified(Record, frozen=True, tag="verified"):
     job: str
     evidence: Evidence
     claim: Claim | None = None
+    orders: int = 0
+
+
+class Deferred(Record, frozen=True, tag="deferred"):
+    """The job has ended with no verdict, and wants another turn."""
+
+    job: str
 
 
 class Rejected(Record, frozen=True, tag="rejected"):
@@ -225,6 +237,7 @@ Message = (
     | GatePassed
     | Conflicted
     | Verified
+    | Deferred
     | Rejected
     | Ask
     | Withdraw

@@ -103,6 +103,14 @@ class Run(Record, frozen=True, tag="run"):
     timeout_ms: int
     env: dict[str, str] = {}
     lock: str | None = None
+    name: str = ""
+    """By which `Interrupt` knows it."""
+
+
+class Interrupt(Record, frozen=True, tag="interrupt"):
+    """Gives `Done` once the `Run` of this name has been ended, and what it left has been accounted for."""
+
+    name: str
 
 
 class Collect(Record, frozen=True, tag="collect"):
@@ -111,7 +119,7 @@ class Collect(Record, frozen=True, tag="collect"):
     With a `message`, what it left uncommitted is committed first, through the repository's hooks.
     Nothing is committed when a path is outside `scope` (empty: anything) or matches `protect`, or when
     `branch` is given and is not the one checked out. Leftovers that the worker itself committed are taken
-    out again; for a `copy` file, its commits are squashed, so that the file leaves the history.
+    out again. For a `copy` file, or over 100 others, its commits are squashed, so they leave the history.
     """
 
     start: str
@@ -186,6 +194,7 @@ Operation = (
     | Advance
     | Furnish
     | Run
+    | Interrupt
     | Collect
     | Diff
     | Put

@@ -138,6 +138,8 @@ class RoomHistory(Record, frozen=True):
     """It holds edits that are nobody's, so checks run in a fresh checkout."""
     haunted: bool = False
     """A launch was given up, so an agent of another job may yet turn up."""
+    head: str = ""
+    """Where segue and verified work have brought a workspace that segue made. Later commits are nobody's."""
 
 
 class Note(Record, frozen=True):

@@ -10,7 +10,7 @@ from .repository import Kept
 from .sessions import Workspace
 from .values import CheckResult, Claim, Fault, Job, Note, Question, RoomHistory, Seat, Site, Slot
 
-NoteCause = Literal["feedback", "person", "reminder", "denial", "error", "limit", "handover"]
+NoteCause = Literal["feedback", "person", "reminder", "denial", "error", "limit", "handover", "edit"]
 Verdict = Literal["trust", "allow", "deny", "approved", "denied", "interrupt", "submit"]
 Departure = Literal["exited", "lost", "replaced", "stopped"]
 
@@ -21,9 +21,27 @@ class Assigned(Record, frozen=True, tag="assigned"):
 
 
 class Revised(Record, frozen=True, tag="revised"):
-    job: Job | None = None
-    site: Site | None = None
-    permissions: Permissions | None = None
+    job: Job
+    site: Site
+
+
+class Permitted(Record, frozen=True, tag="permitted"):
+    permissions: Permissions | None
+
+
+class OrderHeard(Record, frozen=True, tag="order_heard"):
+    pass
+
+
+class SetAside(Record, frozen=True, tag="set_aside"):
+    """An order has overtaken the set-up or the verification, whose call was under way in `path`."""
+
+    path: str
+    call: str
+
+
+class Unprepared(Record, frozen=True, tag="unprepared"):
+    """The plan's `setup` or `copy` has been edited since they were carried out."""
 
 
 class Moved(Record, frozen=True, tag="moved"):
@@ -228,6 +246,10 @@ class Obeyed(Record, frozen=True, tag="obeyed"):
     order: Literal["stop", "claim", "settle"]
 
 
+class ClaimDropped(Record, frozen=True, tag="claim_dropped"):
+    """A person's claim no longer counts."""
+
+
 class AttemptBegun(Record, frozen=True, tag="attempt_begun"):
     pass
 
@@ -259,6 +281,10 @@ class Concluded(Record, frozen=True, tag="concluded"):
 WorkerEvent = (
     Assigned
     | Revised
+    | Permitted
+    | OrderHeard
+    | SetAside
+    | Unprepared
     | Moved
     | Stalled
     | Ended
@@ -295,6 +321,7 @@ WorkerEvent = (
     | Limited
     | Ordered
     | Obeyed
+    | ClaimDropped
     | AttemptBegun
     | Gathered
     | Checked

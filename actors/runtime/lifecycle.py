@@ -12,6 +12,7 @@ from pathlib import Path
 
 from ..engine.ledger import Ledger
 from ..errors import SegueError
+from ..plan.layout import PORT_RANGES
 from ..plan.model import Plan
 from ..plan.names import slug
 from ..protocol.values import Header, Setting
@@ -66,7 +67,7 @@ def create_run(
             current_workspace=os.getenv("PARADEV_WORKSPACE_ID") or os.getenv("SUPERSET_WORKSPACE_ID") or None,
             plan_path=plan_path and str(plan_path.resolve()),
             utc_offset_ms=time.localtime().tm_gmtoff * 1000,
-            port_offset=secrets.randbelow(1200),
+            port_offset=secrets.randbelow(PORT_RANGES),
         )
         write_durably(
             folder.trace, line_of(Header(FORMAT, VERSION, time.time_ns() // 1_000_000, setting, plan))

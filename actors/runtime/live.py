@@ -31,7 +31,8 @@ Observer = Callable[[Step, Ledger], None]
 """Called for each step while no other can be taken, so it must be quick."""
 
 _TICK_S = 0.1
-_SPARE_THREADS = 32
+_CALLS_MAX = 4096
+"""The actors bound their calls. The pool makes a thread only when none is idle."""
 
 
 class LiveRun:
@@ -54,9 +55,7 @@ class LiveRun:
         self._system = System(ledger)
         self._encoder = Encoder()
         self._journal = Journal(writer, self._journal_failed)
-        self._pool = ThreadPoolExecutor(
-            2 * ledger.coordinator.plan.max_parallel + _SPARE_THREADS, "segue-call"
-        )
+        self._pool = ThreadPoolExecutor(_CALLS_MAX, "segue-call")
         self._turn = threading.Lock()
         self._stirred = threading.Event()
         self._mailboxes = Mailboxes(self._take)
@@ -146,7 +145,8 @@ class LiveRun:
         return actor.startswith(WORKER_PREFIX) and worker is not None and worker.phase == "ended"
 
     def _submission(self, actor: str, id: str, call: Exec | Operate) -> Action:
-        return partial(self._pool.submit, self._call, self._mailboxes.reserve(actor), actor, id, call)
+        tell = self._mailboxes.reserve(actor)
+        return lambda: self._pool.submit(self._call, tell, actor, id, call)
 
     def _call(self, tell: Tell, actor: str, id: str, call: Exec | Operate) -> None:
         if self._stopping:

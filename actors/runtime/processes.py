@@ -16,7 +16,7 @@ import signal
 import subprocess
 import tempfile
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -75,8 +75,12 @@ class Processes:
         output_bytes_max: int = OUTPUT_BYTES_MAX,
         merge_stderr: bool = False,
         stdout_to_file: bool = False,
+        unwanted: Callable[[], bool] | None = None,
     ) -> Finished:
-        """Keeps the last `output_bytes_max` of each stream. `env` is the whole environment."""
+        """Keeps the last `output_bytes_max` of each stream. `env` is the whole environment.
+
+        A program that has become `unwanted` is ended as if its time were up.
+        """
         mark = secrets.token_hex(8)
         environment = {**(os.environ if env is None else env), MARK: mark}
         with contextlib.ExitStack() as stack:
@@ -113,7 +117,7 @@ class Processes:
                 self._running.add(child.pid)
             try:
                 streams.feed(b"\n" + stdin)
-                timed_out = not self._attend(streams, timeout_ms)
+                timed_out = not self._attend(streams, timeout_ms, unwanted)
                 if timed_out:
                     end_family(family_of([child.pid]))
             finally:
@@ -157,10 +161,10 @@ class Processes:
             path.unlink(missing_ok=True)
         return len(found)
 
-    def _attend(self, streams: Streams, timeout_ms: int) -> bool:
+    def _attend(self, streams: Streams, timeout_ms: int, unwanted: Callable[[], bool] | None) -> bool:
         due_ms = self._clock.now_ms() + timeout_ms
-        while (left_ms := due_ms - self._clock.now_ms()) > 0:
-            if streams.pump(min(left_ms, 1000)):
+        while (left_ms := due_ms - self._clock.now_ms()) > 0 and not (unwanted and unwanted()):
+            if streams.pump(min(left_ms, 50 if unwanted else 1000)):
                 return True
         return streams.pump(0)
 

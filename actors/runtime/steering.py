@@ -38,6 +38,17 @@ def steer(folder: RunFolder, command: Command) -> Ledger:
     return ledger
 
 
+def await_hold(folder: RunFolder, task: str) -> None:
+    """Until a command that was running in the task's workspace has ended, and its changes are undone."""
+    reader, due = TraceReader(folder.trace), time.monotonic() + _PATIENCE_S
+    while folder.is_live and time.monotonic() < due:
+        ledger = reader.fold()
+        worker = ledger.workers.get(ledger.coordinator.tasks[task].job or "")
+        if worker is None or (worker.held and worker.set_aside is None):
+            return
+        time.sleep(0.03)
+
+
 def _apply_dormant(folder: RunFolder) -> None:
     """Only the Coordinator steps. What it sends and asks for stays owed until the run is resumed."""
     reader = TraceReader(folder.trace)

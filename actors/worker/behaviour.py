@@ -6,7 +6,20 @@ from ..protocol import messages as m
 from ..protocol import worker_events as e
 from ..protocol.failure import Failure
 from ..protocol.sessions import Output, Request
-from . import adoption, conversation, flow, launch, outbox, pacing, prepare, project_script, verify
+from ..protocol.values import Job, Note, Site
+from . import (
+    adoption,
+    conversation,
+    flow,
+    launch,
+    outbox,
+    pacing,
+    prepare,
+    project_script,
+    prompt,
+    setting_aside,
+    verify,
+)
 from .context import Phase, Worker, backoff_ms
 from .phases import PREPARE, VERIFY
 
@@ -18,14 +31,20 @@ PHASES: dict[str, Phase] = {
     **conversation.PHASES,
     **outbox.PHASES,
     **verify.PHASES,
+    **setting_aside.PHASES,
 }
 
 _WATCHING = ("look", "vacant")
-_UNSTOPPABLE = ("launch", "search", "identify", "close")
-"""An agent may be starting, and must be found before it can be closed."""
+_UNSTOPPABLE = ("launch", "search", "identify", "close", "interrupt", "tidy")
+"""An agent may be starting, and must be found before it can be closed. Or the job is about to end anyway."""
+_EDITED = "The task has been edited. Its new text replaces the old, so make the work fit it."
 
 
 def handle(w: Worker, message: m.Message) -> None:
+    if isinstance(message, m.Order):
+        w.emit(e.OrderHeard())
+    if setting_aside.is_needed(w, message):
+        setting_aside.begin(w)
     _dispatch(w, message)
     if w.s.stop and w.s.phase == "ended":
         flow.stop(w)
@@ -75,15 +94,24 @@ def _note(w: Worker, message: m.Message) -> None:
         case m.Proceed():
             w.emit(e.SlotMoved("seated"))
         case m.Revise(job, site):
-            w.emit(e.Revised(job, site))
+            _revise(w, job, site)
         case m.Permit(permissions):
-            w.emit(e.Revised(permissions=permissions))
+            w.emit(e.Permitted(permissions))
         case m.Freeze(held):
             w.emit(e.Ordered(held=held))
         case m.TakeClaim(claim):
-            w.emit(e.Ordered(claim=claim))
+            w.emit(e.Ordered(claim=claim) if claim else e.ClaimDropped())
         case _:
             assert isinstance(message, m.Start), message
+
+
+def _revise(w: Worker, job: Job, site: Site) -> None:
+    s = w.s
+    outdated = s.launches > 0 and job.task.brief != s.job.task.brief
+    if (job, site) != (s.job, s.site):
+        w.emit(e.Revised(job, site))
+    if outdated:
+        w.note(Note(_EDITED, prompt.brief(job, s.seat.port).text), "edit")
 
 
 def _outcome(w: Worker, result: Any) -> None:
@@ -142,6 +170,8 @@ def _reachable(w: Worker, reachable: bool) -> None:
     if reachable == (s.stalled is None):
         return
     w.emit(e.Stalled(not reachable))
+    if reachable and s.phase in PREPARE:
+        w.emit(e.Waiting(w.now_ms))  # The outage does not count against the project's set-up script.
     if reachable and s.resting and s.tries > 1:
         w.rest(s.phase, backoff_ms(s.tries), s.index, s.tries)
     elif reachable:
@@ -157,15 +187,13 @@ def _stop(w: Worker) -> None:
 def _try_again(w: Worker, order: m.TryAgain) -> None:
     s = w.s
     assert s.phase == "ended", s.phase
-    w.emit(e.Revised(order.job, order.site))
+    _revise(w, order.job, order.site)
     w.emit(e.AttemptBegun())
     if order.note is not None:
         w.note(order.note, "feedback")
     if order.agent != s.agent:
         w.emit(e.AgentLeaving("replaced", successor=order.agent))
-    if not s.prepared:
-        prepare.begin(w)
-    elif order.revived:
+    if order.revived and s.workspace is not None and s.workspace.path is not None:
         w.move("revisit")  # Its workspace may have been cleaned away meanwhile.
     else:
-        flow.take_up(w)
+        prepare.begin_again(w)

@@ -16,7 +16,7 @@ from ..protocol import worker_events as e
 from ..protocol.decision import Decision
 from ..protocol.effects import Operate
 from ..protocol.failure import Failure
-from ..protocol.repository import Operation, Place
+from ..protocol.repository import Operation, Place, Run
 from ..protocol.sessions import AgentInfo, Feature, Request, Terminal
 from ..protocol.values import COORDINATOR, HOSTS, Fault, Note, Question, RoomHistory, Setting
 from .phases import NEXT
@@ -61,6 +61,10 @@ class Worker:
     def place(self) -> Place:
         assert self.s.workspace is not None and self.s.workspace.path is not None
         return self.at(self.s.workspace.path)
+
+    @property
+    def call_name(self) -> str:
+        return f"{self.s.job.id}/{self.s.ticket}"
 
     def at(self, path: str) -> Place:
         repository = self.s.site.repository
@@ -109,14 +113,17 @@ class Worker:
 
     def _make(self, call: Call) -> None:
         if isinstance(call, tuple):
-            self.d.effects.append(Operate(self.s.ticket, *call))
+            place, operation = call
+            if isinstance(operation, Run):
+                operation = replace(operation, name=self.call_name)
+            self.d.effects.append(Operate(self.s.ticket, place, operation))
         else:
             self.d.effects.append(self.backend.call(self.s.ticket, call, self.s.site.features))
 
     def recover(self, failure: Failure, phase: str | None = None) -> None:
         """Tries `phase` (by default this one) again when that can help, and ends the job when it cannot."""
         s = self.s
-        if failure.kind in ("refused", "gone", "unsupported"):
+        if failure.is_final:
             self.reject(self.broken(failure))
             return
         index, tries = (0 if phase else s.index), s.tries + 1
@@ -174,14 +181,20 @@ class Worker:
     def pass_gate(self) -> None:
         s = self.s
         if s.gate:
-            self.emit(e.GateMet(None))
-            left = RoomHistory(True, True, s.soiled, s.room.haunted or bool(s.abandoned))
-            self.d.send(COORDINATOR, m.GatePassed(s.job.id, left))
+            self._leave_gate(RoomHistory(True, True, s.soiled, s.room.haunted or bool(s.abandoned)))
+
+    def _leave_gate(self, left: RoomHistory) -> None:
+        s = self.s
+        left = replace(left, head=s.start if s.advanced else s.room.head)
+        self.emit(e.GateMet(None))
+        self.d.send(COORDINATOR, m.GatePassed(s.job.id, left))
 
     def reject(self, fault: Fault, claim_stands: bool = False) -> None:
         self.end(m.Rejected(self.s.job.id, fault), claim_stands)
 
     def end(self, news: m.Message, claim_stands: bool = False) -> None:
+        if self.s.advanced:
+            self._leave_gate(self.s.room)
         if self.s.session is not None:
             self.d.send(HOSTS, m.Unwatch(self.s.job.id))
         self.rest("ended")

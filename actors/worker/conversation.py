@@ -1,5 +1,7 @@
 """Conversation: looks at the agent, and hands what it sees to whoever deals with that."""
 
+from itertools import chain
+
 from ..protocol import worker_events as e
 from ..protocol.failure import Failure
 from ..protocol.repository import Done, Put
@@ -45,7 +47,8 @@ def _looked(w: Worker, screen: Screen) -> None:
 
 def _record(w: Worker, sight: Sight) -> None:
     s, talk, reading = w.s, w.s.talk, sight.reading
-    at_work = reading.state == "working" and not reading.draft
+    restless = reading.state == "idle" and reading.digest != talk.digest
+    at_work = (reading.state == "working" or restless) and not reading.draft
     waiting = s.held or s.stalled is not None or (s.question is not None and s.question.kind == "dialog")
     counting = at_work and talk.delivery == "taken" and not waiting
     worked_ms = s.worked_ms + (w.now_ms - talk.looked_ms if counting and talk.counting else 0)
@@ -153,7 +156,8 @@ def _no_transcript(w: Worker, _: Failure) -> None:
 def _enclose(w: Worker, count: int) -> Call:
     s = w.s
     files = (prompt.note_parcels(s.job, number, s.notes[number]) for number in range(s.enclosed, count))
-    return w.place, Put(tuple(parcel for parcels in files for parcel in parcels))
+    # The brief goes too, since the plan may have been edited.
+    return w.place, Put((prompt.brief(s.job, s.seat.port), *chain.from_iterable(files)))
 
 
 def _enclosed(w: Worker, _: Done) -> None:

@@ -35,7 +35,7 @@ def obey(w: Worker) -> bool:
     if s.stop:
         stop(w)
         return True
-    if s.ordered_claim is None:
+    if s.ordered_claim is None or s.held:
         return False
     if s.session is not None and (s.session.state not in _AT_REST or s.session.delivery != "taken"):
         launch.dismiss(w, e.AgentLeaving("replaced"))  # It would go on changing the person's work.

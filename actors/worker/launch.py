@@ -39,7 +39,7 @@ def _counted(w: Worker, terminals: tuple[str, ...]) -> None:
 
 def _launch(w: Worker, existing: tuple[str, ...]) -> None:
     s = w.s
-    token = f"{w.setting.run}-{s.job.id}-{s.launches + 1}".replace(".", "_")
+    token = f"{w.setting.run}-{s.job.id}-{s.launches + 1}".replace(".", "+")
     w.emit(e.LaunchIntended(token, existing))
     w.move("launch")
 
@@ -123,7 +123,7 @@ def gone(w: Worker, _: object = None) -> None:
 
 
 def _close_failed(w: Worker, failure: Failure) -> None:
-    if failure.kind in ("gone", "refused", "unsupported"):
+    if failure.is_final:
         gone(w)
     else:
         w.recover(failure)

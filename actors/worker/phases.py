@@ -4,6 +4,8 @@ Prepare and Verify run through their phases in order, and pass over those that a
 Any phase may be entered again, which is how a call is retried, and any may end the job.
 """
 
+FURNISHING = ("furnish", "setup", "inputs")
+
 PREPARE = (
     "fetch",
     "merge",
@@ -17,9 +19,7 @@ PREPARE = (
     "read_script",
     "confirm",
     "survey",
-    "furnish",
-    "setup",
-    "inputs",
+    *FURNISHING,
 )
 
 VERIFY = (
@@ -72,8 +72,9 @@ NEXT: dict[str, frozenset[str]] = {
     for phase, following in {
         "ended": ("revisit", *PREPARE, *_WATCH),
         "revisit": (*PREPARE, *_WATCH),
-        **_onward(PREPARE, (*_WATCH, "tidy")),
+        **_onward(PREPARE, (*_WATCH, "interrupt")),
         **CONVERSATION,
-        **_onward(VERIFY, ("close",)),
+        **_onward(VERIFY, ("interrupt",)),
+        "interrupt": ("tidy",),
     }.items()
 }

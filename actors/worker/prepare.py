@@ -29,6 +29,8 @@ def begin(w: Worker) -> None:
     existing = s.site.workspaces.get(s.job.task.workspace or "")
     if existing is not None and s.workspace is None:
         w.emit(e.WorkspaceFound(existing, made=False))
+    if s.start and s.room.head and not (s.confirmed or s.restoring):
+        w.emit(e.StartChosen(""))  # The shared workspace may have moved on since the last try.
     if not s.start and (alone := _only_commit(w)):
         w.emit(e.StartChosen(alone))
     go(w, PREPARE[0])
@@ -38,8 +40,11 @@ def _locate_again(w: Worker, _: int) -> Call:
     return w.place, git.Resolve("HEAD")
 
 
-def _still_there(w: Worker, _: git.Head) -> None:
-    flow.take_up(w)
+def begin_again(w: Worker, _: object = None) -> None:
+    s = w.s
+    if s.prepared and s.furnishing != s.job.task.furnishing:
+        w.emit(e.Unprepared())
+    (flow.take_up if s.prepared else begin)(w)
 
 
 def _not_there(w: Worker, failure: Failure) -> None:
@@ -56,7 +61,7 @@ def go(w: Worker, phase: str, index: int = 0, tries: int = 0) -> None:
         return
     w.emit(e.Prepared())
     if w.s.job.manned:
-        flow.carry_on(w)
+        flow.take_up(w)
     else:
         verify.begin(w)
 
@@ -71,6 +76,8 @@ def onward(w: Worker, _: object = None) -> None:
 def _only_commit(w: Worker) -> str | None:
     """The start commit, when it takes no merge to find it."""
     job = w.s.job
+    if w.s.room.head:
+        return None
     if not job.sources:
         return job.base.commit
     # Every task's commit descends from the run's base.
@@ -100,7 +107,7 @@ def _merge(w: Worker, _: int) -> Call | None:
     job = w.s.job
     if w.s.start:
         return None
-    commits = tuple(source.commit for source in job.sources)
+    commits = tuple(filter(None, (w.s.room.head, *(source.commit for source in job.sources))))
     message = job.task.objective if job.role == "merge" else f"Merge the dependencies of {job.task.id}"
     return w.s.site.repository, git.Merge(job.base.commit, commits, message, tuple(job.regenerate))
 
@@ -183,7 +190,8 @@ def _confirm(w: Worker, _: int) -> Call | None:
 
 def _confirmed(w: Worker, head: git.Head) -> None:
     s = w.s
-    if s.restoring:
+    # What lies beyond the start in a shared workspace of segue's own is judged as this job's work.
+    if s.restoring or s.room.head:
         w.emit(e.WorkspaceConfirmed(s.start, head.branch))
         onward(w)
         return
@@ -201,7 +209,8 @@ def _confirmed(w: Worker, head: git.Head) -> None:
 
 def _survey(w: Worker, _: int) -> Call | None:
     s = w.s
-    return (w.place, git.Collect(s.start)) if s.made and s.room.used and not s.soiled else None
+    due = s.made and s.room.used and not (s.soiled or s.renewing)
+    return (w.place, git.Collect(s.start)) if due else None
 
 
 def _surveyed(w: Worker, found: git.Collected) -> None:
@@ -210,12 +219,16 @@ def _surveyed(w: Worker, found: git.Collected) -> None:
     onward(w)
 
 
+def _is_set_up(w: Worker) -> bool:
+    return w.s.room.set_up and not w.s.renewing
+
+
 def _furnish(w: Worker, _: int) -> Call | None:
-    return None if w.s.room.set_up else (w.place, verify.furnishing(w))
+    return None if _is_set_up(w) else (w.place, verify.furnishing(w))
 
 
 def _setup(w: Worker, index: int) -> Call | None:
-    return None if w.s.room.set_up else commands.run(w, w.place, w.s.job.task.setup, index, "setup")
+    return None if _is_set_up(w) else commands.run(w, w.place, w.s.job.task.setup, index, "setup")
 
 
 def _set_up(w: Worker, ran: git.Ran) -> None:
@@ -236,7 +249,7 @@ def _inputs(w: Worker, index: int) -> Call | None:
 
 
 PHASES = {
-    "revisit": Phase(_locate_again, _still_there, _not_there),
+    "revisit": Phase(_locate_again, begin_again, _not_there),
     "fetch": Phase(_fetch, onward),
     "merge": Phase(_merge, _merged),
     "branch": Phase(_make_branch, onward, _branch_failed),

@@ -27,11 +27,11 @@ _DUTIES = {
 
 
 def prompt(job: Job, token: str, port: int, notes: Sequence[str] = ()) -> str:
-    brief = brief_file(job)
+    whole = brief_file(job)
     sections = [
         f"[segue {token}] {job.role.capitalize()} for task {defang(job.task.id)}",
-        *(_bounded(section, brief) for section in _sections(job)),
-        "\n".join(_bounded(rule, brief) for rule in _rules(job, port)),
+        *(_bounded(section, whole) for section in _sections(job)),
+        "\n".join(_bounded(rule, whole) for rule in _rules(job, port)),
         *(["Since this task began:\n" + _bullets(notes[-_NOTES_MAX:])] if notes else []),
         _templates(job),
     ]
@@ -42,12 +42,15 @@ def brief_file(job: Job) -> str:
     return f"{layout.exchange_folder(job.id)}/task.md"
 
 
+def brief(job: Job, port: int) -> Parcel:
+    return Parcel(brief_file(job), "\n\n".join((*_sections(job), "\n".join(_rules(job, port)))) + "\n")
+
+
 def parcels(job: Job, port: int) -> tuple[Parcel, ...]:
     """The files that a job starts with."""
     inputs = layout.inputs_folder(job.id)
-    brief = "\n\n".join((*_sections(job), "\n".join(_rules(job, port))))
     return (
-        Parcel(brief_file(job), brief + "\n"),
+        brief(job, port),
         *(Parcel(_findings_of(job, given), digest=given.findings) for given in job.inputs if given.findings),
         *(Parcel(f"{inputs}/{parcel.path}", parcel.text, parcel.digest) for parcel in job.parcels),
     )
@@ -153,7 +156,7 @@ def _bullets(items: Sequence[str]) -> str:
     return "\n".join(f"- {item}" for item in items)
 
 
-def _bounded(section: str, brief: str) -> str:
+def _bounded(section: str, whole: str) -> str:
     if len(section) <= SECTION_CHARS_MAX:
         return section
-    return f"{section[:SECTION_CHARS_MAX]}…\n(This is cut short. Read all of it in {brief}.)"
+    return f"{section[:SECTION_CHARS_MAX]}…\n(This is cut short. Read all of it in {whole}.)"

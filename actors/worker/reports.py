@@ -3,7 +3,7 @@
 from ..protocol import worker_events as e
 from ..protocol.values import Claim, Note, Question
 from ..screens.reading import Report
-from . import outbox, pacing, verify
+from . import outbox, pacing, stalls, verify
 from .context import Worker
 from .sight import Sight, is_fresh
 
@@ -55,6 +55,9 @@ def missing(w: Worker, sight: Sight) -> None:
         pacing.rest(w)
         return
     w.withdraw()
+    if s.talk.counting and s.worked_ms >= s.job.task.timeout_ms and s.talk.since_ms < w.now_ms:
+        stalls.time_out(w, idle=False)  # It is idle, but prints on and on.
+        return
     if not pacing.settled(w, _IDLE_STILL_MS):
         return
     if not s.talk.scrolled:

@@ -22,7 +22,10 @@ _SUBJECT_CHARS_MAX = 72
 
 def begin(w: Worker) -> None:
     w.pass_gate()
-    go(w, VERIFY[0])
+    if w.s.furnishing == w.s.job.task.furnishing:
+        go(w, VERIFY[0])
+    else:
+        w.end(m.Deferred(w.s.job.id), claim_stands=True)  # Its next turn begins with the new set-up.
 
 
 def conclude(w: Worker, fault: Fault) -> None:
@@ -44,11 +47,14 @@ def go(w: Worker, phase: str, index: int = 0, tries: int = 0) -> None:
     if w.proceed(VERIFY, phase, index, tries):
         return
     s = w.s
+    stands = s.prepared or s.claim_stands
     if s.fault is not None:
-        w.reject(s.fault, claim_stands=s.fault.kind in ("setup", "broken") and s.prepared)
+        w.reject(s.fault, claim_stands=stands and s.fault.kind in ("setup", "broken"))
+    elif s.set_aside is not None:
+        w.end(m.Deferred(s.job.id), claim_stands=stands and not s.stop)
     else:
         evidence = Evidence(s.commit, s.start, s.files, s.checks, s.findings, s.diff, s.published)
-        w.end(m.Verified(s.job.id, evidence, s.claim), claim_stands=True)
+        w.end(m.Verified(s.job.id, evidence, s.claim, s.orders), claim_stands=True)
 
 
 def _onward(w: Worker, _: object = None) -> None:
@@ -56,7 +62,7 @@ def _onward(w: Worker, _: object = None) -> None:
 
 
 def _failed(w: Worker, failure: Failure) -> None:
-    if failure.kind in ("refused", "gone", "unsupported"):
+    if failure.is_final:
         conclude(w, w.broken(failure))
     else:
         w.recover(failure)
@@ -149,7 +155,7 @@ def _in_scratch(w: Worker) -> bool:
     return bool(task.checks) and w.s.job.manned and (task.verify == "clean" or w.s.soiled)
 
 
-def _checks_place(w: Worker) -> git.Place:
+def checks_place(w: Worker) -> git.Place:
     return w.at(scratch_path(w)) if _in_scratch(w) else w.place
 
 
@@ -158,15 +164,15 @@ def _scratch(w: Worker, _: int) -> Call | None:
 
 
 def _scratch_furnish(w: Worker, _: int) -> Call | None:
-    return (_checks_place(w), furnishing(w)) if _in_scratch(w) else None
+    return (checks_place(w), furnishing(w)) if _in_scratch(w) else None
 
 
 def _scratch_setup(w: Worker, index: int) -> Call | None:
-    return commands.run(w, _checks_place(w), w.s.job.task.setup, index, "setup") if _in_scratch(w) else None
+    return commands.run(w, checks_place(w), w.s.job.task.setup, index, "setup") if _in_scratch(w) else None
 
 
 def _check(w: Worker, index: int) -> Call | None:
-    return commands.run(w, _checks_place(w), w.s.job.task.checks, index, "check")
+    return commands.run(w, checks_place(w), w.s.job.task.checks, index, "check")
 
 
 def _ran(w: Worker, ran: git.Ran) -> None:
@@ -241,7 +247,8 @@ def _pushed(w: Worker, _: git.Done) -> None:
 
 
 def _tidy(w: Worker, index: int) -> Call | None:
-    if index or (w.s.job.manned and not _in_scratch(w)):
+    abandoned = w.s.set_aside is not None and w.s.set_aside.path == scratch_path(w)
+    if index or (w.s.job.manned and not _in_scratch(w) and not abandoned):
         return None
     return w.s.site.repository, git.RemoveCheckout(scratch_path(w))
 

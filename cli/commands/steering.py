@@ -11,7 +11,7 @@ from ...actors.errors import SegueError
 from ...actors.protocol import commands
 from ...actors.runtime.folder import RunFolder
 from ...actors.runtime.runs import find_run
-from ...actors.runtime.steering import steer
+from ...actors.runtime.steering import await_hold, steer
 from ...actors.runtime.trace_file import TraceReader
 from ...actors.services.shown import last_shown, record_shown
 from ...actors.services.unfinished import close_cancelled, has_agents_to_close
@@ -130,6 +130,7 @@ def hold(task: Task, run: RunOption = None, json: Json = False) -> None:
     """Stop segue's typing and clocks for a task, so that you can step in."""
     folder = find_run(run)
     ledger = steer(folder, commands.Hold(task))
+    await_hold(folder, task)
     ways = {"attach": "To step in", "release": "To hand it back", "verify": "To have your work checked"}
     more = "\n".join(f"{why}: {command_line(verb, folder.path.name, task)}" for verb, why in ways.items())
     _confirm(folder, ledger, f"Holding {task}.", json, more=more)

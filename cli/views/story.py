@@ -238,6 +238,8 @@ def _of_worker(event: Event, step: Step, worker: WorkerState) -> Words | None:
             return f"{verb} {agent} on {host_name(worker.site.name)}.", "plain"
         case w.LaunchAbandoned():
             return "The launch has not shown up, and is given up.", "wait"
+        case w.AgentLeaving("replaced", None, fault) if fault is not None:
+            return "Closing the agent.", "wait"
         case w.AgentLeaving(why, successor):
             return {
                 "exited": "The agent has exited.",
@@ -245,6 +247,10 @@ def _of_worker(event: Event, step: Step, worker: WorkerState) -> Words | None:
                 "replaced": f"Handing over to {successor or 'a new agent'}.",
                 "stopped": "Closing the agent.",
             }[why], "wait"
+        case w.SetAside() if not worker.stop:
+            return f"Its {'verification' if worker.prepared else 'set-up'} is set aside.", "wait"
+        case w.Noted(cause="edit"):
+            return "The agent will be told the edited task.", "plain"
         case w.Suspected():
             return "The agent has been silent for a long time.", "wait"
         case w.Interrupted():

@@ -63,6 +63,11 @@ class Checker:
                     self._launched(job, event)
                 case we.Reported():
                     self._reported(job, event)
+                case we.Ordered(held=True):
+                    self._allow_rereading(job)
+                case ce.PlanAmended(plan):
+                    for task in plan.tasks:
+                        self._note(self._tasks, task.id, task)
                 case we.Gathered(commit, files) if files:
                     spec = self._driver.ledger.workers[job].job
                     self._work.update({commit: spec.task.id} if spec.role == "work" else {})
@@ -126,6 +131,7 @@ class Checker:
         if event.claim.by_person:
             task = self._driver.ledger.workers[job].job.task.id
             require(task in self.grants.vouched, "verified", f"no person has said that {task} is done")
+            self._allow_rereading(job)
         else:
             terminal = self._accepted[job]
             dones = self.truth.agents[terminal].dones
@@ -133,6 +139,11 @@ class Checker:
             require(fresh, "verified", f"{job} took a report that its agent did not make, or took one twice")
             self._note(self._reports_taken, terminal, dones)
         self._note(self._claims, job, True)
+
+    def _allow_rereading(self, job: str) -> None:
+        """Once a person has stepped in, the agent's last report may be taken again."""
+        if (terminal := self._accepted.get(job)) is not None:
+            self._note(self._reports_taken, terminal, max(self._reports_taken.get(terminal, 0) - 1, 0))
 
     def _moved(self, event: ce.TaskMoved) -> None:
         before = self._statuses.get(event.task, "pending")
@@ -151,6 +162,7 @@ class Checker:
         )
         require(task.id not in self._completed, "final", f"{task.id} was completed twice")
         require(row.author in self._claims, "verified", f"{task.id} was completed with no report")
+        require(not row.held or task.review, "verified", f"{task.id} was completed while a person held it")
         for check in task.checks:
             passed = (check.run, commit) in self.truth.passed
             require(passed, "verified", f"`{check.run}` never passed at the commit of {task.id}")

@@ -20,7 +20,6 @@ class Grants:
         """Approvals not yet used, by terminal and true command."""
         self.vouched: set[str] = set()
         self.reviews: set[tuple[str, str]] = set()
-        self.meddled = False
 
 
 class Conduct:

@@ -31,6 +31,8 @@ def check_fault(
         case "broken":
             # Readers and editors that share a workspace can leave it unfit for the next of them.
             caused = world.fault_counts["wrong-base"] > 0 or task.workspace is not None
+        case "empty" if worker.job.role == "repair" and world.fault_counts["lying"] > 1:
+            caused = True  # It wrote the same lie again.
         case _:
             caused = task.id in grants.vouched or any(world.fault_counts[name] for name in _BAD_WORK)
     require(caused, "fair", f"{worker.job.id} lost an attempt for no true cause: {fault.reason}")

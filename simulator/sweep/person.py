@@ -32,7 +32,6 @@ class Person:
                 self._driver.timeline.after(self._dice.choice(_DELAYS_MS), partial(self._attend, event.id))
 
     def meddle(self, command: commands.Command) -> None:
-        self._grants.meddled = True
         if isinstance(command, commands.Verify):
             self._grants.vouched.add(command.target)
         self._driver.steer(command)

@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from random import Random
 
-from ...actors.plan.model import Plan
+from msgspec.structs import replace
+
+from ...actors.plan.model import Check, Plan
 from ...actors.protocol import commands
 from ..world.faults import TYPICAL_RATES, rates_of
 from ..world.options import Generation, Options
@@ -13,6 +15,13 @@ from .scenario import Meddling, Scenario
 _MINUTE_MS = 60_000
 _MEDDLING_SPAN_MS = 10 * _MINUTE_MS
 RATE_MAX = 0.7
+EDITS: tuple[dict[str, object], ...] = (
+    {"checks": (Check("test more", 5 * _MINUTE_MS),)},
+    {"checks": ()},
+    {"setup": (Check("install more", 5 * _MINUTE_MS),)},
+    {"objective": "Do it another way."},
+    {"review": None},
+)
 
 
 def scenario_for(
@@ -49,6 +58,10 @@ def scenario_for(
     )
 
 
+def edited(plan: Plan, id: str, edit: dict[str, object]) -> Plan:
+    return replace(plan, tasks=tuple(replace(task, **edit) if task.id == id else task for task in plan.tasks))
+
+
 def _meddlings(dice: Random, plan: Plan) -> tuple[tuple[Meddling, ...], tuple[str, ...]]:
     meddlings: list[Meddling] = []
     held_back: tuple[str, ...] = ()
@@ -67,10 +80,11 @@ def _meddlings(dice: Random, plan: Plan) -> tuple[tuple[Meddling, ...], tuple[st
             (commands.Verify(task),),
             (commands.Integrate(),),
             (commands.Amend(plan),),
+            (commands.Amend(edited(plan, task, dice.choice(EDITS))),),
         ]
         for command in dice.choice(choices):
             meddlings.append(Meddling(at_ms, command))
             at_ms += dice.choice((0, 500, 20_000, 120_000))
-            if isinstance(command, commands.Amend) and len(plan.tasks) > 1:
+            if command == commands.Amend(plan) and len(plan.tasks) > 1:
                 held_back = (task,)
     return tuple(meddlings), held_back

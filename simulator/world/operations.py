@@ -24,6 +24,7 @@ class Operations:
         self._stage = fleet.stage
         self._locked_until_ms: dict[tuple[str, str], int] = {}
         self._waits = count()
+        self._interrupted: set[str] = set()
 
     def operate(self, call: Operate, reply: Reply) -> None:
         stage, host = self._stage, self._fleet.host_by_id(call.place.host)
@@ -60,6 +61,8 @@ class Operations:
 
     def _begin(self, host: Host, call: Operate, reply: Reply) -> None:
         path, operation = call.place.path, call.operation
+        if isinstance(operation, port.Interrupt):
+            self._interrupted.add(operation.name)
         if isinstance(operation, port.Run):
             self._run(host, path, operation, reply)
         elif isinstance(operation, port.AwaitTips):
@@ -92,6 +95,8 @@ class Operations:
         stage.at(end_ms, lambda: reply(self._finish(host, path, run, subject, hangs)))
 
     def _finish(self, host: Host, path: str, run: port.Run, subject: str, hung: bool) -> port.Result:
+        if run.name in self._interrupted:
+            return port.Ran(124, timed_out=True)
         stage, commands, worktree = self._stage, self._fleet.commands, host.git.worktree(path)
         if worktree is not None:
             commands.next = KILLED if hung else commands.outcome(run, worktree, subject)

@@ -170,6 +170,8 @@ class ModelRepository:
                 self._remote.branches[branch] = self._resolve(commit)
             case port.Fetch():
                 self._fetch(operation)
+            case port.Interrupt():
+                return port.Done()
             case port.AwaitTips(known):
                 return port.Tips({branch: self.branches.get(branch, "") for branch in known})
             case _:

@@ -8,6 +8,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 from segue.actors.protocol import commands
 from segue.simulator.sweep.plans import plan_for
 from segue.simulator.sweep.scenario import Scenario
+from segue.simulator.sweep.swarm import EDITS, edited
 from segue.simulator.sweep.trial import Trial
 from segue.simulator.world.faults import FAULTS, rates_of
 from support.profiles import scaled
@@ -55,6 +56,11 @@ class Run(RuleBasedStateMachine):
     def a_person_steers_a_task(self, command, number):
         tasks = self.trial.scenario.plan.tasks
         self.trial.person.meddle(command(tasks[number % len(tasks)].id))
+
+    @rule(edit=st.sampled_from(EDITS), number=st.integers(0, 10))
+    def a_person_edits_the_plan(self, edit, number):
+        plan = self.trial.scenario.plan
+        self.trial.person.meddle(commands.Amend(edited(plan, plan.tasks[number % len(plan.tasks)].id, edit)))
 
     @rule(command=st.sampled_from(ON_THE_RUN))
     def a_person_steers_the_run(self, command):
