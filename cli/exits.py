@@ -5,6 +5,8 @@ FAILED = 1
 """A task failed, a replay diverged or an invariant broke."""
 BAD_INPUT = 2
 NEEDS_PERSON = 3
+TIMED_OUT = 124
+"""As timeout(1) has it."""
 INTERRUPTED = 130
 
 

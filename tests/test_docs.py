@@ -11,7 +11,7 @@ import typer.main
 
 from segue.actors.coordinator.rows import NEXT_STATUS
 from segue.actors.plan.parse import parse_plan
-from segue.cli.main import build
+from segue.cli.app import build
 from segue.simulator.sweep.violation import INVARIANTS
 from segue.simulator.world.faults import FAULTS
 

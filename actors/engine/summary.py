@@ -7,6 +7,7 @@ import msgspec
 from ..coordinator.outlook import needs_person
 from ..coordinator.rows import OpenQuestion, TaskRow
 from ..protocol.values import CheckResult, Claim, QuestionKind, Status
+from ..worker.phases import VERIFY
 from ..worker.state import WorkerState
 from .ledger import Ledger
 
@@ -86,6 +87,8 @@ class Integration(msgspec.Struct, frozen=True):
     landed: list[str]
     left_out: dict[str, str]
     checks: list[CheckSummary]
+    expected: int
+    """How many tasks have work to land, which read-only ones do not."""
 
 
 class RunSummary(msgspec.Struct, frozen=True):
@@ -188,7 +191,7 @@ def activity_of(worker: WorkerState) -> str | None:
         return None
     if not worker.prepared:
         return "preparing the workspace"
-    if phase in ("regenerate", "collect", "findings", "scratch", "recollect", "diff", "push", "tidy"):
+    if phase in (*VERIFY, "interrupt"):
         return "verifying"
     if worker.session is None:
         return "starting the agent"
@@ -223,4 +226,5 @@ def _integration(ledger: Ledger) -> Integration | None:
         list(landing.landed),
         dict(landing.left_out),
         _checks(evidence.checks) if evidence else [],
+        ledger.coordinator.editors,
     )

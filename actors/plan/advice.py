@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from difflib import get_close_matches
 from itertools import islice
 
 from .graph import dependency_order
-from .model import THIS_MACHINE, Plan, Task
+from .keys import BUILT_IN_AGENTS
+from .model import HUMAN, THIS_MACHINE, Plan, Task
 from .patterns import Segments, alternatives, covers, overlap, stems
 from .placeholders import has_placeholder
 from .problems import listed, quoted
@@ -130,11 +132,24 @@ def _oddities(plan: Plan) -> Iterator[str]:
         if task.timeout_ms < _SHORT_TIMEOUT_MS:
             yield (
                 f"The timeout of {_name(task)} is only {task.timeout_ms / 1000:g} seconds. "
-                'For minutes, give the unit, as in "30m".'
+                'Minutes are written "30m".'
             )
+        if any(check.run.startswith("-") for check in (*task.setup, *task.checks)):
+            yield f"A command of {_name(task)} begins with `-`. Each entry is one whole command line."
+        for agent in filter(None, (task.agent, task.fallback, task.review)):
+            if meant := _misspelt(agent, plan):
+                yield f"The agent {quoted(agent)} is not built in. Did you mean {quoted(meant)}?"
         texts = (task.id, *task.files, *(check.run for check in (*task.setup, *task.checks)))
         if task.template is None and any(map(has_placeholder, texts)):
             yield f"{_name(task)} has no `for_each`, so its {{item}} or {{name}} stays as written."
+
+
+def _misspelt(agent: str, plan: Plan) -> str | None:
+    known = (*BUILT_IN_AGENTS, *plan.agents, HUMAN)
+    if agent in known or agent.casefold() in known:
+        return None
+    alike = [name for name in known if abs(len(name) - len(agent)) <= 1]
+    return next(iter(get_close_matches(agent, alike, n=1, cutoff=0.75)), None)
 
 
 def _unused(plan: Plan) -> Iterator[str]:

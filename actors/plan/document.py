@@ -21,6 +21,11 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+_SIGNS = {
+    "toml": re.compile(r"^\[\[tasks\]\]", re.MULTILINE),
+    "yaml": re.compile(r"^tasks:", re.MULTILINE),
+    "json": re.compile(r'"tasks"\s*:'),
+}
 _JSON_STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
 _JSON_COMMENT = re.compile(_JSON_STRING + r"|//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)")
 _JSON_LAST_COMMA = re.compile(_JSON_STRING + r"|,(?=\s*+[\]}])")
@@ -67,6 +72,8 @@ def syntax_error(problems: Problems, form: str, reason: str, text: str, line: in
         fix = "Resolve the merge conflict in this file."
     elif source.startswith("```"):
         fix = "Remove the Markdown fence around the plan."
+    elif (likely := _likely_format(text)) != form.lower() and _SIGNS[likely].search(text):
+        fix = f"This looks like {likely.upper()}. If it is, let the file's name end in .{likely}."
     key = re.match(r"""[\s-]*["']?([\w.-]{1,80})["']?\s*[=:]""", source)
     shown = f" in {quoted(source.strip())}" if source.strip() else ""
     return problems.fatal((key[1],) if key else (), f"not valid {form}: {reason[:200]}{shown}", fix, line)
@@ -94,6 +101,10 @@ def _format(filename: str, text: str) -> str:
     for extension in reversed(filename.rpartition("/")[2].lower().split(".")[1:]):
         if extension in _FORMATS:
             return _FORMATS[extension]
+    return _likely_format(text)
+
+
+def _likely_format(text: str) -> str:
     first = next((line for line in map(str.strip, text.split("\n")) if line and line[0] != "#"), "")
     if first.startswith(("{", "//", "/*")):
         return "json"
@@ -110,7 +121,7 @@ def _read_toml(text: str, problems: Problems) -> object:
         reason, _, place = str(error).partition(" (at ")
         number = re.match(r"line (\d+)", place)
         line = int(number[1]) if number else text.rstrip().count("\n") + 1
-        fix = 'Put text in quotes, as in timeout = "90s", and close every quote and bracket.'
+        fix = 'Put text in quotes, as in timeout = "90s", commas between values, and close every bracket.'
         if re.search("overwrite|twice|Duplicate|redefine", reason):
             reason = "a key or table is set twice"
             fix = "Keep one of the two. Each task begins with its own [[tasks]] line."

@@ -35,7 +35,7 @@ def check_rules(plan: Plan, problems: Problems, at: Locate) -> None:
 
 def check_for_local(plan: Plan) -> None:
     """Raises `PlanError` for what the local backend cannot run."""
-    problems = Problems(plan.name)
+    problems = Problems("The plan")
     _check_local(plan, problems, lambda task, key: (key,) if task else ("integrate", key))
     problems.raise_any()
 

@@ -21,7 +21,7 @@ def feedback(fault: Fault) -> Note:
         return Note(
             f"The last attempt failed. {fault.reason} Take the shortest way to finish.", fault.details
         )
-    return Note(f"Verification failed. {fault.reason}", fault.details)
+    return Note(f"Verification failed. {fault.reason} {fault.fix}".rstrip(), fault.details)
 
 
 def from_person(text: str, lead: str = "A person says:") -> Note:

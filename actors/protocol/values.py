@@ -190,6 +190,8 @@ class Fault(Record, frozen=True):
     signature: str = ""
     """Equal for tasks that fail in the same way."""
     commit: str | None = None
+    fix: str = ""
+    """For the agent alone."""
 
 
 class Question(Record, frozen=True):

@@ -257,6 +257,7 @@ class AttemptBegun(Record, frozen=True, tag="attempt_begun"):
 class Gathered(Record, frozen=True, tag="gathered"):
     commit: str
     files: tuple[str, ...] = ()
+    uncommitted: tuple[str, ...] = ()
 
 
 class Checked(Record, frozen=True, tag="checked"):

@@ -80,20 +80,21 @@ def check_local(plan: Plan, checkout: Checkout, base: str) -> None:
 def missing_program(name: str, config: Agent, checkout: Checkout, base: str) -> SegueError | None:
     program = config.command[0] if config.command else PROGRAMS[config.like or name].executable
     if "/" in program and not Path(program).is_absolute():
-        # It is looked for in the workspace, where set-up or a `copy` may yet put it.
-        tracked = git(checkout.root, "cat-file", "-e", f"{base}:{os.path.normpath(program)}") is not None
-        ignored = git(checkout.root, "check-ignore", "-q", "--", program) is not None
-        if tracked or ignored:
-            return None
-        fix = (
-            "Agents start in a workspace, which holds only committed files. Commit it, or give its full path."
-        )
-        return SegueError(f"The program {program} of the agent {name} is not in the base commit.", fix)
+        return _missing_from_workspace(name, program, checkout, base)
     if shutil.which(program, path=config.env.get("PATH")) is not None:
-        return None
+        script = "".join(config.command[1:2])  # As in `python3 agent.py`.
+        is_here = not os.path.isabs(script) and os.path.isfile(checkout.root / script)
+        return _missing_from_workspace(name, script, checkout, base) if is_here else None
     fix = f"Correct `command` under [agents.{name}]."
     if not config.command:
-        fix = (
-            f"Install it with `{PROGRAMS[config.like or name].install}`, or name another `agent` in the plan."
-        )
+        fix = f"Install it with `{PROGRAMS[config.like or name].install}`, or name another agent."
     return SegueError(f"The program {program} of the agent {name} is not installed, or not on PATH.", fix)
+
+
+def _missing_from_workspace(name: str, path: str, checkout: Checkout, base: str) -> SegueError | None:
+    """Set-up or a `copy` may yet put an ignored file there."""
+    tracked = git(checkout.root, "cat-file", "-e", f"{base}:{os.path.normpath(path)}") is not None
+    if tracked or git(checkout.root, "check-ignore", "-q", "--", path) is not None:
+        return None
+    fix = "Agents start in a workspace, which holds only committed files. Commit it, or give its full path."
+    return SegueError(f"The program {path} of the agent {name} is not in the base commit.", fix)

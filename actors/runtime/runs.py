@@ -60,7 +60,7 @@ def _roots(folder: Path) -> set[str]:
 
 
 def find_trace(run: str | None) -> Path:
-    """`run` is a run's id, a trace's path or a run's folder. None is this repository's latest run."""
+    """`run` is a run's id, its folder, its trace or its plan. None is this repository's latest run."""
     if run is None:
         return _latest().trace
     named = RunFolder.named(run).trace
@@ -68,11 +68,17 @@ def find_trace(run: str | None) -> Path:
         return named
     path = Path(os.path.expanduser(run)).absolute()
     if os.path.isfile(path):
-        return path
+        plan_path = None if path.suffix == ".jsonl" else str(path.resolve())
+        of_plan = (each for each in all_runs() if each.setting.plan_path == plan_path) if plan_path else ()
+        return next((each.folder.trace for each in of_plan), path)
     if os.path.isfile(path / TRACE):
         return path / TRACE
     close = get_close_matches(run, [each.setting.run for each in all_runs()], n=1)
-    fix = f"Did you mean {close[0]}?" if close else "`segue runs` lists the runs."
+    fix = (
+        f"Did you mean {close[0]}?"
+        if close
+        else f"`segue runs` lists the runs. For a task: `segue why {run}`."
+    )
     raise SegueError(f"There is no run or trace {run}.", fix)
 
 
@@ -95,7 +101,9 @@ def _latest() -> RunFolder:
     runs = runs_here()
     if not runs:
         fix = "Start one with `segue run PLAN`, or name one: `segue runs --all` lists them."
-        raise SegueError("This repository has no run." if _roots(Path.cwd()) else "No run is named.", fix)
+        raise SegueError(
+            "This repository has no run." if _roots(Path.cwd()) else "This folder is in no repository.", fix
+        )
     live = [run for run in runs if run.folder.is_live]
     if len(live) > 1:
         names = ", ".join(run.setting.run for run in live)

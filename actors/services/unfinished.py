@@ -10,6 +10,7 @@ from ..engine.ledger import Ledger
 from ..errors import SegueError
 from ..runtime import lifecycle
 from ..runtime.folder import RunFolder, RunIsLiveError
+from ..runtime.plan_file import load_plan
 from ..runtime.runs import runs_here
 from ..runtime.trace_file import TraceReader
 
@@ -25,6 +26,20 @@ def unfinished_run(plan_path: Path) -> RunFolder | None:
             if state.ending is None and state.halted is None:
                 return folder
     return None
+
+
+def untaken_edits(ledger: Ledger) -> Path | None:
+    """The run's plan file, if it now says something else of work that is not finished."""
+    s, setting = ledger.coordinator, ledger.header.setting
+    if setting.plan_path is None:
+        return None
+    try:
+        saved = load_plan(setting.plan_path, Path(setting.checkout or setting.repository))
+    except SegueError:
+        return None
+    unfinished = {id: row.task for id, row in s.tasks.items() if row.commit is None}
+    edited = any(unfinished.get(task.id, task) != task for task in saved.tasks)
+    return Path(setting.plan_path) if edited or (unfinished and saved.agents != s.plan.agents) else None
 
 
 def has_agents_to_close(s: CoordinatorState) -> bool:

@@ -302,7 +302,7 @@ def attempt_begun(s: WorkerState, event: e.AttemptBegun) -> None:
 
 @on(e.Gathered)
 def gathered(s: WorkerState, event: e.Gathered) -> None:
-    s.commit, s.files = event.commit, event.files
+    s.commit, s.files = event.commit, tuple(dict.fromkeys((*event.files, *event.uncommitted)))
     s.checks, s.reruns, s.findings, s.diff, s.published = (), 0, None, None, False
     s.collections += 1
 

@@ -10,6 +10,7 @@ from .context import Call, Worker
 
 _PASSING_OUTPUT_CHARS_MAX = 1000
 _FILES_NAMED_MAX = 8
+_NOT_FOUND = 127
 
 
 def run(
@@ -34,6 +35,7 @@ def record(w: Worker, command: Check, ran: Ran, setup: bool) -> Literal["passed"
 def fault_of(w: Worker, command: Check, ran: Ran, kind: Literal["setup", "check"]) -> Fault:
     what = "Set-up" if kind == "setup" else "The check"
     how = f"ran past its {command.timeout_ms / 1000:g} s limit" if ran.timed_out else f"exited {ran.exit}"
+    how += " (command not found)" * (ran.exit == _NOT_FOUND)
     template = w.s.job.task.template
     which = f"{template}:{w.s.index}" if template else command.run
     return Fault(

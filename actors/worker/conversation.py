@@ -17,6 +17,7 @@ _SHELL_STILL_MS = 2_000
 _START_UP_MS = 20_000
 """Superset shows a bare shell for this long before it types the launch line."""
 _ONE_SHOT_MS = 5_000
+_LAST_LINE_CHARS_MAX = 200
 
 
 def _look(w: Worker, _: int) -> Call:
@@ -91,6 +92,8 @@ def _at_shell(w: Worker, sight: Sight) -> None:
         launch.dismiss(w, e.AgentLeaving("exited", free=True))
     else:
         reason = f"The agent {s.agent} exited without a report."
+        if sight.dead and not sight.framed and (last := sight.tail.rpartition("\n")[2].strip()):
+            reason += f" Its last line: {last[:_LAST_LINE_CHARS_MAX]}"
         w.reject(Fault("exited", reason, sight.tail, f"exited:{s.agent}"))
 
 

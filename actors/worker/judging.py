@@ -19,17 +19,17 @@ def scope_of(job: Job) -> tuple[str, ...]:
 def fault_in_work(job: Job, branch: str | None, work: Collected) -> Fault | None:
     task = job.task
 
-    def fault(kind: FaultKind, reason: str, details: str = "") -> Fault:
-        return Fault(kind, reason, details, signature=kind, commit=work.commit)
+    def fault(kind: FaultKind, reason: str, details: str = "", fix: str = "") -> Fault:
+        return Fault(kind, reason, details, kind, work.commit, fix)
 
     def listed(kind: FaultKind, what: str, paths: list[str] | tuple[str, ...], fix: str) -> Fault:
         short = named(paths)
-        return fault(kind, f"{what}: {short}. {fix}", "" if short == ", ".join(paths) else "\n".join(paths))
+        return fault(kind, f"{what}: {short}.", "" if short == ", ".join(paths) else "\n".join(paths), fix)
 
     if work.unfinished:
-        return fault("git", f"A git {work.unfinished} is half done. Finish it or abort it.")
+        return fault("git", f"A git {work.unfinished} is half done.", fix="Finish it or abort it.")
     if work.branch != branch:
-        return fault("git", f"The workspace is on {work.branch or 'no branch'}. Go back to {branch}.")
+        return fault("git", f"The workspace is on {work.branch or 'no branch'}.", fix=f"Go back to {branch}.")
     if not work.descends:
         return fault("git", "The branch no longer holds the commit that the task started from.")
     touched = list(dict.fromkeys((*work.files, *work.uncommitted)))

@@ -120,7 +120,7 @@ def _collected(w: Worker, work: git.Collected) -> None:
         _edited(w, work, fault)
         return
     w.withdraw()
-    w.emit(e.Gathered(work.commit, work.files))
+    w.emit(e.Gathered(work.commit, work.files, work.uncommitted))
     if fault:
         conclude(w, fault)
     else:
@@ -187,10 +187,10 @@ def _ran(w: Worker, ran: git.Ran) -> None:
         conclude(w, commands.fault_of(w, command, ran, "check"))
     elif not setup and (ran.changed or ran.head != s.commit):
         what = f"changed {commands.named(ran.changed)}" if ran.changed else "moved the branch"
-        reason = (
-            f"The check `{command.run}` {what}, so it did not judge the commit. Run it before you report."
+        reason = f"The check `{command.run}` {what}, so it did not judge the commit."
+        conclude(
+            w, Fault("check", reason, "", f"changes:{command.run}", s.commit, "Run it before you report.")
         )
-        conclude(w, Fault("check", reason, signature=f"changes:{command.run}", commit=s.commit))
     else:
         go(w, s.phase, s.index + 1)
 

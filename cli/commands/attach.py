@@ -10,7 +10,7 @@ from ...actors.errors import SegueError
 from ...actors.runtime.runs import find_run
 from ...actors.runtime.trace_file import TraceReader
 from ...actors.services.attaching import attachment_for
-from ..options import Json, RunOption
+from ..options import Json, RunOption, task_argument
 from ..output import notice, show, show_json
 from ..views.questions import shell_line
 
@@ -18,7 +18,7 @@ _ADVICE_MS = 3000
 
 
 def attach(
-    task: Annotated[str, typer.Argument(metavar="TASK", help="A task's id.")],
+    task: Annotated[str, task_argument()],
     only_print: Annotated[
         bool, typer.Option("--print", help="Print the command, and do not run it.")
     ] = False,

@@ -37,7 +37,7 @@ def plan(
     goal: Annotated[str, typer.Argument(metavar="GOAL", help="What you want done, in your own words.")],
     agent: Annotated[
         str | None,
-        typer.Option(help="Who plans, and the plan's default agent. Default: one that is installed."),
+        typer.Option(help="Who plans, and the plan's default agent. One of your own needs --from."),
     ] = None,
     backend: Annotated[
         Backend | None, typer.Option(help="Where the planner, and then the plan, runs.")

@@ -24,6 +24,7 @@ from ...actors.runtime.steering import steer
 from ...actors.runtime.trace_file import TraceReader
 from ...actors.services.unfinished import unfinished_run
 from ..driving import detach_and_report, drive_and_report
+from ..edits import point_out_edits
 from ..exits import SUCCESS, exit_code
 from ..options import Json, NoWait, RunArgument, Yes
 from ..output import notice, show_json
@@ -93,6 +94,8 @@ def resume(
         notice(
             f"Run {folder.path.name} has taken the plan: {counted(len(ledger.coordinator.tasks), 'task')}."
         )
+    else:
+        point_out_edits(ledger)
     if paused := ledger.coordinator.paused and ledger.coordinator.ending is None:
         ledger = steer(folder, Pause(False))
         notice("The pause is lifted.")

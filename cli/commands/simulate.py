@@ -24,6 +24,11 @@ from ..views.simulated import show_run
 _ALL, _NONE = "all", "none"
 
 
+def _fault_lists(incomplete: str) -> list[str]:
+    given = incomplete[: incomplete.rfind(",") + 1]
+    return [given + name for name in FAULTS if (given + name).startswith(incomplete)]
+
+
 def simulate(
     plan: Annotated[Path | None, typer.Argument(help="Default: each seed makes up its own.")] = None,
     seed: Annotated[int, typer.Option(min=0, metavar="FIRST", help="The seed, or a sweep's first.")] = 0,
@@ -31,7 +36,10 @@ def simulate(
         int | None, typer.Option(min=1, metavar="COUNT", help="Sweep this many seeds, with faults.")
     ] = None,
     faults: Annotated[
-        str | None, typer.Option(metavar="LIST", help="Fault names joined by commas, `all` or `none`.")
+        str | None,
+        typer.Option(
+            metavar="LIST", help="Fault names joined by commas, `all` or `none`.", autocompletion=_fault_lists
+        ),
     ] = None,
     transcript: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Play recorded `superset` calls.")

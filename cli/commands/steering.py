@@ -15,7 +15,8 @@ from ...actors.runtime.steering import await_hold, steer
 from ...actors.runtime.trace_file import TraceReader
 from ...actors.services.shown import last_shown, record_shown
 from ...actors.services.unfinished import close_cancelled, has_agents_to_close
-from ..options import Json, RunOption
+from ..edits import point_out_edits
+from ..options import Json, RunOption, task_argument
 from ..output import notice, show, show_json
 from ..views.cells import counted, quoted_lines
 from ..views.next_steps import resume_line
@@ -23,8 +24,8 @@ from ..views.questions import asker, command_line, question_text
 
 _ASKER_HELP = "A task's id, or a question's."
 
-Task = Annotated[str, typer.Argument(metavar="TASK", help="A task's id.")]
-Asker = Annotated[str, typer.Argument(metavar="TASK", help=_ASKER_HELP)]
+Task = Annotated[str, task_argument()]
+Asker = Annotated[str, task_argument(_ASKER_HELP)]
 Text = Annotated[list[str], typer.Argument(metavar="TEXT", help="What to tell the agent.")]
 Remark = Annotated[list[str] | None, typer.Argument(metavar="TEXT", help="What to tell the agent.")]
 Bound = Annotated[
@@ -42,7 +43,7 @@ def answer(task: Asker, text: Text, run: RunOption = None, json: Json = False) -
 
 
 def approve(
-    task: Annotated[str | None, typer.Argument(metavar="TASK", help=_ASKER_HELP)] = None,
+    task: Annotated[str | None, task_argument(_ASKER_HELP)] = None,
     question: Bound = None,
     rule: Annotated[
         str | None,
@@ -87,7 +88,7 @@ def send(task: Task, text: Text, run: RunOption = None, json: Json = False) -> N
 
 
 def retry(
-    task: Annotated[str | None, typer.Argument(metavar="TASK", help="A failed task's id.")] = None,
+    task: Annotated[str | None, task_argument("A failed task's id.")] = None,
     text: Remark = None,
     failed: Annotated[bool, typer.Option("--failed", help="Every failed task.")] = False,
     run: RunOption = None,
@@ -102,6 +103,7 @@ def retry(
     count = TraceReader(folder.trace).fold().coordinator.statuses["failed"]
     ledger = steer(folder, commands.Retry(task, " ".join(text or ())))
     _confirm(folder, ledger, f"Retrying {task or counted(count, 'task')}.", json)
+    point_out_edits(ledger)
 
 
 def pause(run: RunOption = None, json: Json = False) -> None:
@@ -112,7 +114,7 @@ def pause(run: RunOption = None, json: Json = False) -> None:
 
 
 def cancel(
-    task: Annotated[str | None, typer.Argument(metavar="TASK", help="Default: the whole run.")] = None,
+    task: Annotated[str | None, task_argument("Default: the whole run.")] = None,
     run: RunOption = None,
     json: Json = False,
 ) -> None:

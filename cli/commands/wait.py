@@ -8,13 +8,10 @@ from ...actors.engine.summary import summarize
 from ...actors.runtime.runs import find_trace
 from ...actors.runtime.trace_file import TraceReader
 from ...actors.services.waiting import wait_for
-from ..exits import exit_code
+from ..exits import TIMED_OUT, exit_code
 from ..options import Json, RunArgument
 from ..output import notice
 from ..standing import own_folder, show_standing
-
-TIMED_OUT = 124
-"""As timeout(1) has it."""
 
 
 def wait(

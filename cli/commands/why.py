@@ -2,16 +2,14 @@
 
 from typing import Annotated
 
-import typer
-
 from ...actors.runtime.runs import find_trace
 from ...actors.runtime.trace_file import TraceReader
-from ..options import Json, RunOption
+from ..options import Json, RunOption, task_argument
 from ..output import show, show_json
 from ..standing import note_shown, own_folder
 from ..views.causes import account_of, account_text
 
-Task = Annotated[str, typer.Argument(metavar="TASK", help="The task's id.")]
+Task = Annotated[str, task_argument()]
 
 
 def why(task: Task, run: RunOption = None, json: Json = False) -> None:

@@ -1,11 +1,11 @@
 """Why a task is as it is: the dependency that holds it, and the steps that led there."""
 
 from collections.abc import Iterator
-from difflib import get_close_matches
 from pathlib import Path
 
 import msgspec
 
+from ...actors.coordinator.answers import way_to_task
 from ...actors.coordinator.state import CoordinatorState
 from ...actors.engine.summary import QuestionSummary, RunState, state_of
 from ...actors.errors import SegueError
@@ -73,9 +73,7 @@ def account_of(trace: Path, task: str) -> Account:
     live, history = is_live(trace), History.of(trace)
     ledger, s = history.ledger, history.ledger.coordinator
     if task not in s.tasks:
-        close = get_close_matches(task, s.tasks, n=1)
-        fix = f"Did you mean {close[0]}?" if close else "`segue status` lists the tasks."
-        raise SegueError(f"There is no task {task} in this run.", fix)
+        raise SegueError(f"There is no task {task} in this run.", way_to_task(s, task))
     links = [Link(id, s.tasks[id].status, _reason(history, id)) for id in _path_to_holder(s, task)]
     holder, state = links[-1].task, state_of(ledger, live)
     chain = list(_chain(history, _decisive_step(history, holder)))
@@ -222,7 +220,7 @@ def _paragraphs(account: Account) -> Iterator[str]:
         yield _quoted("The question's evidence", account.question.evidence)
     if account.output:
         yield _quoted("The output", account.output)
-    if (screen := account.screen) and screen.text:
+    if (screen := account.screen) and screen.text and not _repeats(screen.text, account.output):
         what = "What the agent said" if screen.exact else "The agent's screen"
         yield _quoted(f"{what}, at step {screen.seq}", screen.text)
     if account.explain:
@@ -231,6 +229,10 @@ def _paragraphs(account: Account) -> Iterator[str]:
         yield one_line(account.question.remedy)
     if account.next:
         yield "\n    ".join(["To move it on:", *account.next])
+
+
+def _repeats(screen: str, output: str | None) -> bool:
+    return output is not None and screen.rstrip().endswith(output.rstrip())
 
 
 def _state_of(link: Link) -> str:

@@ -69,7 +69,7 @@ def notes_on(ledger: Ledger) -> list[str]:
     if (landing := s.landing) is not None and (landing.landed or landing.batch):
         worker = landing.batch and ledger.workers.get(landing.batch.job)
         doing = f"; {worker.job.role}: {activity_of(worker) or 'done'}" if worker else ""
-        notes.append(f"integration: {len(landing.landed)} of {len(s.tasks)} landed{doing}")
+        notes.append(f"integration: {len(landing.landed)} of {s.editors} landed{doing}")
     return notes
 
 
@@ -132,6 +132,9 @@ def _of_the_run(step: Step, ledger: Ledger) -> Iterator[Change]:
                 more = len(tasks) - _TASKS_NAMED_MAX
                 named = ", ".join(tasks[:_TASKS_NAMED_MAX]) + f" and {more} more" * (more > 0)
                 yield Change(f"integration: landed {named} at {commit[:10]}", False)
+            case e.BatchRepairing(job) if (spec := ledger.coordinator.jobs[job].spec) and spec.manned:
+                what = "a conflict" if spec.conflicts else "the failing checks"
+                yield Change(f"integration: {spec.task.agent} repairs {what}", False)
             case e.LeftOut(reasons):
                 yield from (Change(f"integration: {id} is left out: {why}") for id, why in reasons.items())
             case e.RunPaused(paused):

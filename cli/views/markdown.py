@@ -126,7 +126,7 @@ def _claimed(task: TaskReport) -> Iterator[str]:
         return
     said = {
         "Summary": _text(claim.summary),
-        "Files": ", ".join(map(_code, claim.files)) or "none",
+        "Files": ", ".join(map(_code, claim.files)) or "none named",
         "Checks": _text(claim.checks),
         "Handoff": _text(claim.handoff),
     }

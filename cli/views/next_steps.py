@@ -31,7 +31,7 @@ def _work(summary: RunSummary) -> list[str]:
     landing = summary.integration
     whole = "The work" if summary.state == "completed" else "The completed work"
     if landing and landing.branch and landing.landed:
-        what = whole if len(landing.landed) == len(summary.tasks) else "The work that landed"
+        what = whole if len(landing.landed) == landing.expected else "The work that landed"
         return [
             f"{what} is on the branch {landing.branch}:",
             f"    git merge {shlex.quote(landing.branch)}",

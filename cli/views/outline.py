@@ -11,7 +11,7 @@ def outline(
 ) -> str:
     """`matches` is None outside a repository."""
     size = f"{counted(len(plan.tasks), 'task')} in {counted(len(waves), 'wave')}"
-    lines = [f"The plan {one_line(plan.name)} is valid: {size}, at most {plan.max_parallel} at a time.", ""]
+    lines = [f'The plan "{one_line(plan.name)}" is valid: {size}, at most {plan.max_parallel} at a time.', ""]
     for number, wave in enumerate(waves, 1):
         lines += _hanging(f"Wave {number}: ", ", ".join(wave))
     lines += _hanging(f"Longest chain ({len(chain)}): ", " -> ".join(chain))

@@ -24,7 +24,7 @@ def status_text(summary: RunSummary, width: int, now_ms: int | None = None) -> s
     lines += ["", "".join(table.heading)]
     lines += ["".join(table.row(task, completed, now_ms)) for task in summary.tasks]
     if summary.integration:
-        lines += ["", integration_line(summary.integration, len(summary.tasks))]
+        lines += ["", integration_line(summary.integration)]
     return "\n".join(line.rstrip() for line in lines)
 
 
@@ -34,8 +34,8 @@ def tally(tasks: Collection[TaskSummary]) -> str:
     return ", ".join([f"{counts['completed']} of {counted(len(tasks), 'task')} completed", *others])
 
 
-def integration_line(integration: Integration, tasks: int) -> str:
-    parts = [f"{len(integration.landed)} of {counted(tasks, 'task')} landed"]
+def integration_line(integration: Integration) -> str:
+    parts = [f"{len(integration.landed)} of {counted(integration.expected, 'task')} landed"]
     if integration.left_out:
         parts.append(f"{len(integration.left_out)} left out")
     if integration.commit:

@@ -273,6 +273,11 @@ def _of_worker(event: Event, step: Step, worker: WorkerState) -> Words | None:
                 f"{'A person claims' if claim.by_person else 'Claims'} done: {claim.report.summary}",
                 "plain",
             )
+        case w.Gathered(_, _, left) if left:
+            return (
+                f"Git shows {counted(len(left), 'file')} changed and not committed: {listed(left, 3)}.",
+                "plain",
+            )
         case w.Gathered(commit, files) if worker.job.manned and (files or not worker.job.task.read_only):
             changed = f"{counted(len(files), 'file')} changed at {short(commit)}: {listed(files, 3)}"
             return f"Git shows {changed if files else 'no new commit'}.", "plain"

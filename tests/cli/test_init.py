@@ -8,8 +8,8 @@ import typer.main
 from segue.actors import load_plan
 from segue.actors.plan.parse import parse_plan
 from segue.actors.plan.schema import json_schema
+from segue.cli.app import build
 from segue.cli.commands.init import SKILL_FILES
-from segue.cli.main import build
 from support.modelled import segue
 
 

@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from segue.actors.errors import SegueError
 from segue.actors.trace.format import line_of
-from segue.cli.main import build
+from segue.cli.app import build
 from segue.simulator.player.play import play_transcript
 from segue.simulator.simulation import Simulation
 from support.transcripts import lines_in, plan_of, statuses

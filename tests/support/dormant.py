@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 from segue.actors.errors import SegueError
 from segue.actors.runtime.folder import RunFolder
 from segue.actors.trace.format import line_of
-from segue.cli.main import build
+from segue.cli.app import build
 
 
 class Said(NamedTuple):

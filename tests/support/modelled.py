@@ -14,7 +14,7 @@ from segue.actors.runtime.folder import RunFolder
 from segue.actors.runtime.ports import MachinePorts
 from segue.actors.services import account
 from segue.actors.trace.format import line_of
-from segue.cli.main import build
+from segue.cli.app import build
 from segue.simulator.simulation import Simulation
 from segue.simulator.world.options import Options
 from support.world import MINUTE_MS, plan_of

@@ -12,7 +12,7 @@ from segue.actors.plan.parse import parse_plan
 from segue.actors.protocol.commands import Answer, Approve, Deny
 from segue.actors.trace.codec import decode_header
 from segue.actors.trace.format import line_of
-from segue.cli.main import build
+from segue.cli.app import build
 from segue.simulator.simulation import Simulation
 from segue.simulator.world.options import Options, Outage, UsageLimit
 

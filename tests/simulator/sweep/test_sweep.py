@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from segue.cli.main import build
+from segue.cli.app import build
 from segue.simulator.sweep.sweep import Brief, sweep
 from segue.simulator.sweep.trial import Trial
 from segue.simulator.world.faults import FAULTS

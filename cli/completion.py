@@ -1,0 +1,22 @@
+"""What the shell offers for a task or a run. An error here must only mean no offer."""
+
+import contextlib
+
+import typer
+
+from ..actors.errors import SegueError
+from ..actors.runtime.runs import find_trace, runs_here
+from ..actors.runtime.trace_file import TraceReader
+
+
+def task_ids(context: typer.Context, incomplete: str) -> list[str]:
+    with contextlib.suppress(SegueError, OSError):
+        tasks = TraceReader(find_trace(context.params.get("run"))).fold().coordinator.tasks
+        return [id for id in tasks if id.startswith(incomplete) and id.isprintable()]
+    return []
+
+
+def run_ids(incomplete: str) -> list[str]:
+    with contextlib.suppress(OSError):
+        return [run.setting.run for run in runs_here() if run.setting.run.startswith(incomplete)]
+    return []
