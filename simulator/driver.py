@@ -112,18 +112,17 @@ class Driver:
         self._await(self._life, self.now_ms + delay_ms, action)
 
     def _await(self, life: int, due_ms: int, action: Action) -> None:
-        offset_ms = self._clock_offset_ms
+        offset_ms, timeline = self._clock_offset_ms, self.timeline
+        wake_ms = max(due_ms + offset_ms, self._asleep_until_ms, timeline.now_ms)
+        timeline.after(wake_ms - timeline.now_ms, partial(self._arrive, life, offset_ms, due_ms, action))
 
-        def arrive() -> None:
-            if life != self._life:
-                return
-            if offset_ms == self._clock_offset_ms:
-                action()
-            else:
-                self._await(life, due_ms, action)
-
-        wake_ms = max(due_ms + offset_ms, self._asleep_until_ms)
-        self.timeline.after(max(wake_ms - self.timeline.now_ms, 0), arrive)
+    def _arrive(self, life: int, offset_ms: int, due_ms: int, action: Action) -> None:
+        if life != self._life:
+            return
+        if offset_ms == self._clock_offset_ms:
+            action()
+        else:
+            self._await(life, due_ms, action)
 
     def _post(self, sender: str, delivery: Delivery) -> None:
         self._from_outside += delivery.cause is None

@@ -1,8 +1,7 @@
 """Virtual time: one queue of actions, in the order of their moments and then of their making."""
 
 from collections.abc import Callable
-
-from sortedcontainers import SortedList
+from heapq import heappop, heappush
 
 EPOCH_MS = 1_767_258_000_000
 """Every simulation starts at 09:00 UTC on 1 January 2026."""
@@ -15,7 +14,7 @@ class Timeline:
         self.now_ms = 0
         self.epoch_ms = epoch_ms
         """Changing it makes the wall clock jump."""
-        self._queue: SortedList[tuple[int, int, Action]] = SortedList()
+        self._queue: list[tuple[int, int, Action]] = []
         self._made = 0
 
     @property
@@ -24,7 +23,7 @@ class Timeline:
 
     def after(self, delay_ms: int, action: Action) -> None:
         self._made += 1
-        self._queue.add((self.now_ms + delay_ms, self._made, action))
+        heappush(self._queue, (self.now_ms + delay_ms, self._made, action))
 
     def run(self, until: Callable[[], bool], limit_ms: int) -> bool:
         """True once `until` holds. False when nothing is left to happen, or `limit_ms` is reached."""
@@ -32,11 +31,9 @@ class Timeline:
         while not until():
             if not queue:
                 return False
-            entry = queue.pop(0)
-            if entry[0] > limit_ms:
-                queue.add(entry)
+            if queue[0][0] > limit_ms:
                 self.now_ms = max(self.now_ms, limit_ms)
                 return False
-            self.now_ms = entry[0]
-            entry[2]()
+            self.now_ms, _, action = heappop(queue)
+            action()
         return True

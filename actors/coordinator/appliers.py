@@ -100,6 +100,7 @@ def task_moved(s: State, event: e.TaskMoved) -> None:
 @on(e.TaskHeld)
 def task_held(s: State, event: e.TaskHeld) -> None:
     row = s.tasks[event.task]
+    s.held += event.held - row.held
     row.held = event.held
     if row.job and (job := s.jobs[row.job]).phase == "queued":
         _dequeue(s, job)

@@ -7,7 +7,7 @@ def needs_person(s: CoordinatorState) -> bool:
     """True when all that is left waits for an answer, a release or `resume`. Calls under way are not seen."""
     if s.ending is not None or s.cancelled or (s.pushing and not s.questions):
         return False
-    if not (s.questions or s.paused or any(row.held for row in s.tasks.values())):
+    if not (s.questions or s.paused or s.held):
         return False
     stuck_hosts = {host for host in s.down if f"host:{host}" in s.question_keys}
     for job in s.live.values():

@@ -73,6 +73,7 @@ class CoordinatorState:
             for parent in row.task.after:
                 self.tasks[parent].children.append(row.task.id)
         self.statuses = Counter(row.status for row in self.tasks.values())
+        self.held = sum(row.held for row in self.tasks.values())
         self.editors = sum(not task.read_only for task in plan.tasks)
         self.hosts = tuple(dict.fromkeys(host for task in plan.tasks for host in task.hosts))
 

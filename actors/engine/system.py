@@ -1,7 +1,7 @@
 """Takes one step of one actor. The live, the simulated and the replaying driver all come through here."""
 
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from ..backends.backend import Backend
 from ..backends.choice import backend_for
@@ -12,7 +12,6 @@ from ..hosts import behaviour as hosts
 from ..hosts.context import HostManager
 from ..hosts.state import APPLIERS as HOSTS_APPLIERS
 from ..protocol import messages as m
-from ..protocol.appliers import Appliers
 from ..protocol.decision import Decision
 from ..protocol.effects import Exec, Operate
 from ..protocol.sessions import Output
@@ -48,17 +47,17 @@ class System:
             return None
         now_ms = max(now_ms, ledger.t)
         if actor == COORDINATOR:
-            d = Decision(_applying(COORDINATOR_APPLIERS, ledger.coordinator), now_ms, wall_ms)
+            d = Decision(COORDINATOR_APPLIERS, ledger.coordinator, now_ms, wall_ms)
             coordinator.handle(Coordinator(ledger.coordinator, d), message)
         elif actor == HOSTS:
-            d = Decision(_applying(HOSTS_APPLIERS, ledger.hosts), now_ms, wall_ms)
+            d = Decision(HOSTS_APPLIERS, ledger.hosts, now_ms, wall_ms)
             hosts.handle(HostManager(ledger.hosts, d, setting, self.backend), message)
         else:
             job = actor[len(WORKER_PREFIX) :]
             if isinstance(message, m.Begin):
                 ledger.workers[job] = WorkerState.of(Assigned(message.job, message.seat))
             state = ledger.workers[job]
-            d = Decision(_applying(WORKER_APPLIERS, state), now_ms, wall_ms)
+            d = Decision(WORKER_APPLIERS, state, now_ms, wall_ms)
             worker.handle(Worker(state, d, setting, self.backend, worker.PHASES), message)
         step = Step(
             ledger.seq + 1, now_ms, wall_ms, actor, cause, message, (*d.events,), (*d.sends,), (*d.effects,)
@@ -89,8 +88,3 @@ class System:
         for job, state in self.ledger.workers.items():
             if state.phase != "ended":
                 yield Delivery(WORKER_PREFIX + job, m.Start())
-
-
-def _applying(appliers: Appliers[Any], state: object) -> Callable[[Any], None]:
-    table = appliers.table
-    return lambda event: table[type(event)](state, event)

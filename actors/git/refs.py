@@ -1,6 +1,7 @@
 """Reads and moves branches, here and on a remote."""
 
 import re
+from collections.abc import Callable
 from shlex import quote
 
 from ..protocol.repository import AwaitTips, Done, Fetch, Head, MoveBranch, Push, Resolve, Tips
@@ -61,7 +62,7 @@ move 2>/dev/null || {{
     return Done()
 
 
-def await_tips(site: Site, operation: AwaitTips) -> Tips:
+def await_tips(site: Site, operation: AwaitTips, unwanted: Callable[[], bool]) -> Tips:
     if not operation.known:
         return Tips({})
     refs = " ".join(revision(f"refs/heads/{branch}") for branch in operation.known)
@@ -76,7 +77,9 @@ while :; do
 done
 printf %s "$tips"
 """
-    lines = decode(site.run(script, timeout_ms=operation.wait_ms + GIT_TIMEOUT_MS)).split("\n")
+    lines = decode(site.run(script, timeout_ms=operation.wait_ms + GIT_TIMEOUT_MS, unwanted=unwanted)).split(
+        "\n"
+    )
     return Tips(
         {name: "" if " " in line else line for name, line in zip(operation.known, lines, strict=True)}
     )

@@ -23,11 +23,15 @@ class GitRepository:
         self._shell_for = shell_for
         self._turns = Turns()
         self._interrupted: set[str] = set()
+        self._latest_wait: dict[str, port.AwaitTips] = {}
+        """A wait ends the one before it."""
 
     def perform(self, place: Place, operation: Operation) -> Result:
         """Safe to call from any thread."""
         if isinstance(operation, port.Interrupt):
             self._interrupted.add(operation.name)
+        elif isinstance(operation, port.AwaitTips):
+            self._latest_wait[place.path] = operation
         result = self._in_turn(place, operation)
         return disk.excused(result, Path(place.path), Path(self._root)) if place.host is None else result
 
@@ -76,7 +80,7 @@ class GitRepository:
             case port.Fetch():
                 return refs.fetch(site, operation)
             case port.AwaitTips():
-                return refs.await_tips(site, operation)
+                return refs.await_tips(site, operation, lambda: self._latest_wait[site.path] is not operation)
             case _:
                 assert_never(operation)
 

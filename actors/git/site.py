@@ -4,7 +4,7 @@ Scripts run under `set -e`. They print their answers in parts, divided by `part`
 stderr. Lists of paths are written into the script itself, quoted, and piped to git with NULs between.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from shlex import quote
 
 from ..runtime.processes import Finished
@@ -88,11 +88,19 @@ class Site:
         otherwise = f"{{ printf '%s\\n' {gone} >&2; exit {_GONE}; }}"
         return f"{CLEAN_ENVIRONMENT}cd -P -- {quote(self.path)} 2>/dev/null || {otherwise}\n"
 
-    def run(self, script: str, stdin: bytes = b"", timeout_ms: int = GIT_TIMEOUT_MS) -> bytes:
+    def run(
+        self,
+        script: str,
+        stdin: bytes = b"",
+        timeout_ms: int = GIT_TIMEOUT_MS,
+        unwanted: Callable[[], bool] | None = None,
+    ) -> bytes:
         """The script's output. Raises `Trouble` unless it exits 0."""
         if "\0" in script:
             raise Trouble("A name or a message holds a NUL character.")
-        finished = self.shell.run(Job(self.entry + _WORDS + script, self.key, timeout_ms, stdin))
+        finished = self.shell.run(
+            Job(self.entry + _WORDS + script, self.key, timeout_ms, stdin, unwanted=unwanted)
+        )
         if finished.exit != 0 or finished.cut:
             raise self._trouble(finished)
         return finished.stdout

@@ -23,7 +23,7 @@ _SNAPSHOT_GAP_MS = 3_600
 _AT_REST_GAP_MS = 20_000
 _CHEAP_GAP_MS = 100
 _WAIT_S = 60
-_TIPS_WAIT_MS = 30_000
+_TIPS_WAIT_MS = 120_000
 
 
 def restart(h: HostManager, host: HostRow) -> None:

@@ -32,10 +32,11 @@ def difference(old: str, new: str) -> tuple[Piece, ...]:
 
 
 def _rows(text: str) -> list[str]:
-    """A screen inside JSON has its newlines escaped."""
+    """A screen inside JSON has its newlines escaped, and its first row follows the JSON's beginning."""
     separator = "\\n" if text.count("\\n") > text.count("\n") else "\n"
-    *rows, last = text.split(separator)
-    return [*(row + separator for row in rows), last]
+    start = text.rfind('"', 0, max(text.find(separator), 0)) + 1
+    *rows, last = text[start:].split(separator)
+    return [text[:start], *(row + separator for row in rows), last]
 
 
 def restore(old: str, pieces: tuple[Piece, ...]) -> str:

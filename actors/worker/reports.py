@@ -21,7 +21,7 @@ def take(w: Worker, sight: Sight) -> bool:
     report = reading.report
     if reading.state != report.kind or not is_fresh(report, s.talk) or outbox.has_news(w):
         return False
-    streaming = not sight.framed and not sight.at_shell and s.phase == "look"
+    streaming = not (sight.framed or sight.at_shell or sight.awaits_input) and s.phase == "look"
     if (
         streaming
         and w.now_ms - s.talk.since_ms < _RESTLESS_MS

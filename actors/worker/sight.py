@@ -25,6 +25,7 @@ class Sight(NamedTuple):
     """The process is known to have ended."""
     at_shell: bool
     """The text suggests that it has."""
+    awaits_input: bool
 
     @property
     def framed(self) -> bool:
@@ -50,7 +51,7 @@ def see(screen: Screen, task: str, program: str | None) -> Sight:
     at_shell = reading.state == "exited"
     if ends_turn and screen.exited is None and reading.program is None:
         at_shell = ends_in_prompt([row.rstrip() for row in screen.text.rstrip().split("\n")[-40:]])
-    return Sight(reading, screen.text, dead, at_shell or dead)
+    return Sight(reading, screen.text, dead, at_shell or dead, screen.reading)
 
 
 def _with_hooks(reading: Reading, log: str, task: str, program: str, dead: bool) -> Reading:

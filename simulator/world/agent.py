@@ -165,7 +165,11 @@ class Agent(Console):
             return
 
         def chatter() -> None:
-            self.show("tool", f"Reading part {self.stage.now_ms // SECOND_MS} of the repository")
+            part = self.stage.now_ms // SECOND_MS
+            self.show(
+                "tool",
+                f"tests/orders/test_part_{part}.py::test_the_total_has_the_tax_of_region_{part} PASSED",
+            )
             self._toil(left_ms - every_ms)
 
         self._then(every_ms, chatter)

@@ -8,7 +8,7 @@ from segue.simulator.sweep.sweep import Brief, sweep
 
 from .measuring import Row, in_turn, load
 
-SEEDS = range(300)
+SEEDS = range(400)
 
 
 def seeds_a_minute(jobs):
@@ -19,6 +19,6 @@ def seeds_a_minute(jobs):
 
 def measure(_):
     sweep(range(5), Brief(), 1)  # Fills the caches, for both alike.
-    two, one = map(median, in_turn(1, partial(seeds_a_minute, 2), partial(seeds_a_minute, 1)))
+    two, one = map(median, in_turn(3, partial(seeds_a_minute, 2), partial(seeds_a_minute, 1)))
     yield Row("two cores, beside one", two, one, "seeds/min", at_least=1.8, note=load())
     yield Row("beside 10,000 seeds in ten minutes", two, 1000, "seeds/min", at_least=1)

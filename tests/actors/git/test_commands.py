@@ -74,3 +74,17 @@ def test_waiting_for_a_lock_is_not_timed_and_ends_with_its_holder(project, tmp_p
             holder.kill()  # Nobody waits for it yet, as in a container without an init.
         assert waiting.result(30) == port.Ran(0)
     assert not list(Path(f"/tmp/segue-locks-{os.getuid()}").glob(f"{short_name(lock)}.*"))
+
+
+def test_an_interrupted_check_is_ended_and_undone(anywhere, tmp_path):
+    check = port.Run(
+        f"echo litter >>a.txt; echo $$ >{tmp_path}/pid; sleep 600", "check", 600_000, name="job/1"
+    )
+    with ThreadPoolExecutor() as pool:
+        pool.submit(anywhere.perform, anywhere.root, check)
+        (pid,) = pids_in(tmp_path / "pid")
+
+        assert anywhere.perform(anywhere.root, port.Interrupt("job/1")) == port.Done()
+
+        assert not is_alive(pid)
+        assert (anywhere.root / "a.txt").read_text() == "a\n"
