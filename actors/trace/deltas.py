@@ -36,7 +36,7 @@ def _rows(text: str) -> list[str]:
     separator = "\\n" if text.count("\\n") > text.count("\n") else "\n"
     start = text.rfind('"', 0, max(text.find(separator), 0)) + 1
     *rows, last = text[start:].split(separator)
-    return [text[:start], *(row + separator for row in rows), last]
+    return [row for row in (text[:start], *(row + separator for row in rows), last) if row]
 
 
 def restore(old: str, pieces: tuple[Piece, ...]) -> str:
