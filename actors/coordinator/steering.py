@@ -100,8 +100,8 @@ def _reopen(c: Coordinator) -> None:
     halted = c.s.halted is not None
     if c.s.ending is not None or halted:
         c.emit(e.RunReopened())
-    if halted:
-        sites.discover(c)
+        if halted or c.s.down:  # The questions about those hosts were closed with the run.
+            sites.discover(c)
 
 
 def _allow(c: Coordinator, rule: str) -> None:

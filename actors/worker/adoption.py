@@ -5,12 +5,13 @@ token on the prompt's first line, which some programs soon scroll away.
 """
 
 import re
+from typing import Literal
 
 from ..protocol import worker_events as e
 from ..protocol.failure import Failure
 from ..protocol.sessions import CloseTerminal, ListTerminals, ReadScreen, Screen
 from ..screens.reader import read_screen
-from . import launch
+from . import launch, prompt
 from .context import Call, Phase, Worker
 
 GRACE_MS = 60_000
@@ -45,7 +46,7 @@ def _examine(w: Worker, index: int) -> None:
         w.move("identify", index)
     elif s.session is not None:
         w.move("look")
-    elif w.now_ms - s.waiting_ms < GRACE_MS:
+    elif _is_within_grace(w):
         w.rest("search", _SEARCH_GAP_MS)
     else:
         w.emit(e.LaunchAbandoned(s.token, w.now_ms))
@@ -58,26 +59,37 @@ def _identify(w: Worker, index: int) -> Call:
 
 def _identified(w: Worker, screen: Screen) -> None:
     s = w.s
-    if not _is_ours(w, screen):
-        _examine(w, s.index + 1)
-    elif s.session is None:
+    owner = _owner(w, screen)
+    if owner == "this job" and s.session is None:
         launch.launched(w, s.strangers[s.index], adopted=True)
+    elif owner == "others" or (s.session is None and _is_within_grace(w)):
+        _examine(w, s.index + 1)
     else:
         w.move("dismiss", s.index)
 
 
-def _is_ours(w: Worker, screen: Screen) -> bool:
-    s = w.s
+def _is_within_grace(w: Worker) -> bool:
+    return w.s.listed_ms - w.s.waiting_ms < GRACE_MS
+
+
+def _owner(w: Worker, screen: Screen) -> Literal["this job", "no job", "others"]:
+    """An agent of "no job" came of a lost launch, perhaps another job's. It can be closed, but not used."""
+    s, task = w.s, w.s.job.task
     text = "".join(screen.text.replace("│", "").split())
     if tokens := _TOKEN.findall(text):
-        return any(token == s.token or token in s.abandoned for token in tokens)
-    reading = read_screen(screen.text, s.job.task.id, None, screen.cols)
-    if reading.report.kind != "none":
-        return True
+        return "this job" if any(token == s.token or token in s.abandoned for token in tokens) else "others"
+    reading = read_screen(screen.text, task.id, None, screen.cols)
+    if reading.report.kind != "none" or "".join(prompt.template_head(s.job).split()) in text:
+        return "this job"
     # With no token to go by, an agent is ours only where nobody else has cause to start one.
-    an_agent = reading.program == w.agent.program if reading.program else "superset-launch-" in text
-    alone = s.job.task.workspace is None or (s.session is None and not s.room.haunted)
-    return an_agent and alone and (s.made or s.job.task.id in screen.text)
+    if not (reading.program == w.agent.program if reading.program else "superset-launch-" in text):
+        return "others"
+    alone = task.workspace is None or (s.session is None and not s.room.haunted)
+    if alone and (s.made or task.id in screen.text):
+        return "this job"
+    # An editor has its workspace to itself, and so has a reader from its census to its first launch.
+    undisturbed = not task.read_only or (s.session is None and not s.abandoned)
+    return "no job" if s.made and undisturbed else "others"
 
 
 def _dismiss(w: Worker, index: int) -> Call:

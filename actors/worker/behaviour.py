@@ -193,7 +193,7 @@ def _try_again(w: Worker, order: m.TryAgain) -> None:
         w.note(order.note, "feedback")
     if order.agent != s.agent:
         w.emit(e.AgentLeaving("replaced", successor=order.agent))
-    if order.revived and s.workspace is not None and s.workspace.path is not None:
-        w.move("revisit")  # Its workspace may have been cleaned away meanwhile.
+    if (order.revived or not s.job.manned) and s.workspace is not None and s.workspace.path is not None:
+        w.move("revisit")  # Its workspace may have been cleaned away meanwhile, as a merge's always is.
     else:
         prepare.begin_again(w)

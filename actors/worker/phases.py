@@ -47,7 +47,7 @@ CONVERSATION: dict[str, tuple[str, ...]] = {
     "launch": ("look", "search"),
     "search": ("identify", "look", "vacant"),
     "identify": ("search", "look", "dismiss", "vacant"),
-    "dismiss": ("identify", "look", "close"),
+    "dismiss": ("identify", "look", "close", "vacant"),
     "look": ("transcript", "scroll", "search", "type", "press", *_WATCH),
     "transcript": _WATCH,
     "scroll": _WATCH,

@@ -128,6 +128,11 @@ def _rules(job: Job, port: int) -> list[str]:
     return [defang(rule) for rule in rules]
 
 
+def template_head(job: Job) -> str:
+    """Near the prompt's end, so it is still on a screen that has scrolled the token away."""
+    return f"{BLOCKED}\ntask: {defang(job.task.id)}\nturn: 1\nreason: <what stops you>"
+
+
 def _templates(job: Job) -> str:
     task = defang(job.task.id)
     return f"""\
@@ -143,10 +148,7 @@ handoff: <what later tasks need to know, or none>
 
 If you cannot go on without a person, end it with this one instead:
 
-{BLOCKED}
-task: {task}
-turn: 1
-reason: <what stops you>
+{template_head(job)}
 needs: <what you need>
 
 A later message from the coordinator names its turn. Answer it with a new report that has that number."""

@@ -13,6 +13,7 @@ from segue.simulator.sweep.trial import Trial
 from segue.simulator.world.faults import FAULTS
 
 FEATURE = str(Path(__file__).parents[3] / "examples" / "feature.toml")
+SCENARIOS = sorted(Path(__file__).with_name("scenarios").glob("*.json"))
 
 
 def simulate(*words):
@@ -25,6 +26,11 @@ def test_a_short_sweep_finds_no_violation(first):
 
     assert found.violations == []
     assert sum(count > 0 for count in found.faults.values()) > len(FAULTS) * 0.8
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS, ids=lambda path: path.stem)
+def test_a_rare_scenario_breaks_no_invariant(scenario):
+    assert simulate("--scenario", scenario).exit_code == 0
 
 
 @pytest.mark.parametrize("generation", ["basic", "full"])
