@@ -40,7 +40,7 @@ def relaunch_without_looking(patch):
 
 
 def adopt_nothing(patch):
-    patch.setattr(adoption, "_is_ours", lambda w, screen: False)
+    patch.setattr(adoption, "_owner", lambda w, screen: "others")
 
 
 def repeat_every_call_after_a_crash(patch):

@@ -8,6 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from segue.cli.app import build
+from segue.simulator.sweep.scenario import load
 from segue.simulator.sweep.sweep import Brief, sweep
 from segue.simulator.sweep.trial import Trial
 from segue.simulator.world.faults import FAULTS
@@ -30,7 +31,7 @@ def test_a_short_sweep_finds_no_violation(first):
 
 @pytest.mark.parametrize("scenario", SCENARIOS, ids=lambda path: path.stem)
 def test_a_rare_scenario_breaks_no_invariant(scenario):
-    assert simulate("--scenario", scenario).exit_code == 0
+    assert Trial(load(scenario)).run().invariant is None
 
 
 @pytest.mark.parametrize("generation", ["basic", "full"])
