@@ -123,7 +123,8 @@ _GEMINI = Program(
         *(f"│ {mark}  " for mark in "✓⊶⊷"),
     ),
     farewell="│  To resume this session",
-    busy=re.compile(r"\(esc to c|^ [⠀-⣿] |^\? for shortcuts\S|Retrying in", re.MULTILINE),
+    # "Shell awaiting" takes the spinner's place whenever a command has been quiet for a while.
+    busy=re.compile(r"\(esc to c|^ [⠀-⣿] |^\? for shortcuts\S|Retrying in|! Shell awaiting", re.MULTILINE),
     placeholder=re.compile(r"Type your message.*"),
     glyphs={"✦": "answer", "✕": "notice", "ℹ": "notice", **dict.fromkeys("╭│╰", "tool")},
 )

@@ -16,10 +16,11 @@ def json_lines(path):
 
 
 FIXTURES = json_lines(Path(__file__).parents[1] / "actors/screens/fixtures/screens.jsonl")
-CASES = [
+_SHARED_CASES = [
     case | {"text": (SHARED / "screens" / case["file"]).read_text("utf-8")}
     for case in json_lines(SHARED / "screens/cases.jsonl")
-] or FIXTURES
+]
+CASES = list({case["file"]: case for case in (*FIXTURES, *_SHARED_CASES)}.values())
 
 
 def fixture(name):
