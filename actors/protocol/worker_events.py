@@ -134,6 +134,7 @@ class Launched(Record, frozen=True, tag="launched"):
     terminal: str
     agent: str
     at_ms: int
+    at_wall_ms: int
     adopted: bool = False
 
 
@@ -194,6 +195,7 @@ class Typed(Record, frozen=True, tag="typed"):
     floor: int
     """The earliest turn whose report still counts."""
     at_ms: int
+    at_wall_ms: int
     reports: int = 0
     mark: str = ""
     """The report that was on the screen, and how many there were: these are not new."""

@@ -31,8 +31,12 @@ _EUROPEAN = {"BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3}
 _ZONE_HOURS = _AMERICAN | _EUROPEAN | {"JST": 9, "KST": 9, "AEST": 10, "AEDT": 11}
 
 
-def reset_at(notice: str, wall_ms: int, utc_offset_ms: int) -> int | None:
-    """In epoch milliseconds. A time without a zone is taken to be `utc_offset_ms` ahead of UTC."""
+def reset_at(notice: str, wall_ms: int, utc_offset_ms: int, since_wall_ms: int | None = None) -> int | None:
+    """In epoch milliseconds. A time without a zone is taken to be `utc_offset_ms` ahead of UTC.
+
+    The notice may be as old as `since_wall_ms`, and a time of day counts from then: to try too early costs
+    one message, and to wait for tomorrow's costs a day.
+    """
     notice = " ".join(notice[:4000].split())
     lower = notice.lower()
     if epoch := _EPOCH.search(lower):
@@ -44,7 +48,8 @@ def reset_at(notice: str, wall_ms: int, utc_offset_ms: int) -> int | None:
         return wall_ms + round(sum(_span_ms(count, unit) for count, unit in _SPANS.findall(wait[1])))
     try:
         zone = _zone(notice) or timezone(timedelta(milliseconds=utc_offset_ms))
-        moment = _moment(words, datetime.fromtimestamp(wall_ms / 1000, UTC).astimezone(zone))
+        shown_ms = wall_ms if since_wall_ms is None else min(since_wall_ms, wall_ms)
+        moment = _moment(words, datetime.fromtimestamp(shown_ms / 1000, UTC).astimezone(zone))
         return None if moment is None else max(round(moment.timestamp() * 1000), wall_ms)
     except (ValueError, OverflowError):  # No such date or time.
         return None

@@ -140,7 +140,7 @@ def terminals_listed(s: WorkerState, event: e.TerminalsListed) -> None:
 @on(e.Launched)
 def launched(s: WorkerState, event: e.Launched) -> None:
     at = event.at_ms
-    s.session = Session(event.terminal, at, at, at, at, at)
+    s.session = Session(event.terminal, at, at, at, at, at, event.at_wall_ms)
     s.known_terminals += (event.terminal,)
     s.leaving = None
     s.agent, s.activity, s.interrupted_ms, s.nudges = event.agent, "", None, 0
@@ -220,7 +220,7 @@ def typed(s: WorkerState, event: e.Typed) -> None:
     if event.floor != talk.floor:
         talk.echoed, talk.old_reports, talk.old_mark = False, event.reports, event.mark
     talk.turn, talk.floor, talk.typed, talk.delivery = event.turn, event.floor, event, "typing"
-    talk.stirred_ms, talk.scrolled = event.at_ms, False
+    talk.stirred_ms, talk.turn_wall_ms, talk.scrolled = event.at_ms, event.at_wall_ms, False
 
 
 @on(e.Sent)

@@ -71,7 +71,7 @@ def _request(w: Worker, _: int) -> Call:
 
 
 def launched(w: Worker, terminal: str, adopted: bool = False) -> None:
-    w.emit(e.Launched(terminal, w.s.agent, w.now_ms, adopted))
+    w.emit(e.Launched(terminal, w.s.agent, w.now_ms, w.d.wall_ms, adopted))
     w.pass_gate()
     watch(w)
     ordered = adopted or w.s.stop or w.s.ordered_claim is not None

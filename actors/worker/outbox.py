@@ -40,7 +40,7 @@ def deliver(w: Worker, sight: Sight) -> None:
         turn, report = talk.turn + 1, sight.reading.report
         floor = turn if has_news(w) else talk.floor
         old = mark(report) if report.kind in ("done", "blocked") else ""
-        w.emit(e.Typed(_line(w, turn), turn, floor, w.now_ms, report.count, old))
+        w.emit(e.Typed(_line(w, turn), turn, floor, w.now_ms, w.d.wall_ms, report.count, old))
         w.move("type")
 
 
@@ -132,7 +132,7 @@ def _resend(w: Worker, sight: Sight, typed: e.Typed) -> None:
         _undeliverable(w, sight)
     else:
         w.withdraw()
-        w.emit(e.Typed(typed.line, typed.turn, typed.floor, w.now_ms))
+        w.emit(e.Typed(typed.line, typed.turn, typed.floor, w.now_ms, w.d.wall_ms))
         w.move("type")
 
 

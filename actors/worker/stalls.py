@@ -99,7 +99,7 @@ def _limited(w: Worker, sight: Sight) -> None:
     # An agent that will go on unasked keeps its slot, or too many would work at the reset.
     resumes_itself = "automatically" in reading.notice or reading.retrying
     if s.limited_wall_ms is None:
-        reset_ms = reset_at(reading.notice, wall_ms, w.setting.utc_offset_ms)
+        reset_ms = reset_at(reading.notice, wall_ms, w.setting.utc_offset_ms, s.talk.turn_wall_ms)
         until_ms = (
             wall_ms + _UNKNOWN_RESET_MS if reset_ms is None else max(reset_ms, wall_ms) + _PAST_RESET_MS
         )

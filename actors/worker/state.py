@@ -24,6 +24,8 @@ class Session(msgspec.Struct):
     changed_ms: int
     since_ms: int
     """When `state` began."""
+    turn_wall_ms: int
+    """When this turn began, by the wall clock."""
     state: State = "working"
     digest: str = ""
     counting: bool = True

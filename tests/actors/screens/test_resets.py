@@ -49,6 +49,19 @@ def test_when_a_limit_ends_on_a_machine_two_hours_ahead(notice, moment):
     assert reset_at(notice, NOW, 2 * HOUR_MS) == (moment and ms(moment))
 
 
+@pytest.mark.parametrize(
+    ("notice", "moment"),
+    [
+        ("resets 1am (UTC)", "2025-12-30 09:00"),
+        ("resets Tue 1am (UTC)", "2025-12-30 09:00"),
+        ("resets tomorrow at 10am (UTC)", "2025-12-30 10:00"),
+        ("resets 11am (UTC)", "2025-12-30 11:00"),
+    ],
+)
+def test_a_notice_from_last_night_is_not_taken_to_mean_tomorrow(notice, moment):
+    assert reset_at(notice, NOW, 0, since_wall_ms=ms("2025-12-29 22:00")) == ms(moment)
+
+
 def test_from_a_real_screen():
     case = fixture("claude/session-limit-120")
     assert reset_at(read_screen(case["text"], case["task"]).notice, NOW, 0) == ms("2025-12-30 11:35")
