@@ -21,16 +21,21 @@ until [ $((tries += 1)) -gt 100 ]; do
   sleep 0.05
 done
 """
+_STATUS = """display-message -p -t "=$name:" '#{session_name} #{pane_dead} #{pane_width}'"""
+_ROWS = 'capture-pane -p -J -t "=$name:" -S "$1"'
+_CAPTURE = f"tmux {_STATUS} \\; {_ROWS} || exit\n"
 # Plain output may go on after a report. Once one has scrolled off the screen, every read takes all the rows.
-_REACH_BACK = """\
-tmux capture-pane -p -t "=$name:" -S - -E -1 2>/dev/null | grep -A4 SUPERSET_WORKER_ |
-  grep -Eiq '(summary|reason)[*_ ]*[:=][* ]*[^<* ]' && set -- -
+# The status comes with the search, so that a pane is never said to be dead after a search that came too soon.
+_CAPTURE_REACHING_BACK = f"""\
+tmux {_STATUS} \\; capture-pane -p -t "=$name:" -S - -E -1 2>/dev/null | {{
+  read -r status && printf '%s\\n' "$status"
+  grep -A4 SUPERSET_WORKER_ | grep -Eiq '(summary|reason)[*_ ]*[:=][* ]*[^<* ]'
+}} && set -- -
+tmux {_ROWS} || exit
 """
 # Linux tells which system call a process is blocked in. It waits for input when that is `read` of descriptor
 # 0, or `select` or `pselect` of that one alone with no time limit. The numbers are x86's, then ARM's.
-_READ = f"""\
-tmux display-message -p -t "=$name:" '#{{session_name}} #{{pane_dead}} #{{pane_width}}' \\; \
-capture-pane -p -J -t "=$name:" -S "$1" || exit
+_AFTER_CAPTURE = f"""\
 printf '\\036'
 awaits_input() {{
   children= call=
@@ -76,6 +81,6 @@ def terminal_scripts(tmux: str, socket: str, name: str, folder: str, like: str |
         f"name={quote(name)} delay={paste_delay_ms / 1000}\n"
         f"cd {quote(folder)} || exit\n"
     )
-    read = _READ if like else _REACH_BACK + _READ
+    read = (_CAPTURE if like else _CAPTURE_REACHING_BACK) + _AFTER_CAPTURE
     scripts = {"run": _RUN, "read": read, "type": _TYPE, "press": _PRESS, "close": _CLOSE}
     return {f"{folder}/{file}": opening + text for file, text in scripts.items()}
