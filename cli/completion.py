@@ -1,15 +1,19 @@
-"""What the shell offers for a task or a run. An error here must only mean no offer."""
+"""What the shell offers for a task or a run. An error here must only mean no offer.
+
+Every command imports this, so it imports the runtime late.
+"""
 
 import contextlib
 
 import typer
 
 from ..actors.errors import SegueError
-from ..actors.runtime.runs import find_trace, runs_here
-from ..actors.runtime.trace_file import TraceReader
 
 
 def task_ids(context: typer.Context, incomplete: str) -> list[str]:
+    from ..actors.runtime.runs import find_trace
+    from ..actors.runtime.trace_file import TraceReader
+
     with contextlib.suppress(SegueError, OSError):
         tasks = TraceReader(find_trace(context.params.get("run"))).fold().coordinator.tasks
         return [id for id in tasks if id.startswith(incomplete) and id.isprintable()]
@@ -17,6 +21,8 @@ def task_ids(context: typer.Context, incomplete: str) -> list[str]:
 
 
 def run_ids(incomplete: str) -> list[str]:
+    from ..actors.runtime.runs import runs_here
+
     with contextlib.suppress(OSError):
         return [run.setting.run for run in runs_here() if run.setting.run.startswith(incomplete)]
     return []
