@@ -45,8 +45,7 @@ def _follow_edit(c: Coordinator, row: TaskRow, old: Task, old_plan: Plan) -> Non
             tasks.recall(c, row)
         tasks.make_ready(c, row)
         return
-    names = [name for name in (task.agent, task.fallback, task.review) if name]
-    edited = task != old or any(s.plan.agents.get(name) != old_plan.agents.get(name) for name in names)
+    edited = task != old or any(s.plan.agents.get(name) != old_plan.agents.get(name) for name in task.agents)
     if edited and row.failure != tasks.CANCELLED and not _is_stopping(s, row):
         revival.revive(c, row)
 

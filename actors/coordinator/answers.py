@@ -11,7 +11,7 @@ from ..protocol import messages as m
 from ..protocol.values import HOSTS
 from . import tasks
 from .context import Coordinator
-from .rows import OpenQuestion
+from .rows import OpenQuestion, TaskRow
 from .state import CoordinatorState
 
 
@@ -23,12 +23,19 @@ def question_for(s: CoordinatorState, target: str) -> OpenQuestion:
     if target in s.tasks:
         raise SegueError(f"Task {target} has no open question.", "`segue inbox` lists those that are open.")
     if target not in s.questions:
-        fix = way_to_task(s, target, "`segue inbox` lists the questions.")
+        fix = _way_to_task(s, target, "`segue inbox` lists the questions.")
         raise SegueError(f"There is no task or open question {target}.", fix)
     return s.questions[target]
 
 
-def way_to_task(s: CoordinatorState, unknown: str, otherwise: str = "`segue status` lists the tasks.") -> str:
+def task_named(s: CoordinatorState, id: str) -> TaskRow:
+    if id not in s.tasks:
+        fix = _way_to_task(s, id, "`segue status` lists the tasks.")
+        raise SegueError(f"There is no task {id} in this run.", fix)
+    return s.tasks[id]
+
+
+def _way_to_task(s: CoordinatorState, unknown: str, otherwise: str) -> str:
     if unknown == s.setting.run:
         return f"That is the run's name. Give it as `--run {unknown}`."
     close = get_close_matches(unknown, s.tasks, n=1)

@@ -135,7 +135,7 @@ def task_completed(s: State, event: e.TaskCompleted) -> None:
     for child in row.children:
         s.tasks[child].unmet -= 1
     _vacate(s, row)
-    room = s.room_of(s.jobs[row.author]) if row.author else None
+    room = _authors_room(s, row)
     if room is not None and room.history.head and not row.task.read_only:
         room.history = replace(room.history, head=event.commit)
     if row.author and row.evidence and not row.evidence.published and not row.task.read_only:
@@ -153,8 +153,12 @@ def task_failed(s: State, event: e.TaskFailed) -> None:
         _vacate(s, row)
 
 
+def _authors_room(s: State, row: TaskRow) -> Room | None:
+    return s.room_of(s.jobs[row.author]) if row.author else None
+
+
 def _vacate(s: State, row: TaskRow) -> None:
-    room = s.room_of(s.jobs[row.author]) if row.author else None
+    room = _authors_room(s, row)
     if room is not None and row.author in room.occupants:
         room.occupants.remove(row.author)
 

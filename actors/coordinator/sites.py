@@ -1,6 +1,6 @@
 """What the Coordinator asks of hosts, and does when they come and go or an agent is over its limit."""
 
-from ..plan.model import HUMAN, Plan
+from ..plan.model import Plan
 from ..protocol import coordinator_events as e
 from ..protocol import messages as m
 from ..protocol.values import HOSTS, HostNeed, Question, Site
@@ -24,9 +24,8 @@ def needs_of(plan: Plan, landing_host: str | None) -> tuple[HostNeed, ...]:
     workspaces: dict[str, dict[str, None]] = {}
     models: set[str] = set()
     for task in plan.tasks:
-        named = (task.agent, task.fallback, task.review if task.review != HUMAN else None)
         for host in task.hosts:
-            agents.setdefault(host, {}).update(dict.fromkeys(filter(None, named)))
+            agents.setdefault(host, {}).update(dict.fromkeys(task.agents))
             if task.workspace is not None:
                 workspaces.setdefault(host, {})[task.workspace] = None
             if task.model:

@@ -51,7 +51,7 @@ def _carry_out(c: Coordinator, command: commands.Command) -> None:
         case commands.Hold(target, held):
             _hold(c, _unfinished(c, target), held)
         case commands.Verify(target, summary):
-            _verify(c, _row(c, target), summary)
+            _verify(c, answers.task_named(c.s, target), summary)
         case commands.Amend(plan):
             _require_not_cancelling(c)
             amendment.amend(c, plan)
@@ -62,14 +62,8 @@ def _carry_out(c: Coordinator, command: commands.Command) -> None:
             assert_never(command)
 
 
-def _row(c: Coordinator, id: str) -> TaskRow:
-    if id not in c.s.tasks:
-        raise SegueError(f"There is no task {id} in this run.", answers.way_to_task(c.s, id))
-    return c.s.tasks[id]
-
-
 def _unfinished(c: Coordinator, id: str) -> TaskRow:
-    row = _row(c, id)
+    row = answers.task_named(c.s, id)
     if row.commit is not None:
         raise SegueError(f"Task {id} is completed.", "For more work, add a task: `segue resume --plan FILE`.")
     if row.failure is not None:
@@ -119,7 +113,7 @@ def _retry(c: Coordinator, target: str | None, text: str) -> None:
         if not rows:
             raise SegueError("No task has failed.", "`segue status` shows the tasks.")
     else:
-        rows = [_row(c, target)]
+        rows = [answers.task_named(c.s, target)]
         if rows[0].failure is None:
             _unfinished(c, target)
             fix = (

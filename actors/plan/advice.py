@@ -136,7 +136,7 @@ def _oddities(plan: Plan) -> Iterator[str]:
             )
         if any(check.run.startswith("-") for check in (*task.setup, *task.checks)):
             yield f"A command of {_name(task)} begins with `-`. Each entry is one whole command line."
-        for agent in filter(None, (task.agent, task.fallback, task.review)):
+        for agent in task.agents:
             if meant := _misspelt(agent, plan):
                 yield f"The agent {quoted(agent)} is not built in. Did you mean {quoted(meant)}?"
         texts = (task.id, *task.files, *(check.run for check in (*task.setup, *task.checks)))

@@ -54,6 +54,12 @@ class Task(Record, frozen=True):
     """Set by `segue plan`: the task's findings must be a valid plan."""
 
     @property
+    def agents(self) -> list[str]:
+        """Every agent that may work on it: its own, the fallback and the reviewer."""
+        reviewer = self.review if self.review != HUMAN else None
+        return [name for name in (self.agent, self.fallback, reviewer) if name]
+
+    @property
     def brief(self) -> object:
         """What the work is to be."""
         return self.objective, self.acceptance

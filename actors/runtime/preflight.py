@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from ..backends.local import GET_TMUX
 from ..backends.superset import SupersetBackend
 from ..errors import SegueError
-from ..plan.model import HUMAN, Agent, Plan
+from ..plan.model import Agent, Plan
 from ..plan.rules import check_for_local
 from ..protocol.failure import Failure
 from ..protocol.sessions import Describe
@@ -63,10 +63,10 @@ def _tmux() -> str:
 
 
 def agents_of(plan: Plan) -> list[str]:
-    named = [name for task in plan.tasks for name in (task.agent, task.fallback, task.review)]
+    named = [name for task in plan.tasks for name in task.agents]
     if plan.integrate and plan.integration.agent in plan.agents:
         named.append(plan.integration.agent)
-    return [name for name in dict.fromkeys(named) if name and name != HUMAN]
+    return list(dict.fromkeys(named))
 
 
 def check_local(plan: Plan, checkout: Checkout, base: str) -> None:

@@ -68,9 +68,10 @@ def find_trace(run: str | None) -> Path:
         return named
     path = Path(os.path.expanduser(run)).absolute()
     if os.path.isfile(path):
-        plan_path = None if path.suffix == ".jsonl" else str(path.resolve())
-        of_plan = (each for each in all_runs() if each.setting.plan_path == plan_path) if plan_path else ()
-        return next((each.folder.trace for each in of_plan), path)
+        if path.suffix == ".jsonl":
+            return path
+        plan_path = str(path.resolve())
+        return next((each.folder.trace for each in all_runs() if each.setting.plan_path == plan_path), path)
     if os.path.isfile(path / TRACE):
         return path / TRACE
     close = get_close_matches(run, [each.setting.run for each in all_runs()], n=1)

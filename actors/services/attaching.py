@@ -1,10 +1,9 @@
 """How a person reaches the terminal of a task's agent."""
 
-from difflib import get_close_matches
-
 from ..backends.choice import backend_for
 from ..backends.local import LocalBackend
 from ..backends.superset import Attachment, SupersetBackend
+from ..coordinator.answers import task_named
 from ..engine.ledger import Ledger
 from ..errors import SegueError
 from ..protocol.failure import Failure
@@ -31,11 +30,7 @@ def attachment_for(ledger: Ledger, task: str, inside_tmux: bool) -> Attachment:
 def _terminal_of(ledger: Ledger, task: str) -> Terminal:
     """That of the job which is at work for the task: its author, a reviewer or a repairer."""
     s = ledger.coordinator
-    if task not in s.tasks:
-        close = get_close_matches(task, s.tasks, n=1)
-        fix = f"Did you mean {close[0]}?" if close else "`segue status` lists the tasks."
-        raise SegueError(f"There is no task {task} in this run.", fix)
-    row = s.tasks[task]
+    row = task_named(s, task)
     at_work = sorted((job for job in s.live.values() if job.task == task), key=lambda job: not job.question)
     for id in (*(job.id for job in at_work), row.author, row.job):
         worker = ledger.workers.get(id or "")

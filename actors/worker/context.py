@@ -36,6 +36,11 @@ class Phase(NamedTuple):
     failed: Callable[["Worker", Failure], None] | None = None
 
 
+def unless_final(give_up: Callable[["Worker", Failure], None]) -> Callable[["Worker", Failure], None]:
+    """For a phase that has its own way on from a call that would only fail again."""
+    return lambda w, failure: give_up(w, failure) if failure.is_final else w.recover(failure)
+
+
 class Worker:
     __slots__ = ("backend", "d", "emit", "now_ms", "phases", "s", "setting")
 

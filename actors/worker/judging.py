@@ -20,7 +20,7 @@ def fault_in_work(job: Job, branch: str | None, work: Collected) -> Fault | None
     task = job.task
 
     def fault(kind: FaultKind, reason: str, details: str = "", fix: str = "") -> Fault:
-        return Fault(kind, reason, details, kind, work.commit, fix)
+        return Fault(kind, reason, details, signature=kind, commit=work.commit, fix=fix)
 
     def listed(kind: FaultKind, what: str, paths: list[str] | tuple[str, ...], fix: str) -> Fault:
         short = named(paths)

@@ -6,7 +6,7 @@ from ..protocol.failure import Failure
 from ..protocol.sessions import CloseTerminal, Launch, ListTerminals
 from ..protocol.values import COORDINATOR, HOSTS, Note
 from . import pacing, prompt
-from .context import Call, Phase, Worker
+from .context import Call, Phase, Worker, unless_final
 
 _HANDOVER = "An earlier agent worked on this task here. Its work is still in place: see git status and log."
 
@@ -122,15 +122,8 @@ def gone(w: Worker, _: object = None) -> None:
         begin(w)
 
 
-def _close_failed(w: Worker, failure: Failure) -> None:
-    if failure.is_final:
-        gone(w)
-    else:
-        w.recover(failure)
-
-
 PHASES = {
     "census": Phase(_census, _counted),
     "launch": Phase(_request, launched, _launch_failed),
-    "close": Phase(_close, gone, _close_failed),
+    "close": Phase(_close, gone, unless_final(gone)),
 }

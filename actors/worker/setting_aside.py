@@ -7,9 +7,8 @@ ends with no verdict and no attempt spent, and the Coordinator queues it again.
 from ..protocol import messages as m
 from ..protocol import repository as git
 from ..protocol import worker_events as e
-from ..protocol.failure import Failure
 from . import verify
-from .context import Call, Phase, Worker
+from .context import Call, Phase, Worker, unless_final
 from .phases import FURNISHING, VERIFY
 
 
@@ -42,15 +41,8 @@ def _interrupt(w: Worker, _: int) -> Call:
     return w.at(w.s.set_aside.path), git.Interrupt(w.s.set_aside.call)
 
 
-def _interrupted(w: Worker, _: object = None) -> None:
+def _interrupted(w: Worker, _: object) -> None:
     verify.go(w, "tidy")
 
 
-def _failed(w: Worker, failure: Failure) -> None:
-    if failure.is_final:
-        _interrupted(w)
-    else:
-        w.recover(failure)
-
-
-PHASES = {"interrupt": Phase(_interrupt, _interrupted, _failed)}
+PHASES = {"interrupt": Phase(_interrupt, _interrupted, unless_final(_interrupted))}

@@ -10,7 +10,7 @@ from ..protocol import worker_events as e
 from ..protocol.failure import Failure
 from ..protocol.values import Evidence, Fault, Question
 from . import commands, judging
-from .context import Call, Phase, Worker
+from .context import Call, Phase, Worker, unless_final
 from .phases import VERIFY
 
 _PREVIEW_BYTES = 4000
@@ -61,11 +61,9 @@ def _onward(w: Worker, _: object = None) -> None:
     go(w, VERIFY[VERIFY.index(w.s.phase) + 1])
 
 
+@unless_final
 def _failed(w: Worker, failure: Failure) -> None:
-    if failure.is_final:
-        conclude(w, w.broken(failure))
-    else:
-        w.recover(failure)
+    conclude(w, w.broken(failure))
 
 
 def _regenerations(w: Worker) -> list[str]:
@@ -188,9 +186,8 @@ def _ran(w: Worker, ran: git.Ran) -> None:
     elif not setup and (ran.changed or ran.head != s.commit):
         what = f"changed {commands.named(ran.changed)}" if ran.changed else "moved the branch"
         reason = f"The check `{command.run}` {what}, so it did not judge the commit."
-        conclude(
-            w, Fault("check", reason, "", f"changes:{command.run}", s.commit, "Run it before you report.")
-        )
+        fix = "Run it before you report."
+        conclude(w, Fault("check", reason, signature=f"changes:{command.run}", commit=s.commit, fix=fix))
     else:
         go(w, s.phase, s.index + 1)
 

@@ -5,10 +5,9 @@ from pathlib import Path
 
 import msgspec
 
-from ...actors.coordinator.answers import way_to_task
+from ...actors.coordinator.answers import task_named
 from ...actors.coordinator.state import CoordinatorState
 from ...actors.engine.summary import QuestionSummary, RunState, state_of
-from ...actors.errors import SegueError
 from ...actors.protocol.step import cause_seq
 from ...actors.protocol.values import COORDINATOR, HOSTS, Status
 from ...actors.runtime.runs import is_live
@@ -72,8 +71,7 @@ class Account(msgspec.Struct, frozen=True):
 def account_of(trace: Path, task: str) -> Account:
     live, history = is_live(trace), History.of(trace)
     ledger, s = history.ledger, history.ledger.coordinator
-    if task not in s.tasks:
-        raise SegueError(f"There is no task {task} in this run.", way_to_task(s, task))
+    task_named(s, task)
     links = [Link(id, s.tasks[id].status, _reason(history, id)) for id in _path_to_holder(s, task)]
     holder, state = links[-1].task, state_of(ledger, live)
     chain = list(_chain(history, _decisive_step(history, holder)))

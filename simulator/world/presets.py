@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ...actors.plan.model import HUMAN, Plan
+from ...actors.plan.model import Plan
 from .frames import Program
 from .stage import hex_digits
 
@@ -36,7 +36,7 @@ def presets_for(plan: Plan, asks: bool) -> list[Preset]:
     names = ["claude", "codex", plan.integration.agent, *plan.agents]
     efforts: dict[str, None] = {}
     for task in plan.tasks:
-        names += (name for name in (task.agent, task.fallback, task.review) if name and name != HUMAN)
+        names += task.agents
         if task.effort:
             efforts[task.effort] = None
     presets: list[Preset] = []
