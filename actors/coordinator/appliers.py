@@ -49,6 +49,13 @@ def steered(s: State, event: e.Steered) -> None:
     s.steered[event.id] = event.refusal
 
 
+@on(e.Warned)
+def warned(s: State, event: e.Warned) -> None:
+    s.warnings[event.warning] = event.task
+    if (row := s.tasks.get(event.task or "")) is not None:
+        row.warnings += (event.warning,)
+
+
 @on(e.PlanAmended)
 def plan_amended(s: State, event: e.PlanAmended) -> None:
     new_agents = event.plan.agents != s.plan.agents

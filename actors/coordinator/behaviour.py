@@ -56,6 +56,9 @@ def _dispatch(c: Coordinator, message: m.Message) -> None:
             {sites.LIMITS: sites.lift_limits, publishing.TICKET: publishing.push}.get(
                 key, landing.move_branch
             )(c)
+        case m.Warn(id, warning):
+            job = c.s.jobs[id]
+            c.warn(warning, None if job.landing else job.task)
         case m.Stopped(id):
             if (job := c.s.jobs[id]).phase == "stopping":
                 c.end(job)

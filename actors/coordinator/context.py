@@ -3,7 +3,7 @@
 from ..protocol import coordinator_events as e
 from ..protocol import messages as m
 from ..protocol.decision import Decision
-from ..protocol.values import HOSTS, WORKER_PREFIX, Job, Note, Question
+from ..protocol.values import HOSTS, WORKER_PREFIX, Job, Note, Question, RunWarning
 from .rows import JobRow
 from .state import CoordinatorState
 
@@ -29,6 +29,11 @@ class Coordinator:
 
     def announce(self, event: str, text: str) -> None:
         self.d.send(HOSTS, m.Announce(event, text, self.s.plan.notify))
+
+    def warn(self, warning: RunWarning, task: str | None = None) -> None:
+        """Jobs that run side by side can all notice one thing. It is said once, of the first."""
+        if warning not in self.s.warnings:
+            self.emit(e.Warned(warning, task))
 
     def start(self, spec: Job, task: str, landing: bool = False) -> None:
         self.emit(e.JobMade(spec.id, task, spec.role, spec, landing))

@@ -4,7 +4,19 @@ import msgspec
 
 from ..plan.model import Task
 from ..protocol.coordinator_events import JobPhase, TaskReviewed
-from ..protocol.values import Claim, Evidence, Fault, Job, Note, Question, Role, RoomHistory, Source, Status
+from ..protocol.values import (
+    Claim,
+    Evidence,
+    Fault,
+    Job,
+    Note,
+    Question,
+    Role,
+    RoomHistory,
+    RunWarning,
+    Source,
+    Status,
+)
 
 NEXT_STATUS: dict[Status, tuple[Status, ...]] = {
     "pending": ("ready", "running", "blocked", "failed"),
@@ -39,6 +51,7 @@ class TaskRow(msgspec.Struct):
     claim: Claim | None = None
     reviews: tuple[TaskReviewed, ...] = ()
     rounds: int = 0
+    warnings: tuple[RunWarning, ...] = ()
     commit: str | None = None
     carry: tuple[Source, ...] = ()
     failure: str | None = None

@@ -9,7 +9,7 @@ from ..plan.layout import base_branch
 from ..plan.model import Permissions, Plan, Task
 from ..protocol.coordinator_events import Ending, RunHalted
 from ..protocol.messages import HostDown
-from ..protocol.values import Setting, Site, Source
+from ..protocol.values import RunWarning, Setting, Site, Source
 from .rows import JobRow, Landing, Lane, OpenQuestion, Rank, Room, TaskRow
 
 
@@ -24,6 +24,8 @@ class CoordinatorState:
         self.ending: Ending | None = None
         self.steered: dict[str, str | None] = {}
         """Each command's id, and why it was refused, if it was."""
+        self.warnings: dict[RunWarning, str | None] = {}
+        """Each with its task, if it has one."""
         self.rules: tuple[str, ...] = ()
         self.unpublished = deque[tuple[str | None, Source]](
             [(None, Source(setting.base, base_branch(setting.run)))]

@@ -6,7 +6,7 @@ import msgspec
 
 from ..coordinator.outlook import needs_person
 from ..coordinator.rows import OpenQuestion, TaskRow
-from ..protocol.values import CheckResult, Claim, QuestionKind, Status
+from ..protocol.values import CheckResult, Claim, QuestionKind, RunWarning, Status
 from ..worker.phases import VERIFY
 from ..worker.state import WorkerState
 from .ledger import Ledger
@@ -67,6 +67,7 @@ class TaskSummary(msgspec.Struct, frozen=True):
     reviews: list[Review]
     started_ms: int | None
     ended_ms: int | None
+    warnings: list[RunWarning] = []
 
 
 class QuestionSummary(msgspec.Struct, frozen=True):
@@ -103,6 +104,8 @@ class RunSummary(msgspec.Struct, frozen=True):
     base: str
     problem: str | None
     """Why the run could not start."""
+    warnings: list[RunWarning] = []
+    """Every task's, and those of the run as a whole."""
 
 
 def summarize(ledger: Ledger, trace: str | None, live: bool) -> RunSummary:
@@ -120,6 +123,7 @@ def summarize(ledger: Ledger, trace: str | None, live: bool) -> RunSummary:
         setting.simulated,
         setting.base,
         s.halted and f"{s.halted.problem} {s.halted.fix}".strip(),
+        list(s.warnings),
     )
 
 
@@ -162,6 +166,7 @@ def summarize_task(ledger: Ledger, row: TaskRow, folder: str) -> TaskSummary:
         [Review(each.reviewer, each.commit, each.approved, each.summary) for each in row.reviews],
         row.started_wall_ms,
         row.ended_wall_ms,
+        list(row.warnings),
     )
 
 

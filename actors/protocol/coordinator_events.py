@@ -5,7 +5,20 @@ from typing import Literal
 from ..plan.model import Plan
 from ..record import Record
 from .messages import HostDown
-from .values import Claim, Evidence, Fault, Job, Note, Question, Role, RoomHistory, Site, Source, Status
+from .values import (
+    Claim,
+    Evidence,
+    Fault,
+    Job,
+    Note,
+    Question,
+    Role,
+    RoomHistory,
+    RunWarning,
+    Site,
+    Source,
+    Status,
+)
 
 Ending = Literal["completed", "failed", "cancelled"]
 JobPhase = Literal["queued", "active", "parked", "stopping", "ended"]
@@ -47,6 +60,12 @@ class Ignored(Record, frozen=True, tag="ignored"):
     """Late news, which changes nothing."""
 
     why: str
+
+
+class Warned(Record, frozen=True, tag="warned"):
+    warning: RunWarning
+    task: str | None = None
+    """None when it is about the run as a whole."""
 
 
 class PlanAmended(Record, frozen=True, tag="plan_amended"):
@@ -271,6 +290,7 @@ CoordinatorEvent = (
     | RunReopened
     | Steered
     | Ignored
+    | Warned
     | PlanAmended
     | RuleAdded
     | Publishing

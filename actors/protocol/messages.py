@@ -5,7 +5,7 @@ from ..record import Record
 from .commands import Command
 from .repository import Merged, Result
 from .sessions import Output, Terminal
-from .values import Claim, Evidence, Fault, HostNeed, Job, Note, Question, RoomHistory, Seat, Site
+from .values import Claim, Evidence, Fault, HostNeed, Job, Note, Question, RoomHistory, RunWarning, Seat, Site
 
 # From a driver.
 
@@ -153,6 +153,11 @@ class LimitHit(Record, frozen=True, tag="limit_hit"):
     frees_slot: bool = False
 
 
+class Warn(Record, frozen=True, tag="warn"):
+    job: str
+    warning: RunWarning
+
+
 class Stopped(Record, frozen=True, tag="stopped"):
     job: str
 
@@ -242,6 +247,7 @@ Message = (
     | Ask
     | Withdraw
     | LimitHit
+    | Warn
     | Stopped
     | Discover
     | Watch

@@ -194,6 +194,14 @@ class Fault(Record, frozen=True):
     """For the agent alone."""
 
 
+class RunWarning(Record, frozen=True):
+    """Something that a person should know before they use the result. It stops nothing."""
+
+    kind: str
+    text: str
+    paths: tuple[str, ...]
+
+
 class Question(Record, frozen=True):
     kind: QuestionKind
     text: str

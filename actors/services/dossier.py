@@ -37,7 +37,7 @@ class Proof(msgspec.Struct, frozen=True):
     checks: list[CheckResult]
 
 
-class TaskReport(TaskSummary, frozen=True):
+class TaskReport(TaskSummary, frozen=True, kw_only=True):
     objective: str
     acceptance: list[str]
     read_only: bool
@@ -57,7 +57,7 @@ class Landable(msgspec.Struct, frozen=True):
     left_out: str | None
 
 
-class Dossier(RunSummary, frozen=True):
+class Dossier(RunSummary, frozen=True, kw_only=True):
     tasks: list[TaskReport]  # pyright: ignore[reportIncompatibleVariableOverride]
     name: str
     started_ms: int
