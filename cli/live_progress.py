@@ -78,7 +78,7 @@ class LiveProgress(Progress):
         rows = s.tasks.values() if stale is None else [s.tasks[id] for id in stale if id in s.tasks]
         questions = [summarize_question(ledger, asked) for asked in s.questions.values()]
         state, started_ms = state_of(ledger, live=True), ledger.header.started_ms
-        outlook = Outlook(s.setting.run, state, started_ms, questions, notes_on(ledger))
+        outlook = Outlook(s.setting.run, state, started_ms, questions, notes_on(ledger), tuple(s.warnings))
         self._updates.append((outlook, [summarize_task(ledger, row, "") for row in rows], stale is None))
 
     def _wants(self, notable: bool) -> bool:

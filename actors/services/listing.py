@@ -24,6 +24,7 @@ class RunEntry(msgspec.Struct, frozen=True):
     failed: int | None = None
     questions: int | None = None
     problem: str | None = None
+    warnings: int | None = None
 
 
 def list_runs(everywhere: bool) -> list[RunEntry]:
@@ -48,4 +49,5 @@ def _entry(run: ListedRun) -> RunEntry:
         return RunEntry(folder.path.name, "damaged", *facts, problem=error.problem)
     s = ledger.coordinator
     counts = (len(s.tasks), s.statuses["completed"], s.statuses["failed"], len(s.questions))
-    return RunEntry(folder.path.name, state_of(ledger, live), *facts, *counts, s.halted and s.halted.problem)
+    problem = s.halted and s.halted.problem
+    return RunEntry(folder.path.name, state_of(ledger, live), *facts, *counts, problem, len(s.warnings))

@@ -2,12 +2,14 @@
 
 from collections.abc import Collection, Iterator
 from difflib import get_close_matches
+from textwrap import indent
 from typing import Annotated
 
 import typer
 
 from ...actors.errors import SegueError
 from ...actors.plan.names import slug
+from ...actors.protocol.coordinator_events import Warned
 from ...actors.protocol.step import Step
 from ...actors.protocol.values import COORDINATOR, HOSTS, WORKER_PREFIX
 from ...actors.runtime.runs import find_trace
@@ -18,6 +20,7 @@ from ..output import notice, show, show_json
 from ..views.cells import one_line, pad
 from ..views.phrasing import clock, listed
 from ..views.steps import all_kinds, effect_in_brief, kinds_of, message_in_brief, tag, tasks_of
+from ..views.warnings import Raised, warning_text
 
 Tasks = Annotated[list[str] | None, typer.Option("--task", metavar="ID", help="Only steps about this task.")]
 Actors = Annotated[
@@ -53,6 +56,9 @@ def log(
     for step in steps:
         found = True
         show(_line(step, width))
+        for event in step.events:
+            if isinstance(event, Warned):
+                show(indent(warning_text(Raised(event.warning, event.task)), " " * 6))
     if not found:
         notice("No step matches.")
 

@@ -36,6 +36,7 @@ def _row(entry: RunEntry) -> tuple[str, ...]:
         *([f"{entry.completed}/{entry.tasks} completed"] if entry.tasks else []),
         *([f"{entry.failed} failed"] if entry.failed else []),
         *([counted(entry.questions, "question")] if entry.questions else []),
+        *([counted(entry.warnings, "warning")] if entry.warnings else []),
     ]
     return tuple(
         map(one_line, (entry.run, entry.state, started or "", ", ".join(tasks), entry.repository or ""))

@@ -8,9 +8,11 @@ from rich.cells import cell_len, chop_cells
 from rich.text import Text
 
 from ...actors.engine.summary import QuestionSummary, TaskSummary
+from ...actors.protocol.values import RunWarning
 from .cells import duration, fit, one_line
 from .questions import asker, commands_for
 from .status import TaskTable, tally
+from .warnings import kinds_in_brief
 
 _STYLES = {
     "blocked": "bold yellow",
@@ -35,6 +37,7 @@ class Outlook(NamedTuple):
     started_ms: int
     questions: list[QuestionSummary]
     notes: list[str]
+    warnings: tuple[RunWarning, ...] = ()
 
 
 class Frame(NamedTuple):
@@ -45,6 +48,9 @@ class Frame(NamedTuple):
 
 def draw(outlook: Outlook, tasks: Collection[TaskSummary], cols: int, rows: int, now_ms: int) -> Frame:
     lines = _heading(outlook, tasks, cols, now_ms)
+    if outlook.warnings:
+        warned = f"! {kinds_in_brief(outlook.warnings)}: segue status {outlook.run}"
+        lines.append(Text(fit(warned, cols), "bold yellow"))
     notes = outlook.notes[: rows // 6]
     lines += [Text(fit(one_line(note), cols), "yellow") for note in notes]
     asked, shown = _questions(
@@ -119,7 +125,7 @@ def _table(tasks: Collection[TaskSummary], cols: int, rows: int, now_ms: int) ->
     for task in chosen:
         id, status, *rest = table.row(task, completed, now_ms)
         line = Text.assemble(id, (status, _STYLES[task.status]), *rest)
-        line.stylize("dim" if task.status == "pending" else "")
+        line.stylize("yellow" if task.warnings else "dim" if task.status == "pending" else "")
         lines.append(line)
     if hidden := Counter(task.status for task in tasks) - Counter(task.status for task in chosen):
         counts = ", ".join(f"{hidden[status]} {status}" for status in _STYLES if hidden[status])

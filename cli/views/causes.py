@@ -9,7 +9,7 @@ from ...actors.coordinator.answers import task_named
 from ...actors.coordinator.state import CoordinatorState
 from ...actors.engine.summary import QuestionSummary, RunState, state_of
 from ...actors.protocol.step import cause_seq
-from ...actors.protocol.values import COORDINATOR, HOSTS, Status
+from ...actors.protocol.values import COORDINATOR, HOSTS, RunWarning, Status
 from ...actors.runtime.runs import is_live
 from ...actors.services.dossier import masked
 from ...actors.services.terminal_probe import TerminalProbe
@@ -20,6 +20,7 @@ from .next_steps import resume_line
 from .phrasing import clock, last_lines, short
 from .questions import command_line, commands_for
 from .story import host_name
+from .warnings import Raised, warning_paragraphs
 
 _CHAIN_STEPS_MAX = 200
 _EVIDENCE_ROWS = 25
@@ -66,6 +67,10 @@ class Account(msgspec.Struct, frozen=True):
     explain: str | None
     next: list[str]
     """Commands that would move it on."""
+    warnings: list[RunWarning]
+    """The task's own."""
+    run_warnings: list[RunWarning]
+    """Those about the run as a whole."""
 
 
 def account_of(trace: Path, task: str) -> Account:
@@ -100,6 +105,8 @@ def account_of(trace: Path, task: str) -> Account:
         question,
         probe and probe.explain(),
         _next(history, links[-1], question, state) if steerable else [],
+        list(s.tasks[task].warnings),
+        [warning for warning, owner in s.warnings.items() if owner is None],
     )
     return msgspec.convert(masked(msgspec.to_builtins(account), history.secrets), Account)
 
@@ -225,6 +232,9 @@ def _paragraphs(account: Account) -> Iterator[str]:
         yield f"Superset's own account: {one_line(account.explain)}"
     if account.question and account.question.remedy:
         yield one_line(account.question.remedy)
+    raised = [Raised(warning, account.task) for warning in account.warnings]
+    raised += [Raised(warning, None) for warning in account.run_warnings]
+    yield from warning_paragraphs(raised, account.run)
     if account.next:
         yield "\n    ".join(["To move it on:", *account.next])
 

@@ -14,6 +14,7 @@ from ...actors.protocol.values import COORDINATOR, WORKER_PREFIX
 from .cells import counted, one_line
 from .questions import asker, commands_for
 from .status import outcome
+from .warnings import Raised, warning_text
 
 _TASKS_NAMED_MAX = 8
 _PRESSES = {"allow": "allowed", "deny": "denied"}
@@ -42,7 +43,11 @@ class Changes:
             found += [*self._of_hosts(step), *_of_tasks(step, ledger), *_of_the_run(step, ledger)]
         elif step.actor.startswith(WORKER_PREFIX):
             found += _of_a_worker(step, ledger)
-        return [Change(one_line(text), notable) for text, notable in found]
+        warned = (Raised(each.warning, each.task) for each in step.events if isinstance(each, e.Warned))
+        return [
+            *(Change(one_line(text), notable) for text, notable in found),
+            *(Change(warning_text(each)) for each in warned),
+        ]
 
     def _of_hosts(self, step: Step) -> Iterator[Change]:
         for event in step.events:

@@ -32,6 +32,7 @@ from .doing import Doing, doing_of
 from .phrasing import last_lines
 from .steps import message_in_brief, tasks_of
 from .story import INTEGRATION, Line, lines_of
+from .warnings import Raised
 
 Value = TypeVar("Value")
 
@@ -119,6 +120,8 @@ class History:
         self.sightings: defaultdict[str, Track[Sighting]] = defaultdict(Track)
         self.tasks = Track[tuple[str, ...]]()
         self.questions = Track[tuple[QuestionSummary, ...]]()
+        self.warnings: list[tuple[int, Raised]] = []
+        """Each with its step."""
         self.states = Track[RunState]()
         self.rejected_claims = 0
         self._stood_still_ms = 0
@@ -148,6 +151,8 @@ class History:
         touched = tasks_of(step, ledger)
         if step.actor == COORDINATOR:
             self._note_run()
+            warned = (event for event in step.events if isinstance(event, c.Warned))
+            self.warnings += ((step.seq, Raised(event.warning, event.task)) for event in warned)
             touched.add(INTEGRATION)
             if any(isinstance(event, c.PlanAmended) for event in step.events):
                 self._note_plan()

@@ -8,9 +8,11 @@ from pathlib import Path
 from ...actors.runtime.runs import is_live
 from ...actors.runtime.trace_file import TraceReader
 from ...actors.services.dossier import Dossier, Findings, Landable, TaskReport, compile_dossier
+from ..output import harmless
 from .cells import counted, one_line
 from .phrasing import last_lines, short, time_in_words
 from .story import check_outcome
+from .warnings import kinds_in_brief, paths_line, raised_in
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~#$]|(?<![^\W_])_|_(?![^\W_])|(?<=:)/(?=/)|(?<=www)\.")
 _OPENS_BLOCK = re.compile(r"^(\d*)([-+=.)])")
@@ -25,7 +27,7 @@ def markdown_report(trace: Path) -> str:
 
 
 def markdown_of(run: Dossier) -> str:
-    blocks = [*_overview(run), *_questions(run), *_integration(run), "## Tasks"]
+    blocks = [*_overview(run), *_table(run), *_questions(run), *_integration(run), "## Tasks"]
     for task in run.tasks:
         blocks += _task(task)
     return "\n\n".join(blocks) + "\n"
@@ -49,11 +51,27 @@ def _overview(run: Dossier) -> Iterator[str]:
     yield f"Run {_code(run.run)}, {where}, from {_code(short(run.base))}. {size}: {tally}."
     if run.problem:
         yield f"**It could not start.** {_text(run.problem)}"
+    yield from _warnings(run)
+
+
+def _warnings(run: Dossier) -> Iterator[str]:
+    """Before all that grows with the run, so that a report which is cut to fit still has them."""
+    if run.warnings:
+        yield "## Warnings"
+    for raised in raised_in(run):
+        yield f"**{_text(raised.title)}**"
+        yield _fenced(harmless(f"{raised.warning.text}\n{paths_line(raised.warning)}").strip("\n"))
+    if run.warnings:
+        yield "## Outcomes"
+
+
+def _table(run: Dossier) -> Iterator[str]:
     rows = [("Task", "Outcome", "Checks run by segue", "Files changed", "Attempts", "Branch"), ("---",) * 6]
     for task in run.tasks:
         files = str(len(task.verified.files)) if task.verified else ""
         id, branch = (_code(text).replace("|", "\\|") for text in (task.id, task.branch or ""))
-        rows.append((id, task.status, checks_in_brief(task), files, str(task.attempts), branch))
+        warned = f", **{counted(len(task.warnings), 'warning')}**" if task.warnings else ""
+        rows.append((id, task.status + warned, checks_in_brief(task), files, str(task.attempts), branch))
     yield "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
@@ -103,6 +121,7 @@ def _task(task: TaskReport) -> Iterator[str]:
         "Workspace": " at ".join(map(_code, dict.fromkeys(filter(None, (task.workspace, task.path))))),
         "Branch": task.branch and _code(task.branch),
         "Commit": task.commit and _code(task.commit),
+        "Warned": _text(f"{kinds_in_brief(task.warnings)}, given above") if task.warnings else "",
     }
     if any(facts.values()):
         yield _bullets(f"{name}: {value}" for name, value in facts.items() if value)

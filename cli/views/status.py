@@ -6,6 +6,7 @@ from collections.abc import Collection
 from ...actors.engine.summary import CheckSummary, Integration, RunSummary, TaskSummary
 from ...actors.screens.rows import width as width_of
 from .cells import counted, duration, fit, fit_middle, one_line, pad
+from .warnings import kinds_in_brief, raised_in, warning_paragraphs
 
 HEADINGS = ("TASK", "STATUS", "AGENT", "HOST", "TIME", "LATEST")
 _STATUS_COLS, _TIME_COLS = len("completed"), len("59m59s")
@@ -18,14 +19,17 @@ def status_text(summary: RunSummary, width: int, now_ms: int | None = None) -> s
     completed = {task.id for task in summary.tasks if task.status == "completed"}
     simulated = " (simulated)" if summary.simulated else ""
     state = _STATES.get(summary.state, summary.state)
-    lines = [f"Run {one_line(summary.run)}{simulated}: {state}. {tally(summary.tasks)}."]
+    warned = f" {counted(len(summary.warnings), 'warning')}." if summary.warnings else ""
+    lines = [f"Run {one_line(summary.run)}{simulated}: {state}. {tally(summary.tasks)}.{warned}"]
     if summary.problem:
         lines.append(f"It could not start: {one_line(summary.problem)}")
     lines += ["", "".join(table.heading)]
     lines += ["".join(table.row(task, completed, now_ms)) for task in summary.tasks]
     if summary.integration:
         lines += ["", integration_line(summary.integration)]
-    return "\n".join(line.rstrip() for line in lines)
+    # Below the table, where they stay in view however long it is.
+    warnings = warning_paragraphs(raised_in(summary), summary.run)
+    return "\n\n".join(["\n".join(line.rstrip() for line in lines), *warnings])
 
 
 def tally(tasks: Collection[TaskSummary]) -> str:
@@ -67,7 +71,9 @@ class TaskTable:
         """One cell for each heading, with its padding."""
         end_ms = task.ended_ms if task.status in ("completed", "failed") else now_ms
         time = duration(end_ms - task.started_ms) if task.started_ms and end_ms else ""
-        return self._cells((task.id, task.status, task.agent, task.host or "", time, latest(task, completed)))
+        warned = f"! {kinds_in_brief(task.warnings)}" if task.warnings else ""
+        news = "; ".join(filter(None, (warned, latest(task, completed))))
+        return self._cells((task.id, task.status, task.agent, task.host or "", time, news))
 
     def _cells(self, texts: tuple[str, ...]) -> list[str]:
         *names, last = map(one_line, texts)

@@ -67,6 +67,8 @@ def tasks_of(step: Step, ledger: Ledger) -> set[str]:
             tasks |= {INTEGRATION, *event.tasks}
         elif isinstance(event, c.LeftOut):
             tasks |= {INTEGRATION, *event.reasons}
+        elif isinstance(event, c.Warned) and event.task is not None:
+            tasks.add(event.task)
     if isinstance(step.message, m.Steer) and (target := getattr(step.message.command, "target", None)):
         tasks.add(target)
     return {task for task in tasks if task in s.tasks or task == INTEGRATION}

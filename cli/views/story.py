@@ -15,8 +15,9 @@ from ...actors.protocol.step import Event, Step
 from ...actors.protocol.values import COORDINATOR, WORKER_PREFIX, CheckResult
 from ...actors.screens.rows import width
 from ...actors.worker.state import WorkerState
-from .cells import counted, one_line, pad
+from .cells import counted, one_line, pad, quoted_lines
 from .phrasing import brief, clock, listed, short, time_in_words
+from .warnings import paths_line
 
 Tone = Literal["plain", "good", "bad", "wait", "person"]
 Words = tuple[str, Tone]
@@ -61,7 +62,15 @@ def lines_of(step: Step, ledger: Ledger, secrets: tuple[str, ...] = ()) -> list[
     else:
         lines = [_of_hosts(event) for event in step.events]
     # Masked first, since a secret that has been cut short is not recognised.
-    return [line._replace(text=brief(mask(line.text, secrets), _LINE_CHARS_MAX)) for line in lines if line]
+    cut = [line._replace(text=brief(mask(line.text, secrets), _LINE_CHARS_MAX)) for line in lines if line]
+    warned = (line for event in step.events if isinstance(event, c.Warned) for line in _of_warning(event))
+    return [*cut, *(line._replace(text=mask(line.text, secrets)) for line in warned)]
+
+
+def _of_warning(event: c.Warned) -> list[Line]:
+    """Whole, since it may hold a command."""
+    text = f"Warning ({event.warning.kind}): {event.warning.text}\n{paths_line(event.warning)}"
+    return [Line(event.task, row, "wait") for row in quoted_lines(text, "") if row]
 
 
 def task_of_job(job: str, ledger: Ledger) -> str:

@@ -26,6 +26,7 @@ from ..history import History
 from ..markdown import checks_in_brief
 from ..phrasing import last_lines, short, time_in_words
 from ..story import INTEGRATION, check_outcome
+from ..warnings import paths_line, raised_in
 from .graph import lay_out
 from .timeline import Timeline
 from .viewer import viewer_data
@@ -47,6 +48,7 @@ def html_report(trace: Path) -> str:
         .get_template("page.html")
         .render(
             run=run,
+            warnings=raised_in(run),
             history=history,
             started=datetime.fromtimestamp(run.started_ms / 1000, UTC)
             .strftime("%d %b %Y, %H:%M UTC")
@@ -80,7 +82,7 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    helpers = (time_in_words, counted, short, last_lines, check_outcome, checks_in_brief)
+    helpers = (time_in_words, counted, short, last_lines, check_outcome, checks_in_brief, paths_line)
     filters = {helper.__name__: helper for helper in helpers} | {"verbatim": _verbatim, "prose": _prose}
     cast("dict[str, Any]", templates.filters).update(filters)
     cast("dict[str, Any]", templates.tests).update(troubled=_is_troubled)
@@ -88,7 +90,7 @@ def _templates() -> Environment:
 
 
 def _is_troubled(task: TaskReport) -> bool:
-    return bool(task.blockers) and task.status != "pending"
+    return bool(task.warnings) or (bool(task.blockers) and task.status != "pending")
 
 
 def _shown(value: object) -> object:

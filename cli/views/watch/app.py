@@ -27,6 +27,7 @@ from ..cells import one_line
 from ..history import History
 from ..phrasing import clock, last_lines
 from ..questions import asker
+from ..warnings import Raised
 from . import panels
 from .cursor import Cursor
 from .widgets import Details, Panel, Prompt
@@ -71,6 +72,7 @@ class WatchApp(App[SegueError]):
         Binding("d", "deny", "Deny"),
         Binding("t", "answer", "Type"),
         Binding("n", "next_question", "Next"),
+        Binding("w", "warnings", show=False),
         Binding("down,j", "pick(1)", "Task", key_display="↑↓"),
         Binding("up,k", "pick(-1)", show=False),
         Binding("pagedown", "pick(15)", show=False),
@@ -103,6 +105,7 @@ class WatchApp(App[SegueError]):
         self._keys: list[bool] = []
         drawings: dict[str, Callable[[int, int], list[Text]]] = {
             "heading": lambda _, cols: [panels.heading(self.cursor.view, self._state, cols)],
+            "warnings": lambda _, __: [panels.warning_bar(self._warnings)],
             "scrub": lambda _, cols: [panels.scrub_bar(self.cursor.view, cols)],
             "position": lambda _, __: [panels.position(self.cursor.view)],
             "tasks": self._draw_tasks,
@@ -116,6 +119,7 @@ class WatchApp(App[SegueError]):
     def compose(self) -> ComposeResult:
         yield self._panels["heading"]
         yield Horizontal(self._panels["scrub"], self._panels["position"], id="time")
+        yield self._panels["warnings"]
         with Horizontal(id="middle"):
             yield self._panels["tasks"]
             yield Vertical(self._panels["screen"], self._panels["checks"])
@@ -154,6 +158,7 @@ class WatchApp(App[SegueError]):
         if (id := question and question.id) != self._shown[0]:
             self._shown = (id, time.monotonic())
         self.screen_stack[0].set_class(self.size.height >= _TALL_ROWS, "tall")
+        self._panels["warnings"].display = bool(self._warnings)
         inbox.display = question is not None
         if question is not None:
             questions = cursor.view.questions
@@ -176,6 +181,10 @@ class WatchApp(App[SegueError]):
         state = self.history.states.at(self.cursor.view.seq) or "running"
         unfinished = state in ("running", "waiting", "paused")
         return "stopped" if unfinished and self.cursor.at_end and self.caught_up and not self.live else state
+
+    @property
+    def _warnings(self) -> list[Raised]:
+        return self.cursor.view.warnings
 
     def _top_row(self, rows: int) -> int:
         return max(min(self.cursor.row - rows // 2, len(self.cursor.rows) - rows), 0)
@@ -281,6 +290,10 @@ class WatchApp(App[SegueError]):
         asked = cursor.question and panels.question_body(cursor.question)
         parts = (asked or [], panels.checks(cursor.view, cursor.task, 200), [screen])
         self.push_screen(Details(title, [panels.joined(part) + Text("\n") for part in parts if part]))
+
+    def action_warnings(self) -> None:
+        if warnings := self._warnings:
+            self.push_screen(Details("Warnings", panels.warnings_in_full(warnings)))
 
     def _why_not_answerable(self) -> str:
         if self.folder is None:

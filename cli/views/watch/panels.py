@@ -13,6 +13,7 @@ from ..doing import WAITS, WORDS
 from ..history import Frame, History
 from ..phrasing import clock, last_lines, listed, short
 from ..story import check_outcome
+from ..warnings import Raised, kinds_in_brief, warning_text
 from .lanes import Row
 
 COLOURS = {
@@ -46,6 +47,10 @@ class View(NamedTuple):
     def questions(self) -> tuple[QuestionSummary, ...]:
         return self.history.questions.at(self.seq) or ()
 
+    @property
+    def warnings(self) -> list[Raised]:
+        return [raised for seq, raised in self.history.warnings if seq <= self.seq]
+
 
 def joined(lines: list[Text]) -> Text:
     return Text("\n").join(lines)
@@ -68,6 +73,18 @@ def heading(view: View, state: str, cols: int) -> Text:
     return Text.assemble(title, " " * max(cols - title.cell_len - tally.cell_len, 1), tally)
 
 
+def warning_bar(warnings: list[Raised]) -> Text:
+    if not warnings:
+        return Text()
+    latest = one_line(f"{warnings[-1].task or 'run'}: {warnings[-1].warning.text}")
+    lead = f"! {counted(len(warnings), 'warning')} (w shows all)"
+    return Text.assemble((lead, "bold"), "  ", latest, style=COLOURS["wait"])
+
+
+def warnings_in_full(warnings: list[Raised]) -> list[Text]:
+    return [quoted(warning_text(raised) + "\n") for raised in warnings]
+
+
 def scrub_bar(view: View, cols: int) -> Text:
     at, last = view.history.moments[view.seq], view.history.last
     done = round((cols - 1) * at.t / last.t) if last.t else cols - 1
@@ -85,6 +102,8 @@ def task_row(view: View, row: Row, chosen: str, cols: int) -> Text:
     note = _SHORT.get(doing, doing) if doing else "failed" if status == "failed" else ""
     if frame and status == "completed" and frame.proof.checking == "unchecked":
         note = "unchecked"
+    warned = frame is not None and bool(frame.summary.warnings)
+    note = f"! {note or 'warning'}" if warned else note
     picked = view.frame(chosen)
     kin = (
         "↑"
@@ -101,7 +120,7 @@ def task_row(view: View, row: Row, chosen: str, cols: int) -> Text:
         (row.after, WIRE),
         " ",
         (pad(fit_middle(one_line(row.task), room), room), SOFT if status == "pending" else ""),
-        (f" {note} " if note else " ", COLOURS["wait"] if doing in WAITS else SOFT),
+        (f" {note} " if note else " ", COLOURS["wait"] if warned or doing in WAITS else SOFT),
     )
     if row.task == chosen:
         line.stylize("bold on #2b2f4d")
@@ -119,6 +138,8 @@ def checks(view: View, task: str, output_rows: int) -> list[Text]:
     if summary.status == "pending" and not state and summary.after:
         state = f"after {listed(summary.after)}"
     lines = [Text.assemble((summary.status, COLOURS[summary.status]), ": " * bool(state), one_line(state))]
+    if summary.warnings:
+        lines.append(Text(f"! {kinds_in_brief(summary.warnings)}", COLOURS["wait"]))
     for check in proof.checks:
         tone = "failed" if check.exit or check.timed_out else "completed"
         outcome = (check_outcome(check), COLOURS[tone])
