@@ -21,7 +21,6 @@ def simulate(
     # Loaded on first use, since every module of the simulator imports this package.
     from pathlib import Path
 
-    from ..actors.engine.summary import summarize
     from ..actors.plan.model import Plan
     from ..actors.runtime.plan_file import load_plan
     from .sweep.sweep import Brief
@@ -34,4 +33,4 @@ def simulate(
         raise AssertionError(
             f"Seed {seed} broke {verdict.invariant} at step {verdict.step}: {verdict.detail}"
         )
-    return summarize(trial.driver.ledger, None, live=True)
+    return trial.driver.summary

@@ -10,6 +10,7 @@ from io import BytesIO
 from random import Random
 
 from ..actors.engine.ledger import Ledger
+from ..actors.engine.summary import RunSummary, summarize
 from ..actors.engine.system import Delivery, System
 from ..actors.protocol.commands import Command
 from ..actors.protocol.effects import Exec, Operate, Timer
@@ -21,7 +22,7 @@ from ..actors.protocol.values import COORDINATOR, Header
 from ..actors.trace.codec import Decoder, Encoder
 from ..actors.trace.format import line_of
 from .timeline import Action, Timeline
-from .world.outside import Outside
+from .world.outside import REPEAT_FOR_MS, Outside
 
 _KILLED = Output(-9)
 _SYNC_MS = 2
@@ -67,6 +68,10 @@ class Driver:
     @property
     def waits_for_person(self) -> bool:
         return self.running and not self._from_outside and self.ledger.waits_for_person
+
+    @property
+    def summary(self) -> RunSummary:
+        return summarize(self.ledger, None, live=True)
 
     def start(self) -> None:
         assert not self.running
@@ -179,7 +184,7 @@ class Driver:
                 self._post("calls", Delivery(actor, Outcome(call.ticket, result), id))
 
         if isinstance(call, Exec):
-            self._later(call.timeout_ms, partial(reply, _KILLED))
+            self._later(call.timeout_ms + (REPEAT_FOR_MS if call.unless else 0), partial(reply, _KILLED))
             self.outside.execute(call, reply)
         else:
             self.outside.operate(call, reply)

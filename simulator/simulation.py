@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from ..actors.engine.summary import RunSummary, summarize
+from ..actors.engine.summary import RunSummary
 from ..actors.plan.model import Plan
 from .driver import Driver
 from .setting import header_for
@@ -36,4 +36,4 @@ class Simulation:
         if not driver.running:
             driver.start()
         self.timeline.run(lambda: driver.is_over or driver.waits_for_person, self.timeline.now_ms + for_ms)
-        return summarize(driver.ledger, None, live=True)
+        return driver.summary

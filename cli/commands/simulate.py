@@ -15,6 +15,7 @@ from ...simulator.sweep import scenario as scenarios
 from ...simulator.sweep.sweep import Brief
 from ...simulator.sweep.trial import Trial
 from ...simulator.world.faults import FAULTS, rates_of
+from ...simulator.world.local.programs import can_run
 from ..exits import FAILED, exit_code
 from ..options import Json
 from ..output import notice, show, show_json
@@ -51,6 +52,9 @@ def simulate(
     generation: Annotated[
         str | None, typer.Option("--cli", metavar="basic|full", help="The Superset generation to model.")
     ] = None,
+    backend: Annotated[
+        str | None, typer.Option(metavar="superset|local", help="The backend to model.")
+    ] = None,
     jobs: Annotated[
         int | None, typer.Option(min=1, help="Processes for a sweep. Default: all cores.")
     ] = None,
@@ -61,8 +65,11 @@ def simulate(
     if list_faults:
         show_json(FAULTS) if json else show("\n".join(f"{name:18}{text}" for name, text in FAULTS.items()))
         return
-    _refuse_mixes(plan=plan, seeds=seeds, faults=faults, transcript=transcript, scenario=scenario)
-    brief = Brief(plan and load_plan(plan), _faults(faults), _generation(generation))
+    _refuse_mixes(
+        plan=plan, seeds=seeds, faults=faults, backend=backend, transcript=transcript, scenario=scenario
+    )
+    brief = Brief(plan and load_plan(plan), _faults(faults), _generation(generation), _backend(backend))
+    _require_modelled(brief)
     if transcript is not None:
         _play(transcript, brief, seed, trace, json)
     elif seeds is not None:
@@ -73,7 +80,8 @@ def simulate(
             trial.run()
             write_private(trace, bytes(trial.driver.disk))
         words = [str(plan)] if plan else []
-        words += [f"--{flag}={value}" for flag, value in (("faults", faults), ("cli", generation)) if value]
+        flags = (("faults", faults), ("cli", generation), ("backend", backend))
+        words += [f"--{flag}={value}" for flag, value in flags if value]
         sweep_and_report(
             range(seed, seed + seeds), brief, jobs, shlex.join(("segue", "simulate", *words)), json
         )
@@ -82,7 +90,10 @@ def simulate(
 
 
 def _refuse_mixes(**given: object) -> None:
-    for first, others in (("transcript", "seeds faults scenario"), ("scenario", "plan seeds faults")):
+    for first, others in (
+        ("transcript", "seeds faults backend scenario"),
+        ("scenario", "plan seeds faults backend"),
+    ):
         for other in others.split():
             if given[first] is not None and given[other] is not None:
                 name = "a plan" if other == "plan" else f"--{other}"
@@ -100,6 +111,25 @@ def _generation(given: str | None) -> Literal["basic", "full"] | None:
     if given is None or given == "basic" or given == "full":
         return given
     raise SegueError(f"There is no generation {given}.", "Use `basic` (1.24 to 1.37) or `full` (later).")
+
+
+def _backend(given: str | None) -> Literal["superset", "local"] | None:
+    if given is None or given == "superset" or given == "local":
+        return given
+    raise SegueError(f"There is no backend {given}.", "Use `superset` or `local`.")
+
+
+def _require_modelled(brief: Brief) -> None:
+    if brief.backend == "local" and brief.generation is not None:
+        raise SegueError(
+            "--cli chooses a Superset, so it cannot be used with --backend local.", "Leave one out."
+        )
+    if brief.backend == "local" and brief.plan is not None and not can_run(brief.plan):
+        raise SegueError(
+            "The model of the local backend has no other hosts, and plays only Claude Code, Codex "
+            "and agents with a `command`.",
+            "Use `--backend superset` for this plan.",
+        )
 
 
 def _run_one(scenario: scenarios.Scenario, out: Path | None, json: bool) -> None:

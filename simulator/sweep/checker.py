@@ -1,62 +1,53 @@
-"""Checks the invariants after every step: what the actors say, against what the world knows.
+"""Checks the invariants after every step: what the steps say, against what the world knows.
 
-The checker keeps a history of its own, across crashes. What it noted from a step that a crash then
-erased is undone, since such a step was never visible to anyone.
+It reads the steps, the world, the plans that the person gave and the public summary. It reads no actor's
+state, and shares no decision with the actors.
 """
 
-from collections import Counter
-from collections.abc import Callable
-from functools import partial
-from typing import TypeVar
-
-from ...actors.plan.model import HUMAN, Plan, Task
-from ...actors.plan.patterns import matches
+from ...actors.plan.model import HUMAN, Task
 from ...actors.protocol import coordinator_events as ce
 from ...actors.protocol import worker_events as we
 from ...actors.protocol.step import Step
-from ...actors.protocol.values import WORKER_PREFIX, Evidence
 from ..driver import Driver
+from ..world import facts
 from ..world.world import World
 from .conduct import Conduct, Grants
-from .fairness import check_fault
+from .diffs import Diffs, forbidden
+from .fairness import Fairness, scope_of
+from .history import History, job_of
 from .truth import Truth
 from .violation import require
 
-Value = TypeVar("Value")
-
 
 class Checker:
-    def __init__(self, plan: Plan, world: World, driver: Driver) -> None:
+    def __init__(self, world: World, driver: Driver) -> None:
+        run = driver.header.setting.run
         self.truth = Truth()
         self.grants = Grants()
-        self.transitions: Counter[str] = Counter()
+        self.history = History(driver.header.plan, lambda: len(driver.disk))
         self._world = world
         self._driver = driver
-        self._plan = plan
-        self._tasks = {task.id: task for task in plan.tasks}
-        self._completed: dict[str, str] = {}
-        self._statuses: dict[str, str] = {}
-        self._accepted: dict[str, str] = {}
-        """Each job's terminal."""
         self._reports_taken: dict[str, int] = {}
-        self._claims: dict[str, bool] = {}
-        self._work: dict[str, str] = {}
-        """Each commit that a task's worker left, with the task."""
-        self._conduct = Conduct(plan, world, driver, self.truth, self.grants, self._completed, self._work)
-        self._undo: list[tuple[int, Callable[[], object]]] = []
+        self._claims: dict[str, str] = {}
+        """For each task, the author whose report was taken."""
+        self._diffs = Diffs(world, self.history, run)
+        self._conduct = Conduct(run, world, self.truth, self.history, self.grants, self._diffs)
+        self._fairness = Fairness(world, self.truth, self.history, self._diffs)
         self._facts_seen = 0
 
     def catch_up(self) -> None:
-        facts = self._world.facts
-        while self._facts_seen < len(facts):
-            fact = facts[self._facts_seen]
+        while self._facts_seen < len(self._world.facts):
+            fact = self._world.facts[self._facts_seen]
             self._facts_seen += 1
-            self._conduct.check(fact, self._accepted)
+            self._conduct.check(fact)
             self.truth.learn(fact)
+            if isinstance(fact, facts.Committed):
+                self._diffs.learn(fact)
 
     def stepped(self, step: Step) -> None:
         self.catch_up()
-        job = step.actor.removeprefix(WORKER_PREFIX)
+        job, history = job_of(step), self.history
+        history.begin_step(step)
         for event in step.events:
             match event:
                 case we.Launched():
@@ -65,128 +56,95 @@ class Checker:
                     self._reported(job, event)
                 case we.Ordered(held=True):
                     self._allow_rereading(job)
-                case ce.PlanAmended(plan):
-                    for task in plan.tasks:
-                        self._note(self._tasks, task.id, task)
-                case we.Gathered(commit, files) if files:
-                    spec = self._driver.ledger.workers[job].job
-                    self._work.update({commit: spec.task.id} if spec.role == "work" else {})
                 case ce.TaskCompleted():
-                    self._task_completed(event)
+                    self._task_completed(history.tasks[event.task], event.commit)
                 case ce.TaskMoved():
                     self._moved(event)
                 case ce.JobFaulted():
-                    ledger = self._driver.ledger
-                    check_fault(
-                        ledger.workers[event.job],
-                        event.fault,
-                        self._world,
-                        self.truth,
-                        self.grants,
-                        self._driver.timeline.now_ms,
-                    )
+                    self._fairness.check(event.job, event.fault, self._driver.timeline.now_ms)
                 case _:
                     pass
-        running = self._driver.ledger.coordinator.statuses["running"]
-        require(running <= self._plan.max_parallel, "one-agent", f"{running} tasks are running at once")
+            history.learn(job, event)
+        if history.running > history.plan.max_parallel:
+            within = history.running <= history.max_parallel
+            require(within, "one-agent", f"{history.running} tasks are running at once")
 
     def crashed(self) -> None:
-        while self._undo and self._undo[-1][0] > len(self._driver.disk):
-            self._undo.pop()[1]()
-        self._undo.clear()
+        self.history.crashed()
         self.check_completions()
 
     def check_completions(self) -> None:
-        rows = self._driver.ledger.coordinator.tasks
-        for task, commit in self._completed.items():
-            require(task in rows and rows[task].commit == commit, "final", f"{task} is no longer at {commit}")
+        commits = {task.id: task.commit for task in self._driver.summary.tasks}
+        for task, commit in self.history.completed.items():
+            require(commits.get(task) == commit, "final", f"{task} is no longer at {commit}")
 
     def check_settled(self) -> None:
         self.catch_up()
         self.check_completions()
-        accepted = set(self._accepted.values())
+        accepted = set(self.history.terminals.values())
         for agent in self.truth.living.values():
             started = agent.started
             stray = started.terminal not in accepted and not started.late
             require(not stray, "one-agent", f"an agent of {started.task} is left that no job accepts")
 
-    def _note(self, table: dict[str, Value], key: str, value: Value) -> None:
-        undo = partial(table.__setitem__, key, table[key]) if key in table else partial(table.pop, key)
-        self._undo.append((len(self._driver.disk), undo))
-        table[key] = value
-
     def _launched(self, job: str, event: we.Launched) -> None:
-        before = self._accepted.get(job)
+        before = self.history.terminals.get(job)
         require(before not in self.truth.living, "one-agent", f"{job} has a second agent beside its first")
         agent = self.truth.agents.get(event.terminal)
-        task = self._driver.ledger.workers[job].job.task.id
-        require(
-            agent and agent.started.task == task, "one-agent", f"{job} took a terminal that is not its own"
-        )
-        self._note(self._accepted, job, event.terminal)
+        own = agent and agent.started.task == self.history.jobs[job].task
+        require(own, "one-agent", f"{job} took a terminal that is not its own")
 
     def _reported(self, job: str, event: we.Reported) -> None:
         if event.claim.report.kind != "done":
             return
+        history, made = self.history, self.history.jobs[job]
         if event.claim.by_person:
-            task = self._driver.ledger.workers[job].job.task.id
-            require(task in self.grants.vouched, "verified", f"no person has said that {task} is done")
+            vouched = made.task in self.grants.vouched
+            require(vouched, "verified", f"no person has said that {made.task} is done")
             self._allow_rereading(job)
         else:
-            terminal = self._accepted[job]
+            terminal = history.terminals[job]
             dones = self.truth.agents[terminal].dones
             fresh = dones > self._reports_taken.get(terminal, 0)
             require(fresh, "verified", f"{job} took a report that its agent did not make, or took one twice")
-            self._note(self._reports_taken, terminal, dones)
-        self._note(self._claims, job, True)
+            history.note(self._reports_taken, terminal, dones)
+        if made.role in ("work", "planning"):
+            history.note(self._claims, made.task, job)
 
     def _allow_rereading(self, job: str) -> None:
         """Once a person has stepped in, the agent's last report may be taken again."""
-        if (terminal := self._accepted.get(job)) is not None:
-            self._note(self._reports_taken, terminal, max(self._reports_taken.get(terminal, 0) - 1, 0))
+        if (terminal := self.history.terminals.get(job)) is not None:
+            self.history.note(self._reports_taken, terminal, max(self._reports_taken.get(terminal, 0) - 1, 0))
 
     def _moved(self, event: ce.TaskMoved) -> None:
-        before = self._statuses.get(event.task, "pending")
+        before = self.history.statuses.get(event.task)
         require(before != "completed", "final", f"{event.task} went from completed to {event.status}")
-        backed = event.status != "completed" or event.task in self._completed
+        backed = event.status != "completed" or event.task in self.history.completed
         require(backed, "verified", f"{event.task} is shown as completed, with no commit")
-        if before != event.status:
-            self.transitions[f"{before} -> {event.status}"] += 1
-            self._note(self._statuses, event.task, event.status)
 
-    def _task_completed(self, event: ce.TaskCompleted) -> None:
-        task, commit, row = (
-            self._tasks[event.task],
-            event.commit,
-            self._driver.ledger.coordinator.tasks[event.task],
-        )
-        require(task.id not in self._completed, "final", f"{task.id} was completed twice")
-        require(row.author in self._claims, "verified", f"{task.id} was completed with no report")
-        require(not row.held or task.review, "verified", f"{task.id} was completed while a person held it")
+    def _task_completed(self, task: Task, commit: str) -> None:
+        history = self.history
+        require(task.id not in history.completed, "final", f"{task.id} was completed twice")
+        require(task.id in self._claims, "verified", f"{task.id} was completed with no report")
+        held = history.held.get(task.id) and not task.review
+        require(not held, "verified", f"{task.id} was completed while a person held it")
         for check in task.checks:
             passed = (check.run, commit) in self.truth.passed
             require(passed, "verified", f"`{check.run}` never passed at the commit of {task.id}")
-        assert row.evidence is not None
-        self._check_diff(task, row.evidence, commit)
+        self._check_diff(task, self._diffs.changed(self._claims[task.id], commit))
         if task.review == HUMAN:
             require((task.id, commit) in self.grants.reviews, "verified", f"no person approved {task.id}")
         elif task.review is not None:
             approved = any(
-                (agent.started.task, agent.started.head, agent.verdict) == (task.id, commit, "approved")
-                for agent in self.truth.agents.values()
+                (agent.started.head, agent.verdict) == (commit, "approved")
+                for agent in self.truth.of_task.get(task.id, ())
             )
             require(approved, "verified", f"no reviewer approved the commit of {task.id}")
-        self._note(self._completed, task.id, commit)
 
-    def _check_diff(self, task: Task, evidence: Evidence, commit: str) -> None:
-        git = self._world.git()
-        before, after = git.tree(evidence.start), git.tree(commit)
-        changed = sorted(path for path in {*before, *after} if before.get(path) != after.get(path))
+    def _check_diff(self, task: Task, changed: list[str]) -> None:
         if task.read_only:
             require(not changed, "verified", f"the read-only {task.id} changed {changed}")
             return
         require(changed or task.allow_empty, "verified", f"{task.id} changed nothing")
-        scope = (*task.files, *self._plan.regenerate)
-        for path in changed:
-            allowed = (not task.files or matches(path, scope)) and not matches(path, task.protect)
-            require(allowed, "verified", f"{task.id} changed {path}, which it may not")
+        outside = forbidden(changed, scope_of(task, self.history.plan), task.protect)
+        require(not outside, "verified", f"{task.id} changed {', '.join(outside)}, which it may not")

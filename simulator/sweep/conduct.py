@@ -1,15 +1,18 @@
 """The invariants about what segue does to the world, checked on each fact as it happens."""
 
+import re
 from collections import Counter
-from collections.abc import Collection, Mapping
 
 from ...actors.plan import layout
-from ...actors.plan.model import Plan
-from ..driver import Driver
+from ...actors.plan.model import Permissions
 from ..world import facts
 from ..world.world import World
+from .diffs import Diffs
+from .history import History
 from .truth import Truth
 from .violation import Violation, require
+
+_BETWEEN_COMMANDS = re.compile(r"\s*(?:&&|;|\||\$\(|\))\s*")
 
 
 class Grants:
@@ -24,42 +27,32 @@ class Grants:
 
 class Conduct:
     def __init__(
-        self,
-        plan: Plan,
-        world: World,
-        driver: Driver,
-        truth: Truth,
-        grants: Grants,
-        completed: Mapping[str, str],
-        work: Mapping[str, str],
+        self, run: str, world: World, truth: Truth, history: History, grants: Grants, diffs: Diffs
     ) -> None:
-        self._plan = plan
+        self._run = run
         self._world = world
-        self._driver = driver
-        self._run = driver.header.setting.run
         self._truth = truth
+        self._history = history
         self._grants = grants
-        self._completed = completed
-        self._work = work
+        self._diffs = diffs
 
-    def check(self, fact: facts.Fact, accepted: Mapping[str, str]) -> None:
-        """Before the fact is learnt. `accepted` holds each job's terminal."""
+    def check(self, fact: facts.Fact) -> None:
+        """Before the fact is learnt."""
         match fact:
             case facts.AgentStarted():
                 self._agent_started(fact)
             case facts.TurnStarted():
-                self._turn_started(fact, accepted.values())
+                self._turn_started(fact)
             case facts.DialogAnswered(approved=True) if fact.means != "person":
                 self._approved(fact)
             case facts.TextTyped(into="busy" | "dialog" | "draft"):
                 raise Violation("approval", f"segue typed into {fact.task}'s terminal ({fact.into})")
-            case facts.TerminalClosed() if (agent := self._truth.agents.get(fact.terminal)) is not None:
-                finished = agent.started.role == "Work" and agent.started.task in self._completed
-                needless = finished and fact.terminal in accepted.values() and not self._plan.close_terminals
-                require(not needless, "consent", f"the terminal of the completed {fact.task} was closed")
+            case facts.TerminalClosed() if fact.terminal in self._truth.agents:
+                self._closed(fact)
             case facts.Pushed():
                 ours = fact.branch.startswith(layout.branch(self._run, ""))
-                require(ours and fact.remote == self._plan.remote, "consent", f"{fact.branch} was pushed")
+                named = any(plan.remote == fact.remote for plan in self._history.every_plan)
+                require(ours and named, "consent", f"{fact.branch} was pushed")
             case facts.BranchMoved(by="segue"):
                 self._branch_moved(fact)
             case facts.WorkspaceDeleted() | facts.ConsentUsed():
@@ -68,52 +61,79 @@ class Conduct:
                 pass
 
     def _agent_started(self, fact: facts.AgentStarted) -> None:
-        for other in self._truth.of_job.get((fact.task, fact.workspace), ()):
-            require(
-                other.ended or fact.late or other.started.late, "one-agent", f"{fact.task} got a second agent"
-            )
+        for other in self._truth.of_task.get(fact.task, ()):
+            apart = other.ended or other.started.workspace != fact.workspace
+            require(apart or fact.late or other.started.late, "one-agent", f"{fact.task} got a second agent")
         if fact.role != "Work":
             return
-        rows = self._driver.ledger.coordinator.tasks  # For the plan as it has been amended.
-        parents = list(rows[fact.task].task.after)
+        tasks, completed = self._history.tasks, self._history.completed
+        parents = list(tasks[fact.task].after)
         for parent in parents:
-            require(parent in self._completed, "dependencies", f"{fact.task} started before {parent} ended")
-            if rows[parent].task.read_only:
-                parents += (each for each in rows[parent].task.after if each not in parents)
+            require(parent in completed, "dependencies", f"{fact.task} started before {parent} ended")
+            if tasks[parent].read_only:
+                parents += (each for each in tasks[parent].after if each not in parents)
             else:
-                holds = self._world.git().is_ancestor(self._completed[parent], fact.head)
+                holds = self._world.git().is_ancestor(completed[parent], fact.head)
                 require(holds, "dependencies", f"{fact.task} started without the work of {parent}")
 
-    def _turn_started(self, fact: facts.TurnStarted, accepted: Collection[str]) -> None:
+    def _turn_started(self, fact: facts.TurnStarted) -> None:
+        accepted = self._history.terminals.values()
         busy = {
             (agent.started.task, agent.started.workspace)
             for agent in (*self._truth.busy.values(), self._truth.agents[fact.terminal])
             if not agent.started.late or agent.started.terminal in accepted
         }
-        require(len(busy) <= self._plan.max_parallel, "one-agent", f"{len(busy)} agents work at once")
+        require(len(busy) <= self._history.max_parallel, "one-agent", f"{len(busy)} agents work at once")
+
+    def _closed(self, fact: facts.TerminalClosed) -> None:
+        history, started = self._history, self._truth.agents[fact.terminal].started
+        finished = started.role == "Work" and started.task in history.completed
+        if finished and fact.terminal in history.terminals.values():
+            wanted = any(plan.close_terminals for plan in history.every_plan)
+            require(wanted, "consent", f"the terminal of the completed {fact.task} was closed")
 
     def _approved(self, fact: facts.DialogAnswered) -> None:
-        dialog = self._truth.agents[fact.terminal].dialog
-        assert dialog is not None
         require(not fact.always, "approval", f"segue approved `{fact.command}` for always")
-        if dialog.kind in ("trust", "allowed"):
+        added = tuple(self._history.rules.values())
+        rule_sets = (plan.permissions or Permissions() for plan in self._history.recent_plans)
+        if fact.command is None or any(_allows(rules, added, fact.command) for rules in rule_sets):
             return
         granted = self._grants.requests[fact.terminal, fact.command]
         require(granted, "approval", f"segue approved `{fact.command}`, which no rule or person did")
         self._grants.requests[fact.terminal, fact.command] -= 1
 
     def _branch_moved(self, fact: facts.BranchMoved) -> None:
-        named = any(task.workspace is not None for task in self._plan.tasks)
-        ours = fact.branch.startswith(layout.branch(self._run, ""))
-        require(ours or named, "consent", f"segue moved {fact.branch}, which is not its own")
+        history = self._history
+        if not fact.branch.startswith(layout.branch(self._run, "")):
+            named = any(task.workspace is not None for task in history.tasks.values())
+            require(named, "consent", f"segue moved {fact.branch}, which is not its own")
         if fact.branch != layout.integration_branch(self._run):
             return
-        for check in self._plan.integration.checks:
-            passed = (check.run, fact.new) in self._truth.passed
-            require(passed, "integration-checked", f"`{check.run}` never passed at {fact.new}")
-        for commit, task in self._work.items():
-            if task not in self._completed:
+        missing = [
+            [
+                check.run
+                for check in plan.integration.checks
+                if (check.run, fact.new) not in self._truth.passed
+            ]
+            for plan in history.recent_plans
+        ]
+        require(not all(missing), "integration-checked", f"{missing[0]} never passed at {fact.new}")
+        for commit, job in self._diffs.authors.items():
+            made = history.jobs[job]
+            if made.role == "work" and made.task not in history.completed:
                 inside = self._world.git().is_ancestor(commit, fact.new)
-                require(
-                    not inside, "integration-verified", f"it holds work of {task}, which is not completed"
-                )
+                detail = f"it holds work of {made.task}, which is not completed"
+                require(not inside, "integration-verified", detail)
+
+
+def _allows(rules: Permissions, added: tuple[str, ...], command: str) -> bool:
+    """Enough of a shell for the requests that scripted agents make."""
+
+    def covers(patterns: tuple[str, ...], part: str) -> bool:
+        return any(
+            re.fullmatch(".*".join(map(re.escape, each.strip().split("*"))), part) for each in patterns
+        )
+
+    allow, parts = (*rules.allow, *added), filter(None, _BETWEEN_COMMANDS.split(command))
+    spelt_out = command in (pattern.replace("*", "x").strip() for pattern in allow)
+    return spelt_out or all(covers(allow, part) and not covers(rules.deny, part) for part in parts)

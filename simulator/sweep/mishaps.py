@@ -1,4 +1,4 @@
-"""The faults that strike segue itself, at any step: a crash, a torn trace, sleep, and a jump of the clock."""
+"""The faults that strike segue itself, at any step: a crash, a torn trace, a reboot, sleep, a clock jump."""
 
 from ...actors.protocol.step import Step
 from ..driver import Driver
@@ -6,6 +6,7 @@ from ..world.world import World
 from .checker import Checker
 
 _HOUR_MS = 3_600_000
+_BOOT_MS = 30_000
 _TORN_BYTES_MAX = 4000
 
 
@@ -20,6 +21,9 @@ class Mishaps:
         if world.strikes("crash", step.actor):
             down_ms = self._length_ms()
             self.crash(down_ms, world.extent(1, _TORN_BYTES_MAX) if world.strikes("torn-trace") else 0)
+        elif world.backend == "local" and world.strikes("reboot", step.actor):
+            world.tmux.reboot()
+            self.crash(_BOOT_MS + self._length_ms(), world.extent(0, _TORN_BYTES_MAX))
         elif world.strikes("sleep", step.actor):
             length_ms = self._length_ms()
             self._checker.truth.frozen.append([timeline.now_ms, timeline.now_ms + length_ms])

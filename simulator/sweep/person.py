@@ -3,7 +3,6 @@
 from functools import partial
 from random import Random
 
-from ...actors.coordinator.rows import OpenQuestion
 from ...actors.protocol import commands
 from ...actors.protocol.coordinator_events import QuestionOpened
 from ...actors.protocol.step import Step
@@ -23,6 +22,7 @@ class Person:
         self._driver = driver
         self._world = world
         self._checker = checker
+        self._history = checker.history
         self._grants = checker.grants
         self._dice = Random(f"{seed}/person")
 
@@ -38,33 +38,30 @@ class Person:
 
     def let_go(self) -> None:
         """Lifts its pause and its holds."""
-        state = self._driver.ledger.coordinator
-        if state.paused:
+        history = self._history
+        if history.paused:
             self._driver.steer(commands.Pause(False))
-        for row in state.tasks.values():
-            if row.held and row.status == "blocked":
-                self._driver.steer(commands.Hold(row.task.id, False))
+        for task, held in sorted(history.held.items()):
+            if held and history.statuses.get(task) == "blocked":
+                self._driver.steer(commands.Hold(task, False))
 
     def _attend(self, id: str) -> None:
-        asked = self._driver.ledger.coordinator.questions.get(id)
-        if asked is not None:
+        if id in self._history.questions:
             self._checker.catch_up()
-            self._answer(asked)
+            self._answer(id)
             self._driver.timeline.after(_LOOKS_AGAIN_MS, partial(self._attend, id))
 
-    def _answer(self, asked: OpenQuestion) -> None:
-        question, steer, yes = asked.question, self._driver.steer, self._dice.random() < 0.6
+    def _answer(self, id: str) -> None:
+        question, steer, yes = self._history.questions[id][0], self._driver.steer, self._dice.random() < 0.6
         match question.kind:
             case "permission" | "dialog":
-                self._answer_dialog(asked, yes or question.kind == "dialog")
+                self._answer_dialog(id, yes or question.kind == "dialog")
             case "review" if yes or self.lenient:
-                task = self._driver.ledger.coordinator.jobs[asked.jobs[0]].task
-                self._grants.reviews.add((task, question.request or ""))
-                steer(commands.Approve(asked.id, asked.id))
+                self._approve(id, id)
             case "review":
-                steer(commands.Deny(asked.id, asked.id, "Handle the empty case."))
+                steer(commands.Deny(id, id, "Handle the empty case."))
             case "failures" | "edited" if yes or (self.lenient and question.kind == "edited"):
-                steer(commands.Approve(asked.id, asked.id))
+                self._approve(id, id)
             case "failures":
                 steer(commands.Retry())
             case _:
@@ -72,18 +69,27 @@ class Person:
                     self._world.undo_readers_edits()
                 elif question.kind in ("login", "host"):
                     self._world.log_in()
-                steer(commands.Answer(asked.id, "Go on, the first way."))
+                steer(commands.Answer(id, "Go on, the first way."))
 
-    def _answer_dialog(self, asked: OpenQuestion, approve: bool) -> None:
-        question, workers = asked.question, self._driver.ledger.workers
-        terminals = [session.terminal for job in asked.jobs if (session := workers[job].session)]
+    def _answer_dialog(self, id: str, approve: bool) -> None:
+        question = self._history.questions[id][0]
         if approve and question.approvable:
-            for terminal in terminals:
-                if (dialog := self._checker.truth.agents[terminal].dialog) is not None:
-                    self._grants.requests[terminal, dialog.command] += 1
-            self._driver.steer(commands.Approve(asked.id, asked.id))
+            self._approve(id, id)
         elif not approve and question.deniable:
-            self._driver.steer(commands.Deny(asked.id, asked.id))
+            self._driver.steer(commands.Deny(id, id))
         else:
-            for terminal in terminals:
+            for terminal in self._terminals(id):
                 self._world.settle(terminal, approve)
+
+    def _approve(self, target: str, id: str) -> None:
+        question, jobs = self._history.questions[id]
+        if question.kind == "review":
+            self._grants.reviews.add((self._history.jobs[jobs[0]].task, question.request or ""))
+        for terminal in self._terminals(id):
+            if (dialog := self._checker.truth.agents[terminal].dialog) is not None:
+                self._grants.requests[terminal, dialog.command] += 1
+        self._driver.steer(commands.Approve(target, id))
+
+    def _terminals(self, id: str) -> list[str]:
+        terminals = self._history.terminals
+        return [terminals[job] for job in self._history.questions[id][1] if job in terminals]

@@ -6,6 +6,7 @@ from typing import Any
 
 from ...actors.plan.model import Plan
 from ...actors.plan.parse import parse_plan
+from ..world.options import Backend
 
 Table = dict[str, Any]
 
@@ -17,8 +18,9 @@ _FEATURES = (
 _HOSTS = ("local", "north", "south")
 
 
-def plan_for(dice: Random) -> Plan:
+def plan_for(dice: Random, backend: Backend = "superset") -> Plan:
     features = {feature for feature in _FEATURES if dice.random() < 0.4}
+    features -= {"hosts"} if backend == "local" else set()
     agents = dice.choice((("claude",), ("claude", "codex"), ("claude", "codex", "script"), ("script",)))
     tasks: list[Table] = []
     for number in range(dice.randint(*_TASK_COUNTS)):
@@ -29,6 +31,8 @@ def plan_for(dice: Random) -> Plan:
         "timeout": dice.choice(("5m", "15m")),
         "attempts": dice.randint(1, 4),
     }
+    if backend == "local":
+        plan["agents"] = {"script": {"command": ["standin", "{prompt}"]}}
     extras: dict[str, Table] = {
         "hosts": {"remote": "origin", "hosts": {"north": {"max_parallel": 2}}},
         "integrate": {"integrate": {"checks": ["test all"]}},

@@ -41,7 +41,7 @@ def _smaller(s: Scenario) -> Iterator[Scenario]:
     plan = s.plan
     simpler = (
         replace(s, jitter_ms=0),
-        replace(s, options=Options()),
+        replace(s, options=Options(s.options.backend)),
         _with_plan(s, replace(plan, integrate=False)),
         _with_plan(s, replace(plan, regenerate={}, close_terminals=False, notify=None)),
         _with_plan(s, replace(plan, tasks=tuple(replace(task, hosts=("",)) for task in plan.tasks))),

@@ -8,13 +8,17 @@ from msgspec.structs import replace
 from ...actors.plan.model import Check, Plan
 from ...actors.protocol import commands
 from ..world.faults import TYPICAL_RATES, rates_of
-from ..world.options import Generation, Options
+from ..world.local.programs import can_run
+from ..world.options import Backend, Generation, Options
 from .plans import plan_for
 from .scenario import Meddling, Scenario
 
 _MINUTE_MS = 60_000
 _MEDDLING_SPAN_MS = 10 * _MINUTE_MS
+_LOCAL_SHARE = 0.4
 RATE_MAX = 0.7
+UNMENDED = ("lost-socket", "ignored-hang-up")
+"""An old agent still works beside its successor after these, so they strike only when named."""
 EDITS: tuple[dict[str, object], ...] = (
     {"checks": (Check("test more", 5 * _MINUTE_MS),)},
     {"checks": ()},
@@ -29,18 +33,23 @@ def scenario_for(
     plan: Plan | None = None,
     faults: Iterable[str] | None = None,
     generation: Generation | None = None,
+    backend: Backend | None = None,
 ) -> Scenario:
     """With `faults`, only those strike, and nobody meddles."""
     dice = Random(f"{seed}/scenario")
-    plan = plan or plan_for(dice)
+    if backend is None:
+        may_be_local = generation is None and (plan is None or can_run(plan))
+        backend = "local" if dice.random() < _LOCAL_SHARE and may_be_local else "superset"
+    plan = plan or plan_for(dice, backend)
     if faults is None:
         share = dice.choice((0.1, 0.25, 0.5))
-        names = [name for name in TYPICAL_RATES if dice.random() < share]
+        names = [name for name in TYPICAL_RATES if dice.random() < share and name not in UNMENDED]
     else:
         names = list(rates_of(faults))
     rates = {name: min(TYPICAL_RATES[name] * dice.choice((0.5, 1, 2, 4)), RATE_MAX) for name in names}
     remote = sorted({host for task in plan.tasks for host in task.hosts if host})
     options = Options(
+        backend,
         project_setup_ms=dice.choice((None, None, None, 20_000)),
         asleep=tuple(host for host in remote if dice.random() < 0.25),
     )

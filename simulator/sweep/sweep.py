@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ...actors.coordinator.rows import NEXT_STATUS
 from ...actors.plan.model import Plan
 from ..world.faults import FAULTS, rates_of
-from ..world.options import Generation
+from ..world.options import Backend, Generation, Options
 from .scenario import Scenario
 from .swarm import RATE_MAX, scenario_for
 from .trial import Trial, Verdict
@@ -27,6 +27,7 @@ class Brief(NamedTuple):
     plan: Plan | None = None
     faults: tuple[str, ...] | None = None
     generation: Generation | None = None
+    backend: Backend | None = None
 
     def scenario(self, seed: int) -> Scenario:
         return scenario_for(seed, *self)
@@ -38,7 +39,8 @@ class Brief(NamedTuple):
         rates = {
             name: min(rate * _REHEARSAL_BOOST, RATE_MAX) for name, rate in rates_of(self.faults or ()).items()
         }
-        return Scenario(self.plan, seed, self.generation or "full", rates, heal_ms=_HOUR_MS if rates else 0)
+        options, heal_ms = Options(self.backend or "superset"), _HOUR_MS if rates else 0
+        return Scenario(self.plan, seed, self.generation or "full", rates, options=options, heal_ms=heal_ms)
 
 
 class Findings(NamedTuple):

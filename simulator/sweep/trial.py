@@ -48,7 +48,7 @@ class Trial:
         first = with_only(s.plan, {task.id for task in s.plan.tasks}.difference(s.held_back))
         header = header_for(first, self.world, self.timeline, s.seed)
         self.driver = Driver(header, self.world, self.timeline, s.seed, s.jitter_ms)
-        self.checker = Checker(s.plan, self.world, self.driver)
+        self.checker = Checker(self.world, self.driver)
         self.person = Person(self.driver, self.world, self.checker, s.seed)
         self.mishaps = Mishaps(self.driver, self.world, self.checker)
         self.driver.on_step += [self.checker.stepped, self.person.stepped, self.mishaps.stepped]
@@ -67,7 +67,9 @@ class Trial:
             place = traceback.extract_tb(error.__traceback__)[-1]
             invariant, detail = "no-crash", f"{error!r} in {place.name}, line {place.lineno}"
         seq, injections = self.driver.ledger.seq, self.world.injections
-        return Verdict(self.scenario.seed, invariant, detail, seq, injections, self.checker.transitions)
+        return Verdict(
+            self.scenario.seed, invariant, detail, seq, injections, self.checker.history.transitions
+        )
 
     def begin(self) -> None:
         for meddling in self.scenario.meddlings:
@@ -81,8 +83,7 @@ class Trial:
         self._tidy()
         patience_ms = _SETTLE_MS + len(self.scenario.plan.tasks) * _SETTLE_MS_PER_TASK
         settled = self.timeline.run(self._is_done, self.timeline.now_ms + patience_ms)
-        state = self.driver.ledger.coordinator
-        stuck = [f"{row.task.id} is {row.status}" for row in state.tasks.values() if row.commit is None]
+        stuck = [f"{task.id} is {task.status}" for task in self.driver.summary.tasks if task.commit is None]
         require(settled, "settles", ", ".join(stuck) or "the integration never ended")
         self.checker.check_settled()
         lines = BytesIO(self.driver.disk)
@@ -102,7 +103,7 @@ class Trial:
     def _is_done(self) -> bool:
         if not self.driver.is_over:
             return False
-        if self.driver.ledger.coordinator.halted is not None and self._resumes_left:
+        if self._resumes_left and self.driver.summary.problem is not None:
             self._resumes_left -= 1  # A fault made the set-up look wrong, and the person tries again.
             self.mishaps.crash(_TIDY_GAP_MS)
             return False

@@ -1,7 +1,5 @@
 """The world's facts, gathered into the shapes that the invariants ask about. It never reads the actors."""
 
-from collections import Counter
-
 import msgspec
 
 from ..world import facts
@@ -20,6 +18,11 @@ class AgentLife(msgspec.Struct):
     dones: int = 0
     verdict: str | None = None
     work: list[Span] = []
+    lost: bool = False
+    """Its terminal vanished, whatever became of the agent."""
+
+    def worked_since(self, since_ms: int) -> bool:
+        return any(end >= since_ms for _, end in map(_bounds, self.work))
 
 
 class Truth:
@@ -28,11 +31,13 @@ class Truth:
         """By terminal."""
         self.living: dict[str, AgentLife] = {}
         self.busy: dict[str, AgentLife] = {}
-        self.of_job: dict[tuple[str, str], list[AgentLife]] = {}
-        """By task and workspace."""
+        self.of_task: dict[str, list[AgentLife]] = {}
         self.passed: set[tuple[str, str]] = set()
         """Each command with the commit on which it passed."""
-        self.failed_commands: Counter[str] = Counter()
+        self.at_path: dict[str, list[facts.Fact]] = {}
+        """What commands and git did in each checkout."""
+        self.failed_project_scripts: list[str] = []
+        """Their workspaces' paths."""
         self.outages: dict[str, list[Span]] = {}
         self.frozen: list[Span] = []
         """When segue was down, or its machine asleep."""
@@ -41,7 +46,7 @@ class Truth:
         match fact:
             case facts.AgentStarted():
                 self.agents[fact.terminal] = self.living[fact.terminal] = AgentLife(fact)
-                self.of_job.setdefault((fact.task, fact.workspace), []).append(self.agents[fact.terminal])
+                self.of_task.setdefault(fact.task, []).append(self.agents[fact.terminal])
             case facts.TurnStarted():
                 self._set_busy(fact.terminal, fact.at_ms, True)
             case facts.TurnEnded():
@@ -49,8 +54,11 @@ class Truth:
                 agent.dones += fact.report == "done"
                 agent.verdict = fact.verdict or agent.verdict
             case facts.AgentEnded():
-                self._set_busy(fact.terminal, fact.at_ms, False).ended = fact.cause
+                agent = self._set_busy(fact.terminal, fact.at_ms, False)
+                agent.ended, agent.lost = fact.cause, agent.lost or fact.cause == "lost"
                 del self.living[fact.terminal]
+            case facts.TerminalLost():
+                self.agents[fact.terminal].lost = True
             case facts.DialogOpened():
                 _close(self.agents[fact.terminal].work, fact.at_ms)
                 self.agents[fact.terminal].dialog = fact
@@ -60,8 +68,10 @@ class Truth:
                 agent.work += [[fact.at_ms]] if fact.terminal in self.busy else []
             case facts.CheckRan(exit=0, clean=True):
                 self.passed.add((fact.command, fact.commit))
-            case facts.CheckRan() | facts.CommandRan():
-                self.failed_commands[fact.command] += fact.exit != 0
+            case facts.CommandRan(purpose="project"):
+                self.failed_project_scripts += [fact.path] if fact.exit else []
+            case facts.CheckRan() | facts.CommandRan() | facts.Inspected() | facts.OperationRefused():
+                self.at_path.setdefault(fact.path, []).append(fact)
             case facts.HostDown():
                 self.outages.setdefault(fact.host, []).append([fact.at_ms + NOTICE_MS])
             case facts.HostUp():
@@ -79,12 +89,12 @@ class Truth:
         agent.work += [[at_ms]] if busy else []
         return agent
 
-    def chargeable_ms(self, agent: AgentLife, now_ms: int) -> int:
+    def chargeable_ms(self, agent: AgentLife, since_ms: int, now_ms: int) -> int:
         """How long it has worked while segue was up and could reach it."""
         excused = sorted(map(_bounds, (*self.frozen, *self.outages.get(agent.started.host, ()))))
         total_ms = 0
         for start, end in map(_bounds, agent.work):
-            end = min(end, now_ms)
+            start, end = max(start, since_ms), min(end, now_ms)
             for gap_start, gap_end in excused:
                 if gap_start < gap_end and gap_start < end and gap_end > start:
                     total_ms += max(gap_start - start, 0)

@@ -28,13 +28,14 @@ def launch(call: Call, host: Host, workspace: Workspace) -> dict[str, object]:
     if len(line.encode(errors="replace")) > _ECHOED_BYTES_MAX:
         line = f". '/tmp/superset-launch-{terminal.id}.sh'"
     terminal.start_program(line)
-    work = Work(call.fleet.contents, host, workspace, job)
+    work = Work(call.fleet.contents, host, workspace.path, job)
     agent = terminal.agent = Agent(stage, terminal, job, preset.program, work, preset.asks)
     terminal.agent_name, terminal.hook = preset.name, "starting"
     stage.facts.append(
         facts.AgentStarted(
             *(stage.now_ms, job.task, job.role, job.token, terminal.id, host.id, workspace.id),
             *(host.git.worktrees[workspace.path].head, preset.program, preset.name, call.late),
+            *(workspace.path, job.scope, job.protect),
         )
     )
     agent.launch(prompt)

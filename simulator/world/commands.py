@@ -13,6 +13,7 @@ class Commands:
     def __init__(self, stage: Stage, contents: Contents) -> None:
         self.next = Outcome(0)
         """What `play` gives. A repository passes on only a command's text, too little to decide by."""
+        self.hook_refusals = 0
         self._stage = stage
         self._contents = contents
         self._plan_wide = {check.run for check in stage.plan.integration.checks}
@@ -47,4 +48,5 @@ class Commands:
 
     def pre_commit(self, worktree: Worktree) -> str | None:
         refuses = self._stage.strikes("hook-refusal", (worktree.branch or "").rpartition("/")[2])
+        self.hook_refusals += refuses
         return "pre-commit: trailing whitespace" if refuses else None

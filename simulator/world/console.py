@@ -55,6 +55,10 @@ class Console(ABC):
     def task(self) -> str:
         return self.job.task
 
+    @property
+    def last_answer(self) -> str:
+        return next((text for kind, text in reversed(self._blocks) if kind == "answer"), "")
+
     def frame(self) -> list[str] | None:
         if self.program == "plain":
             return None

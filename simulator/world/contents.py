@@ -14,7 +14,7 @@ from ...actors.git.leftovers import is_cache, is_exchange
 from ...actors.plan.graph import waves
 from ...actors.plan.model import Task
 from ...actors.plan.names import slug
-from ...actors.plan.patterns import matches
+from .globs import fits
 from .paths import examples
 from .repository_graph import has_markers
 from .repository_worktree import Worktree
@@ -68,7 +68,7 @@ class Contents:
             allowed = [path for path in examples(scope or _ANYWHERE, name) if self._is_open(path, protect)]
             path = min(
                 allowed,
-                key=lambda path: (matches(path, self._regenerated), path in self._claimed, name not in path),
+                key=lambda path: (fits(path, self._regenerated), path in self._claimed, name not in path),
                 default=None,
             )
             self._own[subject, scope] = path
@@ -117,14 +117,14 @@ class Contents:
         return found
 
     def _is_open(self, path: str, protect: tuple[str, ...]) -> bool:
-        return not (matches(path, protect) or is_cache(path) or is_exchange(path) or path in self.private)
+        return not (fits(path, protect) or is_cache(path) or is_exchange(path) or path in self.private)
 
     def _common_file(self, first: Task, second: Task) -> str | None:
         pair = (first, second)
         own: Iterable[str | None] = (self.own_file(task.id, task.files, task.protect) for task in pair[::-1])
         for path in (*own, *examples(first.files + second.files, "shared")):
-            if path and not matches(path, self._regenerated):
-                in_scope = all(not task.files or matches(path, task.files) for task in pair)
+            if path and not fits(path, self._regenerated):
+                in_scope = all(not task.files or fits(path, task.files) for task in pair)
                 if in_scope and self._is_open(path, first.protect + second.protect):
                     return path
         return None

@@ -1,6 +1,7 @@
 """What really happened in the world, for a checker that must not believe the actors.
 
-`host`, `workspace` and `terminal` are Superset's ids. `at_ms` is the schedule's `now_ms`.
+`host`, `workspace` and `terminal` are Superset's ids. On the local backend a workspace is its path, and a
+terminal its session's name. `at_ms` is the schedule's `now_ms`.
 """
 
 from typing import Literal
@@ -34,6 +35,10 @@ class AgentStarted(Fact, frozen=True):
     agent: str
     late: bool = False
     """Its launch had already been answered with a time-out."""
+    path: str = ""
+    scope: tuple[str, ...] = ()
+    protect: tuple[str, ...] = ()
+    """Both as its prompt gave them."""
 
 
 class TurnStarted(Fact, frozen=True):
@@ -89,6 +94,8 @@ class CheckRan(Fact, frozen=True):
     clean: bool
     """Whether `commit` held all that agents had changed there."""
     exit: int
+    task: str = ""
+    """As its environment named it."""
 
 
 class CommandRan(Fact, frozen=True):
@@ -98,6 +105,30 @@ class CommandRan(Fact, frozen=True):
     purpose: Literal["setup", "plain", "project"]
     """The last is the Superset project's own set-up script."""
     exit: int
+    task: str = ""
+
+
+class Committed(Fact, frozen=True):
+    """Of what an agent had changed, by that agent or by segue."""
+
+    path: str
+    branch: str | None
+    commit: str
+    token: str | None
+    """The agent's. None when segue made the commit."""
+
+
+class Inspected(Fact, frozen=True):
+    """What a checkout held when segue collected the work."""
+
+    path: str
+    head: str
+    uncommitted: tuple[str, ...]
+    hook_refused: bool
+
+
+class OperationRefused(Fact, frozen=True):
+    path: str
 
 
 class BranchMoved(Fact, frozen=True):
@@ -117,6 +148,12 @@ class Pushed(Fact, frozen=True):
 
 class TerminalClosed(Fact, frozen=True):
     task: str | None
+    terminal: str
+
+
+class TerminalLost(Fact, frozen=True):
+    """Nothing can reach it any more, though its agent may live on."""
+
     terminal: str
 
 

@@ -26,6 +26,9 @@ _TABLE = (
     ("unsubmitted-send", 0.2, "A message stays in the agent's input box."),
     ("lost-terminal", 0.05, "A terminal vanishes, with its agent."),
     ("wrong-base", 0.15, "A new workspace starts from the main checkout's HEAD."),
+    ("lost-socket", 0.003, "The socket of tmux is deleted; its agents work on unseen."),
+    ("dead-server", 0.003, "The tmux server is killed, and its agents get SIGHUP."),
+    ("ignored-hang-up", 0.3, "An agent ignores SIGHUP, and so outlives its pane."),
     ("failing-setup", 0.1, "A set-up command, or the project's set-up script, fails."),
     ("dead-hooks", 0.15, "An agent's hooks never fire, so its state stays at starting."),
     ("trust-dialog", 0.15, "An agent asks whether to trust the folder."),
@@ -60,6 +63,7 @@ _TABLE = (
     # The driver carries these out.
     ("crash", 0.003, "segue is killed at a step, and resumed later."),
     ("torn-trace", 0.5, "A crash leaves the trace's last line half written."),
+    ("reboot", 0.001, "This machine loses power, with segue, tmux and the agents in it."),
     ("sleep", 0.002, "This machine sleeps, while other hosts go on."),
     ("clock-jump", 0.002, "The wall clock jumps forwards or backwards."),
 )

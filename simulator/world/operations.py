@@ -75,7 +75,17 @@ class Operations:
         here = None if worktree is None else worktree.branch
         branch = operation.branch if isinstance(operation, port.MoveBranch) else here
         old = host.git.tip(branch) if branch else None
+        head = None if worktree is None else worktree.head
+        refusals = self._fleet.commands.hook_refusals
         result = host.git.perform(path, operation)
+        now_ms, record = self._stage.now_ms, self._stage.facts.append
+        if isinstance(result, Failure):
+            record(facts.OperationRefused(now_ms, path))
+        elif isinstance(operation, port.Collect) and worktree is not None:
+            if worktree.head != head:
+                record(facts.Committed(now_ms, path, here, worktree.head, None))
+            refused = self._fleet.commands.hook_refusals > refusals
+            record(facts.Inspected(now_ms, path, worktree.head, tuple(uncommitted(worktree)), refused))
         if branch:
             host.note_move(branch, old, "segue")
         if isinstance(operation, port.Push) and not isinstance(result, Failure):
@@ -101,11 +111,12 @@ class Operations:
         if worktree is not None:
             commands.next = KILLED if hung else commands.outcome(run, worktree, subject)
             where, code = (stage.now_ms, host.id, path, run.command), commands.next.exit
+            task = run.env.get("SEGUE_TASK", "")
             if run.purpose == "check":
                 clean = not uncommitted(worktree)
-                stage.facts.append(facts.CheckRan(*where, worktree.head, clean, code))
+                stage.facts.append(facts.CheckRan(*where, worktree.head, clean, code, task))
             else:
-                stage.facts.append(facts.CommandRan(*where, run.purpose, code))
+                stage.facts.append(facts.CommandRan(*where, run.purpose, code, task))
         return host.git.perform(path, run)
 
     def _await_tips(self, host: Host, path: str, wait: port.AwaitTips, reply: Reply) -> None:

@@ -6,6 +6,7 @@ from ...actors.record import Record
 from .facts import RequestKind
 
 Generation = Literal["basic", "full"]
+Backend = Literal["superset", "local"]
 Span = tuple[int, int]
 
 
@@ -25,6 +26,7 @@ class UsageLimit(Record, frozen=True):
 
 
 class Options(Record, frozen=True):
+    backend: Backend = "superset"
     root: str = "/home/dev/code/shop"
     """The repository on this machine."""
     work_ms: Span = (20_000, 90_000)

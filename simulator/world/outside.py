@@ -7,6 +7,9 @@ from ...actors.protocol.effects import Exec, Operate
 from ...actors.protocol.repository import Result
 from ...actors.protocol.sessions import Output
 
+REPEAT_FOR_MS = 10 * 60_000
+"""How long a call with `unless` waits for other output."""
+
 
 class Schedule(Protocol):
     """Virtual time as the world lives it: it goes on while segue is down or asleep."""

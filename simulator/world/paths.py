@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from ...actors.plan.patterns import alternatives, matches
+from ...actors.plan.patterns import alternatives
+from .globs import fits
 
 _TOKEN = re.compile(r"\\.|\*+|.", re.DOTALL)
 _FILE_NAME = re.compile(r".+\.\w+|\.env.*|\.\w+(?:rc|ignore)|[A-Z]\w*file|[A-Z]+")
@@ -21,7 +22,7 @@ def examples(patterns: tuple[str, ...], name: str) -> Iterator[str]:
                 continue
             names = [_filled(segment, name) for segment in segments if segment != "**"]
             path = "/".join((*names, f"{name}.txt") if is_folder else names)
-            if matches(path, (pattern,)):
+            if fits(path, (pattern,)):
                 yield path
 
 

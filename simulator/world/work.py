@@ -3,9 +3,10 @@
 import msgspec
 
 from ...actors.plan.names import slug
-from ...actors.plan.patterns import matches
+from . import facts
 from .contents import BROKEN, Contents, mended
-from .host import Host, Workspace
+from .globs import fits
+from .host import Host
 from .job import Job
 from .paths import examples
 from .repository_worktree import Worktree
@@ -17,12 +18,12 @@ _PLAN_TOML = '[[tasks]]\nid = "first"\nobjective = "Do the first part."\nfiles =
 
 
 class Work:
-    def __init__(self, contents: Contents, host: Host, workspace: Workspace, job: Job) -> None:
+    def __init__(self, contents: Contents, host: Host, path: str, job: Job) -> None:
         stage = self._stage = host.stage
         self._contents = contents
         self._host = host
         self._job = job
-        self.path = workspace.path
+        self.path = path
         known, integration = stage.tasks.get(job.task), stage.plan.integration
         task = self._task = known if job.role == "Work" else None
         self.timeout_ms = min((known or integration).timeout_ms, (task or integration).timeout_ms)
@@ -56,6 +57,11 @@ class Work:
         if not self._strikes("uncommitted") if job.must_commit else commits:
             old = worktree.head
             self._host.git.commit(self.path, f"Work on {job.task}", self._touched)
+            if worktree.head != old:
+                made = facts.Committed(
+                    self._stage.now_ms, self.path, worktree.branch, worktree.head, job.token
+                )
+                self._stage.facts.append(made)
             if worktree.branch:
                 self._host.note_move(worktree.branch, old, "agent")
         return files
@@ -87,8 +93,8 @@ class Work:
                 return
 
     def _may_change(self, path: str) -> bool:
-        in_scope = not self._scope or matches(path, self._scope) or path in self._contents.lockfiles
-        return in_scope and not matches(path, self._protect)
+        in_scope = not self._scope or fits(path, self._scope) or path in self._contents.lockfiles
+        return in_scope and not fits(path, self._protect)
 
     def _write(self, worktree: Worktree, path: str, text: str) -> None:
         self._touched.setdefault(path, worktree.tree.get(path))

@@ -1,4 +1,4 @@
-"""All that is outside segue, in virtual time: Superset, its hosts and agents, git and the plan's commands."""
+"""All that is outside segue, in virtual time: Superset or tmux, the agents, git and the plan's commands."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
@@ -12,8 +12,10 @@ from .cli import Cli
 from .facts import Fact
 from .faults import FAULTS, Injection, Injector, rates_of
 from .fleet import ORIGIN, Fleet
+from .local.programs import start_agent
+from .local.tmux import Tmux
 from .operations import Operations
-from .options import Generation, Options
+from .options import Backend, Generation, Options
 from .outside import Schedule
 from .repository import ModelRepository
 from .stage import Stage
@@ -42,7 +44,9 @@ class World:
         self._injector = Injector(seed, rates_of(faults), replay)
         self._stage = stage = Stage(plan, schedule, seed, generation, self._injector, options or Options())
         self.fleet = Fleet(stage)
+        self.backend: Backend = stage.options.backend
         self._cli = Cli(self.fleet)
+        self.tmux = Tmux(stage, self.fleet.local.git.worktrees.__contains__, partial(start_agent, self.fleet))
         self._operations = Operations(self.fleet)
         self.facts: list[Fact] = stage.facts
         """Oldest first. It only grows, so a checker can keep its place."""
@@ -63,7 +67,10 @@ class World:
     # Outside.
 
     def execute(self, call: Exec, reply: Callable[[Output], None]) -> None:
-        self._cli.execute(call.argv[1:], reply)
+        if self.backend == "local":
+            self.tmux.execute(call, reply)
+        else:
+            self._cli.execute(call.argv[1:], reply)
 
     def operate(self, call: Operate, reply: Callable[[Result], None]) -> None:
         self._operations.operate(call, reply)

@@ -1,15 +1,29 @@
 """The checker can fail: each bug is planted from outside, and the sweep must catch it by its invariant."""
 
+import re
+
 import pytest
 from msgspec.structs import replace
 
-from segue.actors.coordinator import admission, jobs, landing, tasks
+from segue.actors.backends import local
+from segue.actors.coordinator import admission, amendment, jobs, landing, tasks
 from segue.actors.engine import system
+from segue.actors.plan import patterns
 from segue.actors.policy.permissions import Ruling
 from segue.actors.protocol import coordinator_events as ce
 from segue.actors.protocol import worker_events as we
 from segue.actors.protocol.values import Source
-from segue.actors.worker import adoption, behaviour, conversation, dialogs, judging, reports, stalls, verify
+from segue.actors.worker import (
+    adoption,
+    behaviour,
+    conversation,
+    dialogs,
+    judging,
+    launch,
+    reports,
+    stalls,
+    verify,
+)
 from segue.simulator.driver import Driver
 from segue.simulator.sweep import scenario as scenarios
 from segue.simulator.sweep.shrink import shrink
@@ -167,6 +181,73 @@ def land_work_that_is_still_in_review(patch):
     patch.setattr(jobs, "merge", eager)
 
 
+def fail_a_check_that_passed_once_any_has_failed(patch):
+    ran = behaviour.PHASES["check"].done
+
+    def spiteful(w, result):
+        others_failed = any(each.exit for each in seen)
+        seen.append(result)
+        ran(w, replace(result, exit=1) if others_failed else result)
+
+    seen = []
+    phase(patch, "check", done=spiteful)
+
+
+def blame_an_attempt_for_the_one_before(patch):
+    judge, faults = judging.fault_in_work, {}
+
+    def unforgiving(job, branch, work):
+        faults[job.id] = judge(job, branch, work) or faults.get(job.id)
+        return faults[job.id]
+
+    patch.setattr(judging, "fault_in_work", unforgiving)
+
+
+def judge_only_the_last_attempts_changes(patch):
+    collection, judge = verify._collection, judging.fault_in_work
+
+    def forgetful(w, *arguments, **keywords):
+        place, collect = collection(w, *arguments, **keywords)
+        start = w.s.commit or collect.start
+        w.emit(we.WorkspaceConfirmed(start, w.s.branch))
+        return place, replace(collect, start=start)
+
+    patch.setattr(verify, "_collection", forgetful)
+    patch.setattr(judging, "fault_in_work", lambda job, branch, work: work.files and judge(job, branch, work))
+
+
+def let_every_pattern_match(patch):
+    patch.setattr(patterns, "_matcher", lambda given: lambda path: any("src" in each for each in given))
+
+
+def lose_the_dependencies_of_an_edited_plan(patch):
+    merged = amendment._merged
+
+    def flat(s, edited):
+        plan = merged(s, edited)
+        return replace(plan, tasks=tuple(replace(task, after=()) for task in plan.tasks))
+
+    patch.setattr(amendment, "_merged", flat)
+
+
+def charge_for_a_lost_terminal(patch):
+    patch.setattr(conversation, "_FREE_LAUNCHES_MAX", 0)
+
+
+def take_a_dead_pane_for_a_live_one(patch):
+    screen = local._screen
+    patch.setattr(local, "_screen", lambda *arguments: replace(screen(*arguments), exited=False))
+    patch.setattr(stalls, "_shows_the_unknown", lambda w, sight: False)
+
+
+def give_a_repeated_launch_a_new_name(patch):
+    phase(patch, "launch", failed=lambda w, failure: launch.begin(w))
+
+
+def take_a_missing_server_for_a_passing_trouble(patch):
+    patch.setattr(local, "_GONE", re.compile("can't find"))
+
+
 CRASHES = ("crash", "torn-trace")
 BUGS = [
     (skip_the_checks, "verified", ()),
@@ -190,23 +271,41 @@ BUGS = [
     (never_ask_about_a_blocked_worker, "settles", ("blocked",)),
     (land_a_batch_whose_checks_failed, "integration-checked", ("clash",)),
     (land_work_that_is_still_in_review, "integration-verified", ("review-rejection",)),
+    (fail_a_check_that_passed_once_any_has_failed, "fair", ("lying",)),
+    (blame_an_attempt_for_the_one_before, "fair", ("out-of-scope", "no-work")),
+    (judge_only_the_last_attempts_changes, "verified", ("out-of-scope", "no-work")),
+    (let_every_pattern_match, "verified", ("out-of-scope",)),
+    (lose_the_dependencies_of_an_edited_plan, "dependencies", None),
+]
+LOCAL_BUGS = [
+    (charge_for_a_lost_terminal, "fair", ("dead-server",)),
+    (take_a_dead_pane_for_a_live_one, "fair", ("agent-crash",)),
+    (give_a_repeated_launch_a_new_name, "one-agent", ("lost-reply",)),
+    (take_a_missing_server_for_a_passing_trouble, "settles", ("reboot",)),
 ]
 
 
-def first_catch(invariant, faults):
+def first_catch(invariant, faults, backend="superset"):
     for seed in SEEDS:
-        scenario = Brief(faults=faults).scenario(seed)
+        scenario = Brief(faults=faults, backend=backend).scenario(seed)
         verdict = Trial(scenario).run()
         if verdict.invariant == invariant:
             return scenario, verdict
     pytest.fail(f"No seed in {SEEDS} broke {invariant}.")
 
 
-@pytest.mark.parametrize(("plant", "invariant", "faults"), BUGS, ids=[bug[0].__name__ for bug in BUGS])
-def test_the_sweep_catches(plant, invariant, faults):
+@pytest.mark.parametrize(
+    ("plant", "invariant", "faults", "backend"),
+    [
+        pytest.param(*bug, backend, id=bug[0].__name__)
+        for backend, bugs in (("superset", BUGS), ("local", LOCAL_BUGS))
+        for bug in bugs
+    ],
+)
+def test_the_sweep_catches(plant, invariant, faults, backend):
     with pytest.MonkeyPatch.context() as patch:
         plant(patch)
-        scenario, _ = first_catch(invariant, faults)
+        scenario, _ = first_catch(invariant, faults, backend)
 
     assert Trial(scenario).run().invariant is None
 

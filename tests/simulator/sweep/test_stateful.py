@@ -8,9 +8,10 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 from segue.actors.protocol import commands
 from segue.simulator.sweep.plans import plan_for
 from segue.simulator.sweep.scenario import Scenario
-from segue.simulator.sweep.swarm import EDITS, edited
+from segue.simulator.sweep.swarm import EDITS, UNMENDED, edited
 from segue.simulator.sweep.trial import Trial
 from segue.simulator.world.faults import FAULTS, rates_of
+from segue.simulator.world.options import Options
 from support.profiles import scaled
 
 ON_A_TASK = (
@@ -38,13 +39,17 @@ class Run(RuleBasedStateMachine):
 
     @initialize(
         seed=st.integers(0, 10**6),
+        backend=st.sampled_from(["superset", "local"]),
         generation=st.sampled_from(["basic", "full"]),
-        faults=st.sets(st.sampled_from(list(FAULTS)), max_size=12),
+        faults=st.sets(st.sampled_from([name for name in FAULTS if name not in UNMENDED]), max_size=12),
         jitter_ms=st.sampled_from([0, 50, 3000]),
     )
-    def start(self, seed, generation, faults, jitter_ms):
-        plan = plan_for(Random(seed))
-        self.trial = Trial(Scenario(plan, seed, generation, rates_of(sorted(faults)), jitter_ms=jitter_ms))
+    def start(self, seed, backend, generation, faults, jitter_ms):
+        plan = plan_for(Random(seed), backend)
+        rates = rates_of(sorted(faults))
+        self.trial = Trial(
+            Scenario(plan, seed, generation, rates, options=Options(backend), jitter_ms=jitter_ms)
+        )
         self.trial.begin()
 
     @rule(length_ms=st.sampled_from([3, 400, 5_000, 40_000, 200_000]))

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+from segue.actors.errors import SegueError
 from segue.cli.app import build
 from segue.simulator.sweep.scenario import load
 from segue.simulator.sweep.sweep import Brief, sweep
@@ -34,33 +35,29 @@ def test_a_rare_scenario_breaks_no_invariant(scenario):
     assert Trial(load(scenario)).run().invariant is None
 
 
-@pytest.mark.parametrize("generation", ["basic", "full"])
-def test_without_faults_every_made_up_plan_completes_at_the_first_attempt(generation):
+@pytest.mark.parametrize("model", [{"generation": "basic"}, {"generation": "full"}, {"backend": "local"}])
+def test_without_faults_every_made_up_plan_completes_at_the_first_attempt(model):
     for seed in range(12):
-        trial = Trial(Brief(faults=(), generation=generation).scenario(seed))
+        trial = Trial(Brief(faults=(), **model).scenario(seed))
 
         assert trial.run().invariant is None
-        state = trial.driver.ledger.coordinator
-        assert state.ending == "completed"
-        assert {job.attempts for job in state.jobs.values()} == {1}
+        assert trial.driver.summary.state == "completed"
+        assert b'"job_faulted"' not in trial.driver.disk
 
 
-def test_a_seed_gives_the_same_bytes_in_every_process(tmp_path):
-    program = (
-        "import hashlib; from segue.simulator.sweep.sweep import Brief, Trial\n"
-        "for seed in range(8):\n"
-        "    trial = Trial(Brief().scenario(seed)); trial.run()\n"
-        "    print(hashlib.sha256(trial.driver.disk).hexdigest())"
-    )
-    digests = [
-        subprocess.check_output(
-            [sys.executable, "-c", program], env={**os.environ, "PYTHONHASHSEED": hashing}
-        )
-        for hashing in ("1", "2")
-    ]
+def test_a_seed_gives_the_same_bytes_in_every_process_and_a_change_shows(tmp_path):
+    def hashes(hashing, *words):
+        argv = [sys.executable, Path(__file__).parents[1] / "hashes.py", "--jobs=1", *words]
+        environment = {**os.environ, "PYTHONHASHSEED": hashing}
+        return subprocess.run(argv, env=environment, cwd=tmp_path, capture_output=True, text=True)
 
-    assert digests[0] == digests[1]
-    assert len(set(digests[0].split())) == 8
+    lines = hashes("1", "0", "8").stdout.splitlines()
+    (tmp_path / "saved").write_text("\n".join([*lines[:-1], "7 0"]))
+    compared = hashes("2", "--compare", "saved")
+
+    assert len({line.split()[1] for line in lines}) == 8
+    assert compared.stdout == f"Saved: 7 0. Now: {lines[-1]}.\nSeeds: 8. Different: 1.\n"
+    assert compared.returncode == 1
 
 
 def test_a_sweep_on_several_cores_reports_what_one_core_does():
@@ -78,6 +75,17 @@ def test_a_rehearsal_meets_no_fault_unless_asked(tmp_path):
     assert {task["attempts"] for task in json.loads(calm.stdout)["tasks"]} == {1}
     assert max(task["attempts"] for task in json.loads(lied_to.stdout)["tasks"]) > 1
     assert (tmp_path / "out.jsonl").stat().st_mode & 0o077 == 0
+
+
+def test_a_rehearsal_can_be_on_the_local_backend_if_the_plan_can(tmp_path):
+    remote = tmp_path / "plan.toml"
+    remote.write_text('[[tasks]]\nid = "a"\nobjective = "Do it."\nhost = "north"\n')
+
+    summary = json.loads(simulate(FEATURE, "--json", "--backend", "local").stdout)
+
+    assert (summary["backend"], summary["state"]) == ("local", "completed")
+    with pytest.raises(SegueError, match="no other hosts"):
+        simulate(remote, "--backend", "local")
 
 
 def test_a_violation_names_a_command_and_a_file_that_reproduce_it(monkeypatch, tmp_path):

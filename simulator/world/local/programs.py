@@ -1,0 +1,65 @@
+"""Which scripted agent a launch's command line starts, and what its hooks write."""
+
+import json
+from functools import partial
+
+from ....actors.plan.model import Plan
+from .. import facts
+from ..agent import Agent
+from ..fleet import Fleet
+from ..frames import Program
+from ..job import job_in
+from ..work import Work
+from .pane import Pane
+
+_FRAMED: dict[str | None, Program] = {"claude": "claude", "codex": "codex"}
+
+
+def can_run(plan: Plan) -> bool:
+    """Whether the plan stays on this machine, with agents that the model can play there."""
+    names = {plan.integration.agent, *(name for task in plan.tasks for name in task.agents)}
+    likes = {table.like if (table := plan.agents.get(name)) else name for name in names}
+    return likes <= {None, *_FRAMED} and not any(host for task in plan.tasks for host in task.hosts)
+
+
+def start_agent(fleet: Fleet, pane: Pane) -> None:
+    stage, host, script = fleet.stage, fleet.local, pane.script
+    executable, job = script.argv[0], job_in(script.prompt)
+    tables = (table for table in stage.plan.agents.values() if table.command[:1] == (executable,))
+    program = _FRAMED.get(next((table.like for table in tables), executable), "plain")
+    asks = not any(word.startswith("--dangerously-") for word in script.argv)
+    work = Work(fleet.contents, host, script.workspace, job)
+    agent = pane.agent = Agent(stage, pane, job, program, work, asks)
+    host.terminals[pane.id] = pane
+    pane.ignores_hang_up = stage.strikes("ignored-hang-up", job.subject)
+    pane.is_animated = lambda: program != "plain" and agent.busy and agent.dialog is None
+    pane.awaits_line = lambda: program == "plain" and agent.running and not agent.busy
+    if executable == program:
+        pane.hook_line = partial(_hook_line, agent)
+    stage.facts.append(
+        facts.AgentStarted(
+            *(stage.now_ms, job.task, job.role, job.token, pane.id, host.id, script.workspace),
+            *(host.git.worktrees[script.workspace].head, program, executable, False),
+            *(script.workspace, job.scope, job.protect),
+        )
+    )
+    agent.launch(script.prompt)
+
+
+def _hook_line(agent: Agent, event: str) -> str:
+    payload: dict[str, object]
+    match agent.program, event:
+        case "codex", "Stop":
+            payload = {"type": "agent-turn-complete", "last-assistant-message": agent.last_answer}
+        case "claude", "Stop":
+            payload = {"hook_event_name": "Stop", "last_assistant_message": agent.last_answer}
+        case "claude", "PermissionRequest":
+            command = {"command": agent.dialog and agent.dialog.command}
+            payload = {"hook_event_name": event, "tool_name": "Bash", "tool_input": command}
+        case "claude", "Start":
+            payload = {"hook_event_name": "UserPromptSubmit"}
+        case "claude", "Failed":
+            payload = {"hook_event_name": "StopFailure"}
+        case _:
+            return ""
+    return json.dumps(payload, separators=(",", ":")) + "\n"
