@@ -359,7 +359,7 @@ def batch_tried(s: State, event: e.BatchTried) -> None:
     landing = _landing(s)
     if landing.batch is None:
         landing.batch = Batch(event.tasks, event.job)
-    landing.batch.job = event.job
+    landing.batch.job = landing.last_job = event.job
 
 
 @on(e.BatchNarrowed)
@@ -396,9 +396,43 @@ def batch_passed(s: State, event: e.BatchPassed) -> None:
 def batch_landed(s: State, event: e.BatchLanded) -> None:
     landing, batch = _landing(s), _batch(s)
     landing.head, landing.evidence = Source(event.commit, landing.branch), batch.passed
+    landing.tip, landing.change = event.commit, None
     landing.landed += event.tasks
     del landing.waiting[: len(event.tasks)]
     landing.batch, landing.size_max, landing.base_passes = None, None, True
+
+
+@on(e.MoveRefused)
+def move_refused(s: State, _: e.MoveRefused) -> None:
+    _batch(s).refusals += 1
+
+
+@on(e.BranchInspection)
+def branch_inspection(s: State, event: e.BranchInspection) -> None:
+    landing = _landing(s)
+    landing.inspection = event.stage
+    if event.stage == "in_use" and landing.batch is not None:
+        landing.batch.refusals = 0
+
+
+@on(e.BranchChanged)
+def branch_changed(s: State, event: e.BranchChanged) -> None:
+    landing = _landing(s)
+    if "extended" in (landing.change, event.change):  # What the batch was built on no longer holds.
+        landing.batch = landing.size_max = None
+        landing.base_passes = True if landing.head and event.change != "extended" else None
+    landing.tip, landing.change = event.tip, event.change
+    if landing.batch is not None:
+        landing.batch.refusals = 0
+    elif landing.head is not None and event.change not in ("extended", "returned"):
+        landing.batch = Batch((), landing.last_job, passed=landing.evidence)
+
+
+@on(e.LandingLost)
+def landing_lost(s: State, _: e.LandingLost) -> None:
+    landing = _landing(s)
+    landing.waiting, landing.landed = landing.landed + landing.waiting, []
+    landing.head = landing.evidence = landing.batch = landing.size_max = landing.base_passes = None
 
 
 @on(e.LeftOut)

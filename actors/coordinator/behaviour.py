@@ -2,7 +2,7 @@
 
 from ..protocol import coordinator_events as e
 from ..protocol import messages as m
-from . import admission, landing, publishing, sites, statuses, steering, tasks
+from . import admission, integration_branch, landing, publishing, sites, statuses, steering, tasks
 from .context import Coordinator
 from .rows import JobRow
 from .state import CoordinatorState
@@ -18,6 +18,17 @@ News = (
     | m.GateWanted
     | m.GatePassed
 )
+_OUTCOMES = {
+    publishing.TICKET: publishing.pushed,
+    integration_branch.MOVE: integration_branch.moved,
+    integration_branch.INSPECT: integration_branch.inspected,
+}
+_ALARMS = {
+    sites.LIMITS: sites.lift_limits,
+    publishing.TICKET: publishing.push,
+    integration_branch.MOVE: integration_branch.move,
+    integration_branch.INSPECT: integration_branch.inspect_again,
+}
 
 
 def handle(c: Coordinator, message: m.Message) -> None:
@@ -51,11 +62,9 @@ def _dispatch(c: Coordinator, message: m.Message) -> None:
         case m.HostDown():
             sites.host_down(c, message)
         case m.Outcome(ticket, result):
-            (publishing.pushed if ticket == publishing.TICKET else landing.branch_moved)(c, result)
+            _OUTCOMES[ticket](c, result)
         case m.Alarm(key):
-            {sites.LIMITS: sites.lift_limits, publishing.TICKET: publishing.push}.get(
-                key, landing.move_branch
-            )(c)
+            _ALARMS[key](c)
         case m.Warn(id, warning):
             job = c.s.jobs[id]
             c.warn(warning, None if job.landing else job.task)
@@ -78,6 +87,7 @@ def _start(c: Coordinator) -> None:
             c.emit(e.RunReopened())
             sites.discover(c)
         sites.lift_limits(c)
+        integration_branch.inspect_again(c)
         return
     c.emit(e.RunStarted())
     if s.plan.integrate:

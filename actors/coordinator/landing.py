@@ -7,18 +7,14 @@ one task stands alone. That one gets a repair job or, failing that, is left out 
 from ..plan import layout
 from ..plan.model import THIS_MACHINE
 from ..protocol import coordinator_events as e
-from ..protocol.effects import Operate
-from ..protocol.failure import Failure
-from ..protocol.repository import Merged, MoveBranch
-from ..protocol.values import Evidence, Fault, Job
-from . import jobs, tasks
+from ..protocol.repository import Merged
+from ..protocol.values import Evidence, Fault, Job, Source
+from . import integration_branch, jobs, tasks
 from .context import Coordinator
 from .rows import Batch, JobRow, Landing
 from .state import CoordinatorState
 
-TICKET = "land"
 REPAIRS_MAX = 2
-_RETRY_MS = 15_000
 
 
 def host_for(s: CoordinatorState) -> str | None:
@@ -31,15 +27,31 @@ def host_for(s: CoordinatorState) -> str | None:
 
 def begin(c: Coordinator) -> None:
     c.emit(e.IntegrationBegun(layout.integration_branch(c.s.setting.run), host_for(c.s) or THIS_MACHINE))
+    landing = _landing(c)
+    if (landing.head or landing.tip) and landing.inspection is None:
+        c.emit(e.BranchInspection("due"))
 
 
 def is_idle(s: CoordinatorState) -> bool:
-    return s.landing is None or (s.landing.batch is None and not s.landing.waiting)
+    landing = s.landing
+    return landing is None or not (
+        landing.batch or landing.waiting or landing.inspection or _has_unchecked_extension(landing)
+    )
+
+
+def _has_unchecked_extension(landing: Landing) -> bool:
+    return landing.extension is not None and landing.base_passes is None
 
 
 def advance(c: Coordinator) -> None:
     s, landing = c.s, c.s.landing
-    if landing is None or landing.batch is not None or not landing.waiting or s.cancelled:
+    if landing is None or s.cancelled:
+        return
+    integration_branch.inspect_if_due(c)
+    if landing.batch is not None or landing.inspection is not None:
+        return
+    if _has_unchecked_extension(landing):
+        _try(c, ())
         return
     if landing.left_out:
         _leave_out_dependents(c, landing)
@@ -64,7 +76,7 @@ def _leave_out_dependents(c: Coordinator, landing: Landing) -> None:
 
 def _try(c: Coordinator, batch: tuple[str, ...]) -> None:
     s, landing = c.s, _landing(c)
-    base = (landing.batch and landing.batch.base) or landing.head or jobs.run_base(s)
+    base = (landing.batch and landing.batch.base) or landing.extension or landing.head or jobs.run_base(s)
     spec = jobs.merge(s, f"_merge{landing.jobs + 1}", base, batch, landing.host)
     c.start(spec, spec.task.id, landing=True)
     c.emit(e.BatchTried(spec.id, batch))
@@ -88,29 +100,11 @@ def verified(c: Coordinator, job: JobRow, evidence: Evidence) -> None:
         _try(c, batch.tasks)
     elif job.spec is not None and job.spec.task.checks != c.s.plan.integration.checks:
         _try(c, batch.tasks)  # The plan has been edited meanwhile.
-    elif not batch.tasks:
+    elif not batch.tasks and _landing(c).extension is None:
         c.emit(e.BaseChecked(passes=True))
     else:
         c.emit(e.BatchPassed(evidence))
-        move_branch(c)
-
-
-def move_branch(c: Coordinator) -> None:
-    landing = c.s.landing
-    if landing is not None and landing.batch is not None and landing.batch.passed is not None:
-        move = MoveBranch(landing.branch, landing.batch.passed.commit, landing.head and landing.head.commit)
-        c.d.effects.append(Operate(TICKET, c.s.sites[landing.host].repository, move))
-
-
-def branch_moved(c: Coordinator, result: object) -> None:
-    batch = _batch(c)
-    assert batch.passed is not None
-    if not isinstance(result, Failure):
-        c.emit(e.BatchLanded(batch.passed.commit, batch.tasks))
-    elif result.kind in ("unknown", "unreachable", "auth"):
-        c.d.alarm(TICKET, _RETRY_MS)
-    else:
-        _leave_out(c, f"The integration branch could not be moved: {result.detail}")
+        integration_branch.move(c)
 
 
 def conflicted(c: Coordinator, merged: Merged) -> None:
@@ -145,6 +139,10 @@ def rejected(c: Coordinator, job: JobRow, fault: Fault) -> None:
         _give_up(c, job.spec.task.id if job.spec.conflicts else None, f"The repair failed. {fault.reason}")
     elif not batch.tasks:
         c.emit(e.BaseChecked(passes=False))
+        if (added := landing.extension) is not None:
+            _warn_of_failing_extension(c, added, fault)
+    elif fault.kind != "broken" and landing.extension is not None and not landing.base_passes:
+        integration_branch.inspect(c)  # No agent may undo a person's commits. They may have mended them.
     elif fault.kind != "broken" and landing.base_passes is None:
         c.emit(e.BatchNarrowed(len(batch.tasks) // 2))
         _try(c, ())
@@ -154,6 +152,15 @@ def rejected(c: Coordinator, job: JobRow, fault: Fault) -> None:
         _repair(c, jobs.clash_repair(s, f"_repair{landing.jobs + 1}", batch.tasks, fault, landing.host))
     else:
         _give_up(c, None, fault.reason)
+
+
+def _warn_of_failing_extension(c: Coordinator, added: Source, fault: Fault) -> None:
+    text = (
+        f"has commits that segue did not put there, and fails with them at {added.commit[:10]}. "
+        f"{fault.reason}\nThey are kept. Mend them or take them off, and then run:\n"
+        f"    segue integrate {c.s.setting.run}"
+    )
+    integration_branch.warn(c, "branch-failing", text)
 
 
 def _give_up(c: Coordinator, culprit: str | None, reason: str) -> None:
@@ -170,6 +177,9 @@ def _leave_out(c: Coordinator, reason: str) -> None:
 def cancel(c: Coordinator) -> None:
     """A branch that is already moving is left to finish, so that the record says where it is."""
     landing = c.s.landing
-    if landing is not None and landing.batch is not None and landing.batch.passed is None:
+    if landing is not None and landing.inspection is not None:
+        if landing.inspection != "running":
+            integration_branch.abandon(c)
+    elif landing is not None and landing.batch is not None and landing.batch.passed is None:
         tasks.stop(c, c.s.jobs[landing.batch.job])
         c.emit(e.BatchNarrowed(0))

@@ -1,5 +1,6 @@
 """Whether a run can still move by itself."""
 
+from .rows import BRANCH_IN_USE_KEY
 from .state import CoordinatorState
 
 
@@ -16,8 +17,10 @@ def needs_person(s: CoordinatorState) -> bool:
         at_gate = room is not None and job.id in room.waiting
         if job.question is None and not held and not at_gate and job.host not in stuck_hosts:
             return False
-    if s.landing is not None and s.landing.batch is not None and s.landing.batch.passed is not None:
-        return s.landing.host in stuck_hosts
+    landing = s.landing
+    calling = landing and (landing.inspection or (landing.batch and landing.batch.passed))
+    if landing and calling and BRANCH_IN_USE_KEY not in s.question_keys:
+        return landing.host in stuck_hosts
     for hosts, agent, *_ in () if s.paused else s.lanes:
         for host in hosts:
             awaited = host not in s.sites or host in s.down or (agent and agent not in s.sites[host].agents)

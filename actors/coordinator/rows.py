@@ -3,7 +3,7 @@
 import msgspec
 
 from ..plan.model import Task
-from ..protocol.coordinator_events import JobPhase, TaskReviewed
+from ..protocol.coordinator_events import BranchChange, Inspection, JobPhase, TaskReviewed
 from ..protocol.values import (
     Claim,
     Evidence,
@@ -26,6 +26,9 @@ NEXT_STATUS: dict[Status, tuple[Status, ...]] = {
     "failed": ("pending", "ready", "running", "blocked"),
     "completed": (),
 }
+
+BRANCH_IN_USE_KEY = "branch"
+"""Of the question that is open while the integration branch cannot move."""
 
 Lane = tuple[tuple[str, ...], str, str | None, str | None, bool]
 """Hosts, agent, fallback, shared workspace, and whether the job is new. What stops one job stops its lane."""
@@ -114,6 +117,8 @@ class Batch(msgspec.Struct):
     """A repair's result, from which the merge is tried again."""
     repairs: int = 0
     passed: Evidence | None = None
+    refusals: int = 0
+    """Of the branch's move, with no cause found."""
 
 
 class Landing(msgspec.Struct):
@@ -129,3 +134,14 @@ class Landing(msgspec.Struct):
     size_max: int | None = None
     base_passes: bool | None = None
     jobs: int = 0
+    last_job: str = ""
+    tip: str | None = None
+    """Where the branch was last seen."""
+    change: BranchChange | None = None
+    """What someone else has done to it since the last landing."""
+    inspection: Inspection | None = None
+
+    @property
+    def extension(self) -> Source | None:
+        """Someone else's commits on top of `head`, which have not passed the checks."""
+        return Source(self.tip, self.branch) if self.tip and self.change == "extended" else None

@@ -3,8 +3,21 @@
 import re
 from collections.abc import Callable
 from shlex import quote
+from typing import cast
 
-from ..protocol.repository import AwaitTips, Done, Fetch, Head, MoveBranch, Push, Resolve, Tips
+from ..protocol.repository import (
+    AwaitTips,
+    BranchState,
+    Done,
+    Fetch,
+    Head,
+    InspectBranch,
+    MoveBranch,
+    Push,
+    Relation,
+    Resolve,
+    Tips,
+)
 from .shell import Trouble
 from .site import GIT_TIMEOUT_MS, Site, revision
 from .text import decode, printable
@@ -17,6 +30,19 @@ _NETWORK_TROUBLE = re.compile(
 )
 _NO_SSH_PROMPTS = """
 [ "$GIT_SSH$GIT_SSH_COMMAND$(git config core.sshCommand)" ] || export GIT_SSH_COMMAND='ssh -o BatchMode=yes'
+"""
+_USE_OF_REF = """
+use_of_ref() {
+  checkouts=$(patiently git worktree list --porcelain) || return
+  case "$checkouts
+" in *"
+branch $ref
+"*) echo "checked out"; return ;; esac
+  find_common
+  for file in "$common"/rebase-*/head-name "$common"/worktrees/*/rebase-*/head-name; do
+    if [ -f "$file" ] && [ "$(cat "$file")" = "$ref" ]; then echo "being rebased"; return; fi
+  done
+}
 """
 
 
@@ -32,24 +58,19 @@ git symbolic-ref -q HEAD || :
 
 def move_branch(site: Site, operation: MoveBranch) -> Done:
     expect = revision(operation.expect) if operation.expect else ""
-    site.run(f"""
-name={revision(operation.branch)} to={revision(operation.to)} expect={expect}
+    save = revision(operation.save_as) if operation.save_as and expect else ""
+    site.run(f"""{_USE_OF_REF}
+name={revision(operation.branch)} to={revision(operation.to)} expect={expect} save={save}
 ref=refs/heads/$name
 move() {{ git "$@" update-ref --no-deref -m segue "$ref" "$to" "$expect"; }}
 if [ -z "$expect" ] && move -c core.filesRefLockTimeout=0 2>/dev/null; then exit 0; fi
 now=$(git rev-parse -q --verify "$ref") || now=
 [ "$now" != "$to" ] || exit 0
 [ "$now" = "$expect" ] || refuse "The branch $name is at ${{now:-no commit}}, not at ${{expect:-no commit}}."
-checkouts=$(patiently git worktree list --porcelain)
-case "$checkouts
-" in *"
-branch $ref
-"*) refuse "The branch $name is checked out, so segue will not move it." ;; esac
-if [ "$now" ]; then
-  find_common
-  for file in "$common"/rebase-*/head-name "$common"/worktrees/*/rebase-*/head-name; do
-    if [ -f "$file" ] && [ "$(cat "$file")" = "$ref" ]; then refuse "The branch $name is being rebased."; fi
-  done
+use=$(use_of_ref)
+[ -z "$use" ] || refuse "The branch $name is $use, so segue will not move it."
+if [ "$save" ] && [ "$(git rev-parse -q --verify "refs/heads/$save")" != "$now" ]; then
+  git update-ref --no-deref -m segue "refs/heads/$save" "$now" ""
 fi
 # Git has waited for the lock much longer than any living process holds it.
 move 2>/dev/null || {{
@@ -60,6 +81,22 @@ move 2>/dev/null || {{
 }}
 """)
     return Done()
+
+
+def inspect_branch(site: Site, operation: InspectBranch) -> BranchState:
+    tip, relation, use = site.parts(f"""{_USE_OF_REF}
+ref=refs/heads/{revision(operation.branch)} commit={revision(operation.commit)}
+use=$(use_of_ref)
+tip=$(git rev-parse -q --verify "$ref") || tip=
+if ! git cat-file -e "$commit^{{commit}}" 2>/dev/null; then relation=lost
+elif [ -z "$tip" ]; then relation=apart
+elif [ "$tip" = "$commit" ]; then relation=same
+elif git merge-base --is-ancestor "$commit" "$tip"; then relation=ahead
+elif git merge-base --is-ancestor "$tip" "$commit"; then relation=behind
+else relation=apart; fi
+printf %s "$tip"; part; printf %s $relation; part; printf %s "$use"
+""")
+    return BranchState(tip or None, cast("Relation", relation), bool(use))
 
 
 def await_tips(site: Site, operation: AwaitTips, unwanted: Callable[[], bool]) -> Tips:

@@ -53,6 +53,8 @@ class GitRepository:
                 return merges.merge(site, operation)
             case port.MoveBranch():
                 return refs.move_branch(site, operation)
+            case port.InspectBranch():
+                return refs.inspect_branch(site, operation)
             case port.Checkout():
                 return worktrees.checkout(site, operation)
             case port.RemoveCheckout():

@@ -21,6 +21,8 @@ from .values import (
 )
 
 Ending = Literal["completed", "failed", "cancelled"]
+Inspection = Literal["due", "running", "retrying", "in_use"]
+BranchChange = Literal["deleted", "extended", "rewound", "rewritten", "returned"]
 JobPhase = Literal["queued", "active", "parked", "stopping", "ended"]
 
 
@@ -276,6 +278,27 @@ class BatchLanded(Record, frozen=True, tag="batch_landed"):
     tasks: tuple[str, ...]
 
 
+class MoveRefused(Record, frozen=True, tag="move_refused"):
+    pass
+
+
+class BranchInspection(Record, frozen=True, tag="branch_inspection"):
+    """A look at the integration branch, for what others have done to it. None ends it."""
+
+    stage: Inspection | None
+
+
+class BranchChanged(Record, frozen=True, tag="branch_changed"):
+    """Someone else has changed the integration branch. "returned" is back to where segue had it."""
+
+    change: BranchChange
+    tip: str | None
+
+
+class LandingLost(Record, frozen=True, tag="landing_lost"):
+    """Git has pruned the commit that segue had checked, so every task lands again."""
+
+
 class LeftOut(Record, frozen=True, tag="left_out"):
     reasons: dict[str, str]
     ends_batch: bool = True
@@ -327,5 +350,9 @@ CoordinatorEvent = (
     | BatchRepaired
     | BatchPassed
     | BatchLanded
+    | MoveRefused
+    | BranchInspection
+    | BranchChanged
+    | LandingLost
     | LeftOut
 )

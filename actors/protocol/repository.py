@@ -49,6 +49,15 @@ class MoveBranch(Record, frozen=True, tag="move_branch"):
     branch: str
     to: str
     expect: str | None = None
+    save_as: str | None = None
+    """A branch that is first made at `expect`, for a move that would leave commits behind."""
+
+
+class InspectBranch(Record, frozen=True, tag="inspect_branch"):
+    """Gives `BranchState`: where `branch` is, compared with `commit`."""
+
+    branch: str
+    commit: str
 
 
 class Checkout(Record, frozen=True, tag="checkout"):
@@ -189,6 +198,7 @@ Operation = (
     Resolve
     | Merge
     | MoveBranch
+    | InspectBranch
     | Checkout
     | RemoveCheckout
     | Advance
@@ -212,6 +222,18 @@ class Done(Record, frozen=True, tag="done"):
 class Head(Record, frozen=True, tag="head"):
     commit: str
     branch: str | None = None
+
+
+Relation = Literal["same", "ahead", "behind", "apart", "lost"]
+
+
+class BranchState(Record, frozen=True, tag="branch_state"):
+    tip: str | None
+    """None when there is no such branch."""
+    relation: Relation
+    """Of the tip to the commit. "lost" says that the repository no longer has that commit."""
+    in_use: bool = False
+    """It is checked out, or being rebased."""
 
 
 class Merged(Record, frozen=True, tag="merged"):
@@ -260,4 +282,4 @@ class Tips(Record, frozen=True, tag="tips"):
     commits: dict[str, str]
 
 
-Result = Done | Head | Merged | Ran | Collected | Kept | Tips | Failure
+Result = Done | Head | BranchState | Merged | Ran | Collected | Kept | Tips | Failure

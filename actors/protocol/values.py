@@ -15,7 +15,17 @@ WORKER_PREFIX = "worker:"
 Status = Literal["pending", "ready", "running", "completed", "blocked", "failed"]
 Role = Literal["work", "review", "repair", "planning", "merge"]
 QuestionKind = Literal[
-    "blocked", "permission", "dialog", "login", "silent", "stalled", "edited", "review", "host", "failures"
+    "blocked",
+    "permission",
+    "dialog",
+    "login",
+    "silent",
+    "stalled",
+    "edited",
+    "review",
+    "host",
+    "failures",
+    "branch",
 ]
 Slot = Literal["seated", "parked", "queued"]
 FaultKind = Literal[

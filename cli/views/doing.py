@@ -3,7 +3,7 @@
 from typing import Literal
 
 from ...actors.coordinator.admission import FAILURES_KEY
-from ...actors.coordinator.rows import JobRow
+from ...actors.coordinator.rows import BRANCH_IN_USE_KEY, JobRow
 from ...actors.coordinator.state import CoordinatorState
 from ...actors.engine.ledger import Ledger
 from ...actors.worker.phases import VERIFY
@@ -29,6 +29,8 @@ def doing_of(task: str, ledger: Ledger) -> Doing | None:
     """None before its dependencies are completed, and after its end."""
     s = ledger.coordinator
     if task == INTEGRATION:
+        if BRANCH_IN_USE_KEY in s.question_keys:
+            return "person"
         batch = s.landing and s.landing.batch
         return batch and _of_job(s.jobs[batch.job], ledger)
     row = s.tasks[task]

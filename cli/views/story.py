@@ -201,7 +201,12 @@ def _of_landing(event: Event) -> Words | None:
         case c.BaseChecked(passes):
             return f"The base alone {'passes' if passes else 'fails'} the checks.", "plain"
         case c.BatchLanded(commit, tasks):
-            return f"Landed {listed(tasks)} at {short(commit)}.", "good"
+            what = f"Landed {listed(tasks)}" if tasks else "The branch is"
+            return f"{what} at {short(commit)}.", "good"
+        case c.BranchChanged(change, tip):
+            return f"Someone else has {change} the branch" + (f", to {short(tip)}." if tip else "."), "wait"
+        case c.LandingLost():
+            return "Git no longer has the commit that was checked, so every task lands again.", "wait"
         case c.LeftOut(reasons) if reasons:
             return f"Left out {listed(list(reasons))}: {next(iter(reasons.values()))}", "bad"
         case _:

@@ -118,6 +118,8 @@ def _modelled(operation: git.Operation, worker: WorkerState | None) -> git.Resul
             return git.Collected(
                 modelled_commit(worker.job.id, worker.claim) if files else start, branch, files
             )
+        case git.InspectBranch(_, commit):
+            return git.BranchState(commit, "same")
         case git.Keep() | git.Diff():
             return git.Kept()
         case _:

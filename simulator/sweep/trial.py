@@ -15,6 +15,7 @@ from ..simulation import DAY_MS
 from ..timeline import Timeline
 from ..world.faults import Injection
 from ..world.world import World
+from .branch_meddler import BranchMeddler
 from .checker import Checker
 from .mishaps import Mishaps
 from .person import Person
@@ -52,6 +53,8 @@ class Trial:
         self.person = Person(self.driver, self.world, self.checker, s.seed)
         self.mishaps = Mishaps(self.driver, self.world, self.checker)
         self.driver.on_step += [self.checker.stepped, self.person.stepped, self.mishaps.stepped]
+        self.branch_meddler = BranchMeddler(self.driver, self.world)
+        self.driver.on_step.append(self.branch_meddler.stepped)
         self._meddlings_left = len(s.meddlings)
         self._resumes_left = _RESUMES_MAX
 

@@ -101,6 +101,10 @@ class Contents:
         if self._writers.setdefault(path, subject) != subject or _FLAWED_LINE.search(text):
             self._suspects[path] = None
 
+    def suspect(self, path: str) -> None:
+        """For a file that no agent wrote."""
+        self._suspects[path] = None
+
     def flaws(self, files: Mapping[str, str], plan_wide: bool) -> dict[str, str]:
         """Why a check fails on these files, by path."""
         found: dict[str, str] = {}

@@ -66,6 +66,7 @@ _TABLE = (
     ("reboot", 0.001, "This machine loses power, with segue, tmux and the agents in it."),
     ("sleep", 0.002, "This machine sleeps, while other hosts go on."),
     ("clock-jump", 0.002, "The wall clock jumps forwards or backwards."),
+    ("branch-meddling", 0.3, "A person deletes, commits on, rewrites or checks out the integration branch."),
 )
 FAULTS: dict[str, str] = {name: description for name, _, description in _TABLE}
 TYPICAL_RATES: dict[str, float] = {name: rate for name, rate, _ in _TABLE}

@@ -140,6 +140,8 @@ class ModelRepository:
                 return self._merge(operation)
             case port.MoveBranch():
                 self._move_branch(operation)
+            case port.InspectBranch(branch, commit):
+                return self._inspect_branch(branch, commit)
             case port.Checkout():
                 self._checkout(operation)
             case port.RemoveCheckout(path):
@@ -208,7 +210,20 @@ class ModelRepository:
         if now != operation.to:
             _require(now == operation.expect, f"The branch {branch} is at {now}, not at {operation.expect}.")
             _require(branch not in self._checked_out, f"The branch {branch} is checked out.")
+            if operation.save_as and now:
+                self._move_branch(port.MoveBranch(operation.save_as, now))
             self.branches[branch] = self._resolve(operation.to)
+
+    def _inspect_branch(self, branch: str, commit: str) -> port.BranchState:
+        tip = self.branches.get(branch)
+        relation: port.Relation = "apart"
+        if not self.has(commit):
+            relation = "lost"
+        elif tip and self.is_ancestor(commit, tip):
+            relation = "same" if tip == commit else "ahead"
+        elif tip and self.is_ancestor(tip, commit):
+            relation = "behind"
+        return port.BranchState(tip, relation, branch in self._checked_out)
 
     def _checkout(self, operation: port.Checkout) -> None:
         path, branch, present = operation.path, operation.branch, self.worktrees.get(operation.path)

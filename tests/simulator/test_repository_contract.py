@@ -159,7 +159,10 @@ class Pair:
 
     def move(self, branch, age, expected):
         expect = self.model.tip(branch) if expected == "tip" else expected and self.commit_at(expected)
-        self.both("root", port.MoveBranch(branch, self.commit_at(age), expect or None))
+        self.both("root", port.InspectBranch(branch, self.commit_at(age)))
+        save_as = f"saved-{next(self.numbers)}" if age % 2 else None
+        self.both("root", port.MoveBranch(branch, self.commit_at(age), expect or None, save_as))
+        self.both("root", port.InspectBranch(save_as or branch, self.commit_at(0)))
 
     def advance(self, name, age):
         self.both(name, port.Advance(self.commit_at(age)))

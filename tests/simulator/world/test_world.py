@@ -14,7 +14,7 @@ from segue.simulator.world.world import World
 from support.stir import BUSY_PLAN, stir
 from support.world import Clock, Rig, plan_of
 
-THE_DRIVERS = {"crash", "torn-trace", "sleep", "clock-jump", "reboot"}
+THE_DRIVERS = {"crash", "torn-trace", "sleep", "clock-jump", "reboot", "branch-meddling"}
 OF_TMUX = {"lost-socket", "dead-server", "ignored-hang-up"}
 
 
