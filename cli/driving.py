@@ -15,13 +15,14 @@ from typing import NoReturn, TypeVar
 import typer
 
 from ..actors.engine.ledger import Ledger
-from ..actors.engine.summary import RunSummary, summarize
+from ..actors.engine.summary import RunSummary
 from ..actors.errors import SegueError
 from ..actors.hosts.handshake import TOO_OLD
 from ..actors.runtime import lifecycle
 from ..actors.runtime.folder import RunFolder, write_durably
 from ..actors.runtime.trace_file import TraceReader
 from ..actors.services import detaching
+from ..actors.services.offers import current_summary
 from .exits import FAILED, INTERRUPTED
 from .output import consent, notice, show, show_json
 from .progress import Progress
@@ -55,7 +56,7 @@ def drive_with_progress(
         raise
     except Exception as error:
         _broke(folder, error)
-    return summarize(ledger, str(folder.trace), live=True)
+    return current_summary(ledger, folder.trace, live=True)
 
 
 def detach_and_report(
@@ -72,7 +73,7 @@ def detach_and_report(
     notice(f"Run {run} goes on in the background, as process {pid}. Its log is {folder.log}.")
     notice(f"`segue watch {run}` follows it, and `segue wait {run}` returns when it ends or needs you.")
     if json:
-        show_json(summarize(ledger, str(folder.trace), live=True))
+        show_json(current_summary(ledger, folder.trace, live=True))
     else:
         show(run)
 
@@ -157,7 +158,7 @@ def _interrupted(folder: RunFolder, json: bool) -> NoReturn:
     with contextlib.suppress(OSError, SegueError):  # After a hang-up there is no terminal to tell.
         notice(f"Interrupted. The workers are still running. Go on with: {resume_line(folder.path.name)}")
         if json:
-            show_json(summarize(TraceReader(folder.trace).fold(), str(folder.trace), live=False))
+            show_json(current_summary(TraceReader(folder.trace).fold(), folder.trace, live=False))
     raise typer.Exit(INTERRUPTED)
 
 

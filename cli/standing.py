@@ -1,11 +1,8 @@
 """Prints where a run stands, the same way for `status`, `wait`, `run` and `resume`."""
 
-import os
 import time
-from pathlib import Path
 
 from ..actors.engine.summary import QuestionSummary, RunSummary
-from ..actors.protocol.values import Setting
 from ..actors.runtime.folder import RunFolder
 from .output import show, show_json
 from .views.cells import columns_of
@@ -29,9 +26,3 @@ def note_shown(folder: RunFolder | None, questions: list[QuestionSummary]) -> No
         from ..actors.services.shown import record_shown  # Loads hashlib, and `status` must be quick.
 
         record_shown(folder, questions)
-
-
-def own_folder(trace: Path, setting: Setting) -> RunFolder | None:
-    """None for a copied or a simulated trace."""
-    folder = RunFolder(Path(os.path.realpath(setting.folder)))
-    return folder if not setting.simulated and folder.trace == trace.resolve() else None

@@ -90,6 +90,17 @@ class Integration(msgspec.Struct, frozen=True):
     checks: list[CheckSummary]
     expected: int
     """How many tasks have work to land, which read-only ones do not."""
+    host: str = "local"
+
+
+class StaleBranch(msgspec.Struct, frozen=True):
+    """A branch that cannot be taken for its verified commit."""
+
+    branch: str
+    commit: str
+    state: Literal["moved", "gone", "lost", "unknown"]
+    """Lost is a commit that git has pruned, and unknown a branch that could not be read."""
+    tip: str | None = None
 
 
 class RunSummary(msgspec.Struct, frozen=True):
@@ -106,6 +117,8 @@ class RunSummary(msgspec.Struct, frozen=True):
     """Why the run could not start."""
     warnings: list[RunWarning] = []
     """Every task's, and those of the run as a whole."""
+    stale_branches: list[StaleBranch] = []
+    """The trace cannot know of any. `services/offers.py` finds them."""
 
 
 def summarize(ledger: Ledger, trace: str | None, live: bool) -> RunSummary:
@@ -232,4 +245,5 @@ def _integration(ledger: Ledger) -> Integration | None:
         dict(landing.left_out),
         _checks(evidence.checks) if evidence else [],
         ledger.coordinator.editors,
+        landing.host or "local",
     )

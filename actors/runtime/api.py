@@ -4,9 +4,10 @@ import logging
 from os import PathLike, fspath
 from pathlib import Path
 
-from ..engine.summary import RunSummary, summarize
+from ..engine.summary import RunSummary
 from ..plan.model import Plan
 from ..protocol.commands import Pause
+from ..services.offers import current_summary
 from . import lifecycle
 from .checkout import find_checkout
 from .folder import RunFolder
@@ -50,8 +51,8 @@ def read_trace(run: str | PathLike[str]) -> RunSummary:
     """Where a run stands, by its id or a trace's path. It changes nothing, and the run may be live."""
     trace = find_trace(fspath(run))
     live = is_live(trace)
-    return summarize(TraceReader(trace).fold(), str(trace), live)
+    return current_summary(TraceReader(trace).fold(), trace, live)
 
 
 def _drive(folder: RunFolder, wait: bool) -> RunSummary:
-    return summarize(lifecycle.drive(folder, wait, notify=_log.info), str(folder.trace), live=True)
+    return current_summary(lifecycle.drive(folder, wait, notify=_log.info), folder.trace, live=True)

@@ -94,6 +94,12 @@ def find_run(run: str | None) -> RunFolder:
     return folder
 
 
+def own_folder(trace: Path, setting: Setting) -> RunFolder | None:
+    """None for a copied or a simulated trace."""
+    folder = RunFolder(Path(os.path.realpath(setting.folder)))
+    return folder if not setting.simulated and folder.trace == trace.resolve() else None
+
+
 def is_live(trace: Path) -> bool:
     return trace.name == TRACE and RunFolder(trace.parent).is_live
 

@@ -11,11 +11,12 @@ from msgspec.structs import asdict
 
 from ..coordinator.rows import TaskRow
 from ..engine.ledger import Ledger
-from ..engine.summary import RunSummary, TaskSummary, summarize
+from ..engine.summary import RunSummary, TaskSummary
 from ..policy.secrets import mask
 from ..protocol.repository import Kept
 from ..protocol.values import CheckResult
 from ..runtime.ports import known_secrets
+from .offers import current_summary
 
 Checking = Literal["passed", "failed", "unfinished", "unchecked"]
 
@@ -66,7 +67,7 @@ class Dossier(RunSummary, frozen=True, kw_only=True):
 
 
 def compile_dossier(ledger: Ledger, trace: Path, live: bool) -> Dossier:
-    summary, s = summarize(ledger, str(trace), live), ledger.coordinator
+    summary, s = current_summary(ledger, trace, live), ledger.coordinator
     stores = (trace.parent / "store", Path(s.setting.folder) / "store")
     tasks = {task.id: _task(ledger, task, stores) for task in summary.tasks}
     landed = set(s.landing.landed if s.landing else ())

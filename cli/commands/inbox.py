@@ -3,11 +3,11 @@
 import msgspec
 
 from ...actors.engine.summary import summarize_question
-from ...actors.runtime.runs import find_trace, is_live
+from ...actors.runtime.runs import find_trace, is_live, own_folder
 from ...actors.runtime.trace_file import TraceReader
 from ..options import Json, RunArgument, RunOption
 from ..output import notice, show, show_json
-from ..standing import note_shown, own_folder
+from ..standing import note_shown
 from ..views.next_steps import resume_line
 from ..views.questions import commands_for, question_text
 

@@ -6,13 +6,14 @@ from typing import Annotated
 import msgspec
 import typer
 
-from ...actors.engine.summary import RunSummary, summarize
+from ...actors.engine.summary import RunSummary
 from ...actors.errors import SegueError
 from ...actors.protocol.commands import Integrate
 from ...actors.runtime.folder import RunFolder
 from ...actors.runtime.runs import find_run
 from ...actors.runtime.steering import steer
 from ...actors.runtime.trace_file import TraceReader
+from ...actors.services.offers import current_summary
 from ...actors.services.pull_request import PullRequest
 from ...actors.services.waiting import wait_for
 from ..driving import drive_with_progress
@@ -21,6 +22,7 @@ from ..options import Json, NoWait, RunArgument, Yes
 from ..output import consent, harmless, notice, show, show_json
 from ..standing import note_shown, show_standing
 from ..views.cells import counted
+from ..views.warnings import kinds_in_brief
 
 _LOOK_GAP_S = 0.2
 
@@ -42,6 +44,7 @@ def integrate(
     """Merge a run's verified commits into one new branch, which moves only when the plan's checks pass.
 
     A stopped run is resumed for this, and a live one is waited for. Tasks that were left out are tried again.
+    A deleted branch is made again, and commits that you have added to it are checked and kept.
     """
     if base is not None and not pr:
         raise SegueError("`--base` is the target of a pull request.", "Add `--pr`.")
@@ -79,7 +82,7 @@ def _integrated(folder: RunFolder, no_wait: bool, json: bool) -> RunSummary:
     while True:
         ledger, live, _ = wait_for(reader, None, patient=True)
         if no_wait or not live:
-            return summarize(ledger, str(folder.trace), live)
+            return current_summary(ledger, folder.trace, live)
         time.sleep(_LOOK_GAP_S)
 
 
@@ -93,12 +96,16 @@ def _propose(
         why = "the run has not ended" if exit_code(summary.state) == NEEDS_PERSON else "nothing was merged"
         notice(f"No pull request is opened, since {why}.")
         return None
+    if any(each.branch == landing.branch and each.state == "moved" for each in summary.stale_branches):
+        notice(f"{landing.branch} has moved. Only its verified commit, {landing.commit[:12]}, is proposed.")
     if request.done.url is not None and request.done.commit == landing.commit:
         return request.done.url
     if missing := [task.id for task in summary.tasks if not task.commit or task.id in landing.left_out]:
         notice(f"The branch lacks {counted(len(missing), 'task')}: {', '.join(missing)}.")
     if unpushed := request.unpushed_commits():
         notice(f"It also holds {counted(unpushed, 'commit')} of yours that {request.remote} does not have.")
+    if summary.warnings:
+        notice(f"The run has {kinds_in_brief(summary.warnings)}, which the report gives.")
     opening = (
         f"open a pull request against {request.base or 'its default branch'}, with the report as its body"
     )

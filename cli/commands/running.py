@@ -10,7 +10,6 @@ import typer
 from msgspec.structs import replace
 
 from ...actors.engine.ledger import Ledger
-from ...actors.engine.summary import summarize
 from ...actors.errors import SegueError
 from ...actors.plan import advice, select
 from ...actors.plan.model import Plan
@@ -22,6 +21,7 @@ from ...actors.runtime.plan_file import load_plan
 from ...actors.runtime.runs import find_run
 from ...actors.runtime.steering import steer
 from ...actors.runtime.trace_file import TraceReader
+from ...actors.services.offers import current_summary
 from ...actors.services.unfinished import unfinished_run
 from ..driving import detach_and_report, drive_and_report
 from ..edits import point_out_edits
@@ -100,13 +100,13 @@ def resume(
         ledger = steer(folder, Pause(False))
         notice("The pause is lifted.")
     if ledger.coordinator.ending is not None and ledger.is_over and not inbox.waiting(folder):
-        summary = summarize(ledger, str(folder.trace), live=False)
+        summary = current_summary(ledger, folder.trace, live=False)
         show_standing(summary, folder, live=False, json=json)
         raise typer.Exit(exit_code(summary.state))
     if (paused or plan is not None) and folder.is_live:
         notice("The run goes on in its own process.")
         if json:
-            show_json(summarize(ledger, str(folder.trace), live=True))
+            show_json(current_summary(ledger, folder.trace, live=True))
         raise typer.Exit(SUCCESS)
     with folder.locked():
         notice(f"Resuming run {folder.path.name}.")

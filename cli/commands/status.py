@@ -1,10 +1,10 @@
 """`segue status`."""
 
-from ...actors.engine.summary import summarize
-from ...actors.runtime.runs import find_trace, is_live
+from ...actors.runtime.runs import find_trace, is_live, own_folder
 from ...actors.runtime.trace_file import TraceReader
+from ...actors.services.offers import current_summary
 from ..options import Json, RunArgument
-from ..standing import own_folder, show_standing
+from ..standing import show_standing
 
 
 def status(run: RunArgument = None, json: Json = False) -> None:
@@ -13,4 +13,4 @@ def status(run: RunArgument = None, json: Json = False) -> None:
     live = is_live(trace)
     ledger = TraceReader(trace).fold()
     folder = own_folder(trace, ledger.header.setting)
-    show_standing(summarize(ledger, str(trace), live), folder, live=live, json=json)
+    show_standing(current_summary(ledger, trace, live), folder, live=live, json=json)

@@ -4,14 +4,14 @@ from typing import Annotated
 
 import typer
 
-from ...actors.engine.summary import summarize
-from ...actors.runtime.runs import find_trace
+from ...actors.runtime.runs import find_trace, own_folder
 from ...actors.runtime.trace_file import TraceReader
+from ...actors.services.offers import current_summary
 from ...actors.services.waiting import wait_for
 from ..exits import TIMED_OUT, exit_code
 from ..options import Json, RunArgument
 from ..output import notice
-from ..standing import own_folder, show_standing
+from ..standing import show_standing
 
 
 def wait(
@@ -28,7 +28,7 @@ def wait(
     """Block until a run ends (exit 0 or 1), or needs an answer or `segue resume` (exit 3)."""
     reader = TraceReader(find_trace(run))
     ledger, live, timed_out = wait_for(reader, timeout, patient)
-    summary = summarize(ledger, str(reader.path), live)
+    summary = current_summary(ledger, reader.path, live)
     show_standing(summary, own_folder(reader.path, reader.header.setting), live=live, json=json)
     if timed_out:
         notice(f"The run is still going after {timeout:g} s.")

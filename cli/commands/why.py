@@ -2,11 +2,11 @@
 
 from typing import Annotated
 
-from ...actors.runtime.runs import find_trace
+from ...actors.runtime.runs import find_trace, own_folder
 from ...actors.runtime.trace_file import TraceReader
 from ..options import Json, RunOption, task_argument
 from ..output import show, show_json
-from ..standing import note_shown, own_folder
+from ..standing import note_shown
 from ..views.causes import account_of, account_text
 
 Task = Annotated[str, task_argument()]

@@ -10,10 +10,9 @@ from ...actors.coordinator.state import CoordinatorState
 from ...actors.engine.summary import QuestionSummary, RunState, state_of
 from ...actors.protocol.step import cause_seq
 from ...actors.protocol.values import COORDINATOR, HOSTS, RunWarning, Status
-from ...actors.runtime.runs import is_live
+from ...actors.runtime.runs import is_live, own_folder
 from ...actors.services.dossier import masked
 from ...actors.services.terminal_probe import TerminalProbe
-from ..standing import own_folder
 from .cells import counted, one_line, quoted_lines
 from .history import History, Moment
 from .next_steps import resume_line

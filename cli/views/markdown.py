@@ -1,7 +1,7 @@
 """A run's report as Markdown. Whatever came from a worker or a plan is escaped or fenced."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from ...actors.runtime.trace_file import TraceReader
 from ...actors.services.dossier import Dossier, Findings, Landable, TaskReport, compile_dossier
 from ..output import harmless
 from .cells import counted, one_line
-from .phrasing import last_lines, short, time_in_words
+from .phrasing import FATES, last_lines, short, time_in_words
 from .story import check_outcome
 from .warnings import kinds_in_brief, paths_line, raised_in
 
@@ -28,9 +28,15 @@ def markdown_report(trace: Path) -> str:
 
 def markdown_of(run: Dossier) -> str:
     blocks = [*_overview(run), *_table(run), *_questions(run), *_integration(run), "## Tasks"]
+    fates = fates_of(run)
     for task in run.tasks:
-        blocks += _task(task)
+        blocks += _task(task, fates[task.branch])
     return "\n\n".join(blocks) + "\n"
+
+
+def fates_of(run: Dossier) -> defaultdict[str | None, str]:
+    """By branch, the words to put after its name: none for a branch that is where it was verified."""
+    return defaultdict(str, {each.branch: f" (it {FATES[each.state]})" for each in run.stale_branches})
 
 
 def checks_in_brief(task: TaskReport) -> str:
@@ -66,12 +72,22 @@ def _warnings(run: Dossier) -> Iterator[str]:
 
 
 def _table(run: Dossier) -> Iterator[str]:
+    fates = fates_of(run)
     rows = [("Task", "Outcome", "Checks run by segue", "Files changed", "Attempts", "Branch"), ("---",) * 6]
     for task in run.tasks:
         files = str(len(task.verified.files)) if task.verified else ""
         id, branch = (_code(text).replace("|", "\\|") for text in (task.id, task.branch or ""))
         warned = f", **{counted(len(task.warnings), 'warning')}**" if task.warnings else ""
-        rows.append((id, task.status + warned, checks_in_brief(task), files, str(task.attempts), branch))
+        rows.append(
+            (
+                id,
+                task.status + warned,
+                checks_in_brief(task),
+                files,
+                str(task.attempts),
+                branch + fates[task.branch],
+            )
+        )
     yield "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
@@ -86,11 +102,13 @@ def _questions(run: Dossier) -> Iterator[str]:
 
 def _integration(run: Dossier) -> Iterator[str]:
     yield "## Integration"
-    result = run.integration
+    result, fates = run.integration, fates_of(run)
     if result is not None and result.branch and result.commit:
         checks = ", ".join(f"{_code(each.command)} exited {each.exit}" for each in result.checks)
-        held = f"holds {counted(len(result.landed), 'task')} at {_code(short(result.commit))}"
-        yield f"{_code(result.branch)} {held}. Checks of the merged work: {checks or 'none (unchecked)'}."
+        fate = fates[result.branch]
+        held = f"{fate} held" if fate else " holds"
+        held += f" {counted(len(result.landed), 'task')} at {_code(short(result.commit))}"
+        yield f"{_code(result.branch)}{held}. Checks of the merged work: {checks or 'none (unchecked)'}."
     elif run.order:
         yield (
             "Nothing has landed."
@@ -101,15 +119,16 @@ def _integration(run: Dossier) -> Iterator[str]:
         yield "No completed task has changed a file, so there is nothing to integrate."
         return
     yield "The order in which to integrate:"
-    yield "\n".join(f"{number}. {_landable(each)}" for number, each in enumerate(run.order, 1))
+    yield "\n".join(f"{n}. {_landable(each, fates[each.branch])}" for n, each in enumerate(run.order, 1))
 
 
-def _landable(work: Landable) -> str:
+def _landable(work: Landable, branch_fate: str) -> str:
     fate = " (landed)" if work.landed else f" (left out: {_text(work.left_out)})" if work.left_out else ""
-    return f"{_code(work.task)}: {_code(work.branch or 'no branch')} at {_code(short(work.commit))}{fate}"
+    branch = _code(work.branch or "no branch") + branch_fate
+    return f"{_code(work.task)}: {branch} at {_code(short(work.commit))}{fate}"
 
 
-def _task(task: TaskReport) -> Iterator[str]:
+def _task(task: TaskReport, fate: str) -> Iterator[str]:
     yield f"### {_text(task.id)}: {task.status}"
     yield f"> {_text(task.objective)}"
     took = task.started_ms and task.ended_ms and time_in_words(task.ended_ms - task.started_ms)
@@ -119,7 +138,7 @@ def _task(task: TaskReport) -> Iterator[str]:
         and f"{_text(task.agent)} on {_text(task.host)}, {counted(task.attempts, 'attempt')}",
         "Took": took,
         "Workspace": " at ".join(map(_code, dict.fromkeys(filter(None, (task.workspace, task.path))))),
-        "Branch": task.branch and _code(task.branch),
+        "Branch": task.branch and _code(task.branch) + fate,
         "Commit": task.commit and _code(task.commit),
         "Warned": _text(f"{kinds_in_brief(task.warnings)}, given above") if task.warnings else "",
     }

@@ -2,8 +2,10 @@
 
 import shlex
 
-from ...actors.engine.summary import RunSummary, TaskSummary
+from ...actors.engine.summary import RunSummary, StaleBranch
+from ...actors.services.offers import OVERWRITES, Offer, results_of
 from .cells import aligned, counted, one_line
+from .phrasing import FATES
 from .questions import command_line, question_text
 
 LISTED_MAX = 10
@@ -28,43 +30,52 @@ def resume_line(run: str, *flags: str) -> str:
 
 
 def _work(summary: RunSummary) -> list[str]:
-    landing = summary.integration
-    whole = "The work" if summary.state == "completed" else "The completed work"
-    if landing and landing.branch and landing.landed:
-        what = whole if len(landing.landed) == landing.expected else "The work that landed"
-        return [
-            f"{what} is on the branch {landing.branch}:",
-            f"    git merge {shlex.quote(landing.branch)}",
-        ]
-    tips = _tips(summary.tasks)
-    if not tips:
+    results, landing = results_of(summary), summary.integration
+    stale = {each.branch: each for each in summary.stale_branches}
+    what = "The work" if summary.state == "completed" else "The completed work"
+    if not results:
         return []
-    if len(tips) == 1 and tips[0].host == "local":
-        branch = tips[0].branch or ""
-        return [f"{whole} is on the branch {branch}:", f"    git merge {shlex.quote(branch)}"]
-    rows = [(f"  {task.branch}", "" if task.host == "local" else f"on {task.host}") for task in tips]
+    if landing and results[0].task is None and len(landing.landed) != landing.expected:
+        what = "The work that landed"
+    if len(results) == 1 and (results[0].host == "local" or results[0].task is None):
+        return _merge_advice(summary, what, results[0], stale.get(results[0].branch))
+    rows = [(f"  {one_line(offer.branch)}", _remark(offer, stale.get(offer.branch))) for offer in results]
     return [
-        f"{whole} is on {len(tips)} branch{'es' * (len(tips) > 1)}:",
+        f"{what} is on {len(results)} branch{'es' * (len(results) > 1)}:",
         *aligned(rows[:LISTED_MAX]),
-        *_more(len(tips)),
-        "To merge it into one checked branch:",
+        *_more(len(results)),
+        "To merge the verified commits into one checked branch:",
         f"    {shlex.join(('segue', 'integrate', summary.run))}",
     ]
 
 
-def _tips(tasks: list[TaskSummary]) -> list[TaskSummary]:
-    """The completed tasks that changed something, less those whose work another's branch holds."""
-    after = {task.id: task.after for task in tasks}
-    editors = [
-        task for task in tasks if task.commit and task.branch and task.verified and task.verified.files
-    ]
-    held: set[str] = set()
-    stack = [parent for task in editors for parent in task.after]
-    while stack:
-        if (id := stack.pop()) not in held:
-            held.add(id)
-            stack += after[id]
-    return list({task.branch: task for task in editors if task.id not in held}.values())
+def _merge_advice(summary: RunSummary, what: str, offer: Offer, stale: StaleBranch | None) -> list[str]:
+    branch = one_line(offer.branch)
+    if offer.host != "local":
+        lead = (
+            f"{what} is on host {one_line(offer.host)}, where {branch} may have moved. There, take the commit"
+        )
+    elif stale is None:
+        lead = f"{what} is on the branch {branch}"
+    elif stale.state == "lost":
+        return [f"{what} was on the branch {branch}, and git no longer has its verified commit."]
+    else:
+        lead = f"{what} was on the branch {branch}, which {FATES[stale.state]}. Take the verified commit"
+    merge = shlex.join(
+        ("git", "merge", offer.branch if offer.host == "local" and not stale else offer.commit)
+    )
+    if any(warning.kind == OVERWRITES for warning in summary.warnings):
+        return [
+            f"{lead}.",
+            "Do not merge it yet: it would overwrite the files of yours that are named above.",
+        ]
+    return [f"{lead}:", f"    {merge}"]
+
+
+def _remark(offer: Offer, stale: StaleBranch | None) -> str:
+    if offer.host != "local":
+        return f"on {one_line(offer.host)}, verified at {offer.commit[:12]}"
+    return f"{FATES[stale.state]}; verified at {offer.commit[:12]}" if stale else ""
 
 
 def _findings(summary: RunSummary) -> list[str]:

@@ -5,6 +5,14 @@ from collections.abc import Sequence
 from ..output import harmless
 from .cells import one_line
 
+FATES = {
+    "moved": "has moved",
+    "gone": "is gone",
+    "lost": "is gone or has moved, and git has pruned the commit",
+    "unknown": "could not be read and may have moved",
+}
+"""What has become of a branch since its commit was verified."""
+
 
 def clock(ms: int) -> str:
     minutes, seconds = divmod(max(ms, 0) // 1000, 60)

@@ -23,7 +23,7 @@ from ...output import harmless
 from ..cells import counted
 from ..doing import WORDS
 from ..history import History
-from ..markdown import checks_in_brief
+from ..markdown import checks_in_brief, fates_of
 from ..phrasing import last_lines, short, time_in_words
 from ..story import INTEGRATION, check_outcome
 from ..warnings import paths_line, raised_in
@@ -49,6 +49,7 @@ def html_report(trace: Path) -> str:
         .render(
             run=run,
             warnings=raised_in(run),
+            fates=fates_of(run),
             history=history,
             started=datetime.fromtimestamp(run.started_ms / 1000, UTC)
             .strftime("%d %b %Y, %H:%M UTC")

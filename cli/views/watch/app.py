@@ -18,23 +18,23 @@ from ....actors.engine.summary import QuestionSummary
 from ....actors.errors import SegueError
 from ....actors.policy.secrets import mask
 from ....actors.protocol.commands import Answer, Approve, Command, Deny
-from ....actors.runtime.runs import is_live
+from ....actors.runtime.runs import is_live, own_folder
 from ....actors.runtime.steering import steer
+from ....actors.services.offers import current_summary
 from ....actors.services.terminal_probe import TerminalProbe
 from ...output import harmless
-from ...standing import own_folder
 from ..cells import one_line
 from ..history import History
 from ..phrasing import clock, last_lines
 from ..questions import asker
-from ..warnings import Raised
+from ..warnings import Raised, raised_in
 from . import panels
 from .cursor import Cursor
 from .widgets import Details, Panel, Prompt
 
 READING_S = 0.6
 """A key pressed this soon after a question came into view was meant for the one before."""
-_POLL_S, _PLAY_S, _PEEK_S = 0.25, 0.2, 3.0
+_POLL_S, _PLAY_S, _PEEK_S, _COMPARE_S = 0.25, 0.2, 3.0, 5.0
 _STEPS_A_PIECE = 400
 _TALL_ROWS = 36
 _THEME = Theme(
@@ -102,6 +102,8 @@ class WatchApp(App[SegueError]):
         self._peek: Peek | None = None
         self._shown: tuple[str | None, float] = (None, 0.0)
         self._sent: set[str] = set()
+        self._of_branches: list[Raised] = []
+        """What the repository shows now, and the trace cannot know."""
         self._keys: list[bool] = []
         drawings: dict[str, Callable[[int, int], list[Text]]] = {
             "heading": lambda _, cols: [panels.heading(self.cursor.view, self._state, cols)],
@@ -133,6 +135,7 @@ class WatchApp(App[SegueError]):
         self._panels["checks"].border_title = "Checks"
         self.set_interval(_PLAY_S, self._play_on)
         self.set_interval(_PEEK_S, self._ask_for_screen)
+        self.set_interval(_COMPARE_S, self._compare_branches)
         self._redraw()
         self._read_on()
 
@@ -145,7 +148,9 @@ class WatchApp(App[SegueError]):
         except SegueError as error:
             self.exit(error)
             return
-        self.caught_up = steps < _STEPS_A_PIECE
+        was_behind, self.caught_up = not self.caught_up, steps < _STEPS_A_PIECE
+        if was_behind or live != self.live:
+            self._compare_branches()
         if steps or live != self.live:
             self.live = live
             self._redraw()
@@ -184,7 +189,18 @@ class WatchApp(App[SegueError]):
 
     @property
     def _warnings(self) -> list[Raised]:
-        return self.cursor.view.warnings
+        return self.cursor.view.warnings + (self._of_branches if self.cursor.at_end else [])
+
+    def _compare_branches(self) -> None:
+        """Between frames, since it reads the ledger that they advance."""
+        ledger = self.history.ledger
+        if self.folder is None or not self.caught_up:
+            return
+        now = raised_in(current_summary(ledger, self.history.trace, self.live))
+        found = [raised for raised in now if raised.warning not in ledger.coordinator.warnings]
+        if found != self._of_branches:
+            self._of_branches = found
+            self._redraw()
 
     def _top_row(self, rows: int) -> int:
         return max(min(self.cursor.row - rows // 2, len(self.cursor.rows) - rows), 0)
