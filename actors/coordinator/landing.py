@@ -156,8 +156,8 @@ def rejected(c: Coordinator, job: JobRow, fault: Fault) -> None:
 
 def _warn_of_failing_extension(c: Coordinator, added: Source, fault: Fault) -> None:
     text = (
-        f"has commits that segue did not put there, and fails with them at {added.commit[:10]}. "
-        f"{fault.reason}\nThey are kept. Mend them or take them off, and then run:\n"
+        f"failed at {added.commit[:10]}, with commits that segue did not put there. {fault.reason}\n"
+        "segue left them in place. Once they are mended or taken off, this checks the branch again:\n"
         f"    segue integrate {c.s.setting.run}"
     )
     integration_branch.warn(c, "branch-failing", text)

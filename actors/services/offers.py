@@ -83,17 +83,15 @@ def _offer(task: TaskSummary) -> Offer:
 
 
 def _offers(ledger: Ledger, summary: RunSummary, live: bool) -> Iterator[Offer]:
-    """Those that segue is not moving itself. A shared workspace's branch stands for its last task."""
+    """A shared workspace's branch stands for the last task that completed there."""
     s, landing = ledger.coordinator, summary.integration
     moving = live and s.landing is not None and s.landing.batch is not None
     if landing and landing.branch and landing.commit and not moving:
         yield Offer(landing.branch, landing.commit, landing.host)
     tasks = {task.id: task for task in summary.tasks}
-    at_work = {(t.host, t.branch) for t in summary.tasks if t.status not in ("completed", "failed")}
     edited = {(t.host, t.branch) for t in summary.tasks if t.commit and t.verified and t.verified.files}
     last = {(tasks[id].host, tasks[id].branch): tasks[id] for id in s.completed}
-    at_rest = edited - at_work
-    yield from (_offer(task) for key, task in last.items() if task.branch and key in at_rest)
+    yield from (_offer(task) for key, task in last.items() if task.branch and key in edited)
 
 
 def _git(folder: str, *words: str, stdin: str = "") -> str | None:
@@ -145,7 +143,10 @@ def _branch_warnings(
     summary: RunSummary, stale: dict[Offer, StaleBranch]
 ) -> Iterator[tuple[RunWarning, str | None]]:
     landed = set(summary.integration.landed if summary.integration else ())
+    at_work = {(t.host, t.branch) for t in summary.tasks if t.status not in ("completed", "failed")}
     for offer, found in stale.items():
+        if (offer.host, offer.branch) in at_work:
+            continue  # The next task in a shared workspace is meant to move it.
         if found.state == "unknown" or (found.tip is None and offer.task in landed):
             continue  # Deleting the branch of a task that has landed is only tidying up.
         what = f"has moved to {found.tip[:10]} since it was verified" if found.tip else "is gone"

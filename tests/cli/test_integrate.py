@@ -13,7 +13,7 @@ esac
 """
 
 
-def test_a_finished_run_becomes_one_branch_and_then_one_pull_request(project):
+def test_the_verified_commit_of_a_finished_run_becomes_one_pull_request(project):
     remote, gh = project.folder / "remote.git", project.folder / "bin/gh"
     gh.parent.mkdir()
     gh.write_text(GH)
@@ -26,13 +26,16 @@ def test_a_finished_run_becomes_one_branch_and_then_one_pull_request(project):
     project.git("tag", "-am", "Private", "private")
     project.commit({"unpushed.txt": "Mine.\n"})
     project.script({"a": f'echo "It is $SHOP_API_TOKEN." > "$SEGUE_FINDINGS"; {WRITE_OWN_FILE}'})
-    result = project.run("a", "b")
+    result = project.run("a", "b", integrate={"checks": ["test ! -e bad.txt"]})
+    project.git("switch", "-q", result["integration"]["branch"])
+    project.commit({"bad.txt": "It fails the checks.\n"})
+    project.git("switch", "-q", "main")
 
     def pushed():
         return project.git("for-each-ref", "--format=%(refname:short)", cwd=remote).split()
 
     unasked = project.segue("integrate", "--pr", exit=2).stderr
-    assert "1 commit of yours" in unasked
+    assert "1 commit of yours" in unasked and "has moved. Only its verified commit" in unasked
     assert pushed() == ["main"]
 
     opened = project.json("integrate", "--pr", "--yes")
@@ -41,7 +44,8 @@ def test_a_finished_run_becomes_one_branch_and_then_one_pull_request(project):
     assert {"a.txt", "b.txt"} <= project.files_at(branch)
     assert pushed() == ["main", branch]
     body = (project.folder / "body").read_text()
-    assert "It is " in body and SECRET not in body
+    assert "It is " in body and SECRET not in body and "(branch-failing)" in body
+    assert project.git("rev-parse", branch, cwd=remote) == result["integration"]["commit"]
 
     assert project.json("integrate", "--pr")["pull_request"] == URL
     (project.home / "runs" / result["run"] / "pull-request.json").unlink()

@@ -11,7 +11,7 @@ from segue.cli.views.page.render import html_report
 from segue.cli.views.watch.app import WatchApp
 from support.git import commit, git, make_repository, write
 from support.page import Page
-from support.played import invoke
+from support.played import as_own_run, invoke, plan_of, unattended
 from support.project import WRITE_OWN_FILE
 
 
@@ -94,6 +94,35 @@ def test_integrate_makes_the_branch_again_and_checks_what_a_person_added(project
     project.segue("resume", "--no-wait")
     assert project.git("rev-parse", branch) == good
     assert "_saved-" in project.git("branch", "--contains", squashed)
+
+
+def test_a_shared_branch_that_the_next_task_has_moved_is_marked_and_not_warned_of(project):
+    project.script(
+        {"b": f"{WRITE_OWN_FILE}; git add b.txt; git -c user.name=B -c user.email=b@example.com commit -qm B"}
+    )
+
+    result = project.run(
+        {"id": "a", "workspace": "one"},
+        {"id": "b", "workspace": "one", "after": "a", "review": "human"},
+        exit=3,
+    )
+
+    (stale,) = result["stale_branches"]
+    assert (stale["state"], stale["commit"], result["warnings"]) == (
+        "moved",
+        result["tasks"][0]["commit"],
+        [],
+    )
+
+
+def test_a_branch_on_another_host_is_offered_by_its_commit(tmp_path):
+    far = unattended(plan_of({"id": "a", "host": "studio"}, remote="origin"))
+    trace = as_own_run(tmp_path, far)
+
+    summary, said = read_trace(trace), invoke("status", trace).stdout
+
+    assert [each.state for each in summary.stale_branches] == ["unknown"]
+    assert f"on studio, verified at {summary.tasks[0].commit[:12]}" in said and "git merge" not in said
 
 
 def test_no_merge_is_advised_that_would_overwrite_an_ignored_folder(project):
