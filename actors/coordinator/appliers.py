@@ -51,9 +51,12 @@ def steered(s: State, event: e.Steered) -> None:
 
 @on(e.Warned)
 def warned(s: State, event: e.Warned) -> None:
-    s.warnings[event.warning] = event.task
+    warning = event.warning
+    if (earlier := s.warned.get((warning.kind, warning.text))) is not None:
+        del s.warnings[earlier]
+    s.warned[warning.kind, warning.text], s.warnings[warning] = warning, event.task
     if (row := s.tasks.get(event.task or "")) is not None:
-        row.warnings += (event.warning,)
+        row.warnings = (*(each for each in row.warnings if each != earlier), warning)
 
 
 @on(e.PlanAmended)

@@ -7,6 +7,8 @@ from ..protocol.values import HOSTS, WORKER_PREFIX, Job, Note, Question, RunWarn
 from .rows import JobRow
 from .state import CoordinatorState
 
+_WARNING_PATHS_MAX = 100
+
 
 class Coordinator:
     __slots__ = ("d", "emit", "s", "touched")
@@ -31,9 +33,14 @@ class Coordinator:
         self.d.send(HOSTS, m.Announce(event, text, self.s.plan.notify))
 
     def warn(self, warning: RunWarning, task: str | None = None) -> None:
-        """Jobs that run side by side can all notice one thing. It is said once, of the first."""
-        if warning not in self.s.warnings:
+        """Jobs that run side by side can all notice one thing. It is said once, with all its paths."""
+        earlier = self.s.warned.get((warning.kind, warning.text))
+        if earlier is None:
             self.emit(e.Warned(warning, task))
+            return
+        paths = tuple(dict.fromkeys((*earlier.paths, *warning.paths)))[:_WARNING_PATHS_MAX]
+        if len(paths) > len(earlier.paths):
+            self.emit(e.Warned(RunWarning(warning.kind, warning.text, paths), self.s.warnings[earlier]))
 
     def start(self, spec: Job, task: str, landing: bool = False) -> None:
         self.emit(e.JobMade(spec.id, task, spec.role, spec, landing))

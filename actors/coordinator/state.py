@@ -26,6 +26,8 @@ class CoordinatorState:
         """Each command's id, and why it was refused, if it was."""
         self.warnings: dict[RunWarning, str | None] = {}
         """Each with its task, if it has one."""
+        self.warned: dict[tuple[str, str], RunWarning] = {}
+        """By kind and text."""
         self.rules: tuple[str, ...] = ()
         self.unpublished = deque[tuple[str | None, Source]](
             [(None, Source(setting.base, base_branch(setting.run)))]

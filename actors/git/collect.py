@@ -1,45 +1,118 @@
 """Finds what a worker did, and commits what it left."""
 
 from shlex import quote
+from typing import NamedTuple
 
-from ..protocol.repository import Collect, Collected
+from ..protocol.repository import Collect, Collected, Hazard
 from .commands import settled_survey
-from .leftovers import offenders_first, offends
+from .hazards import Copies, find_hazards, needs_reading
+from .history import Entry, entries_of, read_history, reading, taking_out
+from .leftovers import ABSENT, chosen, offenders_first, offends
+from .saving import storing
 from .shell import TAIL_BYTES
 from .site import Site, listing, records, revision
+from .stamps import COLLECTED
 from .survey import OPAQUE, Survey, read_raw_diff, set_entries, survey
 from .text import printable, spellings
 
 _MARKER = quote("^(<{7,}|>{7,}) ")
-_MESSAGE_CHARS_MAX = 10_000
 
 
-def collect(site: Site, operation: Collect) -> Collected:
+class _Left(NamedTuple):
+    """What the worker has left uncommitted."""
+
+    paths: list[str]
+    hazards: list[Hazard]
+    left_out: list[Hazard]
+
+
+def collect(site: Site, operation: Collect, source: str) -> Collected:
+    """`source` is the folder on this machine that copies came from."""
     start = revision(operation.start)
     history = f"""
 git diff-tree -r -z --no-renames --ignore-submodules=none {start} HEAD --; part
 if git merge-base --is-ancestor {start} HEAD; then printf yes; fi; part
-"""
-    found = settled_survey(site, history)
+{reading(start)}"""
+    verifying = operation.message is not None or operation.tidy
+    found = settled_survey(site, history + f": >{COLLECTED}\n" * verifying)
+    copies = Copies(found.ledger.copies, source)
     in_place = not found.unfinished and operation.branch in (None, found.branch)
     may_write = operation.message is not None and in_place
-    if (may_write or (operation.tidy and in_place)) and found.extra[1] == "yes":
+    may_tidy = verifying and in_place and operation.only is None and found.extra[1] == "yes"
+    if may_tidy:
         found = _without_swept_up(site, found, operation, history)
-    left = found.ledger.to_collect(found.changes, operation)
+    left = _left(site, found, operation, copies)
     hook_output = None
     if may_write and _may_commit(found, left, operation):
         found, hook_output = _commit(site, found, left, operation, history)
-        left = found.ledger.to_collect(found.changes, operation)
+        left = _left(site, found, operation, copies)
+    hazards, rewriting = _committed_hazards(site, found, operation, copies, may_tidy)
+    if rewriting:
+        found = survey(site, first=rewriting, then=history)
+        left = _left(site, found, operation, copies)
+    committed = read_raw_diff(found.extra[0])
+    users = found.ledger.users_touched(committed, found.changes) if operation.only is not None else []
     return Collected(
         found.head,
         found.branch and printable(found.branch),
-        tuple(map(printable, sorted(read_raw_diff(found.extra[0])))),
-        tuple(map(printable, offenders_first(left, operation))),
+        tuple(map(printable, sorted(committed))),
+        tuple(map(printable, offenders_first(left.paths, operation))),
         descends=found.extra[1] == "yes",
         hook_output=hook_output,
-        markers=_with_markers(site, operation.markers_in, left),
+        markers=_with_markers(site, operation.markers_in, left.paths),
         unfinished=found.unfinished,
+        hazards=tuple(dict.fromkeys((*hazards, *left.hazards))),
+        left_out=tuple(left.left_out),
+        users=tuple(map(printable, users)),
     )
+
+
+def _left(site: Site, found: Survey, operation: Collect, copies: Copies) -> _Left:
+    paths, changes = found.ledger.to_collect(found.changes, operation), found.changes
+    entries = [Entry(path, changes[path].present) for path in paths]
+    if unread := [entry.path for entry in entries if needs_reading(entry, copies)]:
+        # A file that is being written has another id by now.
+        wanted = set(unread)
+        stored = records(site.parts(storing(unread))[0])
+        ids = {path: line[:-2] for line, path in (record.split("\t", 1) for record in stored)}
+        entries = [
+            Entry(path, ids.get(path, ABSENT)) if path in wanted else Entry(path, id) for path, id in entries
+        ]
+    found_hazards = find_hazards(site, revision(operation.start), entries, copies).entries
+    hazards = {entry.path: hazard for entry, hazard in found_hazards.items()}
+    for path in found.repositories:
+        if path in paths:
+            hazards[path] = Hazard("repository", printable(path))
+    links = [
+        path for path, each in hazards.items() if each.kind == "link" and changes[path].committed == ABSENT
+    ]
+    left_out = [hazards.pop(path) for path in links]
+    return _Left([path for path in paths if path not in links], list(hazards.values()), left_out)
+
+
+def _committed_hazards(
+    site: Site, found: Survey, operation: Collect, copies: Copies, may_rewrite: bool
+) -> tuple[list[Hazard], str]:
+    """Those that the worker must mend, and the lines that take the others out of the history."""
+    commits = read_history(*found.extra[2:4]) if found.extra[1] == "yes" else []
+    entries, net = entries_of(commits), read_raw_diff(found.extra[0])
+    start = revision(operation.start)
+    hazards, messages = find_hazards(site, start, entries, copies, [commit.id for commit in commits])
+    for entry in entries:
+        if entry.path in copies.paths:
+            hazards[entry] = Hazard("secret", printable(entry.path), printable(entry.path))
+    if not may_rewrite:
+        return [*hazards.values(), *(Hazard("secret", f"the message of {id[:10]}") for id in messages)], ""
+
+    def is_work(entry: Entry) -> bool:
+        change = net.get(entry.path)
+        if change is None or change.present != entry.content:
+            return False
+        return hazards[entry].kind != "link" or change.committed != ABSENT
+
+    if lasting := [hazard for entry, hazard in hazards.items() if is_work(entry)]:
+        return lasting, ""
+    return [], taking_out(commits, hazards, messages) if hazards or messages else ""
 
 
 def _without_swept_up(site: Site, found: Survey, operation: Collect, history: str) -> Survey:
@@ -48,11 +121,11 @@ def _without_swept_up(site: Site, found: Survey, operation: Collect, history: st
     paths = found.ledger.swept_up(committed, operation)
     if not paths:
         return found
-    restoring = set_entries([(path, committed[path].committed) for path in paths], found.head)
-    parent, message = found.head, "Take out files that tools left behind"
     if found.ledger.must_leave_history(paths):
-        parent = revision(operation.start)
-        message = _own_messages(site, parent, found.head)
+        commits, swept = read_history(*found.extra[2:4]), set(paths)
+        unwanted = {Entry(*item) for commit in commits for item in commit.brought.items() if item[0] in swept}
+        return survey(site, first=taking_out(commits, unwanted, {}), then=history)
+    restoring = set_entries([(path, committed[path].committed) for path in paths], found.head)
     first = f"""
 find_own
 make_scratch
@@ -63,7 +136,8 @@ export GIT_INDEX_FILE="$scratch/index"
 git read-tree {found.head}
 {restoring}git write-tree >"$scratch/tree"
 )
-tidy=$(git commit-tree --no-gpg-sign -p {parent} -m {quote(message)} "$(cat "$scratch/tree")")
+tidy=$(git commit-tree --no-gpg-sign -p {found.head} -m 'Take out files that tools left behind' \\
+  "$(cat "$scratch/tree")")
 {restoring}git update-ref -m segue HEAD "$tidy" {found.head}
 """
     return survey(site, first=first, then=history)
@@ -73,21 +147,17 @@ def _message(operation: Collect) -> str:
     return (operation.message or "").replace("\0", "").strip() or "Work in progress"
 
 
-def _own_messages(site: Site, start: str, head: str) -> str:
-    """What the worker wrote in the commits that are about to become one."""
-    said = site.parts(f"git log --reverse --no-show-signature --format=%B {start}..{head} --")[0]
-    return printable(said).strip()[:_MESSAGE_CHARS_MAX] or "Work in progress"
-
-
-def _may_commit(found: Survey, left: list[str], operation: Collect) -> bool:
-    if not _takeable(found, left):
+def _may_commit(found: Survey, left: _Left, operation: Collect) -> bool:
+    paths = chosen(left.paths, operation)
+    if not _takeable(found, paths) or chosen([hazard.path for hazard in left.hazards], operation):
         return False
     # A stray change that the worker committed and has now undone must not keep the undoing out.
     committed = read_raw_diff(found.extra[0])
     undone = {
-        path for path in left if path in committed and committed[path][0] == found.changes[path].present
+        path for path in paths if path in committed and committed[path][0] == found.changes[path].present
     }
-    return not any(offends(path, operation) for path in [*committed, *left] if path not in undone)
+    changed = (*chosen(committed, operation), *paths)
+    return not any(offends(path, operation) for path in changed if path not in undone)
 
 
 def _takeable(found: Survey, paths: list[str]) -> list[str]:
@@ -95,9 +165,9 @@ def _takeable(found: Survey, paths: list[str]) -> list[str]:
 
 
 def _commit(
-    site: Site, before: Survey, left: list[str], operation: Collect, history: str
+    site: Site, before: Survey, left: _Left, operation: Collect, history: str
 ) -> tuple[Survey, str | None]:
-    taken = _takeable(before, left)
+    taken = _takeable(before, chosen(left.paths, operation))
     # An id that is already in the index, or a deletion, needs no reading of the file.
     ready = {
         path: change.present
@@ -109,6 +179,9 @@ def _commit(
     to_read = [path for path in taken if path not in ready]
     if before.flagged:  # A fresh entry has no flags.
         index |= {path: before.changes[path].committed for path in to_read}
+    # What the user had staged stays staged.
+    users = set(before.staged) - set(taken) if operation.only is not None else set[str]()
+    restaging = set_entries([(path, before.staged[path].present) for path in users], before.head)
     commit = f"commit -q --cleanup=whitespace -m {quote(_message(operation))}"
     after = survey(
         site,
@@ -129,12 +202,14 @@ if ! git diff-index --cached --quiet --ignore-submodules=none HEAD --; then
     *) refuse "$said" ;;
   esac
 fi
-""",
+{restaging}""",
         then=f'{history}printf %s $code; part; printf %s "$said"',
     )
-    code, said = after.extra[2:]
-    after = _without_smuggled(site, before, after, set(left), history)
-    remaining = _takeable(after, after.ledger.to_collect(after.changes, operation))
+    code, said = after.extra[-2:]
+    after = _without_smuggled(site, before, after, set(taken), history, restaging)
+    links = {link.path for link in left.left_out}
+    still = chosen(after.ledger.to_collect(after.changes, operation), operation)
+    remaining = [path for path in _takeable(after, still) if printable(path) not in links]
     if code != "0":
         return after, printable(said) or "A commit hook refused the work, and printed nothing."
     if remaining and after.head != before.head:
@@ -142,7 +217,9 @@ fi
     return after, None
 
 
-def _without_smuggled(site: Site, before: Survey, after: Survey, left: set[str], history: str) -> Survey:
+def _without_smuggled(
+    site: Site, before: Survey, after: Survey, left: set[str], history: str, restaging: str
+) -> Survey:
     """A hook that runs `git add -A` puts leftovers and copies in the commit. Takes them out again."""
     was, now = read_raw_diff(before.extra[0]), read_raw_diff(after.extra[0])
     smuggled = [
@@ -154,7 +231,8 @@ def _without_smuggled(site: Site, before: Survey, after: Survey, left: set[str],
     if not smuggled:
         return after
     amend = "git commit -q --amend --no-edit --allow-empty >&2"
-    first = f"find_own\nbegin_writing\nidentify\n{set_entries(smuggled, after.head)}{amend}\n"
+    index = {path: change.committed for path, change in after.staged.items()} | dict(smuggled)
+    first = f"find_own\nbegin_writing\nidentify\n{set_entries(index.items(), after.head)}{amend}\n{restaging}"
     return survey(site, first=first, then=history)
 
 

@@ -9,15 +9,16 @@ import re
 from collections.abc import Callable
 from shlex import quote
 
-from ..protocol.repository import EXCHANGE, Ran, Run
-from .files import MAKE_EXCHANGE
-from .leftovers import ABSENT, UNCOMMITTED_MAX, Change
+from ..protocol.repository import Ran, Run
+from .leftovers import ABSENT, UNCOMMITTED_MAX, Change, parents
+from .saving import saving_files, storing
 from .shell import Job, Trouble
 from .site import Site, listing, records
+from .stamps import COMMAND_ENDED
 from .survey import OPAQUE, SUBMODULE, Survey, Underway, set_entries, survey
 from .text import printable, short_name
 
-_STAMP = '"$own/segue-command-ended"'
+_REVERTED = "Changes made while a check ran"
 
 
 def run(site: Site, operation: Run, unwanted: Callable[[], bool]) -> Ran:
@@ -26,11 +27,13 @@ def run(site: Site, operation: Run, unwanted: Callable[[], bool]) -> Ran:
         site.run(":")
         return _execute(site, operation, command, unwanted)
     before = settled_survey(site)
-    before.ledger.underway = Underway(operation.purpose, before.changes, before.staged)
+    before.ledger.underway = Underway(operation.purpose, before.changes, before.staged, operation.save_under)
     # What a check overwrites can only be put back if git has its content.
     edited = [path for path, change in before.changes.items() if _is_file(change.committed, change.present)]
-    storing = _storing(edited if operation.purpose == "check" else [])
-    (stamp,) = site.parts(f"find_own\n: >{_STAMP}\n{storing}{before.ledger.saving()}printf %s {_STAMP}")
+    stored = storing(edited if operation.purpose == "check" else [])
+    *_, stamp = site.parts(
+        f"find_own\n: >{COMMAND_ENDED}\n{stored}{before.ledger.saving()}part; printf %s {COMMAND_ENDED}"
+    )
     stamping = f"code=$?\necho 2>/dev/null >{quote(stamp)}\nexit $code"
     ran = _execute(site, operation, f"trap : TERM HUP\n{command}\n{stamping}", unwanted)
     after = survey(site)
@@ -58,12 +61,12 @@ def _written_later(site: Site, paths: list[str]) -> list[str]:
     names = " ".join(map(quote, paths))
     (later,) = site.parts(f"""
 find_own
-[ -s {_STAMP} ] || exit 0
+[ -s {COMMAND_ENDED} ] || exit 0
 set -- {names}
 for name; do
   # `-nt` is cheap, but may count in whole seconds.
-  if [ -L "$name" ] || {{ [ -e "$name" ] && [ ! {_STAMP} -nt "./$name" ]; }}; then
-    [ -z "$(find "./$name" -prune -newer {_STAMP})" ] || printf '%s\\000' "$name"
+  if [ -L "$name" ] || {{ [ -e "$name" ] && [ ! {COMMAND_ENDED} -nt "./$name" ]; }}; then
+    [ -z "$(find "./$name" -prune -newer {COMMAND_ENDED})" ] || printf '%s\\000' "$name"
   fi
 done
 """)
@@ -125,12 +128,11 @@ def _in_submodule(found: Survey, path: str) -> bool:
 def _restore_submodules(site: Site, before: Underway, after: Survey) -> list[str]:
     """Gives those in which a check changed tracked files, and brings `after` up to date."""
     script = "".join(
-        f"git -C {name} diff --quiet HEAD || {{ {listing([path])}; git -C {name} reset -q --hard; }}\n"
+        _restoring_submodule(path, before.save_under, after)
         for path in after.changes
         if before.purpose == "check" and _in_submodule(after, path) and path not in before.changes
-        for name in [quote(f"./{path}")]
     )
-    restored = records(site.parts(script)[0]) if script else []
+    restored = records(site.parts("make_scratch\n" + script)[0]) if script else []
     changes = survey(site).changes if restored else {}
     for path in restored:
         del after.changes[path]
@@ -139,15 +141,21 @@ def _restore_submodules(site: Site, before: Underway, after: Survey) -> list[str
     return restored
 
 
+def _restoring_submodule(path: str, save_under: str, after: Survey) -> str:
+    """Its changes are saved as a patch, since the submodule's own repository goes with the workspace."""
+    inside = f"git -C {quote(f'./{path}')}"
+    ref = f"{save_under}/reverted-{short_name(repr((after.head, path, after.changes[path])))[:10]}"
+    patch = f'"$({inside} diff-index -p --binary HEAD | git hash-object -w --stdin)"'
+    adding = f"git update-index --add --cacheinfo 100644 {patch} {quote(f'{path}.patch')}"
+    return f"""if ! {inside} diff --quiet HEAD; then
+{saving_files(ref, _REVERTED, (), adding) if save_under else ""}{listing([path])}
+{inside} reset -q --hard
+fi
+"""
+
+
 def _is_file(*contents: str) -> bool:
     return all(content[:2] in ("10", "12") for content in contents)
-
-
-def _storing(paths: list[str]) -> str:
-    if not paths:
-        return ""
-    add = "git update-index --add --replace --remove -z --stdin"
-    return f'make_scratch\n{listing(paths)} | (export GIT_INDEX_FILE="$scratch/index"; {add})\n'
 
 
 def _putting_back(earlier: dict[str, Change], before: Underway, after: Survey) -> str:
@@ -156,15 +164,21 @@ def _putting_back(earlier: dict[str, Change], before: Underway, after: Survey) -
     if not earlier and before.staged == after.staged:
         return ""
     files = [(path, change.present) for path, change in earlier.items() if _is_file(change.present)]
-    patch = f"{EXCHANGE}/check-{short_name(repr((after.head, after.changes)))}.patch"
     recreated = [path for path, change in earlier.items() if change.present == ABSENT]
     script = f"find_own\nmake_scratch\nbegin_writing\n{set_entries(index.items(), after.head)}"
+    # Nothing tells the check's changes from a person's, made while it ran.
+    overwritten = [
+        path
+        for path, change in after.changes.items()
+        if _is_file(change.present) and any(name.rstrip("/") in earlier for name in (*parents(path), path))
+    ]
+    if overwritten and before.save_under:
+        ref = f"{before.save_under}/reverted-{short_name(repr((after.head, after.changes)))[:10]}"
+        script += saving_files(ref, _REVERTED, overwritten)
     if files:
-        script += f"""{MAKE_EXCHANGE}(
+        script += f"""(
 export GIT_INDEX_FILE="$scratch/index"
-{set_entries(files, after.head)}
-[ -e {patch} ] || {{ git diff-files -p --binary >{patch}.new; mv -f {patch}.new {patch}; }}
-git checkout-index --force --all
+{set_entries(files, after.head)}git checkout-index --force --all
 )
 """
     removable = [path for path in recreated if OPAQUE not in after.changes.get(path, ("", ""))]

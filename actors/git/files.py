@@ -13,6 +13,7 @@ from ..protocol.repository import EXCHANGE, Diff, Done, Keep, Kept, Put
 from .leftovers import parents
 from .shell import Trouble
 from .site import Site, revision
+from .stamps import END_PREPARING
 
 _BLOCK_BYTES = 1 << 20
 
@@ -72,7 +73,8 @@ def put(site: Site, operation: Put, store: Store) -> Done:
         File(parcel.path, parcel.text.encode() if parcel.digest is None else store.read(parcel.digest))
         for parcel in operation.parcels
     ]
-    site.run(*writing(files, replace=True))
+    script, content = writing(files, replace=True)
+    site.run(f"{script}find_own\n{END_PREPARING}", content)  # An agent's files are the last thing before it.
     return Done()
 
 

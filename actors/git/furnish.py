@@ -9,8 +9,10 @@ from ..protocol.repository import EXCHANGE, Done, Furnish
 from .commands import settled_survey
 from .files import MAKE_EXCHANGE, File, making_folders, writing
 from .leftovers import is_exchange
+from .saving import saving_users_changes
 from .shell import REPLY_BYTES_MAX, Trouble
 from .site import Site, records
+from .stamps import BEGIN_PREPARING
 from .survey import survey
 from .text import encode
 
@@ -50,18 +52,35 @@ if git grep -q --cached filter=lfs -- ':(glob)**/.gitattributes' && git lfs vers
 fi
 """
 
+# A relative `core.hooksPath` starts at each worktree, and tools such as husky keep that folder out of git.
+_HOOKS = """
+hooks=$(hooked_git config --path core.hooksPath) || hooks=
+case $hooks in
+  '' | . | ./ | /* | ..*) ;;
+  *)
+    main=$(patiently git worktree list --porcelain | sed -n '1s/^worktree //p')
+    git -C "$main" ls-files --others -- ":(literal)$hooks" 2>/dev/null |
+      while IFS= read -r file; do
+        if [ -e "./$file" ] || [ -L "./$file" ]; then continue; fi
+        mkdir -p "./$(dirname "$file")" && cp -RPp "$main/$file" "./$file"
+      done
+    ;;
+esac
+"""
+
 
 def furnish(site: Site, operation: Furnish, home: Site) -> Done:
     """`home` is this machine's repository, where copies come from."""
     folder = operation.folder if is_exchange(operation.folder) else f"{EXCHANGE}/{operation.folder}"
     exchange = MAKE_EXCHANGE + making_folders([folder.rstrip("/") + "/"])
-    found = survey(site, first=_FILL + exchange)
+    found = survey(site, first=_FILL + _HOOKS + BEGIN_PREPARING + exchange)
     if found.ledger.underway:
         found = settled_survey(site)
     ledger = found.ledger
-    if operation.folder not in ledger.furnished:
-        ledger.furnished.append(operation.folder)
-        ledger.adopt_all(found.changes, found.untracked_folders(site))
+    if ledger.is_new(operation):
+        if operation.save_under and found.changes:
+            site.run(saving_users_changes(f"{operation.save_under}/before", found))
+        ledger.furnish(operation, found.changes, found.untracked_folders(site))
     copies = _read_copies(home, operation.copy)
     if not copies:
         site.run(ledger.saving())

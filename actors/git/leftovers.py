@@ -12,7 +12,7 @@ from typing import NamedTuple
 import msgspec
 
 from ..plan.patterns import matches
-from ..protocol.repository import EXCHANGE, Collect
+from ..protocol.repository import EXCHANGE, Collect, Furnish
 from .text import printable
 
 ABSENT = ""
@@ -30,7 +30,7 @@ CACHES = (
 `node_modules` is not one: where git does not ignore it, it may be a test's fixture or vendored code.
 """
 
-_OUTPUT_FOLDERS = (
+OUTPUT_FOLDERS = (
     *("build", "_build", "dist", "out", "target", "coverage", "htmlcov"),
     *("venv", "node_modules", ".cache", ".next"),
 )
@@ -50,6 +50,8 @@ class Leftovers(msgspec.Struct):
     copies: list[str] = []
     furnished: list[str] = []
     """The `Furnish.folder`s seen so far."""
+    users: dict[str, Change] = {}
+    """In a workspace of the user's: what was uncommitted when the latest job came."""
 
     def workers(self, changes: Mapping[str, Change], scope: tuple[str, ...] = ()) -> list[str]:
         """The paths that are the worker's doing, sorted."""
@@ -75,6 +77,12 @@ class Leftovers(msgspec.Struct):
         """The worker's paths, and any repair of a conflict: set-up may have rebuilt the lockfile already."""
         repaired = [path for path in changes if collect.markers_in and printable(path) in collect.markers_in]
         return sorted({*self.workers(changes, collect.scope), *repaired})
+
+    def users_touched(self, committed: Mapping[str, Change], changes: Mapping[str, Change]) -> list[str]:
+        """Those of the user's uncommitted paths that are no longer as they were."""
+        return sorted(
+            path for path, was in self.users.items() if path in committed or changes.get(path) != was
+        )
 
     def swept_up(self, committed: Mapping[str, Change], collect: Collect) -> list[str]:
         """What the worker's commits hold only by way of `git add -A`. `committed` is start against HEAD.
@@ -109,8 +117,14 @@ class Leftovers(msgspec.Struct):
         self.files.update((path, after[path]) for path in left)
         self._add_folders(_new_folders(left, before, untracked))
 
-    def adopt_all(self, changes: Mapping[str, Change], untracked: Iterable[str]) -> None:
+    def is_new(self, operation: Furnish) -> bool:
+        """A workspace of the user's outlives the run, and the next may have a task of the same name."""
+        return (operation.save_under or operation.folder) not in self.furnished
+
+    def furnish(self, operation: Furnish, changes: Mapping[str, Change], untracked: Iterable[str]) -> None:
         """Notes what was here before the worker. Who made a folder is not known, so its name decides."""
+        self.furnished.append(operation.save_under or operation.folder)
+        self.users = dict(changes) if operation.save_under else {}
         self.files.update(changes)
         self._add_folders(filter(_holds_output, _new_folders(changes, (), untracked)))
 
@@ -124,7 +138,14 @@ def offends(path: str, collect: Collect) -> bool:
 
 
 def offenders_first(paths: Sequence[str], collect: Collect) -> tuple[str, ...]:
-    return tuple(sorted(paths, key=lambda path: (not offends(path, collect), path))[:UNCOMMITTED_MAX])
+    """In a workspace of the user's all are listed, since each must be found to be somebody's."""
+    ordered = sorted(paths, key=lambda path: (not offends(path, collect), path))
+    return tuple(ordered[:UNCOMMITTED_MAX] if collect.only is None else ordered)
+
+
+def chosen(paths: Iterable[str], collect: Collect) -> list[str]:
+    only = None if collect.only is None else set(collect.only)
+    return [path for path in paths if only is None or printable(path) in only]
 
 
 def is_exchange(path: str) -> bool:
@@ -148,7 +169,7 @@ def _is_installed(path: str) -> bool:
 
 def _holds_output(folder: str) -> bool:
     name = folder.split("/")[-2]
-    return name in _OUTPUT_FOLDERS or name.endswith(".egg-info")
+    return name in OUTPUT_FOLDERS or name.endswith(".egg-info")
 
 
 def _new_folders(paths: Iterable[str], older_paths: Iterable[str], untracked: Iterable[str]) -> list[str]:

@@ -6,7 +6,7 @@ from typing import assert_never
 
 from ..protocol import repository as port
 from ..protocol.repository import Operation, Place, Result
-from . import advance, collect, commands, disk, files, furnish, merges, refs, worktrees
+from . import advance, collect, commands, disk, files, furnish, merges, refs, salvage, shared_state, worktrees
 from .shell import Shell, Trouble
 from .site import Site
 from .text import short_name
@@ -70,7 +70,13 @@ class GitRepository:
                 commands.settled_survey(site)
                 return port.Done()
             case port.Collect():
-                return collect.collect(site, operation)
+                return collect.collect(site, operation, self._root)
+            case port.NoteSharedState():
+                return shared_state.note(site, operation)
+            case port.Audit():
+                return shared_state.audit(site, operation)
+            case port.Salvage():
+                return salvage.salvage(site, operation)
             case port.Diff():
                 return files.diff(site, operation, self._store)
             case port.Put():
@@ -94,7 +100,9 @@ def _subject(place: Place, operation: Operation) -> object:
             return operation.path
         case port.Run(purpose="plain"):
             return (place.path, operation)
-        case port.Advance() | port.Furnish() | port.Collect() | port.Run() | port.Interrupt():
+        case (
+            port.Advance() | port.Furnish() | port.Collect() | port.Run() | port.Interrupt() | port.Salvage()
+        ):
             return place.path
         case port.MoveBranch():
             return ("branch", operation.branch)

@@ -10,7 +10,7 @@ from shlex import quote
 
 import msgspec
 
-from ..protocol.repository import EXCHANGE
+from ..protocol.repository import EXCHANGE, SAVED
 from .leftovers import ABSENT, CACHES, Change, Leftovers
 from .shell import Trouble
 from .site import Site, listing, records
@@ -65,6 +65,7 @@ class Underway(msgspec.Struct):
     purpose: str
     changes: dict[str, Change]
     staged: dict[str, Change]
+    save_under: str = SAVED
 
 
 class Ledger(Leftovers):
@@ -87,6 +88,8 @@ class Survey:
     """HEAD against the files."""
     staged: dict[str, Change] = field(default_factory=dict[str, Change])
     """HEAD against the index."""
+    repositories: list[str] = field(default_factory=list[str])
+    """Those inside the checkout that git does not track."""
     flagged: bool = False
     """Whether the index tells git to overlook some files."""
     extra: list[str] = field(default_factory=list[str])
@@ -109,6 +112,7 @@ def survey(site: Site, *, first: str = "", then: str = "") -> Survey:
         name = path.rstrip("/")
         committed = changes[name].committed if name in changes else ABSENT
         changes[name] = Change(committed, _UNHASHED if name == path else OPAQUE)
+        found.repositories += [name] * (name != path)
     unhashed = [path for path, change in changes.items() if change.present == _UNHASHED]
     for path, content in _hash(site, unhashed).items():
         changes[path] = changes[path]._replace(present=content)
@@ -143,10 +147,10 @@ def _read_ledger(text: str, site: Site) -> Ledger:
     try:
         raw = json.loads(text or "{}")
         underway = raw.pop("underway", None)
-        ledger = Ledger(**raw | {"files": _changes(raw.get("files", {}))})
+        ledger = Ledger(**raw | {name: _changes(raw.get(name, {})) for name in ("files", "users")})
         if underway:
             before, staged = _changes(underway["changes"]), _changes(underway["staged"])
-            ledger.underway = Underway(underway["purpose"], before, staged)
+            ledger.underway = Underway(underway["purpose"], before, staged, underway.get("save_under", SAVED))
     except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise Trouble(
             f"The file segue-ledger in the git directory of {site.path} is damaged: delete it."

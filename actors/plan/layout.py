@@ -38,3 +38,15 @@ def findings_file(job: str) -> str:
 
 def inputs_folder(job: str) -> str:
     return f"{exchange_folder(job)}/inputs"
+
+
+def saved_refs(run: str, job: str) -> str:
+    """Under which a job's commits are kept when no branch holds them."""
+    return f"refs/segue/{run}/{job}"
+
+
+def saved_files(setting: Setting, repository: Place, workspace: str) -> str:
+    """Where `clean` moves the files of a workspace that are in no commit."""
+    if repository.host is None:
+        return f"{setting.folder}/saved/{workspace}"
+    return f"{repository.path}.segue/{setting.run}/_saved/{workspace}"

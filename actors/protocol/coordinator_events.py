@@ -65,6 +65,8 @@ class Ignored(Record, frozen=True, tag="ignored"):
 
 
 class Warned(Record, frozen=True, tag="warned"):
+    """It takes the place of an earlier warning with the same kind and text."""
+
     warning: RunWarning
     task: str | None = None
     """None when it is about the run as a whole."""

@@ -11,6 +11,8 @@ from .failure import Failure
 
 EXCHANGE = ".segue"
 """The folder in a checkout through which long text travels. It ignores itself, so git never sees it."""
+SAVED = "refs/segue/saved"
+"""Where a check's changes are saved when it names no other place."""
 
 
 class Place(Record, frozen=True):
@@ -96,6 +98,8 @@ class Furnish(Record, frozen=True, tag="furnish"):
 
     folder: str
     copy: tuple[str, ...] = ()
+    save_under: str | None = None
+    """In a workspace of the user's: the refs under which what is uncommitted at first is saved."""
 
 
 class Run(Record, frozen=True, tag="run"):
@@ -103,7 +107,7 @@ class Run(Record, frozen=True, tag="run"):
 
     What a "setup" or a "check" leaves behind becomes leftovers, which `Collect` passes over for as long
     as their content stays the same. A check also reports the tracked files that it changed, which are
-    then put back (a patch of the changes stays in `EXCHANGE`). A "plain" command is only run.
+    saved as a commit and then put back. A "plain" command is only run.
     Commands with the same `lock` take turns on a host; waiting for it is not timed.
     """
 
@@ -114,6 +118,8 @@ class Run(Record, frozen=True, tag="run"):
     lock: str | None = None
     name: str = ""
     """By which `Interrupt` knows it."""
+    save_under: str = SAVED
+    """The refs under which a check's changes are saved. Empty in a scratch checkout, where nobody works."""
 
 
 class Interrupt(Record, frozen=True, tag="interrupt"):
@@ -128,7 +134,8 @@ class Collect(Record, frozen=True, tag="collect"):
     With a `message`, what it left uncommitted is committed first, through the repository's hooks.
     Nothing is committed when a path is outside `scope` (empty: anything) or matches `protect`, or when
     `branch` is given and is not the one checked out. Leftovers that the worker itself committed are taken
-    out again. For a `copy` file, or over 100 others, its commits are squashed, so they leave the history.
+    out again. A `copy` file, over 100 other leftovers, a new link that is a `Hazard`, and any hazard that the
+    worker has since removed are taken out of every commit. With any other hazard, nothing is committed.
     """
 
     start: str
@@ -139,6 +146,38 @@ class Collect(Record, frozen=True, tag="collect"):
     markers_in: tuple[str, ...] = ()
     tidy: bool = False
     """Take out committed leftovers even without a `message`."""
+    only: tuple[str, ...] | None = None
+    """Given in a workspace of the user's: just these paths are committed, and no commit is rewritten."""
+
+
+class NoteSharedState(Record, frozen=True, tag="note_shared_state"):
+    """Gives `Done`: notes, for `Audit`, what all worktrees share and how the user's `checkouts` stand."""
+
+    name: str
+    checkouts: tuple[str, ...] = ()
+
+
+class Audit(Record, frozen=True, tag="audit"):
+    """Gives `Audited`: what has happened beside the work since `NoteSharedState`. It undoes nothing.
+
+    `scope` holds patterns of the files that the work is about.
+    """
+
+    name: str
+    save_under: str
+    scope: tuple[str, ...] = ()
+    users: bool = False
+    """This is a workspace of the user's. In any other, a commit that no branch holds gets a ref."""
+
+
+class Salvage(Record, frozen=True, tag="salvage"):
+    """Gives `Salvaged`: what, beside uncommitted work, would be lost with this worktree.
+
+    With a `folder`, and unless there are `repositories`, the files are moved there and the commits get refs.
+    """
+
+    save_under: str
+    folder: str | None = None
 
 
 class Diff(Record, frozen=True, tag="diff"):
@@ -206,6 +245,9 @@ Operation = (
     | Run
     | Interrupt
     | Collect
+    | NoteSharedState
+    | Audit
+    | Salvage
     | Diff
     | Put
     | Keep
@@ -253,6 +295,15 @@ class Ran(Record, frozen=True, tag="ran"):
     """After a check, the commit checked out."""
 
 
+class Hazard(Record, frozen=True):
+    """Something that would do harm, or be lost, once the commit is merged or pushed."""
+
+    kind: Literal["link", "secret", "repository"]
+    path: str
+    source: str = ""
+    """The link's target, the `copy` file that the secret is from, or the commit that no remote has."""
+
+
 class Collected(Record, frozen=True, tag="collected"):
     commit: str
     branch: str | None = None
@@ -268,6 +319,44 @@ class Collected(Record, frozen=True, tag="collected"):
     """Those of `markers_in` that still hold conflict markers."""
     unfinished: str | None = None
     """The "merge", "rebase", "cherry-pick" or "revert" that is half done. Nothing is committed."""
+    hazards: tuple[Hazard, ...] = ()
+    """In `commit`, in its history or among the `uncommitted`."""
+    left_out: tuple[Hazard, ...] = ()
+    """Links that are in the checkout, and in no commit."""
+    users: tuple[str, ...] = ()
+    """With `only`: what the user had left uncommitted, and has been changed or committed since."""
+
+
+class Saved(Record, frozen=True):
+    """A commit that segue has given a ref, since nothing else held it."""
+
+    kind: Literal["stray", "reverted"]
+    ref: str
+    commit: str
+    paths: tuple[str, ...] = ()
+
+
+SharedKind = Literal["refs", "stash", "config", "hooks", "checkout"]
+
+
+class SharedChange(Record, frozen=True):
+    kind: SharedKind
+    text: str
+    """What changed, and the command that restores it."""
+    paths: tuple[str, ...] = ()
+
+
+class Audited(Record, frozen=True, tag="audited"):
+    saved: tuple[Saved, ...] = ()
+    changes: tuple[SharedChange, ...] = ()
+
+
+class Salvaged(Record, frozen=True, tag="salvaged"):
+    repositories: tuple[str, ...] = ()
+    """Those inside the worktree, submodules too, with commits that no remote has."""
+    files: tuple[str, ...] = ()
+    """Files that are in no commit, other than caches and what set-up made."""
+    commits: tuple[Saved, ...] = ()
 
 
 class Kept(Record, frozen=True, tag="kept"):
@@ -282,4 +371,4 @@ class Tips(Record, frozen=True, tag="tips"):
     commits: dict[str, str]
 
 
-Result = Done | Head | BranchState | Merged | Ran | Collected | Kept | Tips | Failure
+Result = Done | Head | BranchState | Merged | Ran | Collected | Audited | Salvaged | Kept | Tips | Failure

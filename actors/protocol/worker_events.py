@@ -6,7 +6,7 @@ from ..plan.model import Permissions
 from ..record import Record
 from ..screens.reading import State
 from .messages import Settle
-from .repository import Kept
+from .repository import Kept, Saved
 from .sessions import Workspace
 from .values import CheckResult, Claim, Fault, Job, Note, Question, RoomHistory, Seat, Site, Slot
 
@@ -262,6 +262,23 @@ class Gathered(Record, frozen=True, tag="gathered"):
     uncommitted: tuple[str, ...] = ()
 
 
+class Attributed(Record, frozen=True, tag="attributed"):
+    """In a workspace of the user's: the changed paths that are the worker's."""
+
+    paths: tuple[str, ...]
+
+
+class OwnerNamed(Record, frozen=True, tag="owner_named"):
+    """A person has said whose these changes are."""
+
+    paths: tuple[str, ...]
+    workers: bool
+
+
+class Audited(Record, frozen=True, tag="audited"):
+    saved: tuple[Saved, ...] = ()
+
+
 class Checked(Record, frozen=True, tag="checked"):
     result: CheckResult
     again: bool = False
@@ -327,6 +344,9 @@ WorkerEvent = (
     | ClaimDropped
     | AttemptBegun
     | Gathered
+    | Attributed
+    | OwnerNamed
+    | Audited
     | Checked
     | Stored
     | Concluded

@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ..plan import layout
+from ..plan.names import slug
 from ..protocol import repository as git
 from ..protocol.failure import Failure
 from ..protocol.sessions import DeleteWorkspace, GetWorkspace, ListWorkspaces, Workspace
@@ -63,19 +64,19 @@ def survey(r: Remains, holdings: list[Holding]) -> None:
     rows = r.ledger.coordinator.tasks.values() if r.may_go_on else ()
     awaited = {row.task.workspace for row in rows if row.status not in ("completed", "failed")} - {None}
 
-    def obstacle_to(holding: Holding) -> str | None:
+    def obstacle_to(holding: Holding) -> str | git.Salvaged:
         needed = any(r.is_unfinished(each) or each.job.task.workspace in awaited for each in holding.workers)
-        return UNFINISHED if needed else _loss(r, holding)
+        return UNFINISHED if needed else _loss(r, holding) or _salvage(r, holding, None)
 
     ours = [holding for holding in holdings if holding.made and not holding.workspace.main]
     with ThreadPoolExecutor(THREADS) as pool:
         for holding, obstacle in zip(ours, pool.map(obstacle_to, ours), strict=True):
             site, workspace, _, _ = holding
             item = Item("workspace", holding.tasks, site.label, workspace.path or workspace.name)
-            if obstacle is not None:
+            if isinstance(obstacle, str):
                 item.outcome, item.note = "refused", obstacle
-            elif strangers := r.strangers.get(workspace.id):
-                item.note = f"with {strangers} terminal{'s' * (strangers > 1)} that segue did not open"
+            else:
+                item.note = _remarks(r, holding, obstacle, "will be")
             r.add(item, partial(_delete, r, holding, item), keep=obstacle == UNFINISHED)
     for worker in r.ledger.workers.values():
         _survey_scratch(r, worker)
@@ -88,27 +89,67 @@ def _loss(r: Remains, holding: Holding) -> str | None:
     if isinstance(work, Failure):
         found = None if r.local else r.ports.ask(GetWorkspace(site.id, workspace.id))
         emptied = work.kind == "gone" and isinstance(found, Failure) and found.kind == "gone"
-        return None if emptied else f"segue cannot tell whether its work is committed: {work.detail}"
+        if emptied:
+            return None
+        if site.repository.host is None and not Path(root := site.repository.path).is_dir():
+            return f"its repository is no longer at {root}: move it back, or leave a link there"
+        return f"segue cannot tell whether its work is committed: {work.detail}"
     assert isinstance(work, git.Collected)
     if work.uncommitted:
         return f"it holds uncommitted work: {named(work.uncommitted)}"
     if work.unfinished:
         return f"a git {work.unfinished} is half done in it"
-    if work.branch is None and work.commit not in (worker.start for worker in workers):
-        return f"it is on no branch, so its commit {work.commit[:10]} could be lost"
     return None
+
+
+def _salvage(r: Remains, holding: Holding, folder: str | None) -> git.Salvaged | str:
+    """What is saved first, or else why the workspace must stay."""
+    site, workspace, workers, _ = holding
+    refs = layout.saved_refs(r.setting.run, workers[-1].job.id)
+    found = r.do(site, workspace.path or "", git.Salvage(refs, folder))
+    if isinstance(found, Failure):
+        return (
+            git.Salvaged() if found.kind == "gone" else f"what only it holds cannot be saved: {found.detail}"
+        )
+    assert isinstance(found, git.Salvaged)
+    if found.repositories:
+        return f"it holds a repository with commits that no remote has: {named(found.repositories)}"
+    return found
+
+
+def _saved_files(r: Remains, holding: Holding) -> str:
+    return layout.saved_files(r.setting, holding.site.repository, slug(holding.workspace.name))
+
+
+def _remarks(r: Remains, holding: Holding, salvaged: git.Salvaged, tense: str, *more: str) -> str | None:
+    remarks = [
+        f"its stray commit {saved.commit[:10]} {tense} saved{saved.ref and f' as {saved.ref}'}"
+        for saved in salvaged.commits
+    ]
+    if salvaged.files:
+        remarks.append(
+            f"what no commit holds {tense} moved to {_saved_files(r, holding)}: {named(salvaged.files)}"
+        )
+    if strangers := r.strangers.get(holding.workspace.id):
+        remarks.append(f"with {strangers} terminal{'s' * (strangers > 1)} that segue did not open")
+    return "; ".join((*remarks, *more)) or None
 
 
 def _delete(r: Remains, holding: Holding, item: Item) -> str | None:
     site, workspace, workers, _ = holding
     if loss := _loss(r, holding):  # An agent may have written since the survey.
         return loss
+    findings: list[str] = []
     for worker in (each for each in workers if each.launches and not _is_completed(r, each)):
         kept = r.do(site, workspace.path or "", git.Keep(layout.findings_file(worker.job.id), 0))
         if isinstance(kept, Failure) and kept.kind != "gone":
             return f"its findings could not be saved: {kept.detail}"
         if isinstance(kept, git.Kept) and kept.digest:
-            item.note = f"its unverified findings are in {r.setting.folder}/store/{kept.digest}"
+            findings.append(f"its unverified findings are in {r.setting.folder}/store/{kept.digest}")
+    salvaged = _salvage(r, holding, _saved_files(r, holding))
+    if isinstance(salvaged, str):
+        return salvaged
+    item.note = _remarks(r, holding, salvaged, "is", *findings)
     if r.local:
         return _remove(r, site, workspace.path or "")
     failure = r.ports.ask(DeleteWorkspace(site.id, workspace.id))
@@ -128,7 +169,7 @@ def _survey_scratch(r: Remains, worker: WorkerState) -> None:
     if site.repository.host is None:
         exists = Path(path).is_dir()
     else:
-        has_had_one = not job.manned or job.task.verify == "clean" or worker.soiled
+        has_had_one = not job.manned or job.task.verify == "clean" or worker.soiled or not worker.made
         exists = has_had_one and isinstance(r.do(site, path, git.Resolve("HEAD")), git.Head)
     if exists:
         item = Item("workspace", job.task.id, site.label, path, note="a scratch checkout")

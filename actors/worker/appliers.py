@@ -142,7 +142,7 @@ def launched(s: WorkerState, event: e.Launched) -> None:
     at = event.at_ms
     s.session = Session(event.terminal, at, at, at, at, at, event.at_wall_ms)
     s.known_terminals += (event.terminal,)
-    s.leaving = None
+    s.leaving, s.audited = None, False
     s.agent, s.activity, s.interrupted_ms, s.nudges = event.agent, "", None, 0
 
 
@@ -297,7 +297,7 @@ def claim_dropped(s: WorkerState, event: e.ClaimDropped) -> None:
 def attempt_begun(s: WorkerState, event: e.AttemptBegun) -> None:
     s.worked_ms = s.nudges = s.free_launches = s.reruns = s.collections = 0
     s.interrupted_ms = s.fault = None
-    s.slot, s.stop = "seated", False
+    s.slot, s.stop, s.audited = "seated", False, not s.launches
 
 
 @on(e.Gathered)
@@ -305,6 +305,21 @@ def gathered(s: WorkerState, event: e.Gathered) -> None:
     s.commit, s.files = event.commit, tuple(dict.fromkeys((*event.files, *event.uncommitted)))
     s.checks, s.reruns, s.findings, s.diff, s.published = (), 0, None, None, False
     s.collections += 1
+
+
+@on(e.Attributed)
+def attributed(s: WorkerState, event: e.Attributed) -> None:
+    s.attributed = event.paths
+
+
+@on(e.OwnerNamed)
+def owner_named(s: WorkerState, event: e.OwnerNamed) -> None:
+    s.owners |= dict.fromkeys(event.paths, event.workers)
+
+
+@on(e.Audited)
+def audited(s: WorkerState, event: e.Audited) -> None:
+    s.saved, s.audited = event.saved, True
 
 
 @on(e.Checked)

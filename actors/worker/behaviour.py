@@ -9,6 +9,7 @@ from ..protocol.sessions import Output, Request
 from ..protocol.values import Job, Note, Site
 from . import (
     adoption,
+    audit,
     conversation,
     flow,
     launch,
@@ -32,10 +33,11 @@ PHASES: dict[str, Phase] = {
     **outbox.PHASES,
     **verify.PHASES,
     **setting_aside.PHASES,
+    **audit.PHASES,
 }
 
 _WATCHING = ("look", "vacant")
-_UNSTOPPABLE = ("launch", "search", "identify", "close", "interrupt", "tidy")
+_UNSTOPPABLE = ("launch", "search", "identify", "close", "interrupt", "audit", "last_audit", "tidy")
 """An agent may be starting, and must be found before it can be closed. Or the job is about to end anyway."""
 _EDITED = "The task has been edited. Its new text replaces the old, so make the work fit it."
 
@@ -75,7 +77,7 @@ def _dispatch(w: Worker, message: m.Message) -> None:
             _stop(w)
         case _:
             _note(w, message)
-            if s.phase in _WATCHING or (s.phase == "collect" and s.resting):
+            if s.phase in _WATCHING or (s.phase in ("attribute", "collect") and s.resting):
                 _wake(w, interrupt=True)
 
 

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from ..plan import layout
 from ..plan.model import Check
 from ..protocol import worker_events as e
 from ..protocol.repository import Place, Ran, Run
@@ -19,7 +20,9 @@ def run(
     if index >= len(commands):
         return None
     command = commands[index]
-    return place, Run(command.run, purpose, command.timeout_ms, w.environment, command.lock)
+    worked_in = w.s.job.manned and place == w.place
+    refs = layout.saved_refs(w.setting.run, w.s.job.id) if worked_in else ""
+    return place, Run(command.run, purpose, command.timeout_ms, w.environment, command.lock, save_under=refs)
 
 
 def record(w: Worker, command: Check, ran: Ran, setup: bool) -> Literal["passed", "again", "failed"]:

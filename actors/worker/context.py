@@ -18,7 +18,7 @@ from ..protocol.effects import Operate
 from ..protocol.failure import Failure
 from ..protocol.repository import Operation, Place, Run
 from ..protocol.sessions import AgentInfo, Feature, Request, Terminal
-from ..protocol.values import COORDINATOR, HOSTS, Fault, Note, Question, RoomHistory, Setting
+from ..protocol.values import COORDINATOR, HOSTS, Fault, Note, Question, RoomHistory, RunWarning, Setting
 from .phases import NEXT
 from .state import WorkerState
 
@@ -183,6 +183,9 @@ class Worker:
     def note(self, note: Note, cause: e.NoteCause) -> None:
         self.emit(e.Noted(note, cause))
 
+    def warn(self, kind: str, text: str, paths: tuple[str, ...] = ()) -> None:
+        self.d.send(COORDINATOR, m.Warn(self.s.job.id, RunWarning(kind, text, paths)))
+
     def pass_gate(self) -> None:
         s = self.s
         if s.gate:
@@ -225,6 +228,7 @@ _DOING = {
     "census": "list the workspace's terminals",
     "launch": "launch the agent",
     "look": "read the agent's terminal",
+    "attribute": "collect the work",
     "collect": "collect the work",
     "check": "run a check",
     "push": "push the task's branch",

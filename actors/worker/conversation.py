@@ -8,7 +8,7 @@ from ..protocol.repository import Done, Put
 from ..protocol.sessions import ReadScreen, ReadTranscript, Screen
 from ..protocol.values import Fault
 from ..screens.envelope import parse_report
-from . import adoption, dialogs, flow, launch, outbox, pacing, prompt, reports, stalls
+from . import adoption, dialogs, flow, launch, outbox, pacing, prompt, reports, stalls, verify
 from .context import Call, Phase, Worker
 from .sight import Sight, is_fresh, see
 
@@ -94,7 +94,7 @@ def _at_shell(w: Worker, sight: Sight) -> None:
         reason = f"The agent {s.agent} exited without a report."
         if sight.dead and not sight.framed and (last := sight.tail.rpartition("\n")[2].strip()):
             reason += f" Its last line: {last[:_LAST_LINE_CHARS_MAX]}"
-        w.reject(Fault("exited", reason, sight.tail, f"exited:{s.agent}"))
+        verify.conclude(w, Fault("exited", reason, sight.tail, f"exited:{s.agent}"))
 
 
 def _never_took_the_message(w: Worker) -> bool:

@@ -3,7 +3,7 @@
 from ..protocol import messages as m
 from ..protocol import worker_events as e
 from ..protocol.values import COORDINATOR
-from . import launch, verify
+from . import audit, launch, verify
 from .context import Worker
 
 _AT_REST = ("idle", "done", "blocked", "exited")
@@ -56,8 +56,8 @@ def stop(w: Worker) -> None:
     if s.session is not None:
         launch.dismiss(w, e.AgentLeaving("stopped"))
         return
-    w.emit(e.Obeyed("stop"))
     if s.phase == "ended":
+        w.emit(e.Obeyed("stop"))
         w.d.send(COORDINATOR, m.Stopped(s.job.id))
     else:
-        w.end(m.Stopped(s.job.id))
+        audit.end_stopped(w)

@@ -1,9 +1,11 @@
 """Whether what git shows, and what a reviewer or a planner answered, can be accepted."""
 
+from shlex import quote
+
 from ..errors import SegueError
 from ..plan.parse import parse_plan
 from ..plan.patterns import matches
-from ..protocol.repository import Collected, Kept
+from ..protocol.repository import EXCHANGE, Collected, Hazard, Kept
 from ..protocol.values import Claim, Fault, FaultKind, Job
 from ..screens.verdicts import has_verdict
 from .commands import named
@@ -16,6 +18,43 @@ def scope_of(job: Job) -> tuple[str, ...]:
     return (*job.task.files, *job.regenerate) if job.task.files else ()
 
 
+def fault_in_git(branch: str | None, work: Collected) -> Fault | None:
+    def fault(reason: str, fix: str = "") -> Fault:
+        return Fault("git", reason, signature="git", commit=work.commit, fix=fix)
+
+    if work.unfinished:
+        return fault(f"A git {work.unfinished} is half done.", "Finish it or abort it.")
+    if work.branch != branch:
+        return fault(f"The workspace is on {work.branch or 'no branch'}.", f"Go back to {branch}.")
+    return (
+        None if work.descends else fault("The branch no longer holds the commit that the task started from.")
+    )
+
+
+def _hazard_in_words(hazard: Hazard) -> tuple[str, str]:
+    """What is wrong, and what the worker can do."""
+    path, word = hazard.path, quote(hazard.path)
+    match hazard.kind:
+        case "link":
+            return (
+                f"{path} is a link to {hazard.source}, and merging it could delete files.",
+                "Commit no such link.",
+            )
+        case "secret":
+            problem = f"{path} holds a secret from {hazard.source or 'a copied file'}."
+            return (
+                problem,
+                "Take it out: no commit may hold it. Read it from that file when the program runs.",
+            )
+        case "repository":
+            problem = f"{path} is a git repository of its own, with work that nobody else could fetch."
+            return problem, (
+                f"To keep its files here: `git rm -r --cached --ignore-unmatch {word}`, move "
+                f"{path}/.git into {EXCHANGE}/, and add the files. If it is a submodule, go back to a commit "
+                "that its remote has, or report BLOCKED so that a person can push yours."
+            )
+
+
 def fault_in_work(job: Job, branch: str | None, work: Collected) -> Fault | None:
     task = job.task
 
@@ -26,12 +65,8 @@ def fault_in_work(job: Job, branch: str | None, work: Collected) -> Fault | None
         short = named(paths)
         return fault(kind, f"{what}: {short}.", "" if short == ", ".join(paths) else "\n".join(paths), fix)
 
-    if work.unfinished:
-        return fault("git", f"A git {work.unfinished} is half done.", fix="Finish it or abort it.")
-    if work.branch != branch:
-        return fault("git", f"The workspace is on {work.branch or 'no branch'}.", fix=f"Go back to {branch}.")
-    if not work.descends:
-        return fault("git", "The branch no longer holds the commit that the task started from.")
+    if misplaced := fault_in_git(branch, work):
+        return misplaced
     touched = list(dict.fromkeys((*work.files, *work.uncommitted)))
     if task.read_only:
         return listed("scope", "A read-only task changed", touched, "Undo that.") if touched else None
@@ -40,6 +75,10 @@ def fault_in_work(job: Job, branch: str | None, work: Collected) -> Fault | None
     scope = scope_of(job)
     if outside := [path for path in touched if scope and not matches(path, scope)]:
         return listed("scope", "Files outside the task's `files` were changed", outside, "Undo that.")
+    if work.hazards:
+        said = [_hazard_in_words(hazard) for hazard in work.hazards]
+        details = "\n".join(f"{problem} {fix}" for problem, fix in said) if len(said) > 1 else ""
+        return fault("git", said[0][0], details, said[0][1])
     if work.hook_output is not None:
         return fault("hook", "A commit hook refused or rewrote the work.", work.hook_output)
     if work.markers:

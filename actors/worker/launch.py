@@ -5,7 +5,7 @@ from ..protocol import worker_events as e
 from ..protocol.failure import Failure
 from ..protocol.sessions import CloseTerminal, Launch, ListTerminals
 from ..protocol.values import COORDINATOR, HOSTS, Note
-from . import pacing, prompt
+from . import audit, pacing, prompt, verify
 from .context import Call, Phase, Worker, unless_final
 
 _HANDOVER = "An earlier agent worked on this task here. Its work is still in place: see git status and log."
@@ -110,10 +110,9 @@ def gone(w: Worker, _: object = None) -> None:
     if not any(note.text == _HANDOVER for note in s.notes[-3:]) and not s.job.task.read_only:
         w.note(Note(_HANDOVER), "handover")
     if s.stop:
-        w.emit(e.Obeyed("stop"))
-        w.end(m.Stopped(s.job.id))
+        audit.end_stopped(w)
     elif leaving.fault is not None:
-        w.reject(leaving.fault)
+        verify.conclude(w, leaving.fault)
     elif s.ordered_claim is not None:
         w.rest("vacant", 0)
     else:

@@ -19,20 +19,24 @@ PREPARE = (
     "read_script",
     "confirm",
     "survey",
+    "baseline",
     *FURNISHING,
 )
 
 VERIFY = (
     "regenerate",
+    "attribute",
     "collect",
     "findings",
     "scratch",
     "scratch_furnish",
     "scratch_setup",
+    "scratch_inputs",
     "check",
     "recollect",
     "diff",
     "push",
+    "audit",
     "tidy",
 )
 
@@ -53,7 +57,7 @@ CONVERSATION: dict[str, tuple[str, ...]] = {
     "scroll": _WATCH,
     "type": ("look", "close"),
     "press": ("look", "close"),
-    "close": _LAUNCH,
+    "close": (*_LAUNCH, "audit", "tidy"),
 }
 
 _RETURNS = {
@@ -68,13 +72,15 @@ def _onward(order: tuple[str, ...], beyond: tuple[str, ...]) -> dict[str, tuple[
 
 
 NEXT: dict[str, frozenset[str]] = {
-    phase: frozenset((phase, *following, "ended"))
+    phase: frozenset((phase, *following, "last_audit", "ended"))
     for phase, following in {
         "ended": ("revisit", *PREPARE, *_WATCH),
-        "revisit": (*PREPARE, *_WATCH),
+        "revisit": ("new_baseline", *PREPARE, *_WATCH),
+        "new_baseline": (*PREPARE, *_WATCH),
+        "last_audit": (),
         **_onward(PREPARE, (*_WATCH, "interrupt")),
         **CONVERSATION,
         **_onward(VERIFY, ("interrupt",)),
-        "interrupt": ("tidy",),
+        "interrupt": ("audit", "tidy"),
     }.items()
 }

@@ -13,8 +13,8 @@ from ..protocol import worker_events as e
 from ..protocol.failure import Failure
 from ..protocol.sessions import CreateWorkspace, GetWorkspace, Workspace
 from ..protocol.values import COORDINATOR, HOSTS, Fault
-from . import commands, flow, prompt, verify
-from .context import Call, Phase, Worker
+from . import audit, commands, flow, prompt, verify
+from .context import Call, Phase, Worker, unless_final
 from .phases import PREPARE
 
 _WRONG_BASES_MAX = 3
@@ -38,6 +38,14 @@ def begin(w: Worker) -> None:
 
 def _locate_again(w: Worker, _: int) -> Call:
     return w.place, git.Resolve("HEAD")
+
+
+def _revisited(w: Worker, _: git.Head) -> None:
+    """What the user has done since the job failed is not its doing."""
+    if w.s.job.manned and w.s.prepared:
+        w.move("new_baseline")
+    else:
+        begin_again(w)
 
 
 def begin_again(w: Worker, _: object = None) -> None:
@@ -224,7 +232,9 @@ def _is_set_up(w: Worker) -> bool:
 
 
 def _furnish(w: Worker, _: int) -> Call | None:
-    return None if _is_set_up(w) else (w.place, verify.furnishing(w))
+    if _is_set_up(w):
+        return None
+    return w.place, replace(verify.furnishing(w), save_under=None if w.s.made else audit.refs_of(w))
 
 
 def _setup(w: Worker, index: int) -> Call | None:
@@ -249,7 +259,8 @@ def _inputs(w: Worker, index: int) -> Call | None:
 
 
 PHASES = {
-    "revisit": Phase(_locate_again, begin_again, _not_there),
+    "revisit": Phase(_locate_again, _revisited, _not_there),
+    "new_baseline": Phase(audit.note_shared_state, begin_again, unless_final(begin_again)),
     "fetch": Phase(_fetch, onward),
     "merge": Phase(_merge, _merged),
     "branch": Phase(_make_branch, onward, _branch_failed),
@@ -258,6 +269,7 @@ PHASES = {
     "locate": Phase(_locate, _located),
     "confirm": Phase(_confirm, _confirmed),
     "survey": Phase(_survey, _surveyed),
+    "baseline": Phase(audit.note_shared_state, onward, unless_final(onward)),
     "furnish": Phase(_furnish, onward),
     "setup": Phase(_setup, _set_up),
     "inputs": Phase(_inputs, onward),

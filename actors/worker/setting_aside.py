@@ -42,7 +42,7 @@ def _interrupt(w: Worker, _: int) -> Call:
 
 
 def _interrupted(w: Worker, _: object) -> None:
-    verify.go(w, "tidy")
+    verify.go(w, "audit")
 
 
 PHASES = {"interrupt": Phase(_interrupt, _interrupted, unless_final(_interrupted))}

@@ -5,7 +5,7 @@ from ..protocol import worker_events as e
 from ..protocol.values import COORDINATOR, Fault, Note, Question
 from ..screens.programs import PROGRAMS
 from ..screens.resets import reset_at
-from . import adoption, launch, outbox, pacing
+from . import adoption, launch, outbox, pacing, verify
 from .context import Worker
 from .sight import Sight
 
@@ -85,7 +85,7 @@ def time_out(w: Worker, idle: bool) -> None:
     reason = f"The agent ran past its time limit of {duration(s.job.task.timeout_ms)}."
     fault = Fault("timeout", reason, signature=f"timeout:{s.agent}")
     if idle:
-        w.reject(fault)
+        verify.conclude(w, fault)
     else:
         launch.dismiss(w, e.AgentLeaving("replaced", fault=fault))
 

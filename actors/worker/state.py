@@ -7,7 +7,7 @@ import msgspec
 from ..plan.model import Permissions
 from ..protocol import worker_events as e
 from ..protocol.messages import Settle
-from ..protocol.repository import Kept
+from ..protocol.repository import Kept, Saved
 from ..protocol.sessions import Workspace
 from ..protocol.values import CheckResult, Claim, Fault, Job, Note, Question, RoomHistory, Seat, Site, Slot
 from ..screens.reading import State
@@ -115,6 +115,10 @@ class WorkerState(msgspec.Struct):
     commit: str = ""
     files: tuple[str, ...] = ()
     collections: int = 0
+    attributed: tuple[str, ...] = ()
+    owners: dict[str, bool] = {}
+    saved: tuple[Saved, ...] = ()
+    audited: bool = True
     checks: tuple[CheckResult, ...] = ()
     reruns: int = 0
     hook_refusals: int = 0

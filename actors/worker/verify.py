@@ -9,7 +9,7 @@ from ..protocol import repository as git
 from ..protocol import worker_events as e
 from ..protocol.failure import Failure
 from ..protocol.values import Evidence, Fault, Question
-from . import commands, judging
+from . import attribution, audit, commands, judging, prompt
 from .context import Call, Phase, Worker, unless_final
 from .phases import VERIFY
 
@@ -30,7 +30,7 @@ def begin(w: Worker) -> None:
 
 def conclude(w: Worker, fault: Fault) -> None:
     w.emit(e.Concluded(fault))
-    go(w, "tidy")
+    go(w, "audit")
 
 
 def scratch_path(w: Worker) -> str:
@@ -49,7 +49,7 @@ def go(w: Worker, phase: str, index: int = 0, tries: int = 0) -> None:
     s = w.s
     stands = s.prepared or s.claim_stands
     if s.fault is not None:
-        w.reject(s.fault, claim_stands=stands and s.fault.kind in ("setup", "broken"))
+        w.reject(audit.naming_strays(w, s.fault), claim_stands=stands and s.fault.kind in ("setup", "broken"))
     elif s.set_aside is not None:
         w.end(m.Deferred(s.job.id), claim_stands=stands and not s.stop)
     else:
@@ -94,7 +94,40 @@ def _regenerated(w: Worker, ran: git.Ran) -> None:
 def _collection(w: Worker, message: str | None, tidy: bool = False) -> Call:
     s, task = w.s, w.s.job.task
     scope = judging.scope_of(s.job)
-    return w.place, git.Collect(s.start, message, s.branch, scope, task.protect, s.job.conflicts, tidy)
+    only = s.attributed if _is_users(w) else None
+    return w.place, git.Collect(s.start, message, s.branch, scope, task.protect, s.job.conflicts, tidy, only)
+
+
+def _is_users(w: Worker) -> bool:
+    """Whether the job edits a workspace that the user may be at work in too."""
+    return not w.s.made and not w.s.job.task.read_only
+
+
+def _attribute(w: Worker, _: int) -> Call | None:
+    return _collection(w, None) if _is_users(w) else None
+
+
+def _attributed(w: Worker, work: git.Collected) -> None:
+    s = w.s
+    settle = w.take_settlement()
+    found = attribution.attribute(s.job, s.claim, work, s.owners)
+    if fault := judging.fault_in_git(s.branch, work):
+        question = attribution.question_of_git(fault, w.place.path)
+        if settle is not None and settle.approved is False and settle.question == question:
+            conclude(w, fault)
+            return
+    else:
+        if settle is not None and settle.approved is not None:
+            w.emit(e.OwnerNamed(attribution.asked_about(settle.question, found), workers=not settle.approved))
+            found = attribution.attribute(s.job, s.claim, work, s.owners)
+        question = attribution.question_of_files(found, work, w.place.path, audit.refs_of(w))
+    if question is None:
+        w.withdraw()
+        w.emit(e.Attributed(found.workers))
+        _onward(w)
+    else:
+        w.ask(question)
+        w.rest("attribute", _EDITED_POLL_MS)
 
 
 def _collect(w: Worker, _: int) -> Call:
@@ -113,12 +146,17 @@ def _collect(w: Worker, _: int) -> Call:
 
 def _collected(w: Worker, work: git.Collected) -> None:
     s = w.s
+    if _is_users(w):
+        work = attribution.workers_part(work, s.attributed, s.owners)
     fault = judging.fault_in_work(s.job, s.branch, work)
     if fault and s.job.task.read_only and s.job.task.workspace is not None:
         _edited(w, work, fault)
         return
     w.withdraw()
     w.emit(e.Gathered(work.commit, work.files, work.uncommitted))
+    for link in work.left_out:
+        text = f"The link {link.path} to {link.source} is left out of the commit."
+        w.warn("link", f"{text} Merging it could delete your files.", (link.path,))
     if fault:
         conclude(w, fault)
     else:
@@ -150,7 +188,7 @@ def _edited(w: Worker, work: git.Collected, fault: Fault) -> None:
 
 def _in_scratch(w: Worker) -> bool:
     task = w.s.job.task
-    return bool(task.checks) and w.s.job.manned and (task.verify == "clean" or w.s.soiled)
+    return bool(task.checks) and w.s.job.manned and (task.verify == "clean" or w.s.soiled or not w.s.made)
 
 
 def checks_place(w: Worker) -> git.Place:
@@ -167,6 +205,15 @@ def _scratch_furnish(w: Worker, _: int) -> Call | None:
 
 def _scratch_setup(w: Worker, index: int) -> Call | None:
     return commands.run(w, checks_place(w), w.s.job.task.setup, index, "setup") if _in_scratch(w) else None
+
+
+def _scratch_inputs(w: Worker, _: int) -> Call | None:
+    """A check may read the findings and the inputs."""
+    s = w.s
+    if not _in_scratch(w):
+        return None
+    findings = (git.Parcel(layout.findings_file(s.job.id), digest=s.findings.digest),) if s.findings else ()
+    return checks_place(w), git.Put((*prompt.parcels(s.job, s.seat.port), *findings))
 
 
 def _check(w: Worker, index: int) -> Call | None:
@@ -243,6 +290,11 @@ def _pushed(w: Worker, _: git.Done) -> None:
     _onward(w)
 
 
+def _audited(w: Worker, found: git.Audited | Failure) -> None:
+    audit.report(w, found)
+    _onward(w)
+
+
 def _tidy(w: Worker, index: int) -> Call | None:
     abandoned = w.s.set_aside is not None and w.s.set_aside.path == scratch_path(w)
     if index or (w.s.job.manned and not _in_scratch(w) and not abandoned):
@@ -256,14 +308,17 @@ def _tidied(w: Worker, _: object) -> None:
 
 PHASES = {
     "regenerate": Phase(_regenerate, _regenerated, _failed),
+    "attribute": Phase(_attribute, _attributed, _failed),
     "collect": Phase(_collect, _collected, _failed),
     "scratch": Phase(_scratch, _onward, _failed),
     "scratch_furnish": Phase(_scratch_furnish, _onward, _failed),
     "scratch_setup": Phase(_scratch_setup, _ran, _failed),
+    "scratch_inputs": Phase(_scratch_inputs, _onward, _failed),
     "check": Phase(_check, _ran, _failed),
     "recollect": Phase(_recollect, _recollected, _failed),
     "findings": Phase(_findings, _findings_kept, _failed),
     "diff": Phase(_diff, _diff_kept, _failed),
     "push": Phase(_push, _pushed, _failed),
+    "audit": Phase(audit.call, _audited, unless_final(_audited)),
     "tidy": Phase(_tidy, _tidied, _tidied),
 }

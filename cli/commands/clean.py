@@ -37,7 +37,8 @@ def clean(
 ) -> None:
     """Close the terminals that a run left open. Shows what it would do, and asks first.
 
-    Branches, findings and the trace always stay. Exits with 2 if something had to be left.
+    Branches, findings and the trace always stay, and what only a workspace holds is saved first.
+    Exits with 2 if something had to be left.
     """
     folder = find_run(run)
     with surveyed(folder, workspaces=workspaces, unfinished=unfinished) as remains:
@@ -80,7 +81,9 @@ def _advice(items: list[Item], run: str, agreed: bool) -> Iterator[str]:
         yield f"`segue resume {run}` finishes those tasks, and `segue cancel --run {run}` gives them up."
     if ("kept", "terminal") in seen:
         yield "`--unfinished` closes their agents all the same."
-    if ("refused", "workspace") in seen:
-        yield "Commit or remove what is left in those workspaces, and clean again."
+    if any(
+        item.outcome == "refused" and (item.note or "").startswith(("it holds", "a git")) for item in items
+    ):
+        yield "Commit, push or remove what is left in those workspaces, and clean again."
     if ("done", "workspace") in seen:
         yield "The branches, the findings and the trace are kept."

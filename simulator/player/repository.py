@@ -33,8 +33,8 @@ def meaning_of(operation: git.Operation, worker: WorkerState | None) -> str:
         return " ".join((kind, operation.base[:10], *(commit[:10] for commit in operation.commits)))
     if isinstance(operation, git.Run):
         kind = f"{operation.purpose}: {operation.command}"
-    elif isinstance(operation, git.Collect) and worker.phase == "recollect":
-        kind = "recollect"
+    elif isinstance(operation, git.Collect) and worker.phase in ("attribute", "recollect"):
+        kind = worker.phase
     elif isinstance(operation, git.Resolve):
         kind = f"{kind} {worker.start[:10]}"
     return (
@@ -120,6 +120,8 @@ def _modelled(operation: git.Operation, worker: WorkerState | None) -> git.Resul
             )
         case git.InspectBranch(_, commit):
             return git.BranchState(commit, "same")
+        case git.Audit():
+            return git.Audited()
         case git.Keep() | git.Diff():
             return git.Kept()
         case _:

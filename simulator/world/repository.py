@@ -1,7 +1,7 @@
 """The Repository port in memory, with the ground truth that scripted agents change and invariants read.
 
 Not modelled: merges within a file (two different edits of one file always conflict), renames, file modes,
-the index, submodules, LFS and locks. A contract test holds the rest against real git.
+the index, submodules, links, LFS and locks. A contract test holds the rest against real git.
 """
 
 import difflib
@@ -9,7 +9,7 @@ import hashlib
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple, assert_never
 
-from ...actors.git.leftovers import ABSENT, is_exchange, offenders_first, offends
+from ...actors.git.leftovers import ABSENT, Change, chosen, is_exchange, offenders_first, offends
 from ...actors.plan.patterns import matches
 from ...actors.protocol import repository as port
 from ...actors.protocol.failure import Failure
@@ -58,6 +58,10 @@ class ModelRepository:
         self.graph = remote.graph
         self.branches: dict[str, str] = {}
         self.worktrees: dict[str, Worktree] = {}
+        self.config: dict[str, str] = {}
+        """Stands for all that worktrees share."""
+        self.saved: dict[str, str] = {}
+        """segue's own refs."""
         self.pre_commit: Callable[[Worktree], str | None] | None = None
         """A hook: it refuses by giving its output."""
         self._remote = remote
@@ -155,6 +159,12 @@ class ModelRepository:
                 return self._run_command(worktree, operation)
             case port.Collect():
                 return self._collect(worktree, operation)
+            case port.NoteSharedState(name):
+                worktree.noted[name] = dict(self.config)
+            case port.Audit():
+                return self._audit(worktree, operation)
+            case port.Salvage(save_under, folder):
+                return port.Salvaged(commits=self._save_strays(worktree, save_under) if folder else ())
             case port.Diff(start, commit, text_bytes_max):
                 patch = _patch(self.tree(self._resolve(start)), self.tree(self._resolve(commit)))
                 return self._keep(patch, text_bytes_max)
@@ -251,9 +261,8 @@ class ModelRepository:
 
     def _furnish(self, worktree: Worktree, operation: port.Furnish) -> None:
         leftovers = worktree.leftovers
-        if operation.folder not in leftovers.furnished:
-            leftovers.furnished.append(operation.folder)
-            leftovers.adopt_all(worktree.changes(), worktree.untracked_folders())
+        if leftovers.is_new(operation):
+            leftovers.furnish(operation, worktree.changes(), worktree.untracked_folders())
         source = self._home.worktrees[self._home.root]
         for path, content in list(source.edits.items()):
             untracked = path not in source.tree and path not in worktree.tree and not is_exchange(path)
@@ -273,24 +282,34 @@ class ModelRepository:
         return port.Ran(code, output, timed_out, tuple(changed), worktree.head if check else None)
 
     def _collect(self, worktree: Worktree, operation: port.Collect) -> port.Collected:
-        start = self.tree(self._resolve(operation.start))
-        descends = self.is_ancestor(self._resolve(operation.start), worktree.head)
+        base, leftovers = self._resolve(operation.start), worktree.leftovers
+        start, descends = self.tree(base), self.is_ancestor(base, worktree.head)
         in_place = not worktree.unfinished and operation.branch in (None, worktree.branch)
-        if (operation.message is not None or operation.tidy) and in_place and descends:
+        verifying = operation.message is not None or operation.tidy
+        may_tidy = verifying and in_place and descends and operation.only is None
+        if may_tidy:
             self._take_out_swept_up(worktree, operation)
-        left = worktree.leftovers.to_collect(worktree.changes(), operation)
+        left = leftovers.to_collect(worktree.changes(), operation)
         hook_output = None
-        if operation.message is not None and left and in_place:
-            undone = {path for path in left if worktree.get(path) == start.get(path)}
-            paths = [*start.changed(worktree.tree), *left]
+        if operation.message is not None and in_place and (taken := chosen(left, operation)):
+            undone = {path for path in taken if worktree.get(path) == start.get(path)}
+            paths = [*chosen(start.changed(worktree.tree), operation), *taken]
             if not any(offends(path, operation) for path in paths if path not in undone):
                 hook_output = self.pre_commit(worktree) if self.pre_commit else None
                 if hook_output is None:
-                    edits = {path: worktree.get(path) for path in left}
+                    edits = {path: worktree.get(path) for path in taken}
                     self._move(
                         worktree, self._learn(self.graph.commit(worktree.head, edits, operation.message))
                     )
-                left = worktree.leftovers.to_collect(worktree.changes(), operation)
+                left = leftovers.to_collect(worktree.changes(), operation)
+        copied = self.graph.brought(base, worktree.head, leftovers.copies) if descends else []
+        if copied and may_tidy:
+            self._take_out_of_history(worktree, base, copied)
+        users = (
+            []
+            if operation.only is None
+            else leftovers.users_touched(_diff(start, worktree.tree), worktree.changes())
+        )
         return port.Collected(
             worktree.head,
             worktree.branch,
@@ -304,21 +323,46 @@ class ModelRepository:
                 if has_markers((worktree if path in left else worktree.tree).get(path, ABSENT))
             ),
             unfinished=worktree.unfinished,
+            hazards=() if may_tidy else tuple(port.Hazard("secret", path, path) for path in copied),
+            users=tuple(users),
         )
 
     def _take_out_swept_up(self, worktree: Worktree, operation: port.Collect) -> None:
         start = self._resolve(operation.start)
-        old, new = self.tree(start), worktree.tree
-        committed = {path: change_of(old.get(path), new.get(path)) for path in old.changed(new)}
-        paths = worktree.leftovers.swept_up(committed, operation)
-        if not paths:
-            return
-        parent, edits = worktree.head, {path: old.get(path) for path in paths}
-        if worktree.leftovers.must_leave_history(paths):
-            parent, edits = start, {path: new.get(path) for path in committed if path not in paths}
+        old = self.tree(start)
+        paths = worktree.leftovers.swept_up(_diff(old, worktree.tree), operation)
+        if paths and worktree.leftovers.must_leave_history(paths):
+            self._take_out_of_history(worktree, start, paths)
+        elif paths:
+            edits = {path: old.get(path) for path in paths}
+            self._move_under(
+                worktree, self.graph.commit(worktree.head, edits, f"Tidy {worktree.head}"), paths
+            )
+
+    def _take_out_of_history(self, worktree: Worktree, start: str, paths: list[str]) -> None:
+        self._move_under(worktree, self.graph.without(start, worktree.head, paths), paths)
+
+    def _move_under(self, worktree: Worktree, commit: str, paths: list[str]) -> None:
+        """The files at these paths stay as they are."""
         files = {path: worktree.get(path) for path in paths}
-        self._move(worktree, self._learn(self.graph.commit(parent, edits, f"Tidy {worktree.head}")))
+        self._move(worktree, self._learn(commit))
         worktree.apply(files)
+
+    def _audit(self, worktree: Worktree, operation: port.Audit) -> port.Audited:
+        before = worktree.noted.get(operation.name, self.config)
+        changed = [(key, value) for key, value in self.config.items() if before.get(key) != value]
+        return port.Audited(
+            () if operation.users else self._save_strays(worktree, operation.save_under),
+            tuple(
+                port.SharedChange("config", f"Git's setting {key} was set to {value}.")
+                for key, value in changed
+            ),
+        )
+
+    def _save_strays(self, worktree: Worktree, save_under: str) -> tuple[port.Saved, ...]:
+        refs = {f"{save_under}/stray-{commit[:10]}": commit for commit in worktree.strays}
+        self.saved |= refs
+        return tuple(port.Saved("stray", ref, commit) for ref, commit in refs.items())
 
     def _fetch(self, operation: port.Fetch) -> None:
         branches = [branch for commit, branch in operation.commits.items() if not self.has(commit)]
@@ -343,6 +387,10 @@ class _Refused(Exception):
 def _require(condition: bool, problem: str) -> None:
     if not condition:
         raise _Refused(problem)
+
+
+def _diff(old: Tree, new: Tree) -> dict[str, Change]:
+    return {path: change_of(old.get(path), new.get(path)) for path in old.changed(new)}
 
 
 def _patch(old: Tree, new: Tree) -> str:

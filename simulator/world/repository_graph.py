@@ -7,7 +7,7 @@ merge base: the side whose history holds the other side's version wins.
 
 import hashlib
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ...actors.git.leftovers import parents
@@ -144,6 +144,34 @@ class Graph:
             entries[path] = _Entry(content, len(self._numbered))
         name = _name(ours, theirs, message, [path for path in conflicts if matches(path, keep_ours)])
         return self._add(name, (ours, theirs), left.tree.with_entries(entries)), tuple(sorted(conflicts))
+
+    def between(self, start: str, head: str) -> list[Commit]:
+        """Those that `head` holds and `start` does not, oldest first."""
+        bits = self.commits[head].ancestors & ~self.commits[start].ancestors
+        found: list[Commit] = []
+        while bits:
+            found.append(self._numbered[bits.bit_length() - 1])
+            bits ^= 1 << found[-1].number
+        return found[::-1]
+
+    def brought(self, start: str, head: str, paths: Sequence[str]) -> list[str]:
+        """Those of the paths that any commit since `start` has given new content."""
+        trees = [commit.tree for commit in self.between(start, head)] if paths else []
+        old = self.commits[start].tree
+        return [path for path in paths if any(tree.get(path) not in (None, old.get(path)) for tree in trees)]
+
+    def without(self, start: str, head: str, paths: Sequence[str]) -> str:
+        """`head`, with these paths as `start` has them in every commit since."""
+        old, new_ids = self.commits[start].tree, dict[str, str]()
+        for commit in self.between(start, head):
+            parent_ids = tuple(new_ids.get(parent, parent) for parent in commit.parents)
+            if parent_ids != commit.parents or any(commit.tree.get(path) != old.get(path) for path in paths):
+                # Each version must name a commit that is in the new history as its writer.
+                first, number = self.commits[parent_ids[0]].tree, len(self._numbered)
+                changed = (path for path in first.changed(commit.tree) if path not in paths)
+                tree = first.with_entries({path: _Entry(commit.tree.get(path), number) for path in changed})
+                new_ids[commit.id] = self._add(_name(commit.id, parent_ids, paths), parent_ids, tree)
+        return new_ids.get(head, head)
 
     def _add(self, name: str, parent_ids: tuple[str, ...], tree: Tree) -> str:
         if name not in self.commits:

@@ -16,6 +16,9 @@ class Worktree(Mapping[str, str]):
         self.edits: dict[str, str | None] = {}
         self.leftovers = Leftovers()
         self.scratch = False
+        self.strays: list[str] = []
+        """Commits that were made here on no branch."""
+        self.noted: dict[str, dict[str, str]] = {}
         self.unfinished: str | None = None
         """Set it to play a worker that stopped half-way through a "merge" or a "rebase"."""
         self._graph = graph

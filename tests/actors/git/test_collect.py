@@ -125,7 +125,8 @@ def test_a_nested_repository_is_reported_and_not_committed(project):
     make_repository(work / "inner")
     write(work, {"a.txt": "new\n"})
     collected = project.collect(work)
-    assert (collected.files, collected.uncommitted, collected.hook_output) == (("a.txt",), ("inner",), None)
+    assert (collected.files, collected.uncommitted) == ((), ("a.txt", "inner"))
+    assert collected.hazards == (port.Hazard("repository", "inner"),)
 
 
 def test_a_hook_that_refuses_is_quoted_and_nothing_is_lost(project):

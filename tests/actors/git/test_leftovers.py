@@ -79,8 +79,7 @@ def test_a_check_neither_adopts_nor_undoes_uncommitted_work(project):
     assert ran == port.Ran(0, changed=("a.txt", "b.txt", "src/c.txt"), head=project.base)
     assert project.collect(work).files == ("a.txt", "b.txt", "new")
     assert git(work, "show", "HEAD:a.txt") == "work"
-    (patch,) = (work / port.EXCHANGE).glob("*.patch")
-    assert "+check" in patch.read_text()
+    assert git(work, "show", git(work, "for-each-ref", "--format=%(refname):a.txt", port.SAVED)) == "check"
 
 
 def test_a_check_that_commits_shows_in_its_head(project):

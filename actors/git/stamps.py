@@ -1,0 +1,12 @@
+"""Files in a checkout's git directory whose time says when something happened there. They need `find_own`."""
+
+COMMAND_ENDED = '"$own/segue-command-ended"'
+"""Empty while a set-up command or a check runs."""
+COLLECTED = '"$own/segue-collected"'
+"""The work was last committed, and its checks were about to run."""
+PREPARED = '"$own/segue-prepared"'
+"""Set-up was over, and no agent had come yet."""
+_PREPARING = '"$own/segue-preparing"'
+
+BEGIN_PREPARING = f'[ -e "$own/segue-ledger" ] || : >{_PREPARING}\n'
+END_PREPARING = f"if [ -e {_PREPARING} ]; then : >{PREPARED}; rm -f {_PREPARING}; fi\n"

@@ -1,0 +1,29 @@
+import pytest
+
+from segue.actors.plan.model import Task
+from segue.actors.protocol.repository import Collected
+from segue.actors.protocol.values import Claim, Job, Source
+from segue.actors.screens.reading import Report
+from segue.actors.worker.attribution import attribute
+
+
+@pytest.mark.parametrize(
+    ("scope", "reported", "users", "workers", "doubtful"),
+    [
+        ((), ("src/a.py (new)",), (), "src/a.py", "notes.md"),
+        ((), ("`src/*`", "./notes.md"), (), "src/a.py notes.md", ""),
+        ((), (), (), "src/a.py", "notes.md"),
+        (("**",), (), (), "src/a.py notes.md", ""),
+        (("src",), (), (), "src/a.py", "notes.md"),
+        (("src",), ("src/a.py", "notes.md"), (), "src/a.py notes.md", ""),
+        (("src",), (), ("notes.md",), "src/a.py", ""),
+        ((), ("src/a.py",), ("src/a.py", "notes.md"), "", "src/a.py"),
+    ],
+)
+def test_a_change_is_the_workers_only_on_evidence(scope, reported, users, workers, doubtful):
+    job = Job("a", "work", Task("a", "Mend src/a.py.", "claude", 1, 1, files=scope), Source("c", "b"))
+    work = Collected("c", uncommitted=("src/a.py", "notes.md"), users=users)
+
+    found = attribute(job, Claim(Report("done", files=reported)), work, {})
+
+    assert (list(found.workers), list(found.doubtful)) == (workers.split(), doubtful.split())
