@@ -1,5 +1,7 @@
 """What the Coordinator asks of hosts, and does when they come and go or an agent is over its limit."""
 
+from collections.abc import Container
+
 from ..plan.model import Plan
 from ..protocol import coordinator_events as e
 from ..protocol import messages as m
@@ -15,21 +17,23 @@ _LIMIT_POLL_MS = 5 * 60_000
 
 def discover(c: Coordinator) -> None:
     plan = c.s.plan
-    needs = needs_of(plan, c.s.landing and c.s.landing.host)
+    needs = needs_of(plan, c.s.landing and c.s.landing.host, set(c.s.completed))
     c.d.send(HOSTS, m.Discover(needs, plan.agents, plan.permissions is not None))
 
 
-def needs_of(plan: Plan, landing_host: str | None) -> tuple[HostNeed, ...]:
+def needs_of(plan: Plan, landing_host: str | None, completed: Container[str] = ()) -> tuple[HostNeed, ...]:
+    """A completed task cannot be edited, so what it asked for must not keep its host unfit."""
     agents: dict[str, dict[str, None]] = {}
     workspaces: dict[str, dict[str, None]] = {}
     models: set[str] = set()
     for task in plan.tasks:
         for host in task.hosts:
-            agents.setdefault(host, {}).update(dict.fromkeys(task.agents))
+            names = agents.setdefault(host, {})
             if task.workspace is not None:
                 workspaces.setdefault(host, {})[task.workspace] = None
-            if task.model:
-                models.add(host)
+            if task.id not in completed:
+                names.update(dict.fromkeys(task.agents))
+                models.update([host] if task.model else [])
     if landing_host is not None:
         agents.setdefault(landing_host, {})[plan.integration.agent] = None
     return tuple(
