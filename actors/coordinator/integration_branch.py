@@ -142,7 +142,15 @@ def _follow(c: Coordinator, landing: Landing, found: BranchState) -> None:
     elif landing.batch is not None and not waits_to_move:
         reason = f"The checks fail with the commits that someone added to {landing.branch}."
         c.emit(e.LeftOut(dict.fromkeys(landing.batch.tasks, reason)))
+    if _has_outdated_verdict(c, landing.batch):
+        c.emit(e.BatchNarrowed(0))
     move(c)
+
+
+def _has_outdated_verdict(c: Coordinator, batch: Batch | None) -> bool:
+    """The checks may have been edited while the batch waited for the branch."""
+    spec = c.s.jobs[batch.job].spec if batch is not None and batch.tasks else None
+    return spec is not None and spec.task.checks != c.s.plan.integration.checks
 
 
 def _change(landing: Landing, found: BranchState) -> e.BranchChange | None:
