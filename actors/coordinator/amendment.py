@@ -54,8 +54,9 @@ def permit(c: Coordinator) -> None:
     """Tells the rules to every job that may yet meet a dialog."""
     s = c.s
     for job in s.jobs.values():
-        unfinished = job.phase != "ended" or (not job.landing and s.tasks[job.task].commit is None)
-        if job.host is not None and job.manned and unfinished:
+        if job.host is None or not job.manned:  # A job that never began may be of a task that was removed.
+            continue
+        if job.phase != "ended" or (not job.landing and s.tasks[job.task].commit is None):
             c.tell(job, m.Permit(s.permissions))
 
 
