@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from ..errors import SegueError
 from ..plan.graph import cycles
 from ..plan.model import Plan, Task
+from ..plan.rules import needs_remote
 from ..protocol import coordinator_events as e
 from ..protocol import messages as m
 from . import landing, revival, sites, tasks
@@ -19,6 +20,7 @@ _FIXED_ONCE_BEGUN = ("after", "read_only", "workspace")
 def amend(c: Coordinator, edited: Plan) -> None:
     s = c.s
     plan = _merged(s, edited)
+    _require_a_way_for_commits(s, plan)
     old_plan, permissions = s.plan, s.permissions
     before = {id: row.task for id, row in s.tasks.items()}
     for row in s.tasks.values():
@@ -66,6 +68,20 @@ def _has_begun(s: CoordinatorState, row: TaskRow) -> bool:
 
 def _is_stopping(s: CoordinatorState, row: TaskRow) -> bool:
     return row.job is not None and s.jobs[row.job].phase == "stopping"
+
+
+def _require_a_way_for_commits(s: CoordinatorState, plan: Plan) -> None:
+    """The plan's file does not show where tasks have begun, or that integration has."""
+    if plan.remote is not None:
+        return
+    begun = {job.task: job.host for job in s.jobs.values() if job.spec is None and job.host is not None}
+    placed = tuple(
+        replace(task, hosts=(begun[task.id],)) if task.id in begun else task for task in plan.tasks
+    )
+    hosts = {host for task in placed if not task.read_only for host in task.hosts}
+    if needs_remote(replace(plan, tasks=placed)) or (s.landing is not None and hosts - {s.landing.host}):
+        problem = "Commits of this run have to cross hosts, and the edited plan names no git remote."
+        raise SegueError(problem, 'Add remote = "origin", or keep the tasks on the hosts that they had.')
 
 
 def _merged(s: CoordinatorState, edited: Plan) -> Plan:

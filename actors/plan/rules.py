@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
+from ..errors import SegueError
 from .graph import cycles, dependency_order
 from .keys import BUILT_IN_AGENTS
 from .model import HUMAN, THIS_MACHINE, Plan, Task
@@ -38,6 +39,16 @@ def check_for_local(plan: Plan) -> None:
     problems = Problems("The plan")
     _check_local(plan, problems, lambda task, key: (key,) if task else ("integrate", key))
     problems.raise_any()
+
+
+def needs_remote(plan: Plan) -> bool:
+    problems = Problems("The plan")
+    try:
+        _check_crossings(plan, problems, lambda task, key: (key,))
+        problems.raise_any()
+    except SegueError:
+        return True
+    return False
 
 
 def _check_cycles(plan: Plan, problems: Problems, at: Locate) -> None:
