@@ -146,5 +146,7 @@ class Checker:
             require(not changed, "verified", f"the read-only {task.id} changed {changed}")
             return
         require(changed or task.allow_empty, "verified", f"{task.id} changed nothing")
-        outside = forbidden(changed, scope_of(task, self.history.plan), task.protect)
+        # A verdict stands when `[regenerate]` is edited after it.
+        scope = tuple(pattern for plan in self.history.every_plan for pattern in scope_of(task, plan))
+        outside = forbidden(changed, scope, task.protect)
         require(not outside, "verified", f"{task.id} changed {', '.join(outside)}, which it may not")

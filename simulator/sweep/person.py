@@ -3,6 +3,7 @@
 from functools import partial
 from random import Random
 
+from ...actors.plan.model import Plan
 from ...actors.protocol import commands
 from ...actors.protocol.coordinator_events import QuestionOpened
 from ...actors.protocol.step import Step
@@ -10,13 +11,15 @@ from ...actors.protocol.values import COORDINATOR
 from ..driver import Driver
 from ..world.world import World
 from .checker import Checker
+from .edits import Edit, edited, servable
+from .steering import Action
 
 _DELAYS_MS = (0, 2_000, 30_000, 240_000, 900_000)
 _LOOKS_AGAIN_MS = 120_000
 
 
 class Person:
-    def __init__(self, driver: Driver, world: World, checker: Checker, seed: int) -> None:
+    def __init__(self, driver: Driver, world: World, checker: Checker, seed: int, plan: Plan) -> None:
         self.lenient = False
         """Then it approves every review, so that the run can end."""
         self._driver = driver
@@ -24,6 +27,7 @@ class Person:
         self._checker = checker
         self._history = checker.history
         self._grants = checker.grants
+        self._first_plan = plan
         self._dice = Random(f"{seed}/person")
 
     def stepped(self, step: Step) -> None:
@@ -31,14 +35,28 @@ class Person:
             if isinstance(event, QuestionOpened):
                 self._driver.timeline.after(self._dice.choice(_DELAYS_MS), partial(self._attend, event.id))
 
-    def meddle(self, command: commands.Command) -> None:
-        if isinstance(command, commands.Verify):
-            self._grants.vouched.add(command.target)
-        self._driver.steer(command)
+    def meddle(self, action: Action) -> None:
+        match action:
+            case Edit():
+                if plan := edited(self._history.plan, action, self._first_plan):
+                    self._driver.steer(commands.Amend(plan))
+            case commands.Approve(target, None):
+                self._checker.catch_up()
+                if id := self._question_about(target):
+                    self._approve(target, id)
+                else:  # It approves nothing that it has not seen.
+                    self._driver.steer(commands.Approve(target, ""))
+            case _:
+                if isinstance(action, commands.Verify):
+                    self._grants.vouched.add(action.target)
+                self._driver.steer(action)
 
     def let_go(self) -> None:
-        """Lifts its pause and its holds."""
+        """Lifts its pause and its holds, and takes back the edits that a host has turned down."""
         history = self._history
+        turned_down = any(question.kind == "host" for question, _ in history.questions.values())
+        if turned_down and (plan := servable(history.plan, self._first_plan)) != history.plan:
+            self._driver.steer(commands.Amend(plan))
         if history.paused:
             self._driver.steer(commands.Pause(False))
         for task, held in sorted(history.held.items()):
@@ -89,6 +107,13 @@ class Person:
             if (dialog := self._checker.truth.agents[terminal].dialog) is not None:
                 self._grants.requests[terminal, dialog.command] += 1
         self._driver.steer(commands.Approve(target, id))
+
+    def _question_about(self, target: str) -> str | None:
+        history = self._history
+        for id, (_, jobs) in history.questions.items():
+            if target in (id, *(history.jobs[job].task for job in jobs)):
+                return id
+        return None
 
     def _terminals(self, id: str) -> list[str]:
         terminals = self._history.terminals

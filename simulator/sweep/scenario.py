@@ -3,21 +3,20 @@
 from pathlib import Path
 
 import msgspec
-from msgspec.structs import replace
 
 from ...actors.errors import SegueError
 from ...actors.plan.model import Plan
-from ...actors.protocol.commands import Command
 from ...actors.record import Record
 from ..world.faults import Injection
 from ..world.options import Generation, Options
+from .steering import Action
 
 
 class Meddling(Record, frozen=True):
-    """A command that a person gives unasked."""
+    """A command that a person gives unasked, or an edit of the plan."""
 
     at_ms: int
-    command: Command
+    command: Action
 
 
 class Scenario(Record, frozen=True):
@@ -34,13 +33,6 @@ class Scenario(Record, frozen=True):
     meddlings: tuple[Meddling, ...] = ()
     held_back: tuple[str, ...] = ()
     """Tasks that the run starts without, for a later `Amend` to add."""
-
-
-def with_only(plan: Plan, ids: set[str]) -> Plan:
-    kept = (task for task in plan.tasks if task.id in ids)
-    return replace(
-        plan, tasks=tuple(replace(task, after=tuple(id for id in task.after if id in ids)) for task in kept)
-    )
 
 
 def save(scenario: Scenario, path: Path) -> None:

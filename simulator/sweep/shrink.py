@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from ...actors.plan.model import Plan
 from ...actors.protocol.commands import Amend
 from ..world.options import Options
-from .scenario import Scenario, with_only
+from .edits import with_only
+from .scenario import Scenario
 from .trial import Trial, Verdict
 
 Item = TypeVar("Item")

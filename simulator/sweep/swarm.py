@@ -3,15 +3,14 @@
 from collections.abc import Iterable
 from random import Random
 
-from msgspec.structs import replace
-
-from ...actors.plan.model import Check, Plan
+from ...actors.plan.model import Plan
 from ...actors.protocol import commands
 from ..world.faults import TYPICAL_RATES, rates_of
 from ..world.local.programs import can_run
 from ..world.options import Backend, Generation, Options
 from .plans import plan_for
 from .scenario import Meddling, Scenario
+from .steering import story
 
 _MINUTE_MS = 60_000
 _MEDDLING_SPAN_MS = 10 * _MINUTE_MS
@@ -19,13 +18,6 @@ _LOCAL_SHARE = 0.4
 RATE_MAX = 0.7
 UNMENDED = ("lost-socket", "ignored-hang-up")
 """An old agent still works beside its successor after these, so they strike only when named."""
-EDITS: tuple[dict[str, object], ...] = (
-    {"checks": (Check("test more", 5 * _MINUTE_MS),)},
-    {"checks": ()},
-    {"setup": (Check("install more", 5 * _MINUTE_MS),)},
-    {"objective": "Do it another way."},
-    {"review": None},
-)
 
 
 def scenario_for(
@@ -53,7 +45,7 @@ def scenario_for(
         project_setup_ms=dice.choice((None, None, None, 20_000)),
         asleep=tuple(host for host in remote if dice.random() < 0.25),
     )
-    meddlings, held_back = _meddlings(dice, plan) if faults is None and dice.random() < 0.4 else ((), ())
+    meddlings, held_back = _meddlings(dice, plan) if faults is None and dice.random() < 0.5 else ((), ())
     return Scenario(
         plan,
         seed,
@@ -67,33 +59,19 @@ def scenario_for(
     )
 
 
-def edited(plan: Plan, id: str, edit: dict[str, object]) -> Plan:
-    return replace(plan, tasks=tuple(replace(task, **edit) if task.id == id else task for task in plan.tasks))
-
-
 def _meddlings(dice: Random, plan: Plan) -> tuple[tuple[Meddling, ...], tuple[str, ...]]:
     meddlings: list[Meddling] = []
     held_back: tuple[str, ...] = ()
-    for _ in range(dice.randint(1, 8)):
-        task, at_ms = dice.choice(plan.tasks).id, dice.randrange(_MEDDLING_SPAN_MS) // dice.choice((1, 4))
-        choices: list[tuple[commands.Command, ...]] = [
-            (commands.Pause(), commands.Pause(False)),
-            (commands.Hold(task), commands.Hold(task, False)),
-            (commands.Hold(task), commands.Verify(task)),
-            (commands.Cancel(task), commands.Retry(task)),
-            (commands.Cancel(task), commands.Verify(task)),
-            (commands.Cancel(task),),
-            (commands.Cancel(), commands.Retry()),
-            (commands.Say(task, "Mind the tests."),),
-            (commands.Retry(),),
-            (commands.Verify(task),),
-            (commands.Integrate(),),
-            (commands.Amend(plan),),
-            (commands.Amend(edited(plan, task, dice.choice(EDITS))),),
-        ]
-        for command in dice.choice(choices):
-            meddlings.append(Meddling(at_ms, command))
+    for _ in range(dice.randint(1, 12)):
+        task, at_ms = (
+            dice.choice(plan.tasks).id,
+            dice.randrange(_MEDDLING_SPAN_MS) // dice.choice((1, 4, 100)),
+        )
+        if len(plan.tasks) > 1 and dice.random() < 0.05:
+            meddlings.append(Meddling(at_ms, commands.Amend(plan)))
+            held_back = (task,)
+            continue
+        for action in story(dice, task):
+            meddlings.append(Meddling(at_ms, action))
             at_ms += dice.choice((0, 500, 20_000, 120_000))
-            if command == commands.Amend(plan) and len(plan.tasks) > 1:
-                held_back = (task,)
     return tuple(meddlings), held_back

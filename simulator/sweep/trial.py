@@ -7,7 +7,6 @@ from io import BytesIO
 from typing import NamedTuple
 
 from ...actors.engine.replay import first_divergence
-from ...actors.protocol.commands import Command
 from ...actors.trace.codec import Decoder
 from ..driver import Driver
 from ..setting import header_for
@@ -17,9 +16,11 @@ from ..world.faults import Injection
 from ..world.world import World
 from .branch_meddler import BranchMeddler
 from .checker import Checker
+from .edits import with_only
 from .mishaps import Mishaps
 from .person import Person
-from .scenario import Scenario, with_only
+from .scenario import Scenario
+from .steering import Action
 from .violation import Violation, require
 
 _RESUMES_MAX = 5
@@ -50,7 +51,7 @@ class Trial:
         header = header_for(first, self.world, self.timeline, s.seed)
         self.driver = Driver(header, self.world, self.timeline, s.seed, s.jitter_ms)
         self.checker = Checker(self.world, self.driver)
-        self.person = Person(self.driver, self.world, self.checker, s.seed)
+        self.person = Person(self.driver, self.world, self.checker, s.seed, s.plan)
         self.mishaps = Mishaps(self.driver, self.world, self.checker)
         self.driver.on_step += [self.checker.stepped, self.person.stepped, self.mishaps.stepped]
         self.branch_meddler = BranchMeddler(self.driver, self.world)
@@ -94,7 +95,7 @@ class Trial:
         divergence = first_divergence(self.driver.header, Decoder("the trace").steps(lines))
         require(divergence is None, "replay", f"step {divergence and divergence.recorded.seq} differs")
 
-    def _meddle(self, command: Command) -> None:
+    def _meddle(self, command: Action) -> None:
         self._meddlings_left -= 1
         self.person.meddle(command)
 

@@ -1,37 +1,21 @@
 """Hypothesis picks the plan, the faults, the crashes and a person's commands. The checker does the rest."""
 
 from random import Random
+from typing import get_args
 
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from segue.actors.protocol import commands
+from segue.actors.protocol.commands import Command
+from segue.simulator.sweep.edits import EDITS, Edit
 from segue.simulator.sweep.plans import plan_for
 from segue.simulator.sweep.scenario import Scenario
-from segue.simulator.sweep.swarm import EDITS, UNMENDED, edited
+from segue.simulator.sweep.steering import STORIES
+from segue.simulator.sweep.swarm import UNMENDED
 from segue.simulator.sweep.trial import Trial
 from segue.simulator.world.faults import FAULTS, rates_of
 from segue.simulator.world.options import Options
 from support.profiles import scaled
-
-ON_A_TASK = (
-    commands.Cancel,
-    commands.Retry,
-    commands.Hold,
-    commands.Verify,
-    commands.Approve,
-    lambda task: commands.Hold(task, False),
-    lambda task: commands.Deny(task),
-    lambda task: commands.Say(task, "Mind the tests."),
-    lambda task: commands.Answer(task, "The first way."),
-)
-ON_THE_RUN = (
-    commands.Pause(),
-    commands.Pause(False),
-    commands.Cancel(),
-    commands.Retry(),
-    commands.Integrate(),
-)
 
 
 class Run(RuleBasedStateMachine):
@@ -57,19 +41,20 @@ class Run(RuleBasedStateMachine):
         timeline = self.trial.timeline
         timeline.run(lambda: False, timeline.now_ms + length_ms)
 
-    @rule(command=st.sampled_from(ON_A_TASK), number=st.integers(0, 10))
-    def a_person_steers_a_task(self, command, number):
-        tasks = self.trial.scenario.plan.tasks
-        self.trial.person.meddle(command(tasks[number % len(tasks)].id))
+    def task(self, number):
+        tasks = self.trial.checker.history.plan.tasks
+        return tasks[number % len(tasks)].id
 
-    @rule(edit=st.sampled_from(EDITS), number=st.integers(0, 10))
-    def a_person_edits_the_plan(self, edit, number):
-        plan = self.trial.scenario.plan
-        self.trial.person.meddle(commands.Amend(edited(plan, plan.tasks[number % len(plan.tasks)].id, edit)))
+    @rule(command=st.sampled_from(get_args(Command)), number=st.integers(0, 10), seed=st.integers(0, 50))
+    def a_person_steers(self, command, number, seed):
+        dice = Random(seed)
+        story = dice.choice(STORIES[command](dice, self.task(number)))
+        for action in story[: dice.randint(1, len(story))]:
+            self.trial.person.meddle(action)
 
-    @rule(command=st.sampled_from(ON_THE_RUN))
-    def a_person_steers_the_run(self, command):
-        self.trial.person.meddle(command)
+    @rule(name=st.sampled_from(list(EDITS)), number=st.integers(0, 10), seed=st.integers(0, 50))
+    def a_person_edits_the_plan(self, name, number, seed):
+        self.trial.person.meddle(Edit(name, self.task(number), seed))
 
     @precondition(lambda self: self.trial.driver.running)
     @rule(down_ms=st.sampled_from([0, 2_000, 600_000]), lose_bytes=st.integers(0, 3000))
