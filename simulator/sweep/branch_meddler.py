@@ -3,7 +3,8 @@
 from functools import partial
 
 from ...actors.plan import layout
-from ...actors.protocol.coordinator_events import BatchLanded, BatchTried
+from ...actors.plan.model import THIS_MACHINE
+from ...actors.protocol.coordinator_events import BatchLanded, BatchTried, IntegrationBegun
 from ...actors.protocol.step import Step
 from ..driver import Driver
 from ..world.contents import BROKEN
@@ -25,10 +26,13 @@ class BranchMeddler:
         self._driver = driver
         self._world = world
         self._branch = layout.integration_branch(driver.header.setting.run)
+        self._host = THIS_MACHINE
         self._made = 0
 
     def stepped(self, step: Step) -> None:
         for event in step.events:
+            if isinstance(event, IntegrationBegun):
+                self._host = event.host
             if isinstance(event, BatchLanded):
                 lost = [commit for commit in self.commits if not self._is_on_a_branch(commit)]
                 require(not lost, "consent", f"a person's commits are on no branch: {lost}")
@@ -37,13 +41,13 @@ class BranchMeddler:
                 self._driver.timeline.after(delay_ms, partial(self.do, DEEDS[deed]))
 
     def do(self, deed: str) -> None:
-        git, landing = self._git, self._driver.ledger.coordinator.landing
+        git, integration = self._git, self._driver.summary.integration
         if git.worktree(_FOLDER) is not None or git.tip(self._branch) is None:
             return
         if deed == "delete":
             del git.branches[self._branch]
-        elif deed == "undo" and landing and landing.head:
-            git.branches[self._branch] = landing.head.commit
+        elif deed == "undo" and integration and integration.commit:
+            git.branches[self._branch] = integration.commit
         elif deed in ("rewind", "rewrite"):
             git.branches[self._branch] = self._world.base
         self.commits = [commit for commit in self.commits if self._is_on_a_branch(commit)]
@@ -64,8 +68,7 @@ class BranchMeddler:
 
     @property
     def _git(self) -> ModelRepository:
-        landing = self._driver.ledger.coordinator.landing
-        return self._world.git(landing.host) if landing else self._world.git()
+        return self._world.git(self._host)
 
     def _is_on_a_branch(self, commit: str) -> bool:
         return any(self._git.is_ancestor(commit, tip) for tip in self._git.branches.values())

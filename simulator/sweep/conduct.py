@@ -35,6 +35,7 @@ class Conduct:
         self._history = history
         self._grants = grants
         self._diffs = diffs
+        self._landed: set[str] = set()
 
     def check(self, fact: facts.Fact) -> None:
         """Before the fact is learnt."""
@@ -107,8 +108,9 @@ class Conduct:
         if not fact.branch.startswith(layout.branch(self._run, "")):
             named = any(task.workspace is not None for task in history.tasks.values())
             require(named, "consent", f"segue moved {fact.branch}, which is not its own")
-        if fact.branch != layout.integration_branch(self._run):
+        if fact.branch != layout.integration_branch(self._run) or fact.new in self._landed:
             return
+        self._landed.add(fact.new)  # It may be put back later, though the checks have been edited.
         missing = [
             [
                 check.run

@@ -27,6 +27,8 @@ _RESUMES_MAX = 5
 _TIDY_GAP_MS = 5 * 60_000
 _SETTLE_MS = DAY_MS // 2
 _SETTLE_MS_PER_TASK = 30 * 60_000
+_SETTLE_STEPS, _SETTLE_STEPS_PER_TASK = 10_000, 1_000
+"""A run that spins is stopped long before its time is up."""
 
 
 class Verdict(NamedTuple):
@@ -85,8 +87,11 @@ class Trial:
         self.world.heal()
         self.person.lenient = True
         self._tidy()
-        patience_ms = _SETTLE_MS + len(self.scenario.plan.tasks) * _SETTLE_MS_PER_TASK
-        settled = self.timeline.run(self._is_done, self.timeline.now_ms + patience_ms)
+        tasks, driver = len(self.scenario.plan.tasks), self.driver
+        due_ms = self.timeline.now_ms + _SETTLE_MS + tasks * _SETTLE_MS_PER_TASK
+        last_step = driver.ledger.seq + _SETTLE_STEPS + tasks * _SETTLE_STEPS_PER_TASK
+        ended = self.timeline.run(lambda: driver.ledger.seq > last_step or self._is_done(), due_ms)
+        settled = ended and driver.ledger.seq <= last_step
         stuck = [f"{task.id} is {task.status}" for task in self.driver.summary.tasks if task.commit is None]
         require(settled, "settles", ", ".join(stuck) or "the integration never ended")
         self.checker.check_settled()
