@@ -7,7 +7,7 @@ from ..protocol.sessions import Launch
 from ..screens.launch import launch_line
 from ..screens.programs import PROGRAMS
 from ..screens.reading import LaunchLine
-from .local_scripts import terminal_scripts
+from .local_scripts import BIRTH, terminal_scripts
 
 PROMPT = "{prompt}"
 COLS, ROWS = 160, 50
@@ -32,6 +32,7 @@ def launch_script(launch: Launch, tmux: str, socket: str, folder: str) -> str:
     start = "\n".join(
         (
             f"(umask 077; echo $$ >{quote(folder)}/pid)",
+            f'{BIRTH}(umask 077; echo "$PPID $$ $(birth $$)" >{quote(folder)}/process)',
             f"cd {quote(launch.path)} || exit",
             f"unset {' '.join(_INHERITED)}",
             *(f"export {quote(f'{name}={value}')}" for name, value in environment.items()),
@@ -52,6 +53,8 @@ def launch_script(launch: Launch, tmux: str, socket: str, folder: str) -> str:
         (
             "set -e",
             f"{server} has-session -t {quote('=' + launch.token)} 2>/dev/null && exit",
+            # This launch may have been made before, on a server that is out of reach now.
+            f"[ ! -e {quote(folder)}/process ] || /bin/sh {quote(folder)}/close </dev/null 2>/dev/null || :",
             f"[ -d {quote(launch.path)} ] || {{ echo 'The workspace folder is missing.' >&2; exit 1; }}",
             f"(umask 077; mkdir -p {quote(folder)}; rm -f {quote(folder)}/ended",
             *(f"printf %s {quote(text)} >{quote(path)}" for path, text in files.items()),

@@ -63,13 +63,30 @@ _PRESS = """\
 : >hooks
 while tmux send-keys -t "=$name:" -- "$1" || exit; shift; [ $# -gt 0 ]; do sleep 0.15; done
 """
-# A program that ignores the hang-up must not live on beside its successor.
-_CLOSE = """\
-pane=$(tmux list-panes -t "=$name:" -F '#{pane_dead} #{pane_pid}') || exit
-tmux kill-session -t "=$name:" || exit
-case $pane in 0\\ *) ;; *) exit 0 ;; esac
-for _ in 1 2 3 4 5 6 7 8 9 10; do kill -0 "-${pane#0 }" 2>/dev/null || exit 0; sleep 0.1; done
-kill -9 "-${pane#0 }" 2>/dev/null || :
+# Process ids are used again, so an agent is known by its id and its time of birth together.
+BIRTH = """\
+birth() {
+  if [ -e /proc/self/stat ]; then
+    ticks=$(sed 's/.*) //' "/proc/$1/stat" | cut -d' ' -f20) && [ -n "$ticks" ] &&
+      echo "$ticks" $(cat /proc/sys/kernel/random/boot_id)
+  else echo $(LC_ALL=C TZ=UTC0 ps -o lstart= -p "$1"); fi 2>/dev/null
+}
+"""
+# No agent may live on beside its successor: not one that ignores the hang-up, nor one that tmux has lost.
+_CLOSE = f"""\
+{BIRTH}status=0
+if pane=$(tmux list-panes -t "=$name:" -F '#{{pane_dead}} #{{pane_pid}}'); then
+  tmux kill-session -t "=$name:" || exit
+  case $pane in 0\\ *) group=${{pane#0 }} ;; *) exit 0 ;; esac
+else
+  status=$?
+  {{ read -r group agent born <process; }} 2>/dev/null || exit "$status"
+  [ -n "$born" ] && [ "$(birth "$agent")" = "$born" ] || exit "$status"
+  kill -HUP "-$group" 2>/dev/null
+fi
+for _ in 1 2 3 4 5 6 7 8 9 10; do kill -0 "-$group" 2>/dev/null || exit "$status"; sleep 0.1; done
+kill -9 "-$group" 2>/dev/null
+exit "$status"
 """
 
 

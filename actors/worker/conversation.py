@@ -112,8 +112,12 @@ def lost(w: Worker, failure: Failure) -> None:
     fault = (
         Fault("exited", "The agent's terminal keeps being lost.", failure.detail, "lost") if spent else None
     )
-    w.emit(e.AgentLeaving("lost", fault=fault, free=True))
-    launch.gone(w)
+    leaving = e.AgentLeaving("lost", fault=fault, free=True)
+    if w.can("named_launch"):  # The agent may have outlived its terminal, and its name still leads to it.
+        launch.dismiss(w, leaving)
+    else:
+        w.emit(leaving)
+        launch.gone(w)
 
 
 def _scroll(w: Worker, _: int) -> Call:

@@ -16,8 +16,6 @@ _MINUTE_MS = 60_000
 _MEDDLING_SPAN_MS = 10 * _MINUTE_MS
 _LOCAL_SHARE = 0.4
 RATE_MAX = 0.7
-UNMENDED = ("lost-socket", "ignored-hang-up")
-"""An old agent still works beside its successor after these, so they strike only when named."""
 
 
 def scenario_for(
@@ -35,7 +33,7 @@ def scenario_for(
     plan = plan or plan_for(dice, backend)
     if faults is None:
         share = dice.choice((0.1, 0.25, 0.5))
-        names = [name for name in TYPICAL_RATES if dice.random() < share and name not in UNMENDED]
+        names = [name for name in TYPICAL_RATES if dice.random() < share]
     else:
         names = list(rates_of(faults))
     rates = {name: min(TYPICAL_RATES[name] * dice.choice((0.5, 1, 2, 4)), RATE_MAX) for name in names}

@@ -24,6 +24,7 @@ from support.world import plan_of
 
 REPORT = "SUPERSET_WORKER_DONE\ntask: a\nsummary: Did it."
 NUMBERS = "\n".join(map(str, range(1, 301)))
+LOSSES = [("lose_socket", "plain"), ("lose_socket", "stubborn"), ("kill_server", "stubborn")]
 AGENT = f"""\
 [ "$1" = stubborn ] && trap '' HUP
 echo $$ >>agents; echo ready
@@ -268,6 +269,30 @@ def test_only_an_agent_that_ignores_the_hang_up_outlives_a_dead_server(rig):
     rig.until(lambda: len(rig.living()) == 1)
     assert all(is_out_of_reach(rig, terminal) for terminal in terminals)
     assert rig.ask(s.Hints("")) == {}
+
+
+@pytest.mark.parametrize(("fault", "kind"), LOSSES)
+def test_closing_ends_an_agent_that_tmux_has_lost_and_no_other(rig, fault, kind):
+    terminal, _ = rig.start(kind=kind), rig.start("u", kind)
+    getattr(rig, fault)()
+    spared = rig.living()[1:]
+
+    assert is_gone(rig.ask(s.CloseTerminal(terminal)))
+
+    rig.until(lambda: rig.living() == spared)
+    assert len(spared) == 1
+
+
+@pytest.mark.parametrize(("fault", "kind"), LOSSES)
+def test_a_launch_that_is_made_again_ends_the_agent_that_tmux_has_lost(rig, fault, kind):
+    rig.start(kind=kind)
+    getattr(rig, fault)()
+    (old,) = rig.living()
+
+    rig.start()
+
+    assert old not in rig.living()
+    assert len(rig.living()) == 1
 
 
 def test_after_a_reboot_the_same_launch_starts_afresh(rig):

@@ -22,6 +22,7 @@ class LaunchScript(NamedTuple):
     paste_delay_ms: int
     reaches_back: bool
     """Its `read` takes all the rows once a report has scrolled off the screen."""
+    closes_earlier_try: bool
 
 
 def read_launch_script(script: str) -> LaunchScript:
@@ -37,6 +38,7 @@ def read_launch_script(script: str) -> LaunchScript:
         files["prompt"],
         round(float(_PASTE_DELAY.findall(files["type"])[0]) * 1000),
         "SUPERSET_WORKER_" in files["read"],
+        "/close" in script.partition("printf %s")[0],
     )
 
 

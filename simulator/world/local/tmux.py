@@ -100,6 +100,8 @@ class Tmux:
         script = read_launch_script(text)
         if (old := self._folders.get(script.session)) and not self._refusal(old):
             return _OK
+        if old and script.closes_earlier_try:
+            old.kill("closed")
         if not self._is_folder(script.workspace):
             return Output(1, stderr="The workspace folder is missing.\n")
         pane = Pane(self._stage, script, self._changed)
@@ -147,15 +149,15 @@ class Tmux:
             reply(_OK)
 
     def _close(self, pane: Pane, reply: Reply) -> None:
-        if refusal := self._refusal(pane):
-            reply(refusal)
-            return
-        self._stage.facts.append(facts.TerminalClosed(self._stage.now_ms, pane.task, pane.id))
-        pane.dispose("closed")
+        """It ends the agent by its process, also when tmux no longer knows of it."""
+        refusal = self._refusal(pane)
+        if pane.has_process or not refusal:
+            self._stage.facts.append(facts.TerminalClosed(self._stage.now_ms, pane.task, pane.id))
+            pane.dispose("closed")
 
         def finish() -> None:
             pane.kill("closed")
-            reply(_OK)
+            reply(refusal or _OK)
 
         self._stage.schedule.after(_KILL_AFTER_MS if pane.has_process else 0, finish)
 

@@ -113,6 +113,17 @@ def test_closing_ends_an_agent_that_ignores_the_hang_up(tmux):
     assert tmux.ask(s.Hints("")) == {}
 
 
+def test_closing_spares_a_stranger_that_has_got_the_agents_process_id(tmux):
+    terminal = tmux.launch("echo bye")
+    tmux.last_screen(terminal)
+    tmux.ask(s.CloseTerminal(terminal))
+    (record,) = tmux.folder.rglob("process")
+    with subprocess.Popen(("cat",), stdin=subprocess.PIPE, start_new_session=True) as stranger:
+        record.write_text(f"{stranger.pid} {stranger.pid} 1{record.read_text().split(' ', 2)[2]}")
+        assert tmux.ask(s.CloseTerminal(terminal)).kind == "gone"
+    assert stranger.returncode == 0
+
+
 @pytest.mark.parametrize(("trusted", "shown"), [(True, "true"), (False, "unset")])
 def test_gemini_trusts_only_a_workspace_that_segue_made(tmux, trusted, shown):
     terminal = tmux.launch('echo "${GEMINI_CLI_TRUST_WORKSPACE-unset}"', like="gemini", trusted=trusted)

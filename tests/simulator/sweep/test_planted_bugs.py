@@ -248,6 +248,19 @@ def take_a_missing_server_for_a_passing_trouble(patch):
     patch.setattr(local, "_GONE", re.compile("can't find"))
 
 
+def leave_a_lost_agent_running(patch):
+    dismiss = launch.dismiss
+
+    def trusting(w, leaving):
+        if leaving.why == "lost":
+            w.emit(leaving)
+            launch.gone(w)
+        else:
+            dismiss(w, leaving)
+
+    patch.setattr(launch, "dismiss", trusting)
+
+
 CRASHES = ("crash", "torn-trace")
 BUGS = [
     (skip_the_checks, "verified", ()),
@@ -282,6 +295,7 @@ LOCAL_BUGS = [
     (take_a_dead_pane_for_a_live_one, "fair", ("agent-crash",)),
     (give_a_repeated_launch_a_new_name, "one-agent", ("lost-reply",)),
     (take_a_missing_server_for_a_passing_trouble, "settles", ("reboot",)),
+    (leave_a_lost_agent_running, "one-agent", ("dead-server", "ignored-hang-up")),
 ]
 
 

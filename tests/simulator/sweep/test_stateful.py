@@ -11,7 +11,6 @@ from segue.simulator.sweep.edits import EDITS, Edit
 from segue.simulator.sweep.plans import plan_for
 from segue.simulator.sweep.scenario import Scenario
 from segue.simulator.sweep.steering import STORIES
-from segue.simulator.sweep.swarm import UNMENDED
 from segue.simulator.sweep.trial import Trial
 from segue.simulator.world.faults import FAULTS, rates_of
 from segue.simulator.world.options import Options
@@ -25,7 +24,7 @@ class Run(RuleBasedStateMachine):
         seed=st.integers(0, 10**6),
         backend=st.sampled_from(["superset", "local"]),
         generation=st.sampled_from(["basic", "full"]),
-        faults=st.sets(st.sampled_from([name for name in FAULTS if name not in UNMENDED]), max_size=12),
+        faults=st.sets(st.sampled_from(list(FAULTS)), max_size=12),
         jitter_ms=st.sampled_from([0, 50, 3000]),
     )
     def start(self, seed, backend, generation, faults, jitter_ms):
