@@ -115,7 +115,7 @@ class WorkerState(msgspec.Struct):
     commit: str = ""
     files: tuple[str, ...] = ()
     collections: int = 0
-    attributed: tuple[str, ...] = ()
+    attributed: tuple[str, ...] | None = None
     owners: dict[str, bool] = {}
     saved: tuple[Saved, ...] = ()
     audited: bool = True

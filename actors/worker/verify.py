@@ -94,7 +94,7 @@ def _regenerated(w: Worker, ran: git.Ran) -> None:
 def _collection(w: Worker, message: str | None, tidy: bool = False) -> Call:
     s, task = w.s, w.s.job.task
     scope = judging.scope_of(s.job)
-    only = s.attributed if _is_users(w) else None
+    only = (s.attributed or ()) if _is_users(w) else None
     return w.place, git.Collect(s.start, message, s.branch, scope, task.protect, s.job.conflicts, tidy, only)
 
 
@@ -146,7 +146,7 @@ def _collect(w: Worker, _: int) -> Call:
 
 def _collected(w: Worker, work: git.Collected) -> None:
     s = w.s
-    if _is_users(w):
+    if s.attributed is not None:
         work = attribution.workers_part(work, s.attributed, s.owners)
     fault = judging.fault_in_work(s.job, s.branch, work)
     if fault and s.job.task.read_only and s.job.task.workspace is not None:
@@ -188,7 +188,8 @@ def _edited(w: Worker, work: git.Collected, fault: Fault) -> None:
 
 def _in_scratch(w: Worker) -> bool:
     task = w.s.job.task
-    return bool(task.checks) and w.s.job.manned and (task.verify == "clean" or w.s.soiled or not w.s.made)
+    users = w.s.attributed is not None or (task.read_only and not w.s.made)
+    return bool(task.checks) and w.s.job.manned and (task.verify == "clean" or w.s.soiled or users)
 
 
 def checks_place(w: Worker) -> git.Place:
