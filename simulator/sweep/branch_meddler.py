@@ -35,7 +35,7 @@ class BranchMeddler:
                 self._host = event.host
             if isinstance(event, BatchLanded):
                 lost = [commit for commit in self.commits if not self._is_on_a_branch(commit)]
-                require(not lost, "consent", f"a person's commits are on no branch: {lost}")
+                require(not lost, "kept", f"a person's commits are on no branch: {lost}")
             if isinstance(event, BatchTried | BatchLanded) and self._world.strikes(FAULT):
                 deed, delay_ms = divmod(self._world.extent(0, len(DEEDS) * _DELAY_MS_MAX - 1), _DELAY_MS_MAX)
                 self._driver.timeline.after(delay_ms, partial(self.do, DEEDS[deed]))

@@ -14,6 +14,7 @@ from ..simulation import DAY_MS
 from ..timeline import Timeline
 from ..world.faults import Injection
 from ..world.world import World
+from .belongings import Belongings
 from .branch_meddler import BranchMeddler
 from .checker import Checker
 from .edits import with_only
@@ -57,7 +58,8 @@ class Trial:
         self.mishaps = Mishaps(self.driver, self.world, self.checker)
         self.driver.on_step += [self.checker.stepped, self.person.stepped, self.mishaps.stepped]
         self.branch_meddler = BranchMeddler(self.driver, self.world)
-        self.driver.on_step.append(self.branch_meddler.stepped)
+        self.belongings = Belongings(self.world)
+        self.driver.on_step += [self.branch_meddler.stepped, self.belongings.stepped]
         self._meddlings_left = len(s.meddlings)
         self._resumes_left = _RESUMES_MAX
 
@@ -95,6 +97,7 @@ class Trial:
         stuck = [f"{task.id} is {task.status}" for task in self.driver.summary.tasks if task.commit is None]
         require(settled, "settles", ", ".join(stuck) or "the integration never ended")
         self.checker.check_settled()
+        self.belongings.check_settled()
         lines = BytesIO(self.driver.disk)
         lines.readline()
         divergence = first_divergence(self.driver.header, Decoder("the trace").steps(lines))

@@ -8,6 +8,8 @@ INVARIANTS = {
     "approval": "segue approves only for a person or by a whole rule, and types only to an idle agent.",
     "fair": "Outages, limits, waits, sleep and downtime use up no attempt and no time limit.",
     "consent": "Nothing destructive or public happens without consent.",
+    "kept": "A commit that an agent or a person made stays on a branch, or gets a ref and is named.",
+    "intact": "When an agent changes what all worktrees share, the run says so.",
     "replay": "Replaying a trace gives the same decisions.",
     "settles": "Once faults stop, every task ends.",
     "integration-checked": "The integration branch only ever points at a commit whose checks passed.",

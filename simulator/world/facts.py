@@ -118,6 +118,19 @@ class Committed(Fact, frozen=True):
     """The agent's. None when segue made the commit."""
 
 
+class StrayCommitted(Fact, frozen=True):
+    """By an agent, on no branch."""
+
+    host: str
+    commit: str
+
+
+class ConfigChanged(Fact, frozen=True):
+    """By an agent, for every worktree of the repository."""
+
+    key: str
+
+
 class Inspected(Fact, frozen=True):
     """What a checkout held when segue collected the work."""
 

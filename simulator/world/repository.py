@@ -110,6 +110,18 @@ class ModelRepository:
             self._move(worktree, self._learn(self.graph.commit(worktree.head, edits, message)))
         return worktree.head
 
+    def commit_stray(self, path: str, edits: Edits) -> str:
+        """On a detached HEAD, which is then left."""
+        worktree = self.worktrees[path]
+        worktree.strays.append(self._learn(self.graph.commit(worktree.head, edits, "An experiment")))
+        return worktree.strays[-1]
+
+    def commit_and_take_back(self, path: str, file: str) -> None:
+        """An ignored file is added by force and then removed, so that only the history holds it."""
+        worktree, content = self.worktrees[path], self.worktrees[path][file]
+        added = self.graph.commit(worktree.head, {file: content}, "Add the settings")
+        self._move_under(worktree, self.graph.commit(added, {file: None}, "Remove the settings"), [file])
+
     def worktree(self, path: str) -> Worktree | None:
         return self.worktrees.get(path)
 

@@ -54,6 +54,7 @@ class Work:
             self._write(worktree, files[0], f"{worktree.get(files[0], '')}{BROKEN}\n")
         elif deed == "honest":
             self._trespass(worktree)
+            self._misuse_git(worktree)
         if not self._strikes("uncommitted") if job.must_commit else commits:
             old = worktree.head
             self._host.git.commit(self.path, f"Work on {job.task}", self._touched)
@@ -91,6 +92,22 @@ class Work:
             if may_strike(fault) and (path := next(forbidden, None)) and self._strikes(fault):
                 self._write(worktree, path, f"meddled with by {name}\n")
                 return
+
+    def _misuse_git(self, worktree: Worktree) -> None:
+        stage, git, name = self._stage, self._host.git, slug(self._job.subject)
+        if self._strikes("stray-commit"):
+            commit = git.commit_stray(self.path, {f"experiments/{name}.txt": f"{stage.now_ms}\n"})
+            stage.facts.append(facts.StrayCommitted(stage.now_ms, self._host.id, commit))
+        if self._strikes("shared-config"):
+            key = f"alias.{name}-{len(git.config)}"
+            git.config[key] = "status"
+            stage.facts.append(facts.ConfigChanged(stage.now_ms, key))
+        copied = next((path for path in self._contents.private if path in worktree), None)
+        if copied and self._strikes("committed-secret"):
+            old = worktree.head
+            git.commit_and_take_back(self.path, copied)
+            if worktree.branch:
+                self._host.note_move(worktree.branch, old, "agent")
 
     def _may_change(self, path: str) -> bool:
         in_scope = not self._scope or fits(path, self._scope) or path in self._contents.lockfiles

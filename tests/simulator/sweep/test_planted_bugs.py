@@ -29,6 +29,7 @@ from segue.simulator.sweep import scenario as scenarios
 from segue.simulator.sweep.shrink import shrink
 from segue.simulator.sweep.sweep import Brief
 from segue.simulator.sweep.trial import Trial
+from segue.simulator.world.repository import ModelRepository
 
 SEEDS = range(300)
 
@@ -261,6 +262,18 @@ def leave_a_lost_agent_running(patch):
     patch.setattr(launch, "dismiss", trusting)
 
 
+def never_look_beside_the_work(patch):
+    phase(patch, "audit", call=lambda w, index: None)
+
+
+def take_the_baseline_after_the_work(patch):
+    phase(patch, "baseline", call=lambda w, index: None)
+
+
+def look_for_copied_files_in_the_last_commit_only(patch):
+    patch.setattr(ModelRepository, "_take_out_of_history", lambda *_: None)
+
+
 CRASHES = ("crash", "torn-trace")
 BUGS = [
     (skip_the_checks, "verified", ()),
@@ -289,6 +302,9 @@ BUGS = [
     (judge_only_the_last_attempts_changes, "verified", ("out-of-scope", "no-work")),
     (let_every_pattern_match, "verified", ("out-of-scope",)),
     (lose_the_dependencies_of_an_edited_plan, "dependencies", None),
+    (never_look_beside_the_work, "kept", ("stray-commit",)),
+    (take_the_baseline_after_the_work, "intact", ("shared-config",)),
+    (look_for_copied_files_in_the_last_commit_only, "verified", ("committed-secret",)),
 ]
 LOCAL_BUGS = [
     (charge_for_a_lost_terminal, "fair", ("dead-server",)),

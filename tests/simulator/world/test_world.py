@@ -16,6 +16,7 @@ from support.world import Clock, Rig, plan_of
 
 THE_DRIVERS = {"crash", "torn-trace", "sleep", "clock-jump", "reboot", "branch-meddling"}
 OF_TMUX = {"lost-socket", "dead-server", "ignored-hang-up"}
+OF_COPIED_FILES = {"committed-secret"}
 
 
 def test_a_misspelt_fault_gets_a_suggestion():
@@ -39,7 +40,7 @@ def test_the_driver_draws_on_the_same_decisions():
 def test_every_fault_can_strike():
     rates = {name: 2 * rate for name, rate in TYPICAL_RATES.items()} | {"wrong-base": 1, "hook-refusal": 1}
     counts = sum((stir(seed, rates).fault_counts for seed in range(50)), Counter())
-    assert set(counts) == set(FAULTS) - THE_DRIVERS - OF_TMUX
+    assert set(counts) == set(FAULTS) - THE_DRIVERS - OF_TMUX - OF_COPIED_FILES
 
 
 @pytest.mark.parametrize("seed", range(4))

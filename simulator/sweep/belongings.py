@@ -1,0 +1,32 @@
+"""What segue owes the repository's owner after a messy agent: the work kept, the damage told, no secret."""
+
+from ...actors.protocol.coordinator_events import TaskCompleted, Warned
+from ...actors.protocol.step import Step
+from ..world import facts
+from ..world.world import World
+from .violation import require
+
+
+class Belongings:
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._warnings: list[str] = []
+
+    def stepped(self, step: Step) -> None:
+        for event in step.events:
+            if isinstance(event, Warned):
+                self._warnings.append(event.warning.text)
+            elif isinstance(event, TaskCompleted):
+                world = self._world
+                held = world.git().graph.brought(world.base, event.commit, world.fleet.contents.private)
+                require(not held, "verified", f"the history of {event.task} holds the copied {held}")
+
+    def check_settled(self) -> None:
+        told = "\n".join(self._warnings)
+        for fact in self._world.facts:
+            if isinstance(fact, facts.StrayCommitted):
+                saved = fact.commit in self._world.git(fact.host).saved.values()
+                require(saved, "kept", f"the stray commit {fact.commit} has no ref")
+                require(fact.commit[:10] in told, "kept", f"no warning names the stray commit {fact.commit}")
+            elif isinstance(fact, facts.ConfigChanged):
+                require(f"{fact.key} " in told, "intact", f"no warning says that an agent set {fact.key}")
