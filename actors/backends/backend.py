@@ -2,6 +2,7 @@
 
 from typing import Protocol, TypeVar
 
+from ..policy.masking import Secrets
 from ..protocol.effects import Exec
 from ..protocol.failure import Failure
 from ..protocol.sessions import Feature, Output, Request
@@ -16,3 +17,7 @@ class Backend(Protocol):
     def call(self, ticket: str, request: Request[object], features: tuple[Feature, ...]) -> Exec: ...
 
     def parse(self, request: Request[Reply], output: Output) -> Reply | Failure: ...
+
+    def masked(self, call: Exec, output: Output, secrets: Secrets) -> Output:
+        """The output without its secrets, which `parse` still reads as the same reply."""
+        ...

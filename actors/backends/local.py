@@ -7,6 +7,7 @@ and when the agent exits no shell is left to type into: the pane stays, dead, wi
 import re
 from typing import TypeVar, cast
 
+from ..policy.masking import Secrets
 from ..protocol import sessions as s
 from ..protocol.effects import Exec
 from ..protocol.failure import Failure
@@ -72,6 +73,14 @@ class LocalBackend:
     def parse(self, request: s.Request[Reply], output: s.Output) -> Reply | Failure:
         return cast("Reply | Failure", _reply(request, output))
 
+    def masked(self, call: Exec, output: s.Output, secrets: Secrets) -> s.Output:
+        stdout = output.stdout
+        if (call.stream or "").startswith("screen:"):
+            stdout = _masked_screen(stdout, secrets)
+        elif call.stream != "hints":
+            stdout = secrets.mask(stdout)
+        return s.Output(output.exit, stdout, secrets.mask(output.stderr))
+
     def attach_argv(self, terminal: str) -> tuple[str, ...]:
         return self.tmux, "-S", self.socket, "attach-session", "-t", f"={terminal}"
 
@@ -118,3 +127,10 @@ def _screen(name: str, stdout: str) -> s.Screen | Failure:
         return Failure("unknown", "tmux gave a screen that was cut short.")
     reading, _, hooks = extra.partition("\n")
     return s.Screen(text.rstrip(), int(fields[2]), fields[1] == "1", hooks, bool(reading))
+
+
+def _masked_screen(stdout: str, secrets: Secrets) -> str:
+    head, head_end, rest = stdout.partition("\n")
+    text, text_end, extra = rest.partition(SCREEN_END)
+    reading, reading_end, hooks = extra.partition("\n")
+    return "".join((head, head_end, secrets.mask(text), text_end, reading, reading_end, secrets.mask(hooks)))

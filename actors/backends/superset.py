@@ -3,13 +3,14 @@
 import shlex
 from typing import TypeVar, cast
 
+from ..policy.masking import Secrets
 from ..protocol.effects import Exec
 from ..protocol.failure import Failure
 from ..protocol.sessions import Feature, Output, Request, Terminal
 from ..record import Record
 from .superset_calls import call_for, terminal_flags
 from .superset_features import HELP_TOPICS
-from .superset_replies import reply_to
+from .superset_replies import masked_reply, reply_to
 
 Reply = TypeVar("Reply")
 
@@ -44,6 +45,9 @@ class SupersetBackend:
 
     def parse(self, request: Request[Reply], output: Output) -> Reply | Failure:
         return cast("Reply | Failure", reply_to(self.program, request, output))
+
+    def masked(self, call: Exec, output: Output, secrets: Secrets) -> Output:
+        return Output(output.exit, masked_reply(output.stdout, secrets), secrets.mask(output.stderr))
 
     def attach(self, terminal: Terminal, features: tuple[Feature, ...]) -> Attachment:
         if "attach" in features:

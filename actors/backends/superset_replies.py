@@ -9,6 +9,7 @@ from typing import TypeVar
 
 import msgspec
 
+from ..policy.masking import Secrets
 from ..protocol import sessions as s
 from ..protocol.failure import Failure
 from ..screens.launch import recognise
@@ -37,6 +38,12 @@ def reply_to(program: str, request: s.Request[object], output: s.Output) -> obje
         return _reply(request, output.stdout)
     except _UnreadableError:
         return Failure("unknown", f"The reply of `{program}` was cut short, or not the expected JSON.")
+
+
+def masked_reply(stdout: str, secrets: Secrets) -> str:
+    starts = [start.start() for start in _JSON_START.finditer(stdout)]
+    at = starts[-1] if starts else 0
+    return secrets.mask(stdout[:at]) + secrets.mask(stdout[at:], shapes.FRAMING)
 
 
 def _decode(stdout: str, shape: type[Value]) -> Value:

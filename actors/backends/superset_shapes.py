@@ -2,6 +2,14 @@
 
 import msgspec
 
+FRAMING = frozenset(
+    (
+        *("id", "hostId", "paneId", "presetId", "projectId", "sessionId", "terminalId", "workspaceId"),
+        *("name", "branch", "path", "worktreePath", "kind", "state", "type"),
+    )
+)
+"""The keys whose values name something, and so are never masked."""
+
 
 class Shape(msgspec.Struct, rename="camel", gc=False):
     pass

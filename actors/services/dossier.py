@@ -4,7 +4,7 @@ import contextlib
 import re
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 import msgspec
 from msgspec.structs import asdict
@@ -12,10 +12,10 @@ from msgspec.structs import asdict
 from ..coordinator.rows import TaskRow
 from ..engine.ledger import Ledger
 from ..engine.summary import RunSummary, TaskSummary
-from ..policy.secrets import mask
+from ..policy.masking import Secrets
 from ..protocol.repository import Kept
 from ..protocol.values import CheckResult
-from ..runtime.ports import known_secrets
+from ..runtime.known_secrets import run_secrets
 from .offers import current_summary
 
 Checking = Literal["passed", "failed", "unfinished", "unchecked"]
@@ -79,22 +79,12 @@ def compile_dossier(ledger: Ledger, trace: Path, live: bool) -> Dossier:
     ]
     fields: dict[str, Any] = asdict(summary) | {"tasks": list(tasks.values())}
     dossier = Dossier(**fields, name=s.plan.name, started_ms=ledger.header.started_ms, order=order)
-    return msgspec.convert(masked(msgspec.to_builtins(dossier), secrets_of(ledger)), Dossier)
+    # A plan and a person's words are traced as written, and may hold secrets.
+    return secrets_of(ledger).mask_record(dossier)
 
 
-def secrets_of(ledger: Ledger) -> tuple[str, ...]:
-    return known_secrets(ledger.coordinator.plan, Path(ledger.header.setting.repository))
-
-
-def masked(value: Any, secrets: tuple[str, ...]) -> Any:
-    """For JSON's types. A plan and a person's words are traced as written, and may hold secrets."""
-    if isinstance(value, str):
-        return mask(value, secrets)
-    if isinstance(value, dict):
-        return {key: masked(each, secrets) for key, each in cast("dict[str, Any]", value).items()}
-    if isinstance(value, list | tuple):
-        return [masked(each, secrets) for each in cast("list[Any]", value)]
-    return value
+def secrets_of(ledger: Ledger) -> Secrets:
+    return run_secrets(ledger.header.setting, ledger.coordinator.plan)
 
 
 def proof_of(ledger: Ledger, row: TaskRow) -> Proof:

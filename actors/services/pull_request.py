@@ -11,10 +11,9 @@ import msgspec
 
 from ..engine.ledger import Ledger
 from ..errors import SegueError
-from ..policy.secrets import mask
 from ..runtime.checkout import git
 from ..runtime.folder import RunFolder, write_durably
-from ..runtime.ports import known_secrets
+from ..runtime.known_secrets import run_secrets
 
 BODY_BYTES_MAX = 65_000
 """GitHub takes 65,536 characters."""
@@ -38,7 +37,7 @@ class PullRequest:
         self._setting, self._plan = ledger.header.setting, ledger.coordinator.plan
         self._root = Path(self._setting.repository)
         self._file = folder.path / "pull-request.json"
-        self._secrets = known_secrets(self._plan, self._root)
+        self._secrets = run_secrets(self._setting, self._plan)
         if shutil.which("gh") is None:
             fix = "Install it (https://cli.github.com) and run `gh auth login`, or leave `--pr` out."
             raise SegueError("`--pr` needs GitHub's `gh`, which is not on PATH.", fix)
@@ -104,9 +103,9 @@ class PullRequest:
             return None
 
     def _create(self, branch: str, title: str, report: str) -> str:
-        title = " ".join(mask(title, self._secrets).split())[:_TITLE_CHARS_MAX]
+        title = " ".join(self._secrets.mask(title).split())[:_TITLE_CHARS_MAX]
         with tempfile.NamedTemporaryFile(suffix=".md") as body:
-            body.write(fitted(mask(report, self._secrets), self._setting.run))
+            body.write(fitted(self._secrets.mask(report), self._setting.run))
             body.flush()
             base = ("--base", self.base) if self.base else ()
             done = self._gh("create", "--head", branch, *base, "--title", title, "--body-file", body.name)
@@ -138,7 +137,7 @@ class PullRequest:
             raise SegueError(f"{argv[0]} did not answer: {error}", "Run this command again.") from None
 
     def _said(self, done: "subprocess.CompletedProcess[str]") -> str:
-        return mask((done.stderr + done.stdout).strip(), self._secrets)
+        return self._secrets.mask((done.stderr + done.stdout).strip())
 
 
 def fitted(report: str, run: str) -> bytes:

@@ -17,8 +17,8 @@ from ...actors.policy.secrets import mask
 from ...actors.runtime import lifecycle
 from ...actors.runtime.checkout import find_checkout
 from ...actors.runtime.folder import RunFolder
+from ...actors.runtime.known_secrets import known_secrets
 from ...actors.runtime.plan_file import load_plan
-from ...actors.runtime.ports import known_secrets
 from ...actors.services import planning
 from ...actors.services.cleanup import clean_up
 from ...actors.services.new_files import require_toml

@@ -11,7 +11,6 @@ from ...actors.engine.summary import QuestionSummary, RunState, state_of
 from ...actors.protocol.step import cause_seq
 from ...actors.protocol.values import COORDINATOR, HOSTS, RunWarning, Status
 from ...actors.runtime.runs import is_live, own_folder
-from ...actors.services.dossier import masked
 from ...actors.services.terminal_probe import TerminalProbe
 from .cells import counted, one_line, quoted_lines
 from .history import History, Moment
@@ -107,7 +106,7 @@ def account_of(trace: Path, task: str) -> Account:
         list(s.tasks[task].warnings),
         [warning for warning, owner in s.warnings.items() if owner is None],
     )
-    return msgspec.convert(masked(msgspec.to_builtins(account), history.secrets), Account)
+    return history.secrets.mask_record(account)
 
 
 def _path_to_holder(s: CoordinatorState, task: str) -> list[str]:

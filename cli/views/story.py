@@ -4,7 +4,7 @@ from itertools import islice
 from typing import Literal, NamedTuple
 
 from ...actors.engine.ledger import Ledger
-from ...actors.policy.secrets import mask
+from ...actors.policy.masking import NO_SECRETS, Secrets
 from ...actors.protocol import commands
 from ...actors.protocol import coordinator_events as c
 from ...actors.protocol import host_events as h
@@ -50,7 +50,7 @@ def tell(step: Step, ledger: Ledger) -> list[str]:
     return [f"{step.seq:>5} {clock(step.t):>7}  {pad(line.subject, cols)}  {line.text}" for line in lines]
 
 
-def lines_of(step: Step, ledger: Ledger, secrets: tuple[str, ...] = ()) -> list[Line]:
+def lines_of(step: Step, ledger: Ledger, secrets: Secrets = NO_SECRETS) -> list[Line]:
     if step.actor.startswith(WORKER_PREFIX):
         job = step.actor.removeprefix(WORKER_PREFIX)
         worker, task = ledger.workers[job], task_of_job(job, ledger)
@@ -62,9 +62,9 @@ def lines_of(step: Step, ledger: Ledger, secrets: tuple[str, ...] = ()) -> list[
     else:
         lines = [_of_hosts(event) for event in step.events]
     # Masked first, since a secret that has been cut short is not recognised.
-    cut = [line._replace(text=brief(mask(line.text, secrets), _LINE_CHARS_MAX)) for line in lines if line]
+    cut = [line._replace(text=brief(secrets.mask(line.text), _LINE_CHARS_MAX)) for line in lines if line]
     warned = (line for event in step.events if isinstance(event, c.Warned) for line in _of_warning(event))
-    return [*cut, *(line._replace(text=mask(line.text, secrets)) for line in warned)]
+    return [*cut, *(line._replace(text=secrets.mask(line.text)) for line in warned)]
 
 
 def _of_warning(event: c.Warned) -> list[Line]:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
-from ....actors.policy.secrets import mask
 from ....actors.protocol.step import cause_seq
 from ..cells import one_line
 from ..doing import WORDS
@@ -101,7 +100,7 @@ def _screens(history: History, numbers: dict[str, int]) -> dict[int, list[tuple[
 
 
 def _excerpt(history: History, text: str) -> str:
-    return last_lines(mask(text, history.secrets), _TEXT_ROWS)[-_TEXT_CHARS_MAX:]
+    return last_lines(history.secrets.mask(text), _TEXT_ROWS)[-_TEXT_CHARS_MAX:]
 
 
 def _spread(items: Sequence[Item], most: int) -> list[Item]:

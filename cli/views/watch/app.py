@@ -16,7 +16,6 @@ from textual.widgets import Footer
 
 from ....actors.engine.summary import QuestionSummary
 from ....actors.errors import SegueError
-from ....actors.policy.secrets import mask
 from ....actors.protocol.commands import Answer, Approve, Command, Deny
 from ....actors.runtime.runs import is_live, own_folder
 from ....actors.runtime.steering import steer
@@ -254,7 +253,7 @@ class WatchApp(App[SegueError]):
         def look() -> Callable[[], None]:
             text = probe.screen()
             return lambda: self._peeked(
-                Peek(task, seq, last_lines(mask(text, self.history.secrets), 200)) if text else None
+                Peek(task, seq, last_lines(self.history.secrets.mask(text), 200)) if text else None
             )
 
         self._peeking = True
