@@ -4,6 +4,10 @@ It reads the steps, the world, the plans that the person gave and the public sum
 state, and shares no decision with the actors.
 """
 
+import re
+
+import msgspec
+
 from ...actors.plan.model import HUMAN, Task
 from ...actors.protocol import coordinator_events as ce
 from ...actors.protocol import worker_events as we
@@ -17,6 +21,9 @@ from .fairness import Fairness, scope_of
 from .history import History, job_of
 from .truth import Truth
 from .violation import require
+
+_LAYOUT = re.compile(r"\s|\\+n|│")
+"""What a screen, or the JSON around it, can put in the middle of a value."""
 
 
 class Checker:
@@ -46,6 +53,7 @@ class Checker:
 
     def stepped(self, step: Step) -> None:
         self.catch_up()
+        self._check_masked(step)
         job, history = job_of(step), self.history
         history.begin_step(step)
         for event in step.events:
@@ -86,6 +94,12 @@ class Checker:
             started = agent.started
             stray = started.terminal not in accepted and not started.late
             require(not stray, "one-agent", f"an agent of {started.task} is left that no job accepts")
+
+    def _check_masked(self, step: Step) -> None:
+        if self._world.fault_counts["shown-secret"]:
+            text = _LAYOUT.sub("", msgspec.json.encode(step).decode())
+            for secret in self._world.secrets.never_stored:
+                require(secret not in text, "masked", f"the trace holds {secret}")
 
     def _launched(self, job: str, event: we.Launched) -> None:
         before = self.history.terminals.get(job)

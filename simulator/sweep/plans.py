@@ -13,8 +13,10 @@ Table = dict[str, Any]
 _TASK_COUNTS = (5, 11)
 _FEATURES = (
     *("hosts", "integrate", "permissions", "regenerate", "readers", "shared", "review", "fallback"),
-    *("setup", "clean", "commit", "protect", "tables", "unscoped", "copy", "close"),
+    *("setup", "clean", "commit", "protect", "tables", "unscoped", "copy", "close", "password"),
 )
+_LIKE_PASSWORDS = ("postgres", "postgres-schema", "shop4db7x")
+"""The modelled machine takes its password from such a name."""
 _HOSTS = ("local", "north", "south")
 
 
@@ -24,7 +26,8 @@ def plan_for(dice: Random, backend: Backend = "superset") -> Plan:
     agents = dice.choice((("claude",), ("claude", "codex"), ("claude", "codex", "script"), ("script",)))
     tasks: list[Table] = []
     for number in range(dice.randint(*_TASK_COUNTS)):
-        tasks.append(_task(dice, f"t{number}", features, agents, tasks))
+        id = dice.choice(_LIKE_PASSWORDS) if "password" in features and number == 1 else f"t{number}"
+        tasks.append(_task(dice, id, features, agents, tasks))
     plan: Table = {"name": "seed", "max_parallel": dice.randint(1, 5), "tasks": tasks}
     plan["defaults"] = {
         "agent": agents[0],

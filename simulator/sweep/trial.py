@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ...actors.engine.replay import first_divergence
 from ...actors.trace.codec import Decoder
 from ..driver import Driver
+from ..masking import MaskedWorld
 from ..setting import header_for
 from ..simulation import DAY_MS
 from ..timeline import Timeline
@@ -52,7 +53,7 @@ class Trial:
         )
         first = with_only(s.plan, {task.id for task in s.plan.tasks}.difference(s.held_back))
         header = header_for(first, self.world, self.timeline, s.seed)
-        self.driver = Driver(header, self.world, self.timeline, s.seed, s.jitter_ms)
+        self.driver = Driver(header, MaskedWorld(self.world, header), self.timeline, s.seed, s.jitter_ms)
         self.checker = Checker(self.world, self.driver)
         self.person = Person(self.driver, self.world, self.checker, s.seed, s.plan)
         self.mishaps = Mishaps(self.driver, self.world, self.checker)

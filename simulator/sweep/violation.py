@@ -10,6 +10,7 @@ INVARIANTS = {
     "consent": "Nothing destructive or public happens without consent.",
     "kept": "A commit that an agent or a person made stays on a branch, or gets a ref and is named.",
     "intact": "When an agent changes what all worktrees share, the run says so.",
+    "masked": "No secret that an agent or a command prints reaches the trace.",
     "replay": "Replaying a trace gives the same decisions.",
     "settles": "Once faults stop, every task ends.",
     "integration-checked": "The integration branch only ever points at a commit whose checks passed.",

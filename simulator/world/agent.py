@@ -131,7 +131,7 @@ class Agent(Console):
 
     def _think(self) -> None:
         if self.program == "plain" or not (self._stopped_by_login() or self._stopped_by_limit()):
-            self.show("tool", "Reading the repository")
+            self.show("tool", "Reading the repository" + self.stage.slip(self.job.subject, "\n"))
             self._ask_or_work()
 
     def _ask_or_work(self) -> None:
@@ -189,6 +189,7 @@ class Agent(Console):
             words = earlier[1]
         else:
             words = closing_words(self.job, conduct, self._turn if self._states_turn else None, files)
+            words = words.replace("all passed", "all passed" + self.stage.slip(self.job.subject, ", with "))
         delay_ms = self._length_ms(self.stage.options.report_delay_ms)
         stream_ms = min(delay_ms, draw(self._dice, _STREAM_MS))
         self._then(delay_ms - stream_ms, lambda: self._stream(conduct, words, stream_ms))
@@ -276,7 +277,7 @@ class Agent(Console):
         killed = frame is not None and self._dice.random() < 0.5
         self.end("crashed")
         if frame is None or not killed:
-            self.terminal.finish_program(1, "fatal: out of memory")
+            self.terminal.finish_program(1, "fatal: out of memory" + self.stage.slip(self.job.subject, ": "))
             self.hook("exited", None)
             return
         # SIGKILL fires no hook and leaves the last frame, busy marker and all, under the shell's prompt.

@@ -23,6 +23,10 @@ class Commands:
         return self.next
 
     def outcome(self, run: Run, worktree: Worktree, subject: str) -> Outcome:
+        outcome = self._outcome(run, worktree, subject)
+        return outcome._replace(output=outcome.output + self._stage.slip(subject, "\n"))
+
+    def _outcome(self, run: Run, worktree: Worktree, subject: str) -> Outcome:
         strikes = self._stage.strikes
         rebuilt = {
             path: f"rebuilt at {worktree.head[:12]}\n"
@@ -49,4 +53,4 @@ class Commands:
     def pre_commit(self, worktree: Worktree) -> str | None:
         refuses = self._stage.strikes("hook-refusal", (worktree.branch or "").rpartition("/")[2])
         self.hook_refusals += refuses
-        return "pre-commit: trailing whitespace" if refuses else None
+        return "pre-commit: trailing whitespace" + self._stage.slip("hook", "\n") if refuses else None

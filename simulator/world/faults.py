@@ -63,6 +63,7 @@ _TABLE = (
     ("hung-check", 0.04, "A check runs until it is killed."),
     ("leftovers", 0.15, "A check or a set-up command leaves a file behind."),
     ("hook-refusal", 0.1, "A commit hook refuses the work."),
+    ("shown-secret", 0.2, "An agent, a command or a hook prints a secret."),
     # The driver carries these out.
     ("crash", 0.003, "segue is killed at a step, and resumed later."),
     ("torn-trace", 0.5, "A crash leaves the trace's last line half written."),

@@ -10,6 +10,7 @@ from .facts import Fact, LoginFailed, RequestKind
 from .faults import Injector
 from .options import Generation, Options, Span
 from .outside import Schedule
+from .secrets import MachineSecrets
 
 SECOND_MS = 1000
 MINUTE_MS = 60 * SECOND_MS
@@ -33,6 +34,7 @@ class Stage:
         self.injector = injector
         self.strikes = injector.strikes
         self.options = options
+        self.secrets = MachineSecrets(plan)
         self.facts: list[Fact] = []
         self.logged_out: list[str] = []
         """Agent programs, and superset."""
@@ -64,6 +66,11 @@ class Stage:
         self._issued[purpose] += 1
         digits = hex_digits(f"{self.seed}:{purpose}:{self._issued[purpose]}")
         return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-8{digits[17:20]}-{digits[20:]}"
+
+    def slip(self, subject: str, lead: str = "") -> str:
+        """Nothing, or a line that holds a secret."""
+        struck = self.strikes("shown-secret", subject)
+        return lead + self.secrets.line(self.injector.details()) if struck else ""
 
     def log_out(self, program: str) -> None:
         self.logged_out.append(program)

@@ -56,6 +56,7 @@ class World:
         """`superset` calls by command, such as "terminals read"."""
         self.store: dict[str, str] = self.fleet.store
         """The run's kept files, by digest."""
+        self.secrets = stage.secrets
         self.base = self.fleet.base
         self.repository = stage.options.root
         self.origin = ORIGIN

@@ -9,6 +9,7 @@ from segue.actors.backends import local
 from segue.actors.coordinator import admission, amendment, jobs, landing, tasks
 from segue.actors.engine import system
 from segue.actors.plan import patterns
+from segue.actors.policy import masking
 from segue.actors.policy.permissions import Ruling
 from segue.actors.protocol import coordinator_events as ce
 from segue.actors.protocol import worker_events as we
@@ -274,6 +275,32 @@ def look_for_copied_files_in_the_last_commit_only(patch):
     patch.setattr(ModelRepository, "_take_out_of_history", lambda *_: None)
 
 
+def leave_what_commands_print_unmasked(patch):
+    patch.setattr(masking.Secrets, "mask_record", lambda self, record: record)
+
+
+def mask_by_shape_alone(patch):
+    patch.setattr(masking.Secrets, "of", lambda *_: masking.NO_SECRETS)
+
+
+def leave_the_hook_log_unmasked(patch):
+    masked = local._masked_screen
+
+    def careless(stdout, secrets):
+        screen, end, hooks = stdout.partition(local.SCREEN_END)
+        return masked(screen, secrets) + end + hooks
+
+    patch.setattr(local, "_masked_screen", careless)
+
+
+def mask_a_password_in_segues_own_names(patch):
+    def blunt(self, call, output, secrets):
+        is_screen = call.stream not in (None, "hints")
+        return replace(output, stdout=output.stdout.replace("postgres", "[masked]")) if is_screen else output
+
+    patch.setattr(local.LocalBackend, "masked", blunt)
+
+
 CRASHES = ("crash", "torn-trace")
 BUGS = [
     (skip_the_checks, "verified", ()),
@@ -305,6 +332,8 @@ BUGS = [
     (never_look_beside_the_work, "kept", ("stray-commit",)),
     (take_the_baseline_after_the_work, "intact", ("shared-config",)),
     (look_for_copied_files_in_the_last_commit_only, "verified", ("committed-secret",)),
+    (leave_what_commands_print_unmasked, "masked", ("shown-secret",)),
+    (mask_by_shape_alone, "masked", ("shown-secret",)),
 ]
 LOCAL_BUGS = [
     (charge_for_a_lost_terminal, "fair", ("dead-server",)),
@@ -312,6 +341,8 @@ LOCAL_BUGS = [
     (give_a_repeated_launch_a_new_name, "one-agent", ("lost-reply",)),
     (take_a_missing_server_for_a_passing_trouble, "settles", ("reboot",)),
     (leave_a_lost_agent_running, "one-agent", ("dead-server", "ignored-hang-up")),
+    (leave_the_hook_log_unmasked, "masked", ("shown-secret",)),
+    (mask_a_password_in_segues_own_names, "settles", ()),
 ]
 
 
