@@ -37,6 +37,11 @@ class File(NamedTuple):
     mode: int | None = None
 
 
+class Link(NamedTuple):
+    path: str
+    target: str
+
+
 class Store:
     """Content by its SHA-256."""
 
@@ -104,8 +109,11 @@ def making_folders(paths: Sequence[str]) -> str:
     return "".join(f"folder {_within(folder)}\n" for folder in folders)
 
 
-def writing(files: Sequence[File], *, replace: bool) -> tuple[str, bytes]:
-    """A script and its input. Each file appears whole, by a rename, which follows no link."""
+def writing(files: Sequence[File | Link], *, replace: bool) -> tuple[str, bytes]:
+    """A script and its input. Each file appears whole, by a rename, which follows no link.
+
+    A `Link` never replaces anything.
+    """
     script = MAKE_EXCHANGE + making_folders([file.path for file in files])
     # `dd` reads exact lengths only from a file.
     script += f"""
@@ -117,6 +125,9 @@ take() {{ said=$(dd bs="$1" count="$2" 2>&1 >>"$new") || refuse "$said"; }}
 """
     for file in files:
         name = _within(file.path)
+        if isinstance(file, Link):
+            script += f"[ -e {name} ] || [ -L {name} ] || ln -s -- {quote(file.target)} {name}\n"
+            continue
         blocks, rest = divmod(len(file.content), _BLOCK_BYTES)
         script += ': >"$new"\n' + (f'chmod {file.mode | 0o200:o} "$new"\n' if file.mode is not None else "")
         script += (f"take {_BLOCK_BYTES} {blocks}\n" if blocks else "") + (f"take {rest} 1\n" if rest else "")
@@ -125,7 +136,7 @@ take() {{ said=$(dd bs="$1" count="$2" 2>&1 >>"$new") || refuse "$said"; }}
             script += f'[ ! -d {name} ] || refuse {name} is a folder.\nmv -f "$new" {name}\n'
         else:
             script += f'[ -e {name} ] || [ -L {name} ] || mv "$new" {name}\n'
-    return script, b"".join(file.content for file in files)
+    return script, b"".join(file.content for file in files if isinstance(file, File))
 
 
 def _within(path: str) -> str:

@@ -1,20 +1,15 @@
 """Gives a checkout what git's own checkout leaves out."""
 
-import os
-from pathlib import Path
-from shlex import quote
-
-from ..plan.patterns import matches, stems
 from ..protocol.repository import EXCHANGE, Done, Furnish
 from .commands import settled_survey
-from .files import MAKE_EXCHANGE, File, making_folders, writing
+from .copies import list_copies, read_copies
+from .files import MAKE_EXCHANGE, making_folders, writing
 from .leftovers import is_exchange
 from .saving import saving_users_changes
-from .shell import REPLY_BYTES_MAX, Trouble
+from .shell import LocalShell
 from .site import Site, records
 from .stamps import BEGIN_PREPARING
 from .survey import survey
-from .text import encode
 
 # `submodule.active` stands in for `--init`, which would write to the config that all worktrees share.
 # When a submodule's URL does not serve, the clone that the main checkout already has may.
@@ -70,7 +65,7 @@ esac
 
 
 def furnish(site: Site, operation: Furnish, home: Site) -> Done:
-    """`home` is this machine's repository, where copies come from."""
+    """`home` is the checkout on this machine that copies come from."""
     folder = operation.folder if is_exchange(operation.folder) else f"{EXCHANGE}/{operation.folder}"
     exchange = MAKE_EXCHANGE + making_folders([folder.rstrip("/") + "/"])
     found = survey(site, first=_FILL + _HOOKS + BEGIN_PREPARING + exchange)
@@ -81,34 +76,13 @@ def furnish(site: Site, operation: Furnish, home: Site) -> Done:
         if operation.save_under and found.changes:
             site.run(saving_users_changes(f"{operation.save_under}/before", found))
         ledger.furnish(operation, found.changes, found.untracked_folders(site))
-    copies = _read_copies(home, operation.copy)
-    if not copies:
+    paths = list_copies(home, operation.copy)
+    if not paths:
         site.run(ledger.saving())
         return Done()
-    # A file that this checkout tracks is the commit's, not a copy.
     tracked = set(records(site.parts("git ls-tree -r -z --name-only HEAD")[0]))
-    copies = [file for file in copies if file.path not in tracked]
+    copies = read_copies(home.path, paths, operation.copy, tracked, not isinstance(site.shell, LocalShell))
     ledger.copies = sorted({*ledger.copies, *(file.path for file in copies)})
     script, content = writing(copies, replace=False)
     site.run(ledger.saving() + script, content)  # On record before they exist.
     return Done()
-
-
-def _read_copies(home: Site, patterns: tuple[str, ...]) -> list[File]:
-    if not patterns:
-        return []
-    # Only below each pattern's plain beginning, so that git need not list every ignored file.
-    roots = " ".join(quote(f":(literal){'/'.join(stem) or '.'}") for text in patterns for stem in stems(text))
-    files: list[File] = []
-    size_bytes = 0
-    for path in records(home.parts(f"git ls-files -z --others -- {roots}")[0]):
-        source = Path(home.path, os.fsdecode(encode(path)))
-        if not is_exchange(path) and matches(path, patterns) and source.is_file():
-            status = source.stat()
-            size_bytes += status.st_size
-            if size_bytes > REPLY_BYTES_MAX:
-                raise Trouble(
-                    f"`copy` matches more than {REPLY_BYTES_MAX >> 20} MiB. Make those files in `setup`."
-                )
-            files.append(File(path, source.read_bytes(), status.st_mode & 0o777))
-    return files

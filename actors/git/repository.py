@@ -14,10 +14,16 @@ from .turns import Turns
 
 
 class GitRepository:
-    """`root` is this machine's repository, and `store` the run's folder for what `Keep` and `Diff` keep."""
+    """`root` is this machine's repository, and `store` the run's folder for what `Keep` and `Diff` keep.
 
-    def __init__(self, root: Path, store: Path, shell_for: Callable[[Place], Shell]) -> None:
+    Copies come from `checkout`, another worktree of the repository, or else from `root`.
+    """
+
+    def __init__(
+        self, root: Path, store: Path, shell_for: Callable[[Place], Shell], checkout: Path | None = None
+    ) -> None:
         self._root = str(root.absolute())
+        self._source = str((checkout or root).absolute())
         self._run_name = str(store.absolute())
         self._store = files.Store(store)
         self._shell_for = shell_for
@@ -62,7 +68,7 @@ class GitRepository:
             case port.Advance():
                 return advance.advance(site, operation)
             case port.Furnish():
-                home = Site(self._shell_for(Place(self._root)), self._root, site.key)
+                home = Site(self._shell_for(Place(self._source)), self._source, site.key)
                 return furnish.furnish(site, operation, home)
             case port.Run():
                 return commands.run(site, operation, lambda: operation.name in self._interrupted)
@@ -70,7 +76,7 @@ class GitRepository:
                 commands.settled_survey(site)
                 return port.Done()
             case port.Collect():
-                return collect.collect(site, operation, self._root)
+                return collect.collect(site, operation, self._source)
             case port.NoteSharedState():
                 return shared_state.note(site, operation)
             case port.Audit():

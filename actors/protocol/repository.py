@@ -92,7 +92,7 @@ class Advance(Record, frozen=True, tag="advance"):
 class Furnish(Record, frozen=True, tag="furnish"):
     """Gives `Done`: makes `EXCHANGE` and `folder` in it, initialises submodules and LFS, and copies files.
 
-    `copy` holds patterns in this machine's repository; the files' content is never in a reply.
+    `copy` holds patterns in the checkout that the run was started in; the files' content is never in a reply.
     Copies, and whatever is uncommitted here the first time for `folder`, become leftovers.
     """
 

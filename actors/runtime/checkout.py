@@ -1,10 +1,12 @@
 """What segue learns from the git repository that it is started in."""
 
+import os
 import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import SegueError
+from ..protocol.values import Setting
 
 
 class Checkout(NamedTuple):
@@ -44,6 +46,11 @@ def find_checkout(folder: Path) -> Checkout:
     top, common = done.stdout.rstrip("\n").split("\n")
     root, directory = Path(top).resolve(), (folder / common).resolve()
     return Checkout(root, directory.parent if directory.name == ".git" else root)
+
+
+def started_in(setting: Setting) -> Path:
+    """The worktree in which the run was started, or the main checkout once that is gone."""
+    return Path(setting.checkout if os.path.isdir(setting.checkout) else setting.repository)
 
 
 def pin_base(checkout: Checkout, base: str | None) -> str:

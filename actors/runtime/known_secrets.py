@@ -11,7 +11,7 @@ from ..policy.masking import Secrets
 from ..policy.secret_files import longest_first, passwords_in_file
 from ..policy.secrets import secret_values
 from ..protocol.values import Setting
-from .checkout import git
+from .checkout import git, started_in
 
 _COPY_BYTES_MAX = 1 << 16
 _COPIES_MAX = 500
@@ -19,8 +19,7 @@ _COPIES_MAX = 500
 
 def run_secrets(setting: Setting, plan: Plan, earlier: tuple[str, ...] = ()) -> Secrets:
     """`earlier` are values that workspaces may still hold, though the plan or a file has changed."""
-    checkout = Path(setting.checkout if os.path.isdir(setting.checkout) else setting.repository)
-    return Secrets.of(setting, plan, (*earlier, *known_secrets(plan, checkout)))
+    return Secrets.of(setting, plan, (*earlier, *known_secrets(plan, started_in(setting))))
 
 
 def known_secrets(plan: Plan, checkout: Path) -> tuple[str, ...]:

@@ -15,6 +15,7 @@ from ..protocol import repository as git
 from ..protocol.effects import Exec, Operate, fingerprint
 from ..protocol.failure import Failure
 from ..protocol.sessions import Output, Request
+from .checkout import started_in
 from .folder import RunFolder
 from .known_secrets import run_secrets
 from .processes import Clock, Processes
@@ -43,7 +44,9 @@ class MachinePorts:
         self._backend = backend_for(setting)
         self.processes = Processes(folder.processes, clock)
         self._local = LocalShell(self.processes)
-        self._repository = GitRepository(Path(setting.repository), folder.store, self._shell_for)
+        self._repository = GitRepository(
+            Path(setting.repository), folder.store, self._shell_for, started_in(setting)
+        )
         self._plan = ledger.coordinator.plan
         self._secrets = run_secrets(setting, self._plan)
         self._reading_secrets = threading.Lock()

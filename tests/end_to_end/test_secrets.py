@@ -42,3 +42,20 @@ def test_secrets_reach_no_trace_and_no_report_and_run_files_are_private(project)
     for path in (project.home, trace.parent, *trace.parent.rglob("*")):
         if not any(map(path.is_relative_to, workspaces)) and (path.is_file() or path in trace.parents):
             assert stat.S_IMODE(path.stat().st_mode) & 0o077 == 0, path
+
+
+def test_copies_and_their_secrets_come_from_the_worktree_that_segue_starts_in(project):
+    project.commit({".gitignore": ".env\n"})
+    (project.root / ".env").write_text("PLACE=main\n")
+    project.git("worktree", "add", "-q", "../feature")
+    project.root = project.folder / "feature"
+    (project.root / "app").mkdir()
+    (project.root / "app/.env").write_text(f"DATABASE_PASSWORD={FROM_COPY}\n")
+    # The copy is gone by the time segue looks, so only its source tells what the secret was.
+    project.script({"a": ["cut -d= -f2 app/.env | tee a.txt; : > app/.env", WRITE_OWN_FILE]})
+
+    result = project.run({"id": "a", "checks": ["test -f app/.env -a ! -e .env"]}, copy=["**/.env"])
+
+    assert_completed(result, attempts={"a": 2})
+    assert FROM_COPY not in project.traces()[0].read_text()
+    assert FROM_COPY not in project.git("log", "-p", result["tasks"][0]["commit"])

@@ -127,3 +127,37 @@ def test_a_damaged_ledger_names_the_way_out(project):
     work = project.workspace()
     write(project.root, {".git/worktrees/task/segue-ledger": "{"})
     assert "delete it" in refusal(project.collect(work))
+
+
+@pytest.mark.parametrize("worker_commits", [False, True])
+def test_copied_links_stay_links_and_never_enter_the_history(project, worker_commits):
+    root, outside = project.root, project.folder / "outside"
+    write(root, {"kit/real/tool": "tool\n", "uncopied": "mine\n"})
+    write(outside, {"settings": "shared\n"})
+    links = {  # As the user has it, and as the workspace should.
+        "kit/folder": ("real", "real"),
+        "kit/file": ("./folder/tool", "./folder/tool"),
+        "kit/tracked": ("../a.txt", "../a.txt"),
+        "kit/dangling": ("-not yet", "-not yet"),
+        "kit/loop": ("loop", "loop"),
+        "kit/absolute": (str(root / "kit/real"), "real"),
+        "kit/roundabout": ("../../root/kit/real", "real"),
+        "kit/program": (str(outside / "settings"), str(outside / "settings")),
+        "data": ("../outside", str(outside)),
+    }
+    followed = {".env": ("../outside/settings", "shared\n"), "kit/alone": ("../uncopied", "mine\n")}
+    for path, (target, _) in (links | followed).items():
+        (root / path).symlink_to(target)
+    work = project.workspace(copies=("kit", "data", ".env"))
+    assert project.perform(work, port.Furnish("task", ("kit", "data", ".env"))) == port.Done()
+    for path, (_, target) in links.items():
+        assert os.readlink(work / path) == target
+    for path, (_, text) in followed.items():
+        assert not (work / path).is_symlink() and (work / path).read_text() == text
+    write(work, {"b.txt": "work\n"})
+    git(work, "add", "-Af")
+    if worker_commits:
+        commit(work, {})
+    collected = project.collect(work)
+    assert (collected.files, collected.uncommitted, collected.hazards) == (("b.txt",), (), ())
+    assert git(work, "log", "--format=%H", "--", "kit", "data", ".env") == ""
