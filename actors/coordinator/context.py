@@ -82,6 +82,8 @@ class Coordinator:
         id = s.question_keys.get(question.key or "")
         if id is None:
             id = f"q{s.questions_asked + 1}"
+            while id in s.tasks:  # Commands take either kind of id, and a task's comes first.
+                id = f"q{id}"
             self.emit(e.QuestionOpened(id, question, self.d.wall_ms))
             self.announce("question", f"{job.task}: {question.text}" if job else question.text)
         if job is not None:

@@ -7,6 +7,7 @@ from .rows import NEXT_STATUS, TaskRow
 from .state import CoordinatorState
 
 _REASON_CHARS_MAX = 500
+_HELD = "Held by a person."
 _DOING = {"review": "In review.", "repair": "Repairing a conflict between its dependencies."}
 
 
@@ -31,10 +32,12 @@ def _status(s: CoordinatorState, row: TaskRow, causes: dict[str, str | None]) ->
         return "failed", row.failure
     if row.unmet or row.job is None:
         cause = _failed_ancestor(s, row, causes)
-        return "pending", cause and f"Waits for {cause}, which has failed."
+        if cause is not None:  # Not blocked, even when held: no release could let the run end.
+            return "pending", f"{_HELD} " * row.held + f"Waits for {cause}, which has failed."
+        return ("blocked", _HELD) if row.held else ("pending", None)
     job = s.jobs[row.job]
     if row.held:
-        return "blocked", "Held by a person."
+        return "blocked", _HELD
     if job.question is not None:
         return "blocked", s.questions[job.question].question.text
     if job.limited:

@@ -68,6 +68,7 @@ class TaskSummary(msgspec.Struct, frozen=True):
     started_ms: int | None
     ended_ms: int | None
     warnings: list[RunWarning] = []
+    held: bool = False
 
 
 class QuestionSummary(msgspec.Struct, frozen=True):
@@ -180,6 +181,7 @@ def summarize_task(ledger: Ledger, row: TaskRow, folder: str) -> TaskSummary:
         row.started_wall_ms,
         row.ended_wall_ms,
         list(row.warnings),
+        row.held and row.commit is None,
     )
 
 

@@ -86,6 +86,17 @@ def test_where_no_key_can_be_pressed_the_inbox_points_to_the_terminal(here):
     assert "Did you mean a?" in segue("attach", "aa", exit=2).stderr
 
 
+@pytest.mark.parametrize("view", ["status", "status --json", "why b", "report", "report --json"])
+def test_a_hold_on_a_pending_task_shows(here, view):
+    simulation = Simulation(plan_of("a", {"id": "b", "after": "a"}))
+    simulation.run(for_ms=10_000)
+    saved(simulation, here)
+
+    segue("hold", "b")
+
+    assert "Held by a person." in segue(*view.split(), exit=None).stdout
+
+
 def test_holding_sending_verifying_and_retrying_are_kept_for_the_next_resume(here):
     simulation = Simulation(plan_of("a", "b", "c"))
     simulation.run(for_ms=10_000)

@@ -29,7 +29,7 @@ def segue(*words, exit=0, stdin=None):
         said = Said(2, said.stdout, f"{said.stderr}{result.exception}")
     elif result.exception and not isinstance(result.exception, SystemExit):
         raise result.exception
-    assert said.exit == exit, said
+    assert exit in (None, said.exit), said
     return said
 
 

@@ -116,3 +116,30 @@ def test_a_task_that_cannot_land_is_left_out_with_its_dependents():
     integration = story.summary.integration
     assert (integration.landed, list(integration.left_out)) == (["a", "d"], ["b", "c"])
     assert (story.summary.state, story["b"].status) == ("failed", "completed")
+
+
+def test_a_hold_on_a_task_that_waits_for_another_shows_at_once():
+    story = Story("a", {"id": "b", "after": "a"}).run(5_000)
+
+    story.steer(commands.Hold("b"))
+    assert (story["b"].status, story["b"].reason, story["b"].held) == ("blocked", "Held by a person.", True)
+    story.steer(commands.Hold("b", held=False))
+    assert (story["b"].status, story["b"].reason, story["b"].held) == ("pending", None, False)
+
+
+def test_a_held_task_behind_a_failed_one_says_both_and_lets_the_run_end():
+    story = Story("a", {"id": "b", "after": "a"}).run(5_000)
+    story.steer(commands.Hold("b"))
+
+    story.steer(commands.Cancel("a"))
+
+    assert story.run().summary.state == "failed"
+    assert story["b"].reason == "Held by a person. Waits for a, which has failed."
+    story.steer(commands.Retry("a"))
+    assert story.run().outcome["b"] == ("blocked", 0)
+
+
+def test_no_question_has_the_id_of_a_task():
+    story = Story("q1", "q2", permissions={"allow": ["ls"]}, options=ASKS).run()
+
+    assert [question.id for question in story.summary.questions] == ["qq1", "qq2"]
