@@ -6,7 +6,6 @@ from msgspec.structs import replace
 
 from ..plan import layout
 from ..plan.model import THIS_MACHINE, Plan, Task
-from ..plan.names import slug
 from ..plan.patterns import literal, matches
 from ..protocol.repository import Merged, Parcel
 from ..protocol.values import Fault, Input, Job, Source
@@ -45,7 +44,7 @@ def spec_of(s: CoordinatorState, job: JobRow) -> Job:
 def author(s: CoordinatorState, row: TaskRow) -> Job:
     task = row.task
     return Job(
-        slug(task.id),
+        row.author or layout.author_job(task.id),
         "planning" if task.planning else "work",
         task,
         row.base or run_base(s),

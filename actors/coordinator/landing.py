@@ -26,7 +26,8 @@ def host_for(s: CoordinatorState) -> str | None:
 
 
 def begin(c: Coordinator) -> None:
-    c.emit(e.IntegrationBegun(layout.integration_branch(c.s.setting.run), host_for(c.s) or THIS_MACHINE))
+    branch = layout.integration_branch(c.s.setting.run, c.s.jobs)
+    c.emit(e.IntegrationBegun(branch, host_for(c.s) or THIS_MACHINE))
     landing = _landing(c)
     if (landing.head or landing.tip) and landing.inspection is None:
         c.emit(e.BranchInspection("due"))

@@ -2,8 +2,8 @@
 
 from msgspec.structs import replace
 
+from ..plan.layout import author_job
 from ..plan.model import HUMAN
-from ..plan.names import slug
 from ..policy import retry
 from ..protocol import coordinator_events as e
 from ..protocol import messages as m
@@ -26,7 +26,7 @@ def make_ready(c: Coordinator, row: TaskRow) -> None:
         return
     if row.author is None:
         role = "planning" if row.task.planning else "work"
-        c.emit(e.JobMade(slug(row.task.id), row.task.id, role))
+        c.emit(e.JobMade(author_job(row.task.id), row.task.id, role))
     job = author_of(c, row)
     if job.host is None and job.phase == "ended":
         c.queue(job)

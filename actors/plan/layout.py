@@ -1,12 +1,21 @@
 """The names that a run gives to its branches, folders and files."""
 
+from collections.abc import Container
+
 from ..protocol.repository import EXCHANGE, Place
 from ..protocol.values import Setting
+from .names import hashed, slug
 
 FIRST_PORT = 20_000
 PORT_RANGES = 1200
 """They end below the ports that the system hands out."""
 PORTS_PER_JOB = 10
+_INTEGRATION = "integration"
+
+
+def author_job(task: str) -> str:
+    """It names the task's branch and folders. segue's other names are no slugs: `run.base`, `_merge1`."""
+    return hashed(task) if task == _INTEGRATION else slug(task)
 
 
 def branch(run: str, name: str) -> str:
@@ -17,8 +26,9 @@ def base_branch(run: str) -> str:
     return branch(run, "run.base")
 
 
-def integration_branch(run: str) -> str:
-    return branch(run, "integration")
+def integration_branch(run: str, jobs: Container[str] = ()) -> str:
+    """In a run that an older segue began, a task's job may have taken the usual name."""
+    return branch(run, f"run.{_INTEGRATION}" if _INTEGRATION in jobs else _INTEGRATION)
 
 
 def scratch(setting: Setting, repository: Place, job: str) -> str:

@@ -13,8 +13,11 @@ def slug(text: str) -> str:
 
     It is all lower case, so distinct texts stay distinct on a file system that ignores case.
     """
-    if _ORDINARY.fullmatch(text) and not _HASHED.search(text):
-        return text
+    return text if _ORDINARY.fullmatch(text) and not _HASHED.search(text) else hashed(text)
+
+
+def hashed(text: str) -> str:
+    """A safe name that is the slug of no other text."""
     latin = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
     stem = re.sub(r"[^a-z0-9]+", "-", latin)[:36].strip("-") or "task"
     return f"{stem}-{hashlib.sha256(text.encode('utf-8', 'surrogatepass')).hexdigest()[:10]}"

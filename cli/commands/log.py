@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from ...actors.errors import SegueError
-from ...actors.plan.names import slug
+from ...actors.plan.layout import author_job
 from ...actors.protocol.coordinator_events import Warned
 from ...actors.protocol.step import Step
 from ...actors.protocol.values import COORDINATOR, HOSTS, WORKER_PREFIX
@@ -67,7 +67,7 @@ def _actor_named(name: str, known: list[str]) -> str:
     """A worker may also go by its job's name alone, or by its task's."""
     job = name.removeprefix(WORKER_PREFIX)
     return next(
-        (each for each in (name, WORKER_PREFIX + job, WORKER_PREFIX + slug(job)) if each in known), name
+        (each for each in (name, WORKER_PREFIX + job, WORKER_PREFIX + author_job(job)) if each in known), name
     )
 
 
