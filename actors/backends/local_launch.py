@@ -3,11 +3,12 @@
 from shlex import join, quote
 
 from ..plan.model import Agent
+from ..policy.git_environment import REPOSITORY_VARIABLES
 from ..protocol.sessions import Launch
 from ..screens.launch import launch_line
 from ..screens.programs import PROGRAMS
 from ..screens.reading import LaunchLine
-from .local_scripts import BIRTH, terminal_scripts
+from .local_scripts import BIRTH, PROMPT_FILE, terminal_scripts
 
 PROMPT = "{prompt}"
 COLS, ROWS = 160, 50
@@ -28,13 +29,13 @@ def launch_script(launch: Launch, tmux: str, socket: str, folder: str) -> str:
     config = launch.config or Agent(like=launch.agent)
     line = _line(launch, config, folder)
     trust = dict(PROGRAMS[config.like].trust_env) if config.like and launch.trusted else {}
-    environment = {**line.env, **trust, **config.env, **launch.env, "SEGUE_PROMPT_FILE": f"{folder}/prompt"}
+    environment = {**line.env, **trust, **config.env, **launch.env, PROMPT_FILE: f"{folder}/prompt"}
     start = "\n".join(
         (
             f"(umask 077; echo $$ >{quote(folder)}/pid)",
             f'{BIRTH}(umask 077; echo "$PPID $$ $(birth $$)" >{quote(folder)}/process)',
             f"cd {quote(launch.path)} || exit",
-            f"unset {' '.join(_INHERITED)}",
+            f"unset {' '.join((*_INHERITED, *REPOSITORY_VARIABLES))}",
             *(f"export {quote(f'{name}={value}')}" for name, value in environment.items()),
             "exec " + " ".join(_word(word, launch.prompt) for word in line.argv),
         )

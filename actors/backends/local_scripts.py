@@ -5,6 +5,8 @@ from shlex import join, quote
 from ..screens.programs import PROGRAMS
 
 SCREEN_END = "\x1e"
+PROMPT_FILE = "SEGUE_PROMPT_FILE"
+"""Its value differs for each terminal, so it also marks what an agent has started."""
 _PLAIN_PASTE_DELAY_MS = 50
 _HOOK_BYTES_MAX = 32_768
 
@@ -72,20 +74,49 @@ birth() {
   else echo $(LC_ALL=C TZ=UTC0 ps -o lstart= -p "$1"); fi 2>/dev/null
 }
 """
-# No agent may live on beside its successor: not one that ignores the hang-up, nor one that tmux has lost.
+# `family ID...` prints those of the processes that live, their descendants, and all in their groups.
+_FAMILY = """\
+processes() {
+  if [ -e /proc/self/stat ]; then cat /proc/[0-9]*/stat | LC_ALL=C sed 's/ (.*) / /'
+  else ps -A -o pid= -o stat= -o ppid= -o pgid=; fi 2>/dev/null
+}
+family() {
+  [ $# = 0 ] || processes | awk -v given=" $* " '
+    $1 > 1 && $2 !~ /^Z/ { parent[$1] = $3; group[$1] = $4 }
+    END { do { grew = 0
+      for (p in parent)
+        if (!(p in found) && (index(given, " " p " ") || (parent[p] in found) || (group[p] in groups))) {
+          found[p] = groups[group[p]] = grew = 1; print p
+        }
+    } while (grew) }'
+}
+"""
+# No agent may live on beside its successor: not one that ignores the hang-up, nor one that tmux has lost, nor
+# the program behind a wrapper that has died. An id on record counts only with its birth or with the mark.
+# A server that has lost its socket would stay for good, so it goes with its last agent.
 _CLOSE = f"""\
-{BIRTH}status=0
-if pane=$(tmux list-panes -t "=$name:" -F '#{{pane_dead}} #{{pane_pid}}'); then
-  tmux kill-session -t "=$name:" || exit
-  case $pane in 0\\ *) group=${{pane#0 }} ;; *) exit 0 ;; esac
-else
-  status=$?
-  {{ read -r group agent born <process; }} 2>/dev/null || exit "$status"
-  [ -n "$born" ] && [ "$(birth "$agent")" = "$born" ] || exit "$status"
-  kill -HUP "-$group" 2>/dev/null
+{BIRTH}{_FAMILY}status=0 group= agent= born=
+{{ read -r group agent born <process || read -r agent <pid; }} 2>/dev/null
+pane=$(tmux list-panes -t "=$name:" -F '#{{pane_dead}} #{{pane_pid}}') || status=$?
+case $pane in 0\\ *) set -- "${{pane#0 }}" ;; *) set -- ;; esac
+if [ -n "$born" ] && [ "$(birth "$agent")" = "$born" ]; then set -- "$@" "$agent"; fi
+for id in $agent $(processes | awk -v group="$group" '$4 == group {{ print $1 }}'); do
+  {{ cat "/proc/$id/environ" || ps eww -o command= -p "$id"; }} 2>/dev/null |
+    LC_ALL=C grep -aqF "{PROMPT_FILE}=$folder/prompt" && set -- "$@" "$id"
+done
+set -- $(family "$@")
+server=
+if [ "$status" = 0 ]; then tmux kill-session -t "=$name:" || exit
+else case " $* " in *" $group "*) server=$(processes | awk "\\$1 == $group {{ print \\$3 }}") ;; esac; fi
+case $pane in 0\\ *) ;; *) kill -HUP "$@" 2>/dev/null ;; esac
+tries=0
+while set -- $(family "$@"); [ $# -gt 0 ] && [ $((tries += 1)) -le 50 ]; do
+  [ $tries -le 10 ] || kill -9 "$@" 2>/dev/null
+  sleep 0.1
+done
+if [ "$server" ] && (cat "/proc/$server/comm" || ps -o comm= -p "$server") 2>/dev/null | grep -q tmux; then
+  processes | awk -v id="$server" '$3 == id && $2 !~ /^Z/ {{ exit 1 }}' && kill "$server"
 fi
-for _ in 1 2 3 4 5 6 7 8 9 10; do kill -0 "-$group" 2>/dev/null || exit "$status"; sleep 0.1; done
-kill -9 "-$group" 2>/dev/null
 exit "$status"
 """
 
@@ -95,8 +126,8 @@ def terminal_scripts(tmux: str, socket: str, name: str, folder: str, like: str |
     paste_delay_ms = PROGRAMS[like].paste_delay_ms if like else _PLAIN_PASTE_DELAY_MS
     opening = (
         f'tmux() {{ command {join((tmux, "-S", socket, "-u"))} "$@"; }}\n'
-        f"name={quote(name)} delay={paste_delay_ms / 1000}\n"
-        f"cd {quote(folder)} || exit\n"
+        f"name={quote(name)} delay={paste_delay_ms / 1000} folder={quote(folder)}\n"
+        'cd "$folder" || exit\n'
     )
     read = (_CAPTURE if like else _CAPTURE_REACHING_BACK) + _AFTER_CAPTURE
     scripts = {"run": _RUN, "read": read, "type": _TYPE, "press": _PRESS, "close": _CLOSE}

@@ -7,6 +7,7 @@ stderr. Lists of paths are written into the script itself, quoted, and piped to 
 from collections.abc import Callable, Iterable
 from shlex import quote
 
+from ..policy.git_environment import REPOSITORY_VARIABLES
 from ..runtime.processes import Finished
 from . import disk
 from .shell import REPLY_BYTES_MAX, Job, Shell, Trouble
@@ -17,10 +18,8 @@ GIT_TIMEOUT_MS = 30 * 60_000
 _GONE = 97
 _DETAIL_CHARS_MAX = 2_000
 
-CLEAN_ENVIRONMENT = """
-unset CDPATH GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_COMMON_DIR GIT_OBJECT_DIRECTORY GIT_NAMESPACE GIT_PREFIX
-unset GIT_ALTERNATE_OBJECT_DIRECTORIES GIT_QUARANTINE_PATH GIT_IMPLICIT_WORK_TREE GIT_SHALLOW_FILE GIT_CONFIG
-unset GIT_LITERAL_PATHSPECS GIT_GLOB_PATHSPECS GIT_NOGLOB_PATHSPECS GIT_ICASE_PATHSPECS GIT_DIFF_OPTS
+CLEAN_ENVIRONMENT = f"""
+unset CDPATH {" ".join(REPOSITORY_VARIABLES)}
 export GIT_TERMINAL_PROMPT=0 GIT_ASKPASS= SSH_ASKPASS_REQUIRE=never GCM_INTERACTIVE=never
 """
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import SegueError
+from ..policy.git_environment import without_repository
 from ..protocol.values import Setting
 
 
@@ -25,6 +26,7 @@ def _git(folder: Path, words: tuple[str, ...]) -> "subprocess.CompletedProcess[s
     try:
         return subprocess.run(
             ("git", "--no-optional-locks", "-C", str(folder), *words),
+            env=without_repository(os.environ),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",

@@ -1,10 +1,12 @@
 """Calls that a command makes itself, outside any run's actors: `doctor`, `clean`, `hosts` and their like."""
 
+import os
 import subprocess
 import tempfile
 from typing import TypeVar
 
 from ..backends.backend import Backend
+from ..policy.git_environment import without_repository
 from ..protocol.failure import Failure
 from ..protocol.sessions import Describe, Feature, Help, Output, Request
 
@@ -27,6 +29,7 @@ class Direct:
                     stderr=subprocess.PIPE,
                     timeout=call.timeout_ms / 1000,
                     cwd="/",
+                    env=without_repository(os.environ),
                 )
                 stdout.seek(0)
                 texts = (each.decode(errors="replace") for each in (stdout.read(), done.stderr))

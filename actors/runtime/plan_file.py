@@ -15,6 +15,7 @@ from ..plan.model import Plan
 from ..plan.parse import parse_plan
 from ..plan.patterns import matches, selects, stems
 from ..plan.problems import InvalidError, did_you_mean, printable
+from ..policy.git_environment import without_repository
 
 _GIT_TIMEOUT_S = 120
 _PLAN_SUFFIXES = (".toml", ".yaml", ".yml", ".json")
@@ -193,6 +194,7 @@ def _git(folder: Path, *arguments: str) -> str | None:
         done = subprocess.run(
             ["git", *arguments],
             cwd=folder,
+            env=without_repository(os.environ),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=_GIT_TIMEOUT_S,

@@ -22,6 +22,7 @@ from typing import NamedTuple, Protocol
 
 import psutil
 
+from ..policy.git_environment import without_repository
 from .process_family import (
     MARK,
     birth_of,
@@ -82,7 +83,7 @@ class Processes:
         A program that has become `unwanted` is ended as if its time were up.
         """
         mark = secrets.token_hex(8)
-        environment = {**(os.environ if env is None else env), MARK: mark}
+        environment = {**(without_repository(os.environ) if env is None else env), MARK: mark}
         with contextlib.ExitStack() as stack:
             try:
                 _require_program(argv[0], cwd, environment)

@@ -17,6 +17,7 @@ from msgspec.structs import replace
 from ..engine.ledger import Ledger
 from ..engine.summary import RunSummary, StaleBranch, TaskSummary, summarize
 from ..plan import layout
+from ..policy.git_environment import without_repository
 from ..protocol.values import RunWarning, Setting
 from ..runtime.runs import own_folder
 
@@ -25,7 +26,6 @@ OVERWRITES = "merge-overwrites"
 
 _MERGES_EXAMINED_MAX = 10
 _PATHS_A_CALL_MAX = 500
-_OTHER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY")
 
 
 class Offer(NamedTuple):
@@ -98,7 +98,7 @@ def _git(folder: str, *words: str, stdin: str = "") -> str | None:
     """Its output, byte for byte, or None when it fails."""
     import subprocess  # Slow to load, and a run with nothing to offer needs none.
 
-    environment = {name: value for name, value in os.environ.items() if name not in _OTHER_REPOSITORY}
+    environment = without_repository(os.environ)
     # Or a folder that has lost its `.git` would answer for a repository further up.
     environment["GIT_CEILING_DIRECTORIES"] = os.path.dirname(folder)
     argv = ("git", "--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false", "-C", folder)

@@ -1,5 +1,6 @@
 """Pushes a run's integration branch and opens one pull request for it, with `gh`."""
 
+import os
 import re
 import shlex
 import shutil
@@ -11,6 +12,7 @@ import msgspec
 
 from ..engine.ledger import Ledger
 from ..errors import SegueError
+from ..policy.git_environment import without_repository
 from ..runtime.checkout import git
 from ..runtime.folder import RunFolder, write_durably
 from ..runtime.known_secrets import run_secrets
@@ -127,6 +129,7 @@ class PullRequest:
             return subprocess.run(
                 argv,
                 cwd=self._root,
+                env=without_repository(os.environ),
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 encoding="utf-8",

@@ -1,11 +1,14 @@
 """The local backend on real tmux."""
 
+import contextlib
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
 
+import psutil
 import pytest
 
 from segue.actors.backends.local import FEATURES, LocalBackend
@@ -111,6 +114,66 @@ def test_closing_ends_an_agent_that_ignores_the_hang_up(tmux):
     reply = tmux.ask(s.ReadScreen(terminal))
     assert isinstance(reply, Failure) and reply.kind == "gone"
     assert tmux.ask(s.Hints("")) == {}
+
+
+STUBBORN = "trap '' HUP; exec 3>alive; echo ready; sleep 120"
+IN_ITS_OWN_SESSION = f"{sys.executable} -IS -c 'import os, sys; os.setsid(); os.system(sys.argv[1])'"
+
+
+@pytest.mark.parametrize(
+    ("wrapper", "loss"),
+    [
+        ('sh -c "$1"; :', "server"),
+        ('exec sh -c "$1"', "pane"),
+        ('exec sh -c "$1"', "record"),
+        (f'{IN_ITS_OWN_SESSION} "$1"; :', "socket"),
+        (f'{IN_ITS_OWN_SESSION} "$1"; :', None),
+    ],
+)
+def test_closing_ends_all_of_an_agent_whatever_was_lost_before(tmux, wrapper, loss):
+    os.mkfifo(tmux.folder / "alive")
+    with open(os.open(tmux.folder / "alive", os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as alive:
+        terminal = tmux.launch(wrapper, STUBBORN)
+        tmux.screen_when(terminal, lambda screen: screen.text == "ready")
+        (record,) = tmux.folder.rglob("process")
+        pane, agent = map(int, record.read_text().split()[:2])
+        if loss in ("server", "record"):
+            subprocess.run(("tmux", "-S", tmux.backend.socket, "kill-server"), check=True)
+        if loss == "server":
+            eventually(lambda: not lives(agent))
+        elif loss == "record":  # As in a run that an older segue began.
+            record.unlink()
+        elif loss == "pane":
+            os.kill(pane, signal.SIGKILL)
+            tmux.screen_when(terminal, lambda screen: screen.exited)
+        elif loss == "socket":
+            server = psutil.Process(pane).ppid()
+            os.unlink(tmux.backend.socket)
+        assert alive.read() is None
+
+        tmux.ask(s.CloseTerminal(terminal))
+
+        assert alive.read() == b""
+        if loss == "socket":
+            eventually(lambda: not lives(server))
+
+
+def lives(pid):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+
+
+def test_an_agent_gets_none_of_the_git_variables_that_the_server_holds(tmux, monkeypatch):
+    names = subprocess.run(("git", "rev-parse", "--local-env-vars"), capture_output=True, text=True).stdout
+    users = {"GIT_CONFIG_COUNT", "GIT_AUTHOR_NAME", "GIT_SSH_COMMAND"}
+    with monkeypatch.context() as patch:
+        for name in {*names.split(), *users}:
+            patch.setenv(name, "0")
+        tmux.launch("cat", name="first")
+
+    shown = tmux.last_screen(tmux.launch("env | grep '^GIT_.*=0$'"))
+
+    assert set(shown.split()) == {f"{name}=0" for name in users}
 
 
 def test_closing_spares_a_stranger_that_has_got_the_agents_process_id(tmux):
