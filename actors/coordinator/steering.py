@@ -7,7 +7,7 @@ from ..policy import retry
 from ..protocol import commands
 from ..protocol import coordinator_events as e
 from ..protocol import messages as m
-from ..protocol.values import Claim
+from ..protocol.values import Claim, RunWarning
 from ..screens.reading import Report
 from . import amendment, answers, landing, revival, sites, tasks
 from .admission import FAILURES_KEY
@@ -19,6 +19,9 @@ def steer(c: Coordinator, message: m.Steer) -> None:
     if message.id in c.s.steered:
         c.emit(e.Ignored("This command has been applied already."))
         return
+    if message.error:
+        _set_aside(c, message)
+        return
     try:
         _carry_out(c, message.command)
     except SegueError as refusal:
@@ -26,6 +29,16 @@ def steer(c: Coordinator, message: m.Steer) -> None:
         c.emit(e.Steered(message.id, str(refusal)))
     else:
         c.emit(e.Steered(message.id))
+
+
+def _set_aside(c: Coordinator, message: m.Steer) -> None:
+    name = message.command.__struct_config__.tag
+    text = (
+        f"A command ({name}) met a bug in segue, and is set aside. It changed nothing. ({message.error})\n"
+        "The run goes on without it. Please report this, with the run's trace."
+    )
+    c.emit(e.Steered(message.id, text))
+    c.warn(RunWarning("command", text, ()))
 
 
 def _carry_out(c: Coordinator, command: commands.Command) -> None:

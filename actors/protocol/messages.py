@@ -19,6 +19,8 @@ class Steer(Record, frozen=True, tag="steer"):
     command: Command
     dormant: bool = False
     """No process is driving the run, so nothing new may start."""
+    error: str = ""
+    """What the command raised when it was rehearsed. It is then only put on record."""
 
 
 class Outcome(Record, frozen=True, tag="outcome"):

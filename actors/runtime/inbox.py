@@ -5,15 +5,16 @@ import time
 
 import msgspec
 
-from ..protocol.commands import Command
 from ..protocol.messages import Steer
 from .folder import RunFolder, write_durably
 
 
-def drop(folder: RunFolder, command: Command) -> str:
-    id = f"{time.time_ns():020}-{os.urandom(3).hex()}"
-    write_durably(folder.inbox / f"{id}.json", msgspec.json.encode(Steer(id, command)))
-    return id
+def new_id() -> str:
+    return f"{time.time_ns():020}-{os.urandom(3).hex()}"
+
+
+def drop(folder: RunFolder, steer: Steer) -> None:
+    write_durably(folder.inbox / f"{steer.id}.json", msgspec.json.encode(steer))
 
 
 def waiting(folder: RunFolder) -> list[str]:
@@ -28,7 +29,8 @@ def read(folder: RunFolder, id: str) -> Steer | None:
     """A file that is no command is set aside, so that it cannot stop the run."""
     path = folder.inbox / f"{id}.json"
     try:
-        return Steer(id, msgspec.json.decode(path.read_bytes(), type=Steer).command)
+        found = msgspec.json.decode(path.read_bytes(), type=Steer)
+        return Steer(id, found.command, error=found.error)
     except (msgspec.DecodeError, ValueError, RecursionError):
         path.rename(path.with_suffix(".unreadable"))
     except OSError:

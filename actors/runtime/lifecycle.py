@@ -24,6 +24,7 @@ from .clock import AwakeClock
 from .folder import RunFolder, disk_error, home, write_durably
 from .live import LiveRun, Observer
 from .ports import MachinePorts
+from .rehearsal import mark_failing_commands
 from .trace_file import TraceReader, TraceWriter
 
 Notify = Callable[[str], None]
@@ -134,24 +135,45 @@ def drive(
 ) -> Ledger:
     """Takes the run up where its trace ends. Raises `HaltedError` when the set-up does not let it start."""
     with folder.locked():
-        reader = TraceReader(folder.trace)
-        ledger = reader.fold()
-        setting = ledger.header.setting
-        if not os.path.isdir(setting.repository):
-            problem = f"The run's repository, {setting.repository}, is no longer there."
-            raise SegueError(problem, "Put it back, or start a new run.")
-        if reader.torn_bytes:
-            notify(f"The trace's last line was cut short, and is dropped ({reader.torn_bytes} bytes).")
-        try:
-            if setting.socket:
-                _make_socket_folder(setting.socket)
-            writer = TraceWriter(folder.trace, reader.whole_bytes)
-        except OSError as error:
-            raise disk_error(error, folder.trace) from None
-        with contextlib.closing(AwakeClock(ledger.t)) as clock:
-            ports = MachinePorts(folder, ledger, clock)
-            ports.processes.reap()
-            LiveRun(folder, ledger, writer, ports, clock, observer).drive(wait, tick)
+        mark_failing_commands(folder)
+        while True:
+            try:
+                ledger = _drive_locked(folder, wait, observer, tick, notify)
+                break
+            except SegueError:
+                raise
+            except Exception:
+                # The run can move on between a command's rehearsal and its turn. Resuming loses nothing.
+                if not mark_failing_commands(folder):
+                    raise
     if (halted := ledger.coordinator.halted) is not None:
         raise HaltedError(halted.problem, halted.fix)
+    return ledger
+
+
+def _drive_locked(
+    folder: RunFolder,
+    wait: bool,
+    observer: Observer | None,
+    tick: Callable[[Ledger], None] | None,
+    notify: Notify,
+) -> Ledger:
+    reader = TraceReader(folder.trace)
+    ledger = reader.fold()
+    setting = ledger.header.setting
+    if not os.path.isdir(setting.repository):
+        problem = f"The run's repository, {setting.repository}, is no longer there."
+        raise SegueError(problem, "Put it back, or start a new run.")
+    if reader.torn_bytes:
+        notify(f"The trace's last line was cut short, and is dropped ({reader.torn_bytes} bytes).")
+    try:
+        if setting.socket:
+            _make_socket_folder(setting.socket)
+        writer = TraceWriter(folder.trace, reader.whole_bytes)
+    except OSError as error:
+        raise disk_error(error, folder.trace) from None
+    with contextlib.closing(AwakeClock(ledger.t)) as clock:
+        ports = MachinePorts(folder, ledger, clock)
+        ports.processes.reap()
+        LiveRun(folder, ledger, writer, ports, clock, observer).drive(wait, tick)
     return ledger

@@ -2,6 +2,8 @@
 
 import time
 
+from msgspec.structs import replace
+
 from ..engine.ledger import Ledger
 from ..engine.system import Delivery, System
 from ..errors import SegueError
@@ -11,6 +13,7 @@ from ..protocol.values import COORDINATOR
 from ..trace.codec import Encoder
 from . import inbox
 from .folder import RunFolder, RunIsLiveError, disk_error
+from .rehearsal import mark_failing_commands, rehearsed
 from .trace_file import TraceReader, TraceWriter
 
 _PATIENCE_S = 30
@@ -20,7 +23,8 @@ def steer(folder: RunFolder, command: Command) -> Ledger:
     """Gives the run as the command left it, or raises `SegueError` with why it was refused."""
     reader = TraceReader(folder.trace)
     reader.fold()  # A damaged trace should not be left with a command in its inbox.
-    id = inbox.drop(folder, command)
+    id = inbox.new_id()
+    inbox.drop(folder, rehearsed(folder, Steer(id, command)) if folder.is_live else Steer(id, command))
     due = time.monotonic() + _PATIENCE_S
     while id in inbox.waiting(folder):
         try:
@@ -51,13 +55,14 @@ def await_hold(folder: RunFolder, task: str) -> None:
 
 def _apply_dormant(folder: RunFolder) -> None:
     """Only the Coordinator steps. What it sends and asks for stays owed until the run is resumed."""
+    mark_failing_commands(folder, dormant=True)
     reader = TraceReader(folder.trace)
     ledger = reader.fold()
     system, encoder, ids = System(ledger), Encoder(), inbox.waiting(folder)
     lines: list[bytes] = []
     for id in ids:
         if found := inbox.read(folder, id):
-            delivery = Delivery(COORDINATOR, Steer(id, found.command, dormant=True))
+            delivery = Delivery(COORDINATOR, replace(found, dormant=True))
             step = system.step(delivery, ledger.t, time.time_ns() // 1_000_000)
             assert step is not None
             lines.append(encoder.line(step))
