@@ -1,5 +1,7 @@
 """Gives a checkout what git's own checkout leaves out."""
 
+from shlex import quote
+
 from ..protocol.repository import EXCHANGE, Done, Furnish
 from .commands import settled_survey
 from .copies import list_copies, read_copies
@@ -54,11 +56,13 @@ case $hooks in
   '' | . | ./ | /* | ..*) ;;
   *)
     main=$(patiently git worktree list --porcelain | sed -n '1s/^worktree //p')
-    git -C "$main" ls-files --others -- ":(literal)$hooks" 2>/dev/null |
-      while IFS= read -r file; do
-        if [ -e "./$file" ] || [ -L "./$file" ]; then continue; fi
-        mkdir -p "./$(dirname "$file")" && cp -RPp "$main/$file" "./$file"
-      done
+    for checkout in "${started_in:-$main}" "$main"; do
+      git -C "$checkout" ls-files --others -- ":(literal)$hooks" 2>/dev/null |
+        while IFS= read -r file; do
+          if [ -e "./$file" ] || [ -L "./$file" ]; then continue; fi
+          mkdir -p "./$(dirname "$file")" && cp -RPp "$checkout/$file" "./$file"
+        done
+    done
     ;;
 esac
 """
@@ -68,7 +72,9 @@ def furnish(site: Site, operation: Furnish, home: Site) -> Done:
     """`home` is the checkout on this machine that copies come from."""
     folder = operation.folder if is_exchange(operation.folder) else f"{EXCHANGE}/{operation.folder}"
     exchange = MAKE_EXCHANGE + making_folders([folder.rstrip("/") + "/"])
-    found = survey(site, first=_FILL + _HOOKS + BEGIN_PREPARING + exchange)
+    is_remote = not isinstance(site.shell, LocalShell)
+    hooks = f"started_in={quote('' if is_remote else home.path)}{_HOOKS}"
+    found = survey(site, first=_FILL + hooks + BEGIN_PREPARING + exchange)
     if found.ledger.underway:
         found = settled_survey(site)
     ledger = found.ledger
@@ -81,7 +87,7 @@ def furnish(site: Site, operation: Furnish, home: Site) -> Done:
         site.run(ledger.saving())
         return Done()
     tracked = set(records(site.parts("git ls-tree -r -z --name-only HEAD")[0]))
-    copies = read_copies(home.path, paths, operation.copy, tracked, not isinstance(site.shell, LocalShell))
+    copies = read_copies(home.path, paths, operation.copy, tracked, is_remote)
     ledger.copies = sorted({*ledger.copies, *(file.path for file in copies)})
     script, content = writing(copies, replace=False)
     site.run(ledger.saving() + script, content)  # On record before they exist.
