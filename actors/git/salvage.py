@@ -10,7 +10,7 @@ from shlex import quote
 
 from ..protocol.repository import EXCHANGE, Salvage, Salvaged, Saved
 from .leftovers import CACHES, OUTPUT_FOLDERS, parents
-from .saving import FIND_STRAYS, listing_saved, read_saved, saving_strays
+from .saving import FIND_STRAYS, listing_saved, read_saved, saving_strays, stray_ref
 from .site import Site, listing, records
 from .stamps import COLLECTED, COMMAND_ENDED, PREPARED
 from .text import printable
@@ -55,7 +55,7 @@ find_strays""")
         site, [path.removesuffix("/.git") for path in _paths(inner) if "/" in path]
     )
     if repositories or operation.folder is None:
-        commits = tuple(Saved("stray", "", commit) for commit in strays.split())
+        commits = tuple(Saved("stray", stray_ref(operation.save_under, id), id) for id in strays.split())
         return Salvaged(tuple(map(printable, repositories)), tuple(map(printable, own)), commits)
     (listed, _) = site.parts(
         "make_scratch\n"

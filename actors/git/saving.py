@@ -69,6 +69,11 @@ def saving_users_changes(ref: str, found: Survey) -> str:
     return "make_scratch\n" + saving_files(ref, "Uncommitted changes before the task", tracked, adding)
 
 
+def stray_ref(save_under: str, commit: str) -> str:
+    """The ref that `saving_strays` gives it."""
+    return f"{save_under}/stray-{commit[:10]}"
+
+
 def saving_strays(save_under: str) -> str:
     """Lines, after `make_scratch`."""
     return f"""{FIND_STRAYS}

@@ -77,6 +77,7 @@ def survey(r: Remains, holdings: list[Holding]) -> None:
                 item.outcome, item.note = "refused", obstacle
             else:
                 item.note = _remarks(r, holding, obstacle, "will be")
+                r.to_save += [item] if obstacle.files or obstacle.commits else []
             r.add(item, partial(_delete, r, holding, item), keep=obstacle == UNFINISHED)
     for worker in r.ledger.workers.values():
         _survey_scratch(r, worker)
@@ -123,8 +124,7 @@ def _saved_files(r: Remains, holding: Holding) -> str:
 
 def _remarks(r: Remains, holding: Holding, salvaged: git.Salvaged, tense: str, *more: str) -> str | None:
     remarks = [
-        f"its stray commit {saved.commit[:10]} {tense} saved{saved.ref and f' as {saved.ref}'}"
-        for saved in salvaged.commits
+        f"its stray commit {saved.commit[:10]} {tense} saved as {saved.ref}" for saved in salvaged.commits
     ]
     if salvaged.files:
         remarks.append(

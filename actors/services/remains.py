@@ -52,6 +52,8 @@ class Remains:
         self.ports = ports
         self.items: list[Item] = []
         self.actions: list[tuple[Item, Action]] = []
+        self.to_save: list[Item] = []
+        """The workspaces that hold something which exists nowhere else."""
         self.strangers: dict[str, int] = {}
         """For each workspace, how many of its terminals are not the run's."""
 

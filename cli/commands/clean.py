@@ -49,6 +49,9 @@ def clean(
             _list(items, notice)
         agreed = yes or not planned or (asking and consent("Go ahead?", False))
         if agreed:
+            # Named first: a `clean` that is cut short leaves the next one nothing to tell of.
+            for item in () if asking else remains.to_save:
+                notice(f"Saving from the workspace of {item.task}: {item.note}")
             carry_out(remains)
     if json:
         show_json({"run": folder.path.name, "items": items})

@@ -1,5 +1,6 @@
 """Workers as messy as real agents, on real git: nothing is lost, and what they meddle with is said."""
 
+import subprocess
 from pathlib import Path
 
 from support.project import WRITE_OWN_FILE, eventually, tasks_of
@@ -46,6 +47,32 @@ def test_each_mess_is_refused_saved_or_said_and_clean_loses_nothing(project):
     assert f"{saved}: lib/util.py" in said and (saved / "lib/util.py").read_text() == "source\n"
     assert Path(tasks["inner"]["path"], "web/index.js").exists()
     assert (project.root / "data/shop.db").read_text() == "the only copy"
+
+
+def test_a_clean_that_is_cut_short_has_named_what_it_saves(project):
+    project.commit({".gitignore": "lib/\n"})
+    project.script({"a": f"{WRITE_OWN_FILE}; mkdir lib; echo source > lib/util.py"})
+    saved = Path(project.run("a")["trace"]).parent / "saved/a"
+
+    cleaning = project.start("clean", "--workspaces", "--yes", stderr=subprocess.PIPE, text=True)
+    eventually((saved / "lib/util.py").exists)
+    cleaning.kill()
+
+    assert f"{saved}: lib/util.py" in cleaning.stderr.read()
+
+
+def test_ignored_hooks_come_from_the_worktree_that_segue_starts_in(project):
+    project.git("worktree", "add", "-q", "../feature")
+    project.git("config", "core.hooksPath", ".husky")
+    project.root = project.folder / "feature"
+    (hooks := project.root / ".husky").mkdir()
+    (hooks / ".gitignore").write_text("*")
+    (hooks / "pre-commit").write_text("#!/bin/sh\necho lint failed; exit 1\n")
+    (hooks / "pre-commit").chmod(0o755)
+
+    result = project.run({"id": "a", "attempts": 1}, exit=1)
+
+    assert "hook" in result["tasks"][0]["reason"]
 
 
 def test_edits_to_the_checkout_are_one_warning_however_many_jobs_see_them(project):

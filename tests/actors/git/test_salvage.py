@@ -73,5 +73,7 @@ def test_a_commit_on_no_branch_gets_a_ref(project):
     work = handed_over(project)
     git(work, "switch", "-q", "--detach")
     stray = commit(work, {"a.txt": "only here\n"})
+    (foretold,) = project.perform(work, port.Salvage(REFS)).commits
     (saved,) = project.perform(work, port.Salvage(REFS, str(project.folder / "saved"))).commits
+    assert foretold.ref == saved.ref
     assert git(project.root, "rev-parse", saved.ref) == stray
