@@ -16,8 +16,8 @@ from ..protocol.effects import Effect, Exec, Operate, Timer
 from ..protocol.step import Event, Send
 from ..protocol.values import COORDINATOR, HOSTS, WORKER_PREFIX, Header
 from ..protocol.worker_events import Assigned
-from ..worker.appliers import APPLIERS as WORKER_APPLIERS
-from ..worker.state import WorkerState
+from ..worker.state.appliers import APPLIERS as WORKER_APPLIERS
+from ..worker.state.root import WorkerState
 
 
 class Consequences(Protocol):

@@ -8,7 +8,7 @@ from ..coordinator.outlook import needs_person
 from ..coordinator.rows import OpenQuestion, TaskRow
 from ..protocol.values import CheckResult, Claim, QuestionKind, RunWarning, Status
 from ..worker.phases import VERIFY
-from ..worker.state import WorkerState
+from ..worker.state.root import WorkerState
 from .ledger import Ledger
 
 RunState = Literal["running", "waiting", "paused", "stopped", "completed", "failed", "cancelled"]

@@ -19,9 +19,9 @@ from ..protocol.step import Step
 from ..protocol.values import COORDINATOR, HOSTS, WORKER_PREFIX
 from ..protocol.worker_events import Assigned
 from ..worker import behaviour as worker
-from ..worker.appliers import APPLIERS as WORKER_APPLIERS
 from ..worker.context import Worker
-from ..worker.state import WorkerState
+from ..worker.state.appliers import APPLIERS as WORKER_APPLIERS
+from ..worker.state.root import WorkerState
 from .ledger import Ledger
 
 UNKNOWN_OUTCOME = Output(-9, stderr="segue stopped while this call was under way.")

@@ -10,7 +10,7 @@ from ..protocol.failure import Failure
 from ..protocol.sessions import CloseTerminal, Hints, ListTerminals, Terminal, Workspace
 from ..protocol.values import Setting
 from ..runtime.process_family import end_family
-from ..worker.state import WorkerState
+from ..worker.state.root import WorkerState
 from .remains import HERE, UNFINISHED, Holding, Item, Remains
 from .strays import described, strays
 

@@ -14,7 +14,7 @@ from ..protocol.failure import Failure
 from ..protocol.sessions import DeleteWorkspace, GetWorkspace, ListWorkspaces, Workspace
 from ..protocol.values import Site
 from ..worker.commands import named
-from ..worker.state import WorkerState
+from ..worker.state.root import WorkerState
 from .remains import THREADS, UNFINISHED, Holding, Item, Remains
 
 

@@ -11,7 +11,7 @@ from ..protocol.effects import Operate
 from ..protocol.sessions import Workspace
 from ..protocol.values import Site
 from ..runtime.ports import MachinePorts
-from ..worker.state import WorkerState
+from ..worker.state.root import WorkerState
 
 HERE = "this machine"
 UNFINISHED = "its task is unfinished"

@@ -7,22 +7,16 @@ from ..protocol import worker_events as e
 from ..protocol.failure import Failure
 from ..protocol.sessions import Output, Request
 from ..protocol.values import Job, Note, Site
-from . import (
-    adoption,
-    audit,
-    conversation,
-    flow,
-    launch,
-    outbox,
-    pacing,
-    prepare,
-    project_script,
-    prompt,
-    setting_aside,
-    verify,
-)
+from . import prompt
 from .context import Phase, Worker, backoff_ms
+from .conversation import adoption, flow, launch, outbox, pacing
+from .conversation import looking as conversation
+from .orders import preemption as setting_aside
 from .phases import PREPARE, VERIFY
+from .prepare import pipeline as prepare
+from .prepare import project_script
+from .verify import audit
+from .verify import pipeline as verify
 
 PHASES: dict[str, Phase] = {
     **prepare.PHASES,

@@ -20,7 +20,7 @@ from ..protocol.repository import Operation, Place, Run
 from ..protocol.sessions import AgentInfo, Feature, Request, Terminal
 from ..protocol.values import COORDINATOR, HOSTS, Fault, Note, Question, RoomHistory, RunWarning, Setting
 from .phases import NEXT
-from .state import WorkerState
+from .state.root import WorkerState
 
 WAKE = "wake"
 _BACKOFF_MS_MAX = 60_000

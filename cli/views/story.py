@@ -14,7 +14,7 @@ from ...actors.protocol.failure import Failure
 from ...actors.protocol.step import Event, Step
 from ...actors.protocol.values import COORDINATOR, WORKER_PREFIX, CheckResult
 from ...actors.screens.rows import width
-from ...actors.worker.state import WorkerState
+from ...actors.worker.state.root import WorkerState
 from .cells import counted, one_line, pad, quoted_lines
 from .phrasing import brief, clock, listed, short, time_in_words
 from .warnings import paths_line

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from ...actors.coordinator.rows import JobRow, OpenQuestion
 from ...actors.protocol import commands
-from ...actors.worker.state import WorkerState
+from ...actors.worker.state.root import WorkerState
 from .sends import said_in, typed_by
 from .session import Session
 from .tape import Stretch, Tape

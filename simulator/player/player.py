@@ -8,7 +8,7 @@ from ...actors.protocol.effects import Exec, Operate
 from ...actors.protocol.repository import AwaitTips, Result, Run
 from ...actors.protocol.sessions import Output
 from ...actors.protocol.values import WORKER_PREFIX
-from ...actors.worker.state import WorkerState
+from ...actors.worker.state.root import WorkerState
 from . import keyboard
 from .calls import Words, error, printed, spelt, words_of
 from .discovery import Discovery

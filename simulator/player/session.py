@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ...actors.engine.ledger import Ledger
 from ...actors.protocol.sessions import Output
-from ...actors.worker.state import WorkerState
+from ...actors.worker.state.root import WorkerState
 from ..timeline import Timeline
 from .calls import Recorded
 from .recording import Recording

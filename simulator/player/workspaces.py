@@ -3,7 +3,7 @@
 from collections import Counter
 
 from ...actors.protocol.sessions import Output
-from ...actors.worker.state import WorkerState
+from ...actors.worker.state.root import WorkerState
 from .calls import Recorded, Words, error, printed
 from .launches import Launch, task_in
 from .recording import Recording

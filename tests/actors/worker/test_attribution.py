@@ -4,7 +4,7 @@ from segue.actors.plan.model import Task
 from segue.actors.protocol.repository import Collected
 from segue.actors.protocol.values import Claim, Job, Source
 from segue.actors.screens.reading import Report
-from segue.actors.worker.attribution import attribute
+from segue.actors.worker.verify.attribution import attribute
 
 
 @pytest.mark.parametrize(

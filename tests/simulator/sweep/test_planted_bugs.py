@@ -14,17 +14,11 @@ from segue.actors.policy.permissions import Ruling
 from segue.actors.protocol import coordinator_events as ce
 from segue.actors.protocol import worker_events as we
 from segue.actors.protocol.values import Source
-from segue.actors.worker import (
-    adoption,
-    behaviour,
-    conversation,
-    dialogs,
-    judging,
-    launch,
-    reports,
-    stalls,
-    verify,
-)
+from segue.actors.worker import behaviour
+from segue.actors.worker.conversation import adoption, dialogs, launch, reports, stalls
+from segue.actors.worker.conversation import looking as conversation
+from segue.actors.worker.verify import judging
+from segue.actors.worker.verify import pipeline as verify
 from segue.simulator.driver import Driver
 from segue.simulator.sweep import scenario as scenarios
 from segue.simulator.sweep.shrink import shrink

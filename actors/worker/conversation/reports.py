@@ -1,10 +1,11 @@
 """What follows when a turn has ended: a report to act on, or none to be found."""
 
-from ..protocol import worker_events as e
-from ..protocol.values import Claim, Note, Question
-from ..screens.reading import Report
-from . import outbox, pacing, stalls, verify
-from .context import Worker
+from ...protocol import worker_events as e
+from ...protocol.values import Claim, Note, Question
+from ...screens.reading import Report
+from ..context import Worker
+from ..verify import pipeline as verify
+from . import outbox, pacing, stalls
 from .sight import Sight, is_fresh
 
 REMINDERS_MAX = 2

@@ -1,10 +1,12 @@
 """What a prepared job does next, once the orders that waited for a safe moment are carried out."""
 
-from ..protocol import messages as m
-from ..protocol import worker_events as e
-from ..protocol.values import COORDINATOR
-from . import audit, launch, verify
-from .context import Worker
+from ...protocol import messages as m
+from ...protocol import worker_events as e
+from ...protocol.values import COORDINATOR
+from ..context import Worker
+from ..verify import audit
+from ..verify import pipeline as verify
+from . import launch
 
 _AT_REST = ("idle", "done", "blocked", "exited")
 

@@ -2,14 +2,14 @@
 
 from msgspec.structs import replace
 
-from ..plan import layout
-from ..plan.patterns import literal
-from ..protocol import messages as m
-from ..protocol import repository as git
-from ..protocol import worker_events as e
-from ..protocol.failure import Failure
-from ..protocol.values import Fault
-from .context import Call, Phase, Worker, unless_final
+from ...plan import layout
+from ...plan.patterns import literal
+from ...protocol import messages as m
+from ...protocol import repository as git
+from ...protocol import worker_events as e
+from ...protocol.failure import Failure
+from ...protocol.values import Fault
+from ..context import Call, Phase, Worker, unless_final
 
 _SCOPE_FILES_MAX = 100
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ..plan.patterns import matches
-from ..protocol.repository import Collected
-from ..protocol.values import Claim, Fault, Job, Question
-from .commands import named
+from ...plan.patterns import matches
+from ...protocol.repository import Collected
+from ...protocol.values import Claim, Fault, Job, Question
+from ..commands import named
 from .judging import scope_of
 
 

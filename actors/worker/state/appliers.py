@@ -1,8 +1,8 @@
 """How each event changes a Worker's state."""
 
-from ..protocol import worker_events as e
-from ..protocol.appliers import Appliers
-from .state import Session, WorkerState
+from ...protocol import worker_events as e
+from ...protocol.appliers import Appliers
+from .root import Session, WorkerState
 
 APPLIERS = Appliers[WorkerState]()
 APPLIERS.ignore(e.Assigned)

@@ -1,12 +1,15 @@
 """Starts an agent, and sees one off. A job's old agent is always closed before its next one starts."""
 
-from ..protocol import messages as m
-from ..protocol import worker_events as e
-from ..protocol.failure import Failure
-from ..protocol.sessions import CloseTerminal, Launch, ListTerminals
-from ..protocol.values import COORDINATOR, HOSTS, Note
-from . import audit, pacing, prompt, verify
-from .context import Call, Phase, Worker, unless_final
+from ...protocol import messages as m
+from ...protocol import worker_events as e
+from ...protocol.failure import Failure
+from ...protocol.sessions import CloseTerminal, Launch, ListTerminals
+from ...protocol.values import COORDINATOR, HOSTS, Note
+from .. import prompt
+from ..context import Call, Phase, Worker, unless_final
+from ..verify import audit
+from ..verify import pipeline as verify
+from . import pacing
 
 _HANDOVER = "An earlier agent worked on this task here. Its work is still in place: see git status and log."
 

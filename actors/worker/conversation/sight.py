@@ -5,13 +5,13 @@ from zlib import crc32
 
 from msgspec.structs import replace
 
-from ..protocol.sessions import Screen
-from ..screens.envelope import parse_report
-from ..screens.hooks import exact_request, read_hooks
-from ..screens.reader import read_screen
-from ..screens.reading import Reading, Report
-from ..screens.shell import ends_in_prompt
-from .state import Session
+from ...protocol.sessions import Screen
+from ...screens.envelope import parse_report
+from ...screens.hooks import exact_request, read_hooks
+from ...screens.reader import read_screen
+from ...screens.reading import Reading, Report
+from ...screens.shell import ends_in_prompt
+from ..state.root import Session
 
 _AT_REST = ("idle", "done", "blocked")
 _TAIL_ROWS = 25

@@ -1,6 +1,6 @@
 """When to look at an agent again. A call can cost 0.4 s of CPU, so hints choose the moments."""
 
-from .context import Worker
+from ..context import Worker
 
 _TRUSTED_HINT_MS = 12 * 60_000
 """Hooks can die, so even an agent that is said to be working gets a look."""

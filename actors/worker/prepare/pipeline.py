@@ -5,17 +5,20 @@ Every call here is safe to repeat, so another try simply starts from the top.
 
 from msgspec.structs import replace
 
-from ..plan import layout
-from ..plan.names import slug
-from ..protocol import messages as m
-from ..protocol import repository as git
-from ..protocol import worker_events as e
-from ..protocol.failure import Failure
-from ..protocol.sessions import CreateWorkspace, GetWorkspace, Workspace
-from ..protocol.values import COORDINATOR, HOSTS, Fault
-from . import audit, commands, flow, prompt, verify
-from .context import Call, Phase, Worker, unless_final
-from .phases import PREPARE
+from ...plan import layout
+from ...plan.names import slug
+from ...protocol import messages as m
+from ...protocol import repository as git
+from ...protocol import worker_events as e
+from ...protocol.failure import Failure
+from ...protocol.sessions import CreateWorkspace, GetWorkspace, Workspace
+from ...protocol.values import COORDINATOR, HOSTS, Fault
+from .. import commands, prompt
+from ..context import Call, Phase, Worker, unless_final
+from ..conversation import flow
+from ..phases import PREPARE
+from ..verify import audit
+from ..verify import pipeline as verify
 
 _WRONG_BASES_MAX = 3
 

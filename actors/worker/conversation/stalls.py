@@ -1,12 +1,13 @@
 """An agent that is not at rest: working, perhaps for too long, or stopped by a limit, a login or an error."""
 
-from ..protocol import messages as m
-from ..protocol import worker_events as e
-from ..protocol.values import COORDINATOR, Fault, Note, Question
-from ..screens.programs import PROGRAMS
-from ..screens.resets import reset_at
-from . import adoption, launch, outbox, pacing, verify
-from .context import Worker
+from ...protocol import messages as m
+from ...protocol import worker_events as e
+from ...protocol.values import COORDINATOR, Fault, Note, Question
+from ...screens.programs import PROGRAMS
+from ...screens.resets import reset_at
+from ..context import Worker
+from ..verify import pipeline as verify
+from . import adoption, launch, outbox, pacing
 from .sight import Sight
 
 _UNKNOWN_SCREEN_MS = 2 * 60_000

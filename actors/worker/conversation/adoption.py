@@ -7,12 +7,13 @@ token on the prompt's first line, which some programs soon scroll away.
 import re
 from typing import Literal
 
-from ..protocol import worker_events as e
-from ..protocol.failure import Failure
-from ..protocol.sessions import CloseTerminal, ListTerminals, ReadScreen, Screen
-from ..screens.reader import read_screen
-from . import launch, prompt
-from .context import Call, Phase, Worker
+from ...protocol import worker_events as e
+from ...protocol.failure import Failure
+from ...protocol.sessions import CloseTerminal, ListTerminals, ReadScreen, Screen
+from ...screens.reader import read_screen
+from .. import prompt
+from ..context import Call, Phase, Worker
+from . import launch
 
 GRACE_MS = 60_000
 _SEARCH_GAP_MS = 4_000

@@ -2,16 +2,17 @@
 
 from textwrap import fill
 
-from ..plan import layout
-from ..plan.patterns import matches
-from ..protocol import messages as m
-from ..protocol import repository as git
-from ..protocol import worker_events as e
-from ..protocol.failure import Failure
-from ..protocol.values import Evidence, Fault, Question
-from . import attribution, audit, commands, judging, prompt
-from .context import Call, Phase, Worker, unless_final
-from .phases import VERIFY
+from ...plan import layout
+from ...plan.patterns import matches
+from ...protocol import messages as m
+from ...protocol import repository as git
+from ...protocol import worker_events as e
+from ...protocol.failure import Failure
+from ...protocol.values import Evidence, Fault, Question
+from .. import commands, prompt
+from ..context import Call, Phase, Worker, unless_final
+from ..phases import VERIFY
+from . import attribution, audit, judging
 
 _PREVIEW_BYTES = 4000
 _REGENERATE_TIMEOUT_MS = 30 * 60_000

@@ -1,12 +1,13 @@
 """Types notes to an agent: only just after a look that showed it idle, and never twice blindly."""
 
-from ..protocol import worker_events as e
-from ..protocol.failure import Failure
-from ..protocol.sessions import SendKeys, SendText
-from ..protocol.values import Question
-from ..screens.follow_up import PREFIX, follow_up
-from . import pacing, prompt
-from .context import Call, Phase, Worker
+from ...protocol import worker_events as e
+from ...protocol.failure import Failure
+from ...protocol.sessions import SendKeys, SendText
+from ...protocol.values import Question
+from ...screens.follow_up import PREFIX, follow_up
+from .. import prompt
+from ..context import Call, Phase, Worker
+from . import pacing
 from .sight import Sight, is_fresh, mark
 
 _LINE_ROOM_BYTES = 700

@@ -1,12 +1,12 @@
 """Answers a dialog by a rule or for a person, once, and asks about any other."""
 
-from ..plan.model import Permissions
-from ..policy.permissions import judge
-from ..protocol import worker_events as e
-from ..protocol.values import Note, Question
-from ..screens.reading import Dialog
+from ...plan.model import Permissions
+from ...policy.permissions import judge
+from ...protocol import worker_events as e
+from ...protocol.values import Note, Question
+from ...screens.reading import Dialog
+from ..context import Worker
 from . import pacing
-from .context import Worker
 from .sight import Sight
 
 _PRESSES_MAX = 3

@@ -2,14 +2,16 @@
 
 from itertools import chain
 
-from ..protocol import worker_events as e
-from ..protocol.failure import Failure
-from ..protocol.repository import Done, Put
-from ..protocol.sessions import ReadScreen, ReadTranscript, Screen
-from ..protocol.values import Fault
-from ..screens.envelope import parse_report
-from . import adoption, dialogs, flow, launch, outbox, pacing, prompt, reports, stalls, verify
-from .context import Call, Phase, Worker
+from ...protocol import worker_events as e
+from ...protocol.failure import Failure
+from ...protocol.repository import Done, Put
+from ...protocol.sessions import ReadScreen, ReadTranscript, Screen
+from ...protocol.values import Fault
+from ...screens.envelope import parse_report
+from .. import prompt
+from ..context import Call, Phase, Worker
+from ..verify import pipeline as verify
+from . import adoption, dialogs, flow, launch, outbox, pacing, reports, stalls
 from .sight import Sight, is_fresh, see
 
 _FREE_LAUNCHES_MAX = 3

@@ -4,12 +4,12 @@ The command that runs is ended, and accounted for, before anyone else writes in 
 ends with no verdict and no attempt spent, and the Coordinator queues it again.
 """
 
-from ..protocol import messages as m
-from ..protocol import repository as git
-from ..protocol import worker_events as e
-from . import verify
-from .context import Call, Phase, Worker, unless_final
-from .phases import FURNISHING, VERIFY
+from ...protocol import messages as m
+from ...protocol import repository as git
+from ...protocol import worker_events as e
+from ..context import Call, Phase, Worker, unless_final
+from ..phases import FURNISHING, VERIFY
+from ..verify import pipeline as verify
 
 
 def is_needed(w: Worker, order: m.Message) -> bool:

@@ -8,13 +8,13 @@ import re
 
 from msgspec.structs import replace
 
-from ..protocol import worker_events as e
-from ..protocol.failure import Failure
-from ..protocol.sessions import ListTerminals, ReadScreen, Screen, SendText, Terminal
-from ..protocol.values import Fault
-from ..screens.shell import ends_in_prompt
-from . import prepare
-from .context import Call, Phase, Worker
+from ...protocol import worker_events as e
+from ...protocol.failure import Failure
+from ...protocol.sessions import ListTerminals, ReadScreen, Screen, SendText, Terminal
+from ...protocol.values import Fault
+from ...screens.shell import ends_in_prompt
+from ..context import Call, Phase, Worker
+from . import pipeline as prepare
 
 PROBE = r"printf 'SETUP_%s=%s\n' EXIT $?"
 _RESULT = re.compile(r"SETUP_EXIT=(\d+)")

@@ -4,13 +4,13 @@ from typing import Literal
 
 import msgspec
 
-from ..plan.model import Permissions
-from ..protocol import worker_events as e
-from ..protocol.messages import Settle
-from ..protocol.repository import Kept, Saved
-from ..protocol.sessions import Workspace
-from ..protocol.values import CheckResult, Claim, Fault, Job, Note, Question, RoomHistory, Seat, Site, Slot
-from ..screens.reading import State
+from ...plan.model import Permissions
+from ...protocol import worker_events as e
+from ...protocol.messages import Settle
+from ...protocol.repository import Kept, Saved
+from ...protocol.sessions import Workspace
+from ...protocol.values import CheckResult, Claim, Fault, Job, Note, Question, RoomHistory, Seat, Site, Slot
+from ...screens.reading import State
 
 
 class Session(msgspec.Struct):

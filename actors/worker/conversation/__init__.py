@@ -1,0 +1,1 @@
+"""Internal. What the Worker does about each event of its agent. Pure."""

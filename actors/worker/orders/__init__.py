@@ -1,0 +1,1 @@
+"""Internal. Takes the orders of people and of the Coordinator. Pure."""

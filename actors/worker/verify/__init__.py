@@ -1,0 +1,1 @@
+"""Internal. segue's own look at the work. Pure."""
