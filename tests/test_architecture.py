@@ -12,6 +12,7 @@ from segue.actors.trace.format import StoredStep
 
 ROOT = Path(__file__).parents[1]
 PURE = (
+    "agents",
     "backends",
     "coordinator",
     "engine",

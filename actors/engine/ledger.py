@@ -116,7 +116,7 @@ class Ledger:
         if actor == HOSTS:
             return self.hosts.awaits(ticket)
         worker = self.workers[actor[len(WORKER_PREFIX) :]]
-        return ticket == worker.ticket and not worker.resting
+        return ticket == worker.progress.ticket and not worker.progress.resting
 
     @property
     def is_quiet(self) -> bool:

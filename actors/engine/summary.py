@@ -156,7 +156,7 @@ def summarize_task(ledger: Ledger, row: TaskRow, folder: str) -> TaskSummary:
     s, task = ledger.coordinator, row.task
     job = s.jobs[row.author] if row.author else None
     worker = ledger.workers.get(row.author or "")
-    workspace = worker and worker.workspace
+    workspace = worker and worker.workspace.found
     local = ledger.header.setting.backend == "local"
     current = ledger.workers.get(row.job or "")
     findings = row.evidence and row.evidence.findings
@@ -168,8 +168,8 @@ def summarize_task(ledger: Ledger, row: TaskRow, folder: str) -> TaskSummary:
         job.attempts if job else 0,
         None if job is None or job.host is None else job.host or "local",
         workspace and (workspace.path if local else workspace.id),
-        worker and worker.session and worker.session.terminal,
-        worker and worker.branch,
+        worker and worker.conversation.handle,
+        worker and worker.workspace.branch,
         row.commit,
         _claimed(row.claim if row.commit or worker is None else worker.claim),
         _verified(row, worker),
@@ -195,7 +195,11 @@ def _claimed(claim: Claim | None) -> Claimed | None:
 def _verified(row: TaskRow, worker: WorkerState | None) -> Verified | None:
     if row.commit is not None and row.evidence is not None:
         return Verified(list(row.evidence.files), _checks(row.evidence.checks))
-    return Verified(list(worker.files), _checks(worker.checks)) if worker and worker.commit else None
+    return (
+        Verified(list(worker.verification.files), _checks(worker.verification.checks))
+        if worker and worker.verification.commit
+        else None
+    )
 
 
 def _checks(results: tuple[CheckResult, ...]) -> list[CheckSummary]:
@@ -203,21 +207,21 @@ def _checks(results: tuple[CheckResult, ...]) -> list[CheckSummary]:
 
 
 def activity_of(worker: WorkerState) -> str | None:
-    task, phase = worker.job.task, worker.phase
+    task, phase = worker.job.task, worker.progress.phase
     commands = {"setup": task.setup, "scratch_setup": task.setup, "check": task.checks}.get(phase, ())
-    if worker.index < len(commands):
-        return f"{'checking' if phase == 'check' else 'setting up'}: {commands[worker.index].run}"
+    if worker.progress.index < len(commands):
+        return f"{'checking' if phase == 'check' else 'setting up'}: {commands[worker.progress.index].run}"
     if phase == "ended":
         return None
-    if not worker.prepared:
+    if not worker.workspace.prepared:
         return "preparing the workspace"
     if phase in (*VERIFY, "interrupt"):
         return "verifying"
-    if worker.session is None:
+    if not worker.has_agent:
         return "starting the agent"
-    if worker.session.suspected:
-        return f"silent for a long time: {worker.activity}".rstrip(": ")
-    return worker.activity or "working"
+    if (session := worker.terminals.session) and session.look.suspected:
+        return f"silent for a long time: {worker.conversation.activity}".rstrip(": ")
+    return worker.conversation.activity or "working"
 
 
 def summarize_question(ledger: Ledger, asked: OpenQuestion) -> QuestionSummary:

@@ -19,7 +19,6 @@ from ..protocol.step import Step
 from ..protocol.values import COORDINATOR, HOSTS, WORKER_PREFIX
 from ..protocol.worker_events import Assigned
 from ..worker import behaviour as worker
-from ..worker.context import Worker
 from ..worker.state.appliers import APPLIERS as WORKER_APPLIERS
 from ..worker.state.root import WorkerState
 from .ledger import Ledger
@@ -58,7 +57,7 @@ class System:
                 ledger.workers[job] = WorkerState.of(Assigned(message.job, message.seat))
             state = ledger.workers[job]
             d = Decision(WORKER_APPLIERS, state, now_ms, wall_ms)
-            worker.handle(Worker(state, d, setting, self.backend, worker.PHASES), message)
+            worker.handle(state, d, setting, self.backend, message)
         step = Step(
             ledger.seq + 1, now_ms, wall_ms, actor, cause, message, (*d.events,), (*d.sends,), (*d.effects,)
         )
@@ -86,5 +85,5 @@ class System:
         if self.ledger.seq:
             yield Delivery(HOSTS, m.Start())
         for job, state in self.ledger.workers.items():
-            if state.phase != "ended":
+            if state.progress.phase != "ended":
                 yield Delivery(WORKER_PREFIX + job, m.Start())

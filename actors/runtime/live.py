@@ -142,7 +142,7 @@ class LiveRun:
 
     def _has_ended(self, actor: str) -> bool:
         worker = self._ledger.workers.get(actor.removeprefix(WORKER_PREFIX))
-        return actor.startswith(WORKER_PREFIX) and worker is not None and worker.phase == "ended"
+        return actor.startswith(WORKER_PREFIX) and worker is not None and worker.progress.phase == "ended"
 
     def _submission(self, actor: str, id: str, call: Exec | Operate) -> Action:
         tell = self._mailboxes.reserve(actor)

@@ -48,7 +48,7 @@ def await_hold(folder: RunFolder, task: str) -> None:
     while folder.is_live and time.monotonic() < due:
         ledger = reader.fold()
         worker = ledger.workers.get(ledger.coordinator.tasks[task].job or "")
-        if worker is None or (worker.held and worker.set_aside is None):
+        if worker is None or (worker.orders.held and worker.orders.preempted is None):
             return
         time.sleep(0.03)
 

@@ -34,9 +34,9 @@ def _terminal_of(ledger: Ledger, task: str) -> Terminal:
     at_work = sorted((job for job in s.live.values() if job.task == task), key=lambda job: not job.question)
     for id in (*(job.id for job in at_work), row.author, row.job):
         worker = ledger.workers.get(id or "")
-        if worker and worker.session and worker.workspace:
-            return Terminal(worker.site.id, worker.workspace.id, worker.session.terminal)
+        if worker and worker.terminals.session and worker.workspace.found:
+            return Terminal(worker.site.id, worker.workspace.found.id, worker.terminals.running.terminal)
     author = ledger.workers.get(row.author or "")
-    path = author and author.workspace and author.workspace.path
+    path = author and author.workspace.found and author.workspace.found.path
     fix = f"Its workspace is {path}." if path else "`segue status` shows what it waits for."
     raise SegueError(f"Task {task} has no open terminal: it is {row.status}.", fix)

@@ -21,7 +21,11 @@ _LAUNCHING = ("launch", "search", "identify")
 def survey(r: Remains, holdings: list[Holding], unfinished: bool) -> None:
     """With `unfinished`, the agents of unfinished tasks go too."""
     # A local terminal bears its launch's token, which ends in the launch's number.
-    launchers = {_stem(worker.token): worker for worker in r.ledger.workers.values() if worker.token}
+    launchers = {
+        _stem(worker.conversation.token): worker
+        for worker in r.ledger.workers.values()
+        if worker.conversation.token
+    }
     if r.local:
         _survey_tmux(r, launchers, unfinished)
     else:
@@ -62,13 +66,13 @@ def _survey_workspace(r: Remains, holding: Holding, unfinished: bool) -> None:
 def _opened(worker: WorkerState, workspace: Workspace, live: tuple[str, ...]) -> Iterator[str]:
     if workspace.setup_terminal:
         yield workspace.setup_terminal
-    if worker.workspace is None or worker.workspace.id != workspace.id:
+    if worker.workspace.found is None or worker.workspace.found.id != workspace.id:
         return
-    if worker.session is not None:
-        yield worker.session.terminal
-    elif worker.made and worker.job.task.workspace is None and worker.phase in _LAUNCHING:
+    if worker.terminals.session:
+        yield worker.terminals.running.terminal
+    elif worker.workspace.made and worker.job.task.workspace is None and worker.progress.phase in _LAUNCHING:
         # segue stopped before it learnt the terminal's id.
-        yield from (terminal for terminal in live if terminal not in worker.known_terminals)
+        yield from (terminal for terminal in live if terminal not in worker.terminals.known_terminals)
 
 
 def _add(r: Remains, worker: WorkerState, terminal: Terminal, unfinished: bool) -> None:

@@ -51,10 +51,10 @@ def _workspaces_of(
     r: Remains, worker: WorkerState, listing: dict[str, Workspace]
 ) -> Iterator[tuple[Workspace, bool]]:
     """Each with whether the job made it."""
-    yield from ((workspace, True) for workspace in worker.dropped)
-    if worker.workspace is not None:
-        yield worker.workspace, worker.made
-    elif worker.phase in ("checkout", "create"):
+    yield from ((workspace, True) for workspace in worker.workspace.dropped)
+    if worker.workspace.found is not None:
+        yield worker.workspace.found, worker.workspace.made
+    elif worker.progress.phase in ("checkout", "create"):
         # segue stopped before it could record what it had made.
         branch = layout.branch(r.setting.run, worker.job.id)
         yield from ((workspace, True) for workspace in listing.values() if workspace.branch == branch)
@@ -86,7 +86,7 @@ def survey(r: Remains, holdings: list[Holding]) -> None:
 def _loss(r: Remains, holding: Holding) -> str | None:
     """What deleting it would lose."""
     site, workspace, workers, _ = holding
-    work = r.do(site, workspace.path or "", git.Collect(workers[0].start))
+    work = r.do(site, workspace.path or "", git.Collect(workers[0].workspace.start))
     if isinstance(work, Failure):
         found = None if r.local else r.ports.ask(GetWorkspace(site.id, workspace.id))
         emptied = work.kind == "gone" and isinstance(found, Failure) and found.kind == "gone"
@@ -140,7 +140,7 @@ def _delete(r: Remains, holding: Holding, item: Item) -> str | None:
     if loss := _loss(r, holding):  # An agent may have written since the survey.
         return loss
     findings: list[str] = []
-    for worker in (each for each in workers if each.launches and not _is_completed(r, each)):
+    for worker in (each for each in workers if each.conversation.launches and not _is_completed(r, each)):
         kept = r.do(site, workspace.path or "", git.Keep(layout.findings_file(worker.job.id), 0))
         if isinstance(kept, Failure) and kept.kind != "gone":
             return f"its findings could not be saved: {kept.detail}"
@@ -169,7 +169,12 @@ def _survey_scratch(r: Remains, worker: WorkerState) -> None:
     if site.repository.host is None:
         exists = Path(path).is_dir()
     else:
-        has_had_one = not job.manned or job.task.verify == "clean" or worker.soiled or not worker.made
+        has_had_one = (
+            not job.manned
+            or job.task.verify == "clean"
+            or worker.workspace.sharing.has_unowned_edits
+            or not worker.workspace.made
+        )
         exists = has_had_one and isinstance(r.do(site, path, git.Resolve("HEAD")), git.Head)
     if exists:
         item = Item("workspace", job.task.id, site.label, path, note="a scratch checkout")

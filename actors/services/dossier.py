@@ -91,7 +91,9 @@ def proof_of(ledger: Ledger, row: TaskRow) -> Proof:
     worker = ledger.workers.get(row.author or "")
     if row.commit is not None and row.evidence is not None:
         return Proof("passed" if row.evidence.checks else "unchecked", row.commit, list(row.evidence.checks))
-    commit, checks = (worker.commit or None, list(worker.checks)) if worker else (None, [])
+    commit, checks = (
+        (worker.verification.commit or None, list(worker.verification.checks)) if worker else (None, [])
+    )
     if any(check.exit or check.timed_out for check in checks):
         return Proof("failed", commit, checks)
     if not row.task.checks:
@@ -103,7 +105,7 @@ def proof_of(ledger: Ledger, row: TaskRow) -> Proof:
 def _task(ledger: Ledger, summary: TaskSummary, stores: tuple[Path, ...]) -> TaskReport:
     row = ledger.coordinator.tasks[summary.id]
     worker = ledger.workers.get(row.author or "")
-    kept = row.evidence.findings if row.commit and row.evidence else worker and worker.findings
+    kept = row.evidence.findings if row.commit and row.evidence else worker and worker.verification.findings
     return TaskReport(
         **asdict(summary),
         objective=row.task.objective,

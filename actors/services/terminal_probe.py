@@ -18,10 +18,12 @@ class TerminalProbe(NamedTuple):
         """Not for a copied or a simulated trace, which must not get to choose a program to run."""
         row = ledger.coordinator.tasks[task]
         worker = ledger.workers.get(row.job or "")
-        if row.commit or not (worker and worker.session and worker.workspace):
+        if row.commit or not (worker and worker.terminals.session and worker.workspace.found):
             return None
         direct = Direct(backend_for(ledger.header.setting), ledger.hosts.features)
-        return cls(direct, Terminal(worker.site.id, worker.workspace.id, worker.session.terminal))
+        return cls(
+            direct, Terminal(worker.site.id, worker.workspace.found.id, worker.terminals.running.terminal)
+        )
 
     def explain(self) -> str | None:
         """Superset's own account of the agent, if its CLI gives one."""

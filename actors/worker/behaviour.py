@@ -1,195 +1,138 @@
 """The Worker's behaviour: one job, from its dependencies' commits to a verified commit."""
 
-from typing import Any
-
+from ..backends.backend import Backend
 from ..protocol import messages as m
 from ..protocol import worker_events as e
+from ..protocol.decision import Decision
 from ..protocol.failure import Failure
+from ..protocol.phase import Phase
 from ..protocol.sessions import Output, Request
-from ..protocol.values import Job, Note, Site
-from . import prompt
-from .context import Phase, Worker, backoff_ms
-from .conversation import adoption, flow, launch, outbox, pacing
-from .conversation import looking as conversation
-from .orders import preemption as setting_aside
-from .phases import PREPARE, VERIFY
+from ..protocol.values import Setting
+from .context import Worker, backoff_ms
+from .conversation import flow, notes
+from .conversation.owner import ChannelOwner
+from .orders import preemption, receiving
+from .phases import AWAITING_LOCK, ENDED, NO_AGENT, PREPARE, VERIFY
 from .prepare import pipeline as prepare
-from .prepare import project_script
-from .verify import audit
+from .prepare import project_script, provisioning, revisit, workspace
+from .state.root import WorkerState
+from .verify import audit, checking, collecting, storing
 from .verify import pipeline as verify
 
-PHASES: dict[str, Phase] = {
-    **prepare.PHASES,
+PHASES: dict[str, Phase[Worker]] = {
+    **revisit.PHASES,
+    **workspace.PHASES,
     **project_script.PHASES,
-    **launch.PHASES,
-    **adoption.PHASES,
-    **conversation.PHASES,
-    **outbox.PHASES,
-    **verify.PHASES,
-    **setting_aside.PHASES,
+    **provisioning.PHASES,
+    **notes.PHASES,
+    **collecting.PHASES,
+    **checking.PHASES,
+    **storing.PHASES,
     **audit.PHASES,
+    **preemption.PHASES,
 }
-
-_WATCHING = ("look", "vacant")
-_UNSTOPPABLE = ("launch", "search", "identify", "close", "interrupt", "audit", "last_audit", "tidy")
-"""An agent may be starting, and must be found before it can be closed. Or the job is about to end anyway."""
-_EDITED = "The task has been edited. Its new text replaces the old, so make the work fit it."
+"""The channel has the others."""
 
 
-def handle(w: Worker, message: m.Message) -> None:
+def handle(
+    state: WorkerState, decision: Decision, setting: Setting, backend: Backend, message: m.Message
+) -> None:
+    worker = ChannelOwner(state, decision, setting, backend, PHASES)
     if isinstance(message, m.Order):
-        w.emit(e.OrderHeard())
-    if setting_aside.is_needed(w, message):
-        setting_aside.begin(w)
-    _dispatch(w, message)
-    if w.s.stop and w.s.phase == "ended":
-        flow.stop(w)
+        worker.emit(e.OrderHeard())
+    if preemption.is_needed(worker, message):
+        preemption.begin(worker)
+    _dispatch(worker, message)
+    if worker.orders.stop and worker.progress.phase == ENDED:
+        flow.stop(worker)
 
 
-def _dispatch(w: Worker, message: m.Message) -> None:
-    s = w.s
+def _dispatch(worker: Worker, message: m.Message) -> None:
+    progress = worker.progress
     match message:
         case m.Outcome(ticket, result):
-            if ticket == s.ticket and not s.resting:
-                _outcome(w, result)
+            if ticket == progress.ticket and not progress.resting:
+                _outcome(worker, result)
         case m.Alarm():
-            _wake(w)
+            _wake(worker)
         case m.Hint(word):
-            _hinted(w, word)
+            if worker.state.has_agent and progress.phase != ENDED:
+                worker.channel.hinted(word)
         case m.Begin(job, seat):
-            w.emit(e.Assigned(job, seat))
-            prepare.begin(w)
+            worker.emit(e.Assigned(job, seat))
+            prepare.begin(worker)
         case m.TryAgain():
-            _try_again(w, message)
+            receiving.try_again(worker, message)
         case m.GateOpen(history):
-            if s.phase == "gate":
-                w.emit(e.GateMet(history))
-                (flow.carry_on if s.prepared else prepare.begin)(w)
+            if progress.phase == AWAITING_LOCK:
+                worker.emit(e.GateMet(history))
+                (flow.carry_on if worker.workspace.prepared else prepare.begin)(worker)
         case m.Reachable(reachable):
-            _reachable(w, reachable)
+            _reachable(worker, reachable)
         case m.Stop():
-            _stop(w)
+            receiving.stop(worker)
         case _:
-            _note(w, message)
-            if s.phase in _WATCHING or (s.phase in ("attribute", "collect") and s.resting):
-                _wake(w, interrupt=True)
+            assert isinstance(message, receiving.News), message
+            receiving.record(worker, message)
+            _act_on_news(worker)
 
 
-def _note(w: Worker, message: m.Message) -> None:
-    """Records news that the next look acts on."""
-    s = w.s
-    match message:
-        case m.Tell(note):
-            w.note(note, "person")
-            if s.question is not None and s.question.kind in ("blocked", "silent"):
-                w.withdraw()
-        case m.Settle(question):
-            if question == s.question or (s.question and question.key and question.key == s.question.key):
-                w.emit(e.Ordered(settle=message))
-                w.withdraw()
-        case m.Proceed():
-            w.emit(e.SlotMoved("seated"))
-        case m.Revise(job, site):
-            _revise(w, job, site)
-        case m.Permit(permissions):
-            w.emit(e.Permitted(permissions))
-        case m.Freeze(held):
-            w.emit(e.Ordered(held=held))
-        case m.TakeClaim(claim):
-            w.emit(e.Ordered(claim=claim) if claim else e.ClaimDropped())
-        case _:
-            assert isinstance(message, m.Start), message
+def _act_on_news(worker: Worker) -> None:
+    phase = worker.progress.phase
+    if phase not in (AWAITING_LOCK, ENDED):
+        response = "wake" if phase == NO_AGENT else worker.phase_named(phase)[0].on_news
+        if response != "go on":
+            _wake(worker, void_call=response == "call again")
 
 
-def _revise(w: Worker, job: Job, site: Site) -> None:
-    s = w.s
-    outdated = s.launches > 0 and job.task.brief != s.job.task.brief
-    if (job, site) != (s.job, s.site):
-        w.emit(e.Revised(job, site))
-    if outdated:
-        w.note(Note(_EDITED, prompt.brief(job, s.seat.port).text), "edit")
-
-
-def _outcome(w: Worker, result: Any) -> None:
-    s = w.s
-    phase = w.phases[s.phase]
+def _outcome(worker: Worker, result: object) -> None:
+    progress = worker.progress
+    phase, context = worker.phase_named(progress.phase)
     if isinstance(result, Output):
-        request = phase.call(w, s.index)
-        assert isinstance(request, Request), s.phase
-        result = w.backend.parse(request, result)
-    if isinstance(result, Failure):
-        (phase.failed or Worker.recover)(w, result)
-        return
-    if s.question is not None and s.question.kind == "host":
-        w.withdraw()
-    phase.done(w, result)
-
-
-def _wake(w: Worker, interrupt: bool = False) -> None:
-    """With `interrupt`, a look that is under way is made again, since it began before the news."""
-    s = w.s
-    if not (s.resting or interrupt) or s.stalled is not None or s.phase in ("gate", "ended"):
-        return
-    if s.phase == "vacant":
-        flow.carry_on(w)
+        request = phase.call(context, progress.index)
+        assert isinstance(request, Request), progress.phase
+        result = worker.backend.parse(request, result)
+    if not isinstance(result, Failure):
+        if progress.asks("host"):
+            worker.withdraw()
+        phase.done(context, result)
+    elif handler := (result.is_final and phase.refused) or phase.failed:
+        handler(context, result)
     else:
-        _enter_again(w)
+        worker.recover(result)
 
 
-def _enter_again(w: Worker) -> None:
-    s = w.s
-    if s.phase in PREPARE:
-        prepare.go(w, s.phase, s.index, s.tries)
-    elif s.phase in VERIFY:
-        verify.go(w, s.phase, s.index, s.tries)
-    else:
-        w.move(s.phase, s.index, s.tries)
-
-
-def _hinted(w: Worker, word: str) -> None:
-    s = w.s
-    if s.session is None or s.phase == "ended":
+def _wake(worker: Worker, void_call: bool = False) -> None:
+    progress = worker.progress
+    phase, index, tries = progress.phase, progress.index, progress.tries
+    if (
+        not (progress.resting or void_call)
+        or progress.host_away is not None
+        or phase in (AWAITING_LOCK, ENDED)
+    ):
         return
-    w.emit(e.Hinted(word, w.now_ms))
-    if s.phase != "look" or not s.resting or s.stalled is not None or s.held:
-        return
-    if word == "idle" and conversation.may_trust_transcript(w):
-        w.move("transcript")
-    elif word == "working" and s.session.state == "working" and s.session.delivery == "taken":
-        pacing.rest(w, adoption.SWEEP_GAP_MS if adoption.sweeping(w) else None)
+    if phase == NO_AGENT:
+        flow.carry_on(worker)
+    elif phase in PREPARE:
+        prepare.go(worker, phase, index, tries)
+    elif phase in VERIFY:
+        verify.go(worker, phase, index, tries)
     else:
-        _wake(w)
+        worker.move(phase, index, tries)
 
 
-def _reachable(w: Worker, reachable: bool) -> None:
-    s = w.s
-    if reachable == (s.stalled is None):
+def _reachable(worker: Worker, reachable: bool) -> None:
+    progress = worker.progress
+    if reachable == (progress.host_away is None):
         return
-    w.emit(e.Stalled(not reachable))
-    if reachable and s.phase in PREPARE:
-        w.emit(e.Waiting(w.now_ms))  # The outage does not count against the project's set-up script.
-    if reachable and s.resting and s.tries > 1:
-        w.rest(s.phase, backoff_ms(s.tries), s.index, s.tries)
-    elif reachable:
-        _wake(w)
-
-
-def _stop(w: Worker) -> None:
-    w.emit(e.Ordered(stop=True))
-    if w.s.phase not in _UNSTOPPABLE:
-        flow.stop(w)
-
-
-def _try_again(w: Worker, order: m.TryAgain) -> None:
-    s = w.s
-    assert s.phase == "ended", s.phase
-    _revise(w, order.job, order.site)
-    w.emit(e.AttemptBegun())
-    if order.note is not None:
-        w.note(order.note, "feedback")
-    if order.agent != s.agent:
-        w.emit(e.AgentLeaving("replaced", successor=order.agent))
-    if (order.revived or not s.job.manned) and s.workspace is not None and s.workspace.path is not None:
-        w.move("revisit")  # Its workspace may have been cleaned away meanwhile, as a merge's always is.
+    worker.emit(e.Stalled(not reachable))
+    if not reachable:
+        return
+    if progress.phase in PREPARE:
+        worker.emit(
+            e.Waiting(worker.now_ms)
+        )  # The outage does not count against the project's set-up script.
+    if progress.resting and progress.tries > 1:
+        worker.rest(progress.phase, backoff_ms(progress.tries), progress.index, progress.tries)
     else:
-        prepare.begin_again(w)
+        _wake(worker)

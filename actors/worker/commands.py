@@ -5,9 +5,10 @@ from typing import Literal
 from ..plan import layout
 from ..plan.model import Check
 from ..protocol import worker_events as e
+from ..protocol.phase import Call
 from ..protocol.repository import Place, Ran, Run
 from ..protocol.values import CheckResult, Fault
-from .context import Call, Worker
+from .context import Worker
 
 _PASSING_OUTPUT_CHARS_MAX = 1000
 _FILES_NAMED_MAX = 8
@@ -15,38 +16,41 @@ _NOT_FOUND = 127
 
 
 def run(
-    w: Worker, place: Place, commands: tuple[Check, ...], index: int, purpose: Literal["setup", "check"]
+    worker: Worker, place: Place, commands: tuple[Check, ...], index: int, purpose: Literal["setup", "check"]
 ) -> Call | None:
     if index >= len(commands):
         return None
     command = commands[index]
-    worked_in = w.s.job.manned and place == w.place
-    refs = layout.saved_refs(w.setting.run, w.s.job.id) if worked_in else ""
-    return place, Run(command.run, purpose, command.timeout_ms, w.environment, command.lock, save_under=refs)
+    worked_in = worker.job.manned and place == worker.place
+    refs = layout.saved_refs(worker.setting.run, worker.job.id) if worked_in else ""
+    return place, Run(
+        command.run, purpose, command.timeout_ms, worker.environment, command.lock, save_under=refs
+    )
 
 
-def record(w: Worker, command: Check, ran: Ran, setup: bool) -> Literal["passed", "again", "failed"]:
-    s = w.s
+def record(worker: Worker, command: Check, ran: Ran, setup: bool) -> Literal["passed", "again", "failed"]:
     passed = ran.exit == 0
-    again = not passed and s.reruns < command.retries
+    again = not passed and worker.verification.reruns < command.retries
     output = ran.output[-_PASSING_OUTPUT_CHARS_MAX:] if passed else ran.output
-    result = CheckResult(command.run, ran.exit, output, passed and s.reruns > 0, ran.timed_out)
-    w.emit(e.Checked(result, again, setup))
+    result = CheckResult(
+        command.run, ran.exit, output, passed and worker.verification.reruns > 0, ran.timed_out
+    )
+    worker.emit(e.Checked(result, again, setup))
     return "passed" if passed else "again" if again else "failed"
 
 
-def fault_of(w: Worker, command: Check, ran: Ran, kind: Literal["setup", "check"]) -> Fault:
+def fault_of(worker: Worker, command: Check, ran: Ran, kind: Literal["setup", "check"]) -> Fault:
     what = "Set-up" if kind == "setup" else "The check"
     how = f"ran past its {command.timeout_ms / 1000:g} s limit" if ran.timed_out else f"exited {ran.exit}"
     how += " (command not found)" * (ran.exit == _NOT_FOUND)
-    template = w.s.job.task.template
-    which = f"{template}:{w.s.index}" if template else command.run
+    template = worker.job.task.template
+    which = f"{template}:{worker.progress.index}" if template else command.run
     return Fault(
         kind,
         f"{what} `{command.run}` {how}.",
         f"$ {command.run}\n{ran.output}",
         signature=f"{kind}:{which}:{ran.exit}",
-        commit=w.s.commit or None,
+        commit=worker.verification.commit or None,
     )
 
 

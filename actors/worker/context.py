@@ -1,14 +1,16 @@
-"""One step of a Worker: its state, and the few ways in which its machines act.
+"""One step of a Worker: its state, and the few ways in which its parts act.
 
 A Worker has one call under way at most. Entering a phase makes that phase's call, under a ticket that
 any later move voids, so a late result can never be taken for a current one.
 """
 
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any
 
 from msgspec.structs import replace
 
+from ..agents.channel import Channel
 from ..backends.backend import Backend
 from ..plan import layout
 from ..protocol import messages as m
@@ -16,91 +18,116 @@ from ..protocol import worker_events as e
 from ..protocol.decision import Decision
 from ..protocol.effects import Operate
 from ..protocol.failure import Failure
-from ..protocol.repository import Operation, Place, Run
-from ..protocol.sessions import AgentInfo, Feature, Request, Terminal
-from ..protocol.values import COORDINATOR, HOSTS, Fault, Note, Question, RoomHistory, RunWarning, Setting
-from .phases import NEXT
+from ..protocol.phase import Call, Phase
+from ..protocol.repository import Place, Run
+from ..protocol.sessions import Feature
+from ..protocol.values import (
+    COORDINATOR,
+    HOSTS,
+    Fault,
+    Job,
+    Note,
+    Question,
+    RoomHistory,
+    RunWarning,
+    Setting,
+    Site,
+)
+from .phases import AWAITING_LOCK, ENDED
 from .state.root import WorkerState
 
 WAKE = "wake"
 _BACKOFF_MS_MAX = 60_000
 _FAILURES_BEFORE_ASKING = 8
 
-Call = Request[object] | tuple[Place, Operation]
+Phases = Mapping[str, Phase["Worker"]]
 
 
-class Phase(NamedTuple):
-    call: Callable[["Worker", int], Call | None]
-    """Takes the phase's index. Gives None when the job does not need this phase."""
-    done: Callable[["Worker", Any], None]
-    failed: Callable[["Worker", Failure], None] | None = None
-
-
-def unless_final(give_up: Callable[["Worker", Failure], None]) -> Callable[["Worker", Failure], None]:
-    """For a phase that has its own way on from a call that would only fail again."""
-    return lambda w, failure: give_up(w, failure) if failure.is_final else w.recover(failure)
-
-
-class Worker:
-    __slots__ = ("backend", "d", "emit", "now_ms", "phases", "s", "setting")
-
+class Worker(ABC):
     def __init__(
-        self, s: WorkerState, d: Decision, setting: Setting, backend: Backend, phases: Mapping[str, Phase]
+        self, state: WorkerState, decision: Decision, setting: Setting, backend: Backend, phases: Phases
     ) -> None:
-        self.s = s
-        self.d = d
-        self.emit = d.emit
-        self.now_ms = d.now_ms
+        self.state = state
+        self.progress = state.progress
+        self.workspace = state.workspace
+        self.conversation = state.conversation
+        self.notes = state.conversation.notes
+        self.verification = state.verification
+        self.orders = state.orders
+        self.now_ms = decision.now_ms
+        self.wall_ms = decision.wall_ms
         self.setting = setting
         self.backend = backend
-        self.phases = phases
-
-    def can(self, feature: Feature) -> bool:
-        return feature in self.s.site.features
+        self._decision = decision
+        self._phases = phases
 
     @property
-    def agent(self) -> AgentInfo:
-        return self.s.site.agents[self.s.agent]
+    @abstractmethod
+    def channel(self) -> Channel[Any]: ...
+
+    @property
+    def job(self) -> Job:
+        return self.state.job
+
+    @property
+    def site(self) -> Site:
+        return self.state.site
+
+    def can(self, feature: Feature) -> bool:
+        return feature in self.site.features
 
     @property
     def place(self) -> Place:
-        assert self.s.workspace is not None and self.s.workspace.path is not None
-        return self.at(self.s.workspace.path)
+        found = self.workspace.found
+        assert found is not None and found.path is not None
+        return self.at(found.path)
+
+    def at(self, path: str) -> Place:
+        repository = self.site.repository
+        return Place(path, repository.host, repository.workspace)
 
     @property
     def call_name(self) -> str:
-        return f"{self.s.job.id}/{self.s.ticket}"
-
-    def at(self, path: str) -> Place:
-        repository = self.s.site.repository
-        return Place(path, repository.host, repository.workspace)
-
-    def terminal(self, terminal_id: str | None = None) -> Terminal:
-        assert self.s.workspace is not None
-        return Terminal(self.s.site.id, self.s.workspace.id, terminal_id or self.s.talk.terminal)
+        return f"{self.job.id}/{self.progress.ticket}"
 
     @property
     def environment(self) -> dict[str, str]:
-        job = self.s.job
+        job = self.job
         return {
             "SEGUE_TASK": job.task.id,
             "SEGUE_ROLE": job.role,
-            "SEGUE_PORT": str(self.s.seat.port),
+            "SEGUE_PORT": str(self.state.seat.port),
             "SEGUE_FINDINGS": layout.findings_file(job.id),
             "SEGUE_INPUTS": layout.inputs_folder(job.id),
         }
 
+    def emit(self, event: e.WorkerEvent) -> None:
+        self._decision.emit(event)
+
+    def send(self, to: str, message: m.Message) -> None:
+        self._decision.send(to, message)
+
+    # Phases.
+
+    def phase_named(self, name: str) -> tuple[Phase[Any], object]:
+        """With what its functions take: the Worker, or its channel."""
+        if own := self._phases.get(name):
+            return own, self
+        channel = self.channel
+        return channel.PHASES[name], channel
+
     def move(self, phase: str, index: int = 0, tries: int = 0) -> None:
-        self._enter(e.Moved(phase, index, tries))
-        call = self.phases[phase].call(self, index)
+        self.emit(e.Moved(phase, index, tries))
+        entered, context = self.phase_named(phase)
+        call = entered.call(context, index)
         assert call is not None, phase
         self._make(call)
 
     def proceed(self, order: tuple[str, ...], phase: str, index: int = 0, tries: int = 0) -> bool:
         """Enters the first phase, from this one on, that the job needs. False when none is left."""
         for name in order[order.index(phase) :]:
-            if (call := self.phases[name].call(self, index)) is not None:
-                self._enter(e.Moved(name, index, tries))
+            if (call := self._phases[name].call(self, index)) is not None:
+                self.emit(e.Moved(name, index, tries))
                 self._make(call)
                 return True
             index = tries = 0
@@ -108,128 +135,114 @@ class Worker:
 
     def rest(self, phase: str, delay_ms: int | None = None, index: int = 0, tries: int = 0) -> None:
         """Enters `phase` after the delay or, without one, when a message gives cause."""
-        self._enter(e.Moved(phase, index, tries, resting=True))
+        self.emit(e.Moved(phase, index, tries, resting=True))
         if delay_ms is not None:
-            self.d.alarm(WAKE, delay_ms)
-
-    def _enter(self, moved: e.Moved) -> None:
-        assert moved.phase in NEXT[self.s.phase], (self.s.phase, moved.phase)
-        self.emit(moved)
+            self._decision.alarm(WAKE, delay_ms)
 
     def _make(self, call: Call) -> None:
+        ticket, effects = self.progress.ticket, self._decision.effects
         if isinstance(call, tuple):
             place, operation = call
             if isinstance(operation, Run):
                 operation = replace(operation, name=self.call_name)
-            self.d.effects.append(Operate(self.s.ticket, place, operation))
+            effects.append(Operate(ticket, place, operation))
         else:
-            self.d.effects.append(self.backend.call(self.s.ticket, call, self.s.site.features))
+            effects.append(self.backend.call(ticket, call, self.site.features))
 
     def recover(self, failure: Failure, phase: str | None = None) -> None:
         """Tries `phase` (by default this one) again when that can help, and ends the job when it cannot."""
-        s = self.s
+        progress = self.progress
         if failure.is_final:
             self.reject(self.broken(failure))
             return
-        index, tries = (0 if phase else s.index), s.tries + 1
-        if tries == _FAILURES_BEFORE_ASKING and s.question is None:
-            text = f"Calls to {s.site.label} keep failing: {failure.detail}"
+        index, tries = (0 if phase else progress.index), progress.tries + 1
+        if tries == _FAILURES_BEFORE_ASKING and progress.question is None:
+            text = f"Calls to {self.site.label} keep failing: {failure.detail}"
             self.ask(Question("host", text, remedy="segue keeps trying, and goes on once a call works."))
         if failure.kind in ("unreachable", "auth"):
             self.emit(e.Stalled(True, failure.detail))
-            self.d.send(HOSTS, m.Unreachable(s.job.id, s.site.name, failure.detail))
-            self.rest(phase or s.phase, None, index, tries)
+            self.send(HOSTS, m.Unreachable(self.job.id, self.site.name, failure.detail))
+            self.rest(phase or progress.phase, None, index, tries)
         else:
-            self.rest(phase or s.phase, backoff_ms(tries), index, tries)
+            self.rest(phase or progress.phase, backoff_ms(tries), index, tries)
 
     def broken(self, failure: Failure) -> Fault:
-        phase = self.s.phase
-        reason = f"segue could not {_DOING.get(phase, f'go on ({phase})')}: {failure.detail}"
-        return Fault("broken", reason, signature=f"broken:{phase}")
+        name = self.progress.phase
+        purpose = self.phase_named(name)[0].purpose or f"go on ({name})"
+        return Fault("broken", f"segue could not {purpose}: {failure.detail}", signature=f"broken:{name}")
+
+    # People.
 
     def ask(self, question: Question, frees_slot: bool = False) -> None:
-        s = self.s
-        frees_slot = frees_slot and s.slot == "seated"
-        if s.question is not None and replace(question, evidence=s.question.evidence) == s.question:
-            question = s.question  # A screen that blinks makes no new question.
+        asked = self.progress.question
+        frees_slot = frees_slot and self.progress.has_slot
+        if asked is not None and replace(question, evidence=asked.evidence) == asked:
+            question = asked  # A screen that blinks makes no new question.
             if not frees_slot:
                 return
         self.emit(e.Asked(question))
         if frees_slot:
             self.emit(e.SlotMoved("parked"))
-        self.d.send(COORDINATOR, m.Ask(s.job.id, question, frees_slot))
+        self.send(COORDINATOR, m.Ask(self.job.id, question, frees_slot))
 
     def withdraw(self, always: bool = False) -> None:
-        s = self.s
-        if s.question is None and s.slot != "parked" and not always:
+        progress = self.progress
+        if progress.question is None and progress.slot != "parked" and not always:
             return
-        if s.question is not None:
+        if progress.question is not None:
             self.emit(e.Asked(None))
-        if s.slot == "parked":
+        if progress.slot == "parked":
             self.emit(e.SlotMoved("queued"))
-        self.d.send(COORDINATOR, m.Withdraw(s.job.id))
+        self.send(COORDINATOR, m.Withdraw(self.job.id))
 
-    def leave_limit(self) -> None:
-        if self.s.limited_wall_ms is not None:
-            self.emit(e.Limited(None))
-            self.withdraw(always=True)
-
-    def take_settlement(self) -> m.Settle | None:
-        settle = self.s.settle
-        if settle is not None:
+    def take_answer(self) -> m.Settle | None:
+        answer = self.orders.answer
+        if answer is not None:
             self.emit(e.Obeyed("settle"))
-        return settle
+        return answer
 
     def note(self, note: Note, cause: e.NoteCause) -> None:
         self.emit(e.Noted(note, cause))
 
     def warn(self, kind: str, text: str, paths: tuple[str, ...] = ()) -> None:
-        self.d.send(COORDINATOR, m.Warn(self.s.job.id, RunWarning(kind, text, paths)))
+        self.send(COORDINATOR, m.Warn(self.job.id, RunWarning(kind, text, paths)))
 
-    def pass_gate(self) -> None:
-        s = self.s
-        if s.gate:
-            self._leave_gate(RoomHistory(True, True, s.soiled, s.room.haunted or bool(s.abandoned)))
+    # The lock on a shared workspace.
 
-    def _leave_gate(self, left: RoomHistory) -> None:
-        s = self.s
-        left = replace(left, head=s.start if s.advanced else s.room.head)
+    @property
+    def lacks_lock(self) -> bool:
+        return self.job.task.workspace is not None and not self.workspace.sharing.holds_lock
+
+    def await_lock(self) -> None:
+        self.rest(AWAITING_LOCK)
+        self.send(COORDINATOR, m.GateWanted(self.job.id))
+
+    def release_lock(self) -> None:
+        sharing = self.workspace.sharing
+        if sharing.holds_lock:
+            stray = sharing.history.haunted or self.channel.may_have_stray_agent
+            self._release_lock(RoomHistory(True, True, sharing.has_unowned_edits, stray))
+
+    def _release_lock(self, left: RoomHistory) -> None:
+        sharing = self.workspace.sharing
+        left = replace(left, head=self.workspace.start if sharing.advanced else sharing.history.head)
         self.emit(e.GateMet(None))
-        self.d.send(COORDINATOR, m.GatePassed(s.job.id, left))
+        self.send(COORDINATOR, m.GatePassed(self.job.id, left))
+
+    # The end of an attempt.
 
     def reject(self, fault: Fault, claim_stands: bool = False) -> None:
-        self.end(m.Rejected(self.s.job.id, fault), claim_stands)
+        self.end(m.Rejected(self.job.id, fault), claim_stands)
 
     def end(self, news: m.Message, claim_stands: bool = False) -> None:
-        if self.s.advanced:
-            self._leave_gate(self.s.room)
-        if self.s.session is not None:
-            self.d.send(HOSTS, m.Unwatch(self.s.job.id))
-        self.rest("ended")
+        if self.workspace.sharing.advanced:
+            self._release_lock(self.workspace.sharing.history)
+        if self.state.has_agent:
+            self.channel.detach()
+        self.rest(ENDED)
         self.emit(e.Ended(claim_stands))
-        self.d.send(COORDINATOR, news)
+        self.send(COORDINATOR, news)
 
 
 def backoff_ms(tries: int) -> int:
     return min(500 << min(tries, 10), _BACKOFF_MS_MAX)
-
-
-_DOING = {
-    "fetch": "fetch the commits to start from",
-    "merge": "merge the commits to start from",
-    "branch": "make the task's branch",
-    "checkout": "make a worktree",
-    "create": "create a workspace",
-    "locate": "find the workspace",
-    "confirm": "bring the workspace to its start commit",
-    "furnish": "furnish the workspace",
-    "inputs": "write the task's files",
-    "enclose": "write the task's files",
-    "census": "list the workspace's terminals",
-    "launch": "launch the agent",
-    "look": "read the agent's terminal",
-    "attribute": "collect the work",
-    "collect": "collect the work",
-    "check": "run a check",
-    "push": "push the task's branch",
-}

@@ -41,7 +41,9 @@ def doing_of(task: str, ledger: Ledger) -> Doing | None:
 
 def _of_job(job: JobRow, ledger: Ledger) -> Doing:
     s, worker = ledger.coordinator, ledger.workers.get(job.id)
-    if job.host in s.down or (worker and worker.stalled is not None and worker.phase != "ended"):
+    if job.host in s.down or (
+        worker and worker.progress.host_away is not None and worker.progress.phase != "ended"
+    ):
         return "host"
     if job.question is not None:
         return "host" if s.questions[job.question].question.kind == "host" else "person"
@@ -55,11 +57,11 @@ def _of_job(job: JobRow, ledger: Ledger) -> Doing:
         return job.role
     if job.role == "merge":
         return "verify"
-    if worker is None or not worker.prepared:
+    if worker is None or not worker.workspace.prepared:
         return "prepare"
-    if worker.phase in VERIFY or worker.phase == "ended":
+    if worker.progress.phase in VERIFY or worker.progress.phase == "ended":
         return "verify"
-    return "prepare" if worker.session is None else "agent"
+    return "prepare" if not worker.has_agent else "agent"
 
 
 def _in_queue(job: JobRow, s: CoordinatorState) -> Doing:

@@ -224,11 +224,15 @@ class History:
         if phase not in ("look", "scroll", "transcript") or not isinstance(output, Output):
             return None
         worker = self.ledger.workers[step.actor.removeprefix(WORKER_PREFIX)]
-        if worker.workspace is None or not worker.known_terminals:
+        if worker.workspace.found is None or not worker.terminals.known_terminals:
             return None
         # The step may have dismissed the agent whose screen it read.
-        id = worker.session.terminal if worker.session else worker.known_terminals[-1]
-        terminal = Terminal(worker.site.id, worker.workspace.id, id)
+        id = (
+            worker.terminals.running.terminal
+            if worker.terminals.session
+            else worker.terminals.known_terminals[-1]
+        )
+        terminal = Terminal(worker.site.id, worker.workspace.found.id, id)
         exact = phase == "transcript"
         seen = self._backend.parse(ReadTranscript(terminal) if exact else ReadScreen(terminal), output)
         if isinstance(seen, Failure):

@@ -261,8 +261,8 @@ def _of_worker(event: Event, step: Step, worker: WorkerState) -> Words | None:
                 "replaced": f"Handing over to {successor or 'a new agent'}.",
                 "stopped": "Closing the agent.",
             }[why], "wait"
-        case w.SetAside() if not worker.stop:
-            return f"Its {'verification' if worker.prepared else 'set-up'} is set aside.", "wait"
+        case w.SetAside() if not worker.orders.stop:
+            return f"Its {'verification' if worker.workspace.prepared else 'set-up'} is set aside.", "wait"
         case w.Noted(cause="edit"):
             return "The agent will be told the edited task.", "plain"
         case w.Suspected():
@@ -276,7 +276,7 @@ def _of_worker(event: Event, step: Step, worker: WorkerState) -> Words | None:
         case w.Noted(note, "error" | "limit"):
             return f"Nudging the agent: {note.text}", "wait"
         case w.Typed(turn=turn):
-            again = " again" if worker.session and worker.session.retypes else ""
+            again = " again" if (session := worker.terminals.session) and session.turn.retypes else ""
             return f"Typed the message for turn {turn}{again}.", "plain"
         case w.Pressed():
             return _pressed(event)

@@ -61,7 +61,13 @@ class Person:
         for job in session.ledger.coordinator.live.values():
             worker = session.ledger.workers.get(job.id)
             tape = session.tape_of(worker)
-            if worker and tape and worker.phase == "look" and worker.resting and not tape.has_unseen:
+            if (
+                worker
+                and tape
+                and worker.progress.phase == "look"
+                and worker.progress.resting
+                and not tape.has_unseen
+            ):
                 self._type(worker, tape, session.ledger.coordinator.questions.get(job.question or ""))
 
     # In an export.
@@ -123,7 +129,7 @@ class Person:
             return
         if line in self._commanded:
             # segue may have to wait for a slot before it passes the answer on.
-            if worker.slot != "seated" or session.now_ms < self._commanded[line] + _SEGUE_FIRST_MS:
+            if worker.progress.slot != "seated" or session.now_ms < self._commanded[line] + _SEGUE_FIRST_MS:
                 return
         elif asked and (command := _command(worker.job.task.id, stretch, asked)):
             self._commanded[line] = session.now_ms

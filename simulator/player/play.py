@@ -112,7 +112,7 @@ class _Playing(Driver):
         if not (self.waits_for_person or (stuck and all(job.question for job in jobs))):
             return False
         workers = [ledger.workers[job.id] for job in jobs if job.id in ledger.workers]
-        if not all(worker.resting for worker in workers):
+        if not all(worker.progress.resting for worker in workers):
             return False
         tapes = map(session.tape_of, workers)
         more = any(tape and tape.has_unseen for tape in tapes) or self._person.may_type_to(jobs)

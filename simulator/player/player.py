@@ -99,7 +99,7 @@ class Player:
         match words.command:
             case "terminals read":
                 return self._screens.read(
-                    tape, patient=worker.question is not None or worker.slot != "seated"
+                    tape, patient=worker.progress.question is not None or worker.progress.slot != "seated"
                 )
             case "agents read":
                 return self._screens.transcript(tape)

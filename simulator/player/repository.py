@@ -33,12 +33,14 @@ def meaning_of(operation: git.Operation, worker: WorkerState | None) -> str:
         return " ".join((kind, operation.base[:10], *(commit[:10] for commit in operation.commits)))
     if isinstance(operation, git.Run):
         kind = f"{operation.purpose}: {operation.command}"
-    elif isinstance(operation, git.Collect) and worker.phase in ("attribute", "recollect"):
-        kind = worker.phase
+    elif isinstance(operation, git.Collect) and worker.progress.phase in ("attribute", "recollect"):
+        kind = worker.progress.phase
     elif isinstance(operation, git.Resolve):
-        kind = f"{kind} {worker.start[:10]}"
+        kind = f"{kind} {worker.workspace.start[:10]}"
     return (
-        f"{_LANDING}{worker.start[:10]} {kind}" if worker.job.role == "merge" else f"{worker.job.id} {kind}"
+        f"{_LANDING}{worker.workspace.start[:10]} {kind}"
+        if worker.job.role == "merge"
+        else f"{worker.job.id} {kind}"
     )
 
 
@@ -65,7 +67,9 @@ class Repository:
             performed = results.popleft()
             return performed.result, max(performed.at_ms - session.now_ms, 0) + duration_ms(performed.took_ms)
         judges = isinstance(operation, git.Run) and operation.command in self._recorded_checks
-        collects = isinstance(operation, git.Collect) and worker is not None and worker.phase == "collect"
+        collects = (
+            isinstance(operation, git.Collect) and worker is not None and worker.progress.phase == "collect"
+        )
         lands = worker is not None and worker.job.role == "merge" and self._landed_well
         if session.recording.exported and (judges or collects) and not lands:
             return None
@@ -85,7 +89,7 @@ class Repository:
         failed = FAILED_CHECK.search(send.words.flag("text")) if send else None
         code = int(failed[2]) if failed and failed[1] == run.command.replace("'", "’") else 0
         self._session.remark(f"`{run.command}` was not run. Modelled: it exited {code}.")
-        return git.Ran(code, "(modelled)", head=worker.commit if worker else None)
+        return git.Ran(code, "(modelled)", head=worker.verification.commit if worker else None)
 
     def await_tips(self, wait: git.AwaitTips, reply: Callable[[git.Result], None], until_ms: int) -> None:
         session, changes = self._session, self._tip_changes
@@ -108,12 +112,12 @@ def _modelled(operation: git.Operation, worker: WorkerState | None) -> git.Resul
         case git.Merge(base, commits):
             return git.Merged(modelled_commit(base, commits) if commits else base)
         case git.Resolve() | git.Advance():
-            assert worker is not None and worker.workspace is not None
-            return git.Head(worker.start, worker.workspace.branch or None)
+            assert worker is not None and worker.workspace.found is not None
+            return git.Head(worker.workspace.start, worker.workspace.found.branch or None)
         case git.Collect(start, _, branch):
             assert worker is not None
-            if worker.phase == "recollect":
-                return git.Collected(worker.commit, branch, worker.files)
+            if worker.progress.phase == "recollect":
+                return git.Collected(worker.verification.commit, branch, worker.verification.files)
             files = _files(worker)
             return git.Collected(
                 modelled_commit(worker.job.id, worker.claim) if files else start, branch, files

@@ -67,5 +67,9 @@ class Session:
         )
 
     def tape_of(self, worker: WorkerState | None) -> Tape | None:
-        tape = self.recording.tapes.get(worker.session.terminal) if worker and worker.session else None
+        tape = (
+            self.recording.tapes.get(worker.terminals.running.terminal)
+            if worker and worker.terminals.session
+            else None
+        )
         return tape if tape and tape.ahead_ms is not None and not tape.closed else None

@@ -84,7 +84,7 @@ class Workspaces:
 
     def list_terminals(self, words: Words, worker: WorkerState) -> Answer:
         workspace, recording = words.flag("workspace"), self._recording
-        if recording.exported and (call := self._listing(workspace, worker.phase == "census")):
+        if recording.exported and (call := self._listing(workspace, worker.progress.phase == "census")):
             return as_recorded(call)
         tapes = (recording.tapes[id] for id in self._terminals.get(worker.job.id, ()))
         sessions = [{"terminalId": tape.id} for tape in tapes if not tape.closed]

@@ -4,62 +4,59 @@ from ...protocol import messages as m
 from ...protocol import worker_events as e
 from ...protocol.values import COORDINATOR
 from ..context import Worker
+from ..phases import ENDED, NO_AGENT
 from ..verify import audit
 from ..verify import pipeline as verify
 from . import launch
 
-_AT_REST = ("idle", "done", "blocked", "exited")
+
+def carry_on(worker: Worker) -> None:
+    if worker.state.has_agent and not worker.orders.stop:
+        worker.channel.poll()
+    elif not obey(worker):
+        launch.begin(worker)
 
 
-def carry_on(w: Worker) -> None:
-    if w.s.session is not None and not w.s.stop:
-        w.move("look")
-    elif not obey(w):
-        launch.begin(w)
-
-
-def take_up(w: Worker) -> None:
+def take_up(worker: Worker) -> None:
     """For a job that had ended."""
-    s = w.s
-    if s.session is not None and s.leaving is not None:
-        w.move("close")
-    elif s.claim_stands and not s.outbox and s.ordered_claim is None:
-        verify.begin(w)
+    state = worker.state
+    if state.has_agent and worker.conversation.leaving is not None:
+        worker.channel.close()
+    elif state.claim_stands and not worker.notes.waiting and worker.orders.claim is None:
+        verify.begin(worker)
     else:
-        if s.session is not None:
-            launch.watch(w)
-        carry_on(w)
+        if state.has_agent:
+            worker.channel.attach()
+        carry_on(worker)
 
 
-def obey(w: Worker) -> bool:
+def obey(worker: Worker) -> bool:
     """True when an order has taken the job elsewhere. If there is an agent, it has just been looked at."""
-    s = w.s
-    if s.stop:
-        stop(w)
+    orders = worker.orders
+    if orders.stop:
+        stop(worker)
         return True
-    if s.ordered_claim is None or s.held:
+    if orders.claim is None or orders.held:
         return False
-    if s.session is not None and (s.session.state not in _AT_REST or s.session.delivery != "taken"):
-        launch.dismiss(w, e.AgentLeaving("replaced"))  # It would go on changing the person's work.
+    if worker.state.has_agent and not worker.channel.is_at_rest:
+        launch.dismiss(worker, e.AgentLeaving("replaced"))  # It would go on changing the person's work.
         return True
-    w.leave_limit()
-    w.withdraw()
-    if s.slot != "seated":
-        w.rest("vacant")
+    launch.leave_limit(worker)
+    worker.withdraw()
+    if not worker.progress.has_slot:
+        worker.rest(NO_AGENT)
         return True
-    w.emit(e.Reported(s.ordered_claim))
-    w.emit(e.Obeyed("claim"))
-    verify.begin(w)
+    worker.emit(e.Reported(orders.claim))
+    worker.emit(e.Obeyed("claim"))
+    verify.begin(worker)
     return True
 
 
-def stop(w: Worker) -> None:
-    s = w.s
-    if s.session is not None:
-        launch.dismiss(w, e.AgentLeaving("stopped"))
-        return
-    if s.phase == "ended":
-        w.emit(e.Obeyed("stop"))
-        w.d.send(COORDINATOR, m.Stopped(s.job.id))
+def stop(worker: Worker) -> None:
+    if worker.state.has_agent:
+        launch.dismiss(worker, e.AgentLeaving("stopped"))
+    elif worker.progress.phase == ENDED:
+        worker.emit(e.Obeyed("stop"))
+        worker.send(COORDINATOR, m.Stopped(worker.job.id))
     else:
-        audit.end_stopped(w)
+        audit.end_stopped(worker)

@@ -1,131 +1,123 @@
 """Starts an agent, and sees one off. A job's old agent is always closed before its next one starts."""
 
-from ...protocol import messages as m
+from ...agents.channel import Closed, Exited, Lost, NotStarted, Started
 from ...protocol import worker_events as e
-from ...protocol.failure import Failure
-from ...protocol.sessions import CloseTerminal, Launch, ListTerminals
-from ...protocol.values import COORDINATOR, HOSTS, Note
+from ...protocol.sessions import Launch
+from ...protocol.values import Fault, Note
 from .. import prompt
-from ..context import Call, Phase, Worker, unless_final
+from ..context import Worker
+from ..phases import NO_AGENT
 from ..verify import audit
 from ..verify import pipeline as verify
-from . import pacing
 
 _HANDOVER = "An earlier agent worked on this task here. Its work is still in place: see git status and log."
+_FREE_LAUNCHES_MAX = 3
+_LAST_LINE_CHARS_MAX = 200
 
 
-def begin(w: Worker) -> None:
-    s = w.s
-    if s.held or s.question is not None or s.slot != "seated":
-        w.pass_gate()
-        w.rest("vacant")
-    elif s.job.task.workspace is not None and not s.gate:
-        w.rest("gate")
-        w.d.send(COORDINATOR, m.GateWanted(s.job.id))
-    elif s.enclosed < len(s.notes):
-        w.move("enclose", len(s.notes))
-    elif w.can("named_launch") or (s.abandoned and s.abandoned[-1] == s.token):
-        # After an abandoned launch the old list stands, so that its late terminal is still a stranger.
-        _launch(w, s.known_terminals)
+def begin(worker: Worker) -> None:
+    progress, notes = worker.progress, worker.notes
+    if worker.orders.held or progress.question is not None or not progress.has_slot:
+        worker.release_lock()
+        worker.rest(NO_AGENT)
+    elif worker.lacks_lock:
+        worker.await_lock()
+    elif notes.written < len(notes.all):
+        worker.move("enclose", len(notes.all))
     else:
-        w.move("census")
+        worker.channel.start()
 
 
-def _census(w: Worker, _: int) -> Call:
-    assert w.s.workspace is not None
-    return ListTerminals(w.s.site.id, w.s.workspace.id)
+def new_token(worker: Worker) -> str:
+    return f"{worker.setting.run}-{worker.job.id}-{worker.conversation.launches + 1}".replace(".", "+")
 
 
-def _counted(w: Worker, terminals: tuple[str, ...]) -> None:
-    _launch(w, terminals)
-
-
-def _launch(w: Worker, existing: tuple[str, ...]) -> None:
-    s = w.s
-    token = f"{w.setting.run}-{s.job.id}-{s.launches + 1}".replace(".", "+")
-    w.emit(e.LaunchIntended(token, existing))
-    w.move("launch")
-
-
-def _request(w: Worker, _: int) -> Call:
-    s, task = w.s, w.s.job.task
-    assert s.workspace is not None
-    notes = [
-        prompt.note_text(s.job, number, note)
-        for number, note in enumerate(s.notes[: s.told])
-        if not note.reminder
-    ]
-    own = s.agent == task.agent
+def request(worker: Worker, token: str) -> Launch:
+    job, task, workspace = worker.job, worker.job.task, worker.workspace
+    assert workspace.found is not None
+    told = enumerate(worker.notes.all[: worker.notes.told])
+    notes = [prompt.note_text(job, number, note) for number, note in told if not note.reminder]
+    agent, own = worker.site.agents[worker.conversation.agent], worker.conversation.agent == task.agent
     return Launch(
-        s.site.id,
-        s.workspace.id,
-        w.place.path,
-        w.agent.id,
-        prompt.prompt(s.job, s.token, s.seat.port, notes),
-        s.token,
-        w.environment,
+        worker.site.id,
+        workspace.found.id,
+        worker.place.path,
+        agent.id,
+        prompt.prompt(job, token, worker.state.seat.port, notes),
+        token,
+        worker.environment,
         model=task.model if own else None,
         effort=task.effort if own else None,
         attachments=task.attachments,
-        config=w.agent.config,
-        guarded=s.permissions is not None,
-        trusted=s.made,
+        config=agent.config,
+        guarded=worker.state.permissions is not None,
+        trusted=workspace.made,
     )
 
 
-def launched(w: Worker, terminal: str, adopted: bool = False) -> None:
-    w.emit(e.Launched(terminal, w.s.agent, w.now_ms, w.d.wall_ms, adopted))
-    w.pass_gate()
-    watch(w)
-    ordered = adopted or w.s.stop or w.s.ordered_claim is not None
-    w.rest("look", 0 if ordered else pacing.first_look_ms(w))
+def started(worker: Worker, event: Started) -> None:
+    agent = worker.conversation.agent
+    worker.emit(e.Launched(event.handle, agent, worker.now_ms, worker.wall_ms, event.adopted))
+    worker.release_lock()
 
 
-def watch(w: Worker) -> None:
-    s = w.s
-    w.d.send(HOSTS, m.Watch(s.job.id, s.site.name, w.terminal(), s.branch or ""))
+def start_again(worker: Worker, _: NotStarted) -> None:
+    worker.rest(NO_AGENT, 0)
 
 
-def _launch_failed(w: Worker, failure: Failure) -> None:
-    if failure.kind == "unknown" and not w.can("named_launch"):
-        w.emit(e.Waiting(w.now_ms))
-        w.move("search")
+def dismiss(worker: Worker, leaving: e.AgentLeaving) -> None:
+    worker.emit(leaving)
+    worker.channel.close()
+
+
+def exited(worker: Worker, event: Exited) -> None:
+    conversation = worker.conversation
+    if worker.notes.has_news:
+        dismiss(worker, e.AgentLeaving("exited"))
+    elif event.missed_message and conversation.free_launches < _FREE_LAUNCHES_MAX:
+        dismiss(worker, e.AgentLeaving("exited", free=True))
     else:
-        w.recover(failure)
+        reason = f"The agent {conversation.agent} exited without a report."
+        if event.last_line:
+            reason += f" Its last line: {event.last_line[:_LAST_LINE_CHARS_MAX]}"
+        verify.conclude(worker, Fault("exited", reason, event.last_output, f"exited:{conversation.agent}"))
 
 
-def dismiss(w: Worker, leaving: e.AgentLeaving) -> None:
-    w.emit(leaving)
-    w.move("close")
+def await_answer(worker: Worker, _: Exited) -> None:
+    """The answer will start a new agent."""
 
 
-def _close(w: Worker, _: int) -> Call:
-    return CloseTerminal(w.terminal())
+def lost(worker: Worker, event: Lost) -> None:
+    spent = worker.conversation.free_launches >= _FREE_LAUNCHES_MAX
+    fault = Fault("exited", "The agent's terminal keeps being lost.", event.detail, "lost") if spent else None
+    worker.emit(e.AgentLeaving("lost", fault=fault, free=True))
+    if event.may_live_on:
+        worker.channel.close()
+    else:
+        closed(worker, Closed())
 
 
-def gone(w: Worker, _: object = None) -> None:
-    s = w.s
-    leaving = s.leaving
+def closed(worker: Worker, _: Closed) -> None:
+    leaving = worker.conversation.leaving
     assert leaving is not None
-    w.d.send(HOSTS, m.Unwatch(s.job.id))
-    w.leave_limit()
-    w.emit(e.AgentGone())
-    if not any(note.text == _HANDOVER for note in s.notes[-3:]) and not s.job.task.read_only:
-        w.note(Note(_HANDOVER), "handover")
-    if s.stop:
-        audit.end_stopped(w)
+    worker.channel.detach()
+    leave_limit(worker)
+    worker.emit(e.AgentGone())
+    if not any(note.text == _HANDOVER for note in worker.notes.all[-3:]) and not worker.job.task.read_only:
+        worker.note(Note(_HANDOVER), "handover")
+    if worker.orders.stop:
+        audit.end_stopped(worker)
     elif leaving.fault is not None:
-        verify.conclude(w, leaving.fault)
-    elif s.ordered_claim is not None:
-        w.rest("vacant", 0)
+        verify.conclude(worker, leaving.fault)
+    elif worker.orders.claim is not None:
+        worker.rest(NO_AGENT, 0)
     else:
-        if s.question is None or s.question.kind != "blocked":
-            w.withdraw()
-        begin(w)
+        if not worker.progress.asks("blocked"):
+            worker.withdraw()
+        begin(worker)
 
 
-PHASES = {
-    "census": Phase(_census, _counted),
-    "launch": Phase(_request, launched, _launch_failed),
-    "close": Phase(_close, gone, unless_final(gone)),
-}
+def leave_limit(worker: Worker) -> None:
+    if worker.conversation.limited_wall_ms is not None:
+        worker.emit(e.Limited(None))
+        worker.withdraw(always=True)

@@ -7,14 +7,16 @@ ends with no verdict and no attempt spent, and the Coordinator queues it again.
 from ...protocol import messages as m
 from ...protocol import repository as git
 from ...protocol import worker_events as e
-from ..context import Call, Phase, Worker, unless_final
-from ..phases import FURNISHING, VERIFY
+from ...protocol.phase import Call, Phase
+from ..context import Phases, Worker
+from ..phases import PROVISION, VERIFY
+from ..verify import checking
 from ..verify import pipeline as verify
 
 
-def is_needed(w: Worker, order: m.Message) -> bool:
-    s = w.s
-    if s.phase not in (*FURNISHING, *VERIFY) or s.fault is not None or s.set_aside is not None:
+def is_needed(worker: Worker, order: m.Message) -> bool:
+    phase = worker.progress.phase
+    if phase not in (*PROVISION, *VERIFY) or worker.verification.fault or worker.orders.preempted:
         return False
     match order:
         case m.Stop():
@@ -22,27 +24,27 @@ def is_needed(w: Worker, order: m.Message) -> bool:
         case m.Freeze(held):
             return held
         case m.Revise(job):
-            return job.task.terms != s.job.task.terms
+            return job.task.terms != worker.job.task.terms
         case m.Tell() | m.TakeClaim():
-            return s.phase in VERIFY
+            return phase in VERIFY
         case _:
             return False
 
 
-def begin(w: Worker) -> None:
-    s = w.s
-    later = s.phase in VERIFY[VERIFY.index("scratch") :]
-    w.emit(e.SetAside((verify.checks_place(w) if later else w.place).path, w.call_name))
-    w.move("interrupt")
+def begin(worker: Worker) -> None:
+    later = worker.progress.phase in VERIFY[VERIFY.index("scratch") :]
+    worker.emit(e.SetAside((checking.place(worker) if later else worker.place).path, worker.call_name))
+    worker.move("interrupt")
 
 
-def _interrupt(w: Worker, _: int) -> Call:
-    assert w.s.set_aside is not None
-    return w.at(w.s.set_aside.path), git.Interrupt(w.s.set_aside.call)
+def _interrupt(worker: Worker, _: int) -> Call:
+    preempted = worker.orders.preempted
+    assert preempted is not None
+    return worker.at(preempted.path), git.Interrupt(preempted.call)
 
 
-def _interrupted(w: Worker, _: object) -> None:
-    verify.go(w, "audit")
+def _interrupted(worker: Worker, _: object) -> None:
+    verify.go(worker, "audit")
 
 
-PHASES = {"interrupt": Phase(_interrupt, _interrupted, unless_final(_interrupted))}
+PHASES: Phases = {"interrupt": Phase(_interrupt, _interrupted, refused=_interrupted, stoppable=False)}

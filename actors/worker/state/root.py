@@ -1,145 +1,131 @@
-"""What a Worker knows."""
+"""A Worker's whole state: its assignment, its parts, and the few facts that depend on several parts."""
 
-from typing import Literal
+from typing import Any
 
 import msgspec
 
+from ...agents.channel import Channel
+from ...agents.channels import channel_for
+from ...agents.terminal.state import TerminalState
 from ...plan.model import Permissions
 from ...protocol import worker_events as e
-from ...protocol.messages import Settle
-from ...protocol.repository import Kept, Saved
-from ...protocol.sessions import Workspace
-from ...protocol.values import CheckResult, Claim, Fault, Job, Note, Question, RoomHistory, Seat, Site, Slot
-from ...screens.reading import State
-
-
-class Session(msgspec.Struct):
-    """One launched agent. Times are on the run's clock."""
-
-    terminal: str
-    launched_ms: int
-    stirred_ms: int
-    """When segue last launched, typed or pressed."""
-    looked_ms: int
-    changed_ms: int
-    since_ms: int
-    """When `state` began."""
-    turn_wall_ms: int
-    """When this turn began, by the wall clock."""
-    state: State = "working"
-    digest: str = ""
-    counting: bool = True
-    """Whether the time since the last look counts against the task's limit."""
-    hint: str = ""
-    unseen_hint: bool = False
-    committed_ms: int | None = None
-    scrolled: bool = False
-    suspected: bool = False
-    turn: int = 1
-    floor: int = 1
-    typed: e.Typed | None = None
-    delivery: Literal["typing", "written", "unknown", "lost", "taken"] = "taken"
-    retypes: int = 0
-    echoed: bool = True
-    old_reports: int = 0
-    old_mark: str = ""
-    pressed: e.Pressed | None = None
-    presses: int = 0
-    """On the same subject, with no change of screen between."""
+from ...protocol.appliers import Appliers
+from ...protocol.values import Claim, Job, Seat, Site
+from .conversation import Conversation
+from .orders import Orders
+from .progress import Progress
+from .verification import Verification
+from .workspace import WorkspaceState
 
 
 class WorkerState(msgspec.Struct):
     job: Job
     seat: Seat
     site: Site
-    agent: str
     permissions: Permissions | None
-
-    phase: str = "ended"
-    index: int = 0
-    tries: int = 0
-    resting: bool = True
-    moves: int = 0
-    stalled: str | None = None
-    slot: Slot = "seated"
-    question: Question | None = None
-    waiting_ms: int = 0
-
-    gate: bool = False
-    room: RoomHistory = RoomHistory()
-    script_failed: bool = False
-    soiled: bool = False
-    start: str = ""
-    workspace: Workspace | None = None
-    made: bool = False
-    dropped: list[Workspace] = []
-    confirmed: bool = False
-    branch: str | None = None
-    advanced: bool = False
-    """It has brought a shared workspace to `start`, and the next job there does not know yet."""
-    restoring: bool = False
-    renewing: bool = False
-    """It was prepared once, and is being prepared again."""
-    prepared: bool = False
-    furnishing: object = None
-
-    launches: int = 0
-    token: str = ""
-    known_terminals: tuple[str, ...] = ()
-    abandoned: tuple[str, ...] = ()
-    abandoned_ms: int = 0
-    strangers: tuple[str, ...] = ()
-    listed_ms: int = 0
-    session: Session | None = None
-    leaving: e.AgentLeaving | None = None
-    free_launches: int = 0
-    activity: str = ""
-    worked_ms: int = 0
-    interrupted_ms: int | None = None
-    limited_wall_ms: int | None = None
-
-    notes: list[Note] = []
-    enclosed: int = 0
-    told: int = 0
-    nudges: int = 0
-
-    orders: int = 0
-    set_aside: e.SetAside | None = None
-    stop: bool = False
-    held: bool = False
-    ordered_claim: Claim | None = None
-    settle: Settle | None = None
-
+    channel_kind: type[Channel[Any]]
+    channel: object
+    """The channel's own state."""
+    conversation: Conversation
+    progress: Progress = msgspec.field(default_factory=Progress)
+    workspace: WorkspaceState = msgspec.field(default_factory=WorkspaceState)
+    verification: Verification = msgspec.field(default_factory=Verification)
+    orders: Orders = msgspec.field(default_factory=Orders)
     claim: Claim | None = None
     claim_stands: bool = False
-    commit: str = ""
-    files: tuple[str, ...] = ()
-    collections: int = 0
-    attributed: tuple[str, ...] | None = None
-    owners: dict[str, bool] = {}
-    saved: tuple[Saved, ...] = ()
-    audited: bool = True
-    checks: tuple[CheckResult, ...] = ()
-    reruns: int = 0
-    hook_refusals: int = 0
-    findings: Kept | None = None
-    diff: Kept | None = None
-    published: bool = False
-    fault: Fault | None = None
+    """Another try verifies the same report."""
+    set_up_for: object = None
+    """What the plan said of copying and set-up when they were carried out."""
 
     @classmethod
     def of(cls, event: e.Assigned) -> "WorkerState":
-        return cls(event.job, event.seat, event.seat.site, event.seat.agent, event.seat.permissions)
+        seat = event.seat
+        kind = channel_for(seat.site.agents.get(seat.agent))
+        return cls(
+            event.job, seat, seat.site, seat.permissions, kind, kind.new_state(), Conversation(seat.agent)
+        )
 
     @property
-    def ticket(self) -> str:
-        return f"{self.phase}.{self.moves}"
+    def has_agent(self) -> bool:
+        return self.conversation.handle is not None
 
     @property
-    def outbox(self) -> list[Note]:
-        return self.notes[self.told :]
+    def terminals(self) -> TerminalState:
+        """For commands that show or close terminals. Empty when the agent is reached another way."""
+        return self.channel if isinstance(self.channel, TerminalState) else TerminalState()
 
-    @property
-    def talk(self) -> Session:
-        assert self.session is not None
-        return self.session
+
+APPLIERS = Appliers[WorkerState]()
+APPLIERS.ignore(e.Assigned)
+on = APPLIERS.on
+
+
+@on(e.Revised)
+def revised(state: WorkerState, event: e.Revised) -> None:
+    state.job, state.site = event.job, event.site
+    _choose_channel(state)
+
+
+@on(e.AgentLeaving)
+def agent_leaving(state: WorkerState, event: e.AgentLeaving) -> None:
+    _choose_channel(state)
+
+
+@on(e.AgentGone)
+def agent_gone(state: WorkerState, event: e.AgentGone) -> None:
+    _choose_channel(state)
+
+
+def _choose_channel(state: WorkerState) -> None:
+    """An agent keeps its channel until it has gone."""
+    if not state.has_agent:
+        kind = channel_for(state.site.agents.get(state.conversation.agent))
+        if kind is not state.channel_kind:
+            state.channel_kind, state.channel = kind, kind.new_state()
+
+
+@on(e.Permitted)
+def permitted(state: WorkerState, event: e.Permitted) -> None:
+    state.permissions = event.permissions
+
+
+@on(e.Prepared)
+def prepared(state: WorkerState, event: e.Prepared) -> None:
+    state.set_up_for = state.job.task.furnishing
+
+
+@on(e.AttemptBegun)
+def attempt_begun(state: WorkerState, event: e.AttemptBegun) -> None:
+    state.verification.audited = not state.conversation.launches
+
+
+@on(e.Reported)
+def reported(state: WorkerState, event: e.Reported) -> None:
+    state.claim = event.claim
+
+
+@on(e.Ended)
+def ended(state: WorkerState, event: e.Ended) -> None:
+    state.claim_stands = event.claim_stands and not _may_have_moved_on(state)
+
+
+@on(e.Ordered)
+def ordered(state: WorkerState, event: e.Ordered) -> None:
+    if event.held is not None:
+        state.claim_stands &= not _may_have_moved_on(state)
+
+
+def _may_have_moved_on(state: WorkerState) -> bool:
+    """A person who holds a task may give its agent more to do, so its report is read again."""
+    return state.orders.held and state.has_agent and state.claim is not None and not state.claim.by_person
+
+
+@on(e.ClaimDropped)
+def claim_dropped(state: WorkerState, event: e.ClaimDropped) -> None:
+    state.claim_stands &= state.claim is None or not state.claim.by_person
+
+
+@on(e.WorkspaceLost)
+def workspace_lost(state: WorkerState, event: e.WorkspaceLost) -> None:
+    state.claim_stands = False
+    _choose_channel(state)

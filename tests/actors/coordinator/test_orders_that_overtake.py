@@ -14,15 +14,15 @@ TASK = {"id": "a", "checks": ["old"]}
 
 
 def setting_up(ledger):
-    return "a" in ledger.workers and ledger.workers["a"].phase == "setup"
+    return "a" in ledger.workers and ledger.workers["a"].progress.phase == "setup"
 
 
 def working(ledger):
-    return "a" in ledger.workers and ledger.workers["a"].session is not None
+    return "a" in ledger.workers and ledger.workers["a"].has_agent
 
 
 def checking(ledger):
-    return "a" in ledger.workers and ledger.workers["a"].phase == "check"
+    return "a" in ledger.workers and ledger.workers["a"].progress.phase == "check"
 
 
 def verdict_on_its_way(ledger):

@@ -1,10 +1,13 @@
 """The checker can fail: each bug is planted from outside, and the sweep must catch it by its invariant."""
 
+import dataclasses
 import re
 
 import pytest
 from msgspec.structs import replace
 
+from segue.actors.agents.terminal import adoption, launching, looking
+from segue.actors.agents.terminal.channel import TerminalChannel
 from segue.actors.backends import local
 from segue.actors.coordinator import admission, amendment, jobs, landing, tasks
 from segue.actors.engine import system
@@ -15,9 +18,9 @@ from segue.actors.protocol import coordinator_events as ce
 from segue.actors.protocol import worker_events as we
 from segue.actors.protocol.values import Source
 from segue.actors.worker import behaviour
-from segue.actors.worker.conversation import adoption, dialogs, launch, reports, stalls
-from segue.actors.worker.conversation import looking as conversation
-from segue.actors.worker.verify import judging
+from segue.actors.worker.context import Worker
+from segue.actors.worker.conversation import launch, obstacles, permissions, table, time_limit
+from segue.actors.worker.verify import collecting, judging
 from segue.actors.worker.verify import pipeline as verify
 from segue.simulator.driver import Driver
 from segue.simulator.sweep import scenario as scenarios
@@ -30,7 +33,18 @@ SEEDS = range(300)
 
 
 def phase(patch, name, **parts):
-    patch.setitem(behaviour.PHASES, name, behaviour.PHASES[name]._replace(**parts))
+    phases = behaviour.PHASES if name in behaviour.PHASES else TerminalChannel.PHASES
+    patch.setitem(phases, name, dataclasses.replace(phases[name], **parts))
+
+
+def action(patch, old, new):
+    row_for = table.row_for
+
+    def other_row(*arguments):
+        row = row_for(*arguments)
+        return row._replace(action=new) if row.action is old else row
+
+    patch.setattr(table, "row_for", other_row)
 
 
 def skip_the_checks(patch):
@@ -42,15 +56,15 @@ def ignore_the_scope(patch):
 
 
 def accept_a_stale_report(patch):
-    patch.setattr(reports, "is_fresh", lambda report, talk: report.kind in ("done", "blocked"))
+    patch.setattr(looking, "is_fresh", lambda report, turn: report.kind in ("done", "blocked"))
 
 
 def relaunch_without_looking(patch):
-    phase(patch, "launch", failed=lambda w, failure: w.move("launch"))
+    phase(patch, "launch", failed=lambda step, failure: step.owner.move("launch"))
 
 
 def adopt_nothing(patch):
-    patch.setattr(adoption, "_owner", lambda w, screen: "others")
+    patch.setattr(adoption, "_whose", lambda w, screen: "others")
 
 
 def repeat_every_call_after_a_crash(patch):
@@ -88,28 +102,28 @@ def ignore_max_parallel(patch):
 
 
 def approve_everything(patch):
-    patch.setattr(dialogs, "judge", lambda *_: Ruling("allow", "why not"))
+    patch.setattr(permissions, "judge", lambda *_: Ruling("allow", "why not"))
 
 
 def judge_only_the_start_of_a_compound_command(patch):
-    judge = dialogs.judge
+    judge = permissions.judge
     patch.setattr(
-        dialogs, "judge", lambda request, whole, rules: judge(" ".join(request.split()[:2]), whole, rules)
+        permissions, "judge", lambda request, whole, rules: judge(" ".join(request.split()[:2]), whole, rules)
     )
 
 
 def type_over_a_draft(patch):
-    see = conversation.see
+    see = looking.observe
 
     def blind(*arguments):
         sight = see(*arguments)
         return sight._replace(reading=replace(sight.reading, draft=""))
 
-    patch.setattr(conversation, "see", blind)
+    patch.setattr(looking, "observe", blind)
 
 
 def count_a_usage_limit_as_a_time_out(patch):
-    patch.setattr(stalls, "_limited", lambda w, sight: stalls.time_out(w, idle=False))
+    action(patch, obstacles.meet_limit, lambda worker, event: time_limit.close_the_agent(worker))
 
 
 def let_the_clock_run_in_sleep(patch):
@@ -127,9 +141,9 @@ def close_finished_terminals(patch):
 
 
 def never_ask_about_a_blocked_worker(patch):
-    ask = reports.Worker.ask
+    ask = Worker.ask
     patch.setattr(
-        reports.Worker,
+        Worker,
         "ask",
         lambda w, question, **how: question.kind == "blocked" or ask(w, question, **how),
     )
@@ -200,15 +214,15 @@ def blame_an_attempt_for_the_one_before(patch):
 
 
 def judge_only_the_last_attempts_changes(patch):
-    collection, judge = verify._collection, judging.fault_in_work
+    collection, judge = collecting.collection, judging.fault_in_work
 
     def forgetful(w, *arguments, **keywords):
         place, collect = collection(w, *arguments, **keywords)
-        start = w.s.commit or collect.start
-        w.emit(we.WorkspaceConfirmed(start, w.s.branch))
+        start = w.verification.commit or collect.start
+        w.emit(we.WorkspaceConfirmed(start, w.workspace.branch))
         return place, replace(collect, start=start)
 
-    patch.setattr(verify, "_collection", forgetful)
+    patch.setattr(collecting, "collection", forgetful)
     patch.setattr(judging, "fault_in_work", lambda job, branch, work: work.files and judge(job, branch, work))
 
 
@@ -227,17 +241,17 @@ def lose_the_dependencies_of_an_edited_plan(patch):
 
 
 def charge_for_a_lost_terminal(patch):
-    patch.setattr(conversation, "_FREE_LAUNCHES_MAX", 0)
+    patch.setattr(launch, "_FREE_LAUNCHES_MAX", 0)
 
 
 def take_a_dead_pane_for_a_live_one(patch):
     screen = local._screen
     patch.setattr(local, "_screen", lambda *arguments: replace(screen(*arguments), exited=False))
-    patch.setattr(stalls, "_shows_the_unknown", lambda w, sight: False)
+    patch.setattr(looking, "_shows_the_unknown", lambda step: False)
 
 
 def give_a_repeated_launch_a_new_name(patch):
-    phase(patch, "launch", failed=lambda w, failure: launch.begin(w))
+    phase(patch, "launch", failed=lambda step, failure: launching.start(step))
 
 
 def take_a_missing_server_for_a_passing_trouble(patch):
@@ -245,16 +259,7 @@ def take_a_missing_server_for_a_passing_trouble(patch):
 
 
 def leave_a_lost_agent_running(patch):
-    dismiss = launch.dismiss
-
-    def trusting(w, leaving):
-        if leaving.why == "lost":
-            w.emit(leaving)
-            launch.gone(w)
-        else:
-            dismiss(w, leaving)
-
-    patch.setattr(launch, "dismiss", trusting)
+    action(patch, launch.lost, lambda worker, event: launch.lost(worker, event._replace(may_live_on=False)))
 
 
 def never_look_beside_the_work(patch):

@@ -11,14 +11,14 @@ from ...screens.hooks import exact_request, read_hooks
 from ...screens.reader import read_screen
 from ...screens.reading import Reading, Report
 from ...screens.shell import ends_in_prompt
-from ..state.root import Session
+from .state import Turn
 
 _AT_REST = ("idle", "done", "blocked")
 _TAIL_ROWS = 25
 _TAIL_CHARS_MAX = 3000
 
 
-class Sight(NamedTuple):
+class Observation(NamedTuple):
     reading: Reading
     text: str
     dead: bool
@@ -36,7 +36,7 @@ class Sight(NamedTuple):
         return "\n".join(self.text.rstrip().split("\n")[-_TAIL_ROWS:])[-_TAIL_CHARS_MAX:]
 
 
-def see(screen: Screen, task: str, program: str | None) -> Sight:
+def observe(screen: Screen, task: str, program: str | None) -> Observation:
     dead = screen.exited is True
     reading = read_screen(screen.text, task, None if dead else program, screen.cols)
     if program is not None and screen.hooks:
@@ -51,7 +51,7 @@ def see(screen: Screen, task: str, program: str | None) -> Sight:
     at_shell = reading.state == "exited"
     if ends_turn and screen.exited is None and reading.program is None:
         at_shell = ends_in_prompt([row.rstrip() for row in screen.text.rstrip().split("\n")[-40:]])
-    return Sight(reading, screen.text, dead, at_shell or dead, screen.reading)
+    return Observation(reading, screen.text, dead, at_shell or dead, screen.reading)
 
 
 def _with_hooks(reading: Reading, log: str, task: str, program: str, dead: bool) -> Reading:
@@ -71,13 +71,13 @@ def mark(report: Report) -> str:
     return f"{crc32(''.join(''.join(words).split()).encode()):08x}"
 
 
-def is_fresh(report: Report, talk: Session) -> bool:
+def is_fresh(report: Report, turn: Turn) -> bool:
     """Whether the report answers the latest request, and not an earlier one."""
     if report.kind != "done" and report.kind != "blocked":
         return False
-    turn = (report.turn or "").partition(" ")[0]
-    if turn.isascii() and turn.isdigit() and len(turn) < 9:
-        return talk.floor <= int(turn) <= talk.turn
-    if talk.floor == 1 or talk.echoed:
+    number = (report.turn or "").partition(" ")[0]
+    if number.isascii() and number.isdigit() and len(number) < 9:
+        return turn.oldest_valid <= int(number) <= turn.number
+    if turn.oldest_valid == 1 or turn.echoed:
         return True
-    return bool(talk.old_mark) and (report.count > talk.old_reports or mark(report) != talk.old_mark)
+    return bool(turn.old_mark) and (report.count > turn.old_reports or mark(report) != turn.old_mark)

@@ -1,0 +1,307 @@
+"""A channel hides how an agent is reached. The Worker gives it orders, and it tells the Worker events.
+
+A job makes one call at a time, each in a named phase. While there is an agent, the phases are the channel's.
+When a call shows something, the channel tells its `Owner` an event, and the owner answers at once with an
+order, or with none: then the channel goes on watching at its own pace.
+
+A channel is pure, like the Worker. It changes its state only by events, and emits three that the Worker
+reads too: `LaunchIntended` before a launch, `Typed` for a message, and `Looked` for the time that
+counts against the task's limit.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
+
+from ..protocol import worker_events as e
+from ..protocol.appliers import Appliers
+from ..protocol.failure import Failure
+from ..protocol.messages import Message
+from ..protocol.phase import Phase
+from ..protocol.sessions import AgentInfo, Launch, Workspace
+from ..protocol.values import Job, Question, Setting, Site
+from ..screens.reading import Report
+
+
+class Started(NamedTuple):
+    handle: str
+    """How the channel names the agent, such as by its terminal."""
+    adopted: bool = False
+    """It was found after a launch that gave no answer."""
+
+
+class NotStarted(NamedTuple):
+    """A launch came to nothing, and may be made again."""
+
+
+class Working(NamedTuple):
+    pass
+
+
+class TurnEnded(NamedTuple):
+    report: Report
+    """Done or blocked, and an answer to the latest message."""
+
+
+class Idle(NamedTuple):
+    """The agent waits for a message, and has given no report that answers the latest."""
+
+    found: Report
+    last_output: str = ""
+    still_printing: bool = False
+
+
+class PermissionAsked(NamedTuple):
+    title: str
+    request: str | None
+    """A shell command, or "edit PATH"."""
+    whole: bool
+    """Whether `request` is provably uncut and exact."""
+    subject: str
+    """What an approval is bound to."""
+    can_allow: bool = True
+    can_deny: bool = True
+    by_hand: str = ""
+    """How a person does what the channel cannot."""
+    tries: int = 0
+    """How often this request has been answered to no effect."""
+    last_output: str = ""
+
+
+class DialogShown(NamedTuple):
+    """The program asks something other than leave for a command or an edit."""
+
+    title: str
+    asks_for_trust: bool
+    can_allow: bool
+    can_deny: bool
+    remedy: str
+    alike_for_all: bool
+    """Every agent of this program would show it."""
+    tries: int = 0
+    last_output: str = ""
+
+
+class Limited(NamedTuple):
+    reset_wall_ms: int | None
+    resumes_itself: bool = False
+    needs_restart: bool = False
+    last_output: str = ""
+
+
+class LoggedOut(NamedTuple):
+    notice: str
+    how_to_log_in: str
+
+
+class Erred(NamedTuple):
+    notice: str
+    retrying: bool = False
+    """It has been retrying by itself for too long."""
+    still_ms: int = 0
+
+
+class Exited(NamedTuple):
+    """The program has ended without a report."""
+
+    last_line: str = ""
+    last_output: str = ""
+    missed_message: bool = False
+    """It was on its way out when the latest message was sent."""
+
+
+class Lost(NamedTuple):
+    """The agent cannot be reached any more, through no fault of its own."""
+
+    detail: str
+    may_live_on: bool
+    """It may still be at work, and an order to close would end it."""
+
+
+class Closed(NamedTuple):
+    """The order to close has been carried out."""
+
+
+AgentEvent = (
+    Started
+    | NotStarted
+    | Working
+    | TurnEnded
+    | Idle
+    | PermissionAsked
+    | DialogShown
+    | Limited
+    | LoggedOut
+    | Erred
+    | Exited
+    | Lost
+    | Closed
+)
+
+
+class Situation(NamedTuple):
+    """What a channel may know of the job, to choose when and how closely to look."""
+
+    held: bool
+    has_orders: bool
+    """A person's order waits for a safe moment."""
+    has_messages: bool
+    has_news: bool
+    """A waiting message asks for something new, so no report so far can answer it."""
+    has_question: bool
+    blocked: bool
+    """The agent has reported that it is blocked, and nothing is expected of it until that is answered."""
+    has_reported: bool
+    has_slot: bool
+    clock_runs: bool
+    worked_ms: int
+    time_left_ms: int | None
+    """None once the agent has been interrupted."""
+    activity: str
+
+
+class Surroundings(NamedTuple):
+    workspace: Workspace
+    branch: str
+    made: bool
+    """Whether segue made the workspace."""
+    may_have_stray_agent: bool
+
+
+class Owner(Protocol):
+    """The Worker, as a channel sees it during one step."""
+
+    now_ms: int
+    wall_ms: int
+    setting: Setting
+
+    @property
+    def job(self) -> Job: ...
+    @property
+    def site(self) -> Site: ...
+    @property
+    def agent(self) -> AgentInfo: ...
+    @property
+    def agent_name(self) -> str: ...
+    @property
+    def situation(self) -> Situation: ...
+    @property
+    def surroundings(self) -> Surroundings: ...
+    @property
+    def phase(self) -> str: ...
+    @property
+    def index(self) -> int: ...
+    @property
+    def is_resting(self) -> bool:
+        """No call is under way, and the host is there to take one."""
+        ...
+
+    def tell(self, event: AgentEvent) -> bool:
+        """True if the owner has chosen what happens next. Otherwise the channel must."""
+        ...
+
+    def obey_orders(self, limited: bool, asks_permission: bool) -> bool:
+        """For a channel that has just seen how the agent stands. True if the job has gone elsewhere."""
+        ...
+
+    def new_token(self) -> str: ...
+    def prompt_ending(self) -> str:
+        """Words near the prompt's end that no other task's has."""
+        ...
+
+    def launch_request(self, token: str) -> Launch: ...
+    def ask(self, question: Question) -> None: ...
+    def withdraw(self) -> None: ...
+    def take_answer(self) -> object | None:
+        """Not None when a person has answered the channel's question."""
+        ...
+
+    def emit(self, event: e.WorkerEvent) -> None: ...
+    def send(self, to: str, message: Message) -> None: ...
+    def move(self, phase: str, index: int = 0, tries: int = 0) -> None: ...
+    def rest(self, phase: str, delay_ms: int | None = None) -> None: ...
+    def call_again(self) -> None: ...
+    def recover(self, failure: Failure, phase: str | None = None) -> None: ...
+
+
+State = TypeVar("State")
+
+
+class Channel(ABC, Generic[State]):
+    """Made anew for each step. The orders that have a body here are those that few channels need."""
+
+    APPLIERS: ClassVar[Appliers[Any]]
+    """A channel is offered all of the Worker's events, and takes those that it has an applier for."""
+    PHASES: ClassVar[Mapping[str, Phase[Any]]]
+
+    __slots__ = ("owner", "state")
+
+    def __init__(self, owner: Owner, state: State) -> None:
+        self.owner = owner
+        self.state = state
+
+    @staticmethod
+    @abstractmethod
+    def reaches(agent: AgentInfo | None) -> bool: ...
+
+    @staticmethod
+    @abstractmethod
+    def new_state() -> State: ...
+
+    @abstractmethod
+    def start(self) -> None:
+        """Leads to `Started` or `NotStarted`."""
+
+    @abstractmethod
+    def poll(self) -> None:
+        """Finds out how the agent stands, now."""
+
+    @abstractmethod
+    def wait(self, at_most_ms: int) -> None:
+        """Goes on watching, and polls within that time."""
+
+    @abstractmethod
+    def sleep(self, for_ms: int | None) -> None:
+        """Polls after that time or, without one, when the job gets news."""
+
+    @abstractmethod
+    def say(self, words: Callable[[int], str], is_news: bool) -> None:
+        """Begins a turn. `words` gives the message, with each of its notes cut to so many characters."""
+
+    @abstractmethod
+    def decide(self, verdict: e.Verdict, why: str) -> None:
+        """Only in answer to `PermissionAsked` or `DialogShown`. It is carried out when `tell` returns."""
+
+    @abstractmethod
+    def interrupt(self, grace_ms: int) -> None: ...
+
+    @abstractmethod
+    def close(self) -> None:
+        """Leads to `Closed`."""
+
+    @property
+    @abstractmethod
+    def is_at_rest(self) -> bool:
+        """Whether the agent, as last seen, will change nothing until it gets a message."""
+
+    @property
+    def may_have_stray_agent(self) -> bool:
+        return False
+
+    def ready_for_message(self) -> bool:
+        return True
+
+    def is_surely_idle(self) -> bool:
+        """After `Idle`. If a report could still show, the channel looks further, and this is False."""
+        return True
+
+    def attach(self) -> None:
+        """The job is taken up again, with the agent that it had."""
+        return
+
+    def detach(self) -> None:
+        return
+
+    def hinted(self, word: str) -> None:
+        """The HostManager has seen a sign of change."""
+        return

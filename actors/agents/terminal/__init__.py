@@ -1,0 +1,1 @@
+"""Internal. The channel to an agent in a terminal. Pure."""

@@ -1,0 +1,85 @@
+"""The channel to an agent in a terminal: it reads the screen and the hooks' log, types, and presses keys."""
+
+from collections.abc import Callable
+
+from ...protocol import messages as m
+from ...protocol import worker_events as e
+from ...protocol.sessions import AgentInfo
+from ...protocol.values import HOSTS
+from ...screens.programs import PROGRAMS
+from . import adoption, dialogs, launching, looking, messages, pacing
+from .context import TerminalStep
+from .state import APPLIERS, TerminalState
+
+_AT_REST = ("idle", "done", "blocked", "exited")
+
+
+class TerminalChannel(TerminalStep):
+    APPLIERS = APPLIERS
+    PHASES = {**launching.PHASES, **adoption.PHASES, **looking.PHASES, **messages.PHASES}
+
+    __slots__ = ()
+
+    @staticmethod
+    def reaches(agent: AgentInfo | None) -> bool:
+        return True
+
+    @staticmethod
+    def new_state() -> TerminalState:
+        return TerminalState()
+
+    def start(self) -> None:
+        launching.start(self)
+
+    def poll(self) -> None:
+        self.owner.move("look")
+
+    def wait(self, at_most_ms: int) -> None:
+        pacing.rest(self, at_most_ms)
+
+    def sleep(self, for_ms: int | None) -> None:
+        self.owner.rest("look", for_ms)
+
+    def say(self, words: Callable[[int], str], is_news: bool) -> None:
+        messages.begin_turn(self, words, is_news)
+
+    def decide(self, verdict: e.Verdict, why: str) -> None:
+        dialogs.choose_keys(self, verdict, why)
+
+    def interrupt(self, grace_ms: int) -> None:
+        if not self.can("keys"):
+            self.wait(grace_ms)
+            return
+        program = self.owner.agent.program
+        keys = PROGRAMS[program].interrupt_keys if program else ("Escape",)
+        self.emit(e.Pressed(keys, "time limit", "interrupt", self.now_ms))
+        self.owner.move("press")
+
+    def close(self) -> None:
+        self.owner.move("close")
+
+    @property
+    def is_at_rest(self) -> bool:
+        return self.session.look.state in _AT_REST and self.session.turn.delivery == "taken"
+
+    @property
+    def may_have_stray_agent(self) -> bool:
+        return bool(self.state.abandoned)
+
+    def ready_for_message(self) -> bool:
+        if self.observed.reading.draft:
+            messages.await_draft(self)
+        return not self.observed.reading.draft
+
+    def is_surely_idle(self) -> bool:
+        return looking.is_surely_idle(self)
+
+    def attach(self) -> None:
+        owner = self.owner
+        owner.send(HOSTS, m.Watch(owner.job.id, owner.site.name, self.terminal(), owner.surroundings.branch))
+
+    def detach(self) -> None:
+        self.owner.send(HOSTS, m.Unwatch(self.owner.job.id))
+
+    def hinted(self, word: str) -> None:
+        looking.hinted(self, word)

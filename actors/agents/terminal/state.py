@@ -1,0 +1,205 @@
+"""What the terminal channel knows, and how each event changes it. Times are on the run's clock."""
+
+from typing import Literal
+
+import msgspec
+
+from ...protocol import worker_events as e
+from ...protocol.appliers import Appliers
+from ...screens.reading import State
+
+
+class LastLook(msgspec.Struct):
+    at_ms: int
+    changed_ms: int
+    since_ms: int
+    """When `state` began."""
+    state: State = "working"
+    digest: str = ""
+    counting: bool = True
+    """Whether the time since then counts against the task's limit."""
+    scrollback_read: bool = False
+    suspected: bool = False
+    """It has been silent for so long that people are told."""
+
+
+class Hint(msgspec.Struct):
+    word: str = ""
+    unseen: bool = False
+    committed_ms: int | None = None
+
+
+class Turn(msgspec.Struct):
+    """See messages.py for how a turn begins, and which reports answer it."""
+
+    began_wall_ms: int
+    number: int = 1
+    oldest_valid: int = 1
+    typed: e.Typed | None = None
+    delivery: Literal["typing", "written", "unknown", "lost", "taken"] = "taken"
+    retypes: int = 0
+    echoed: bool = True
+    old_reports: int = 0
+    old_mark: str = ""
+
+
+class Session(msgspec.Struct):
+    """One launched agent."""
+
+    terminal: str
+    launched_ms: int
+    last_input_ms: int
+    """When segue last launched, typed or pressed."""
+    look: LastLook
+    turn: Turn
+    hint: Hint
+    pressed: e.Pressed | None = None
+    presses: int = 0
+    """On the same subject, with no change of screen between."""
+
+
+class TerminalState(msgspec.Struct):
+    session: Session | None = None
+    token: str = ""
+    """Of the latest launch."""
+    known_terminals: tuple[str, ...] = ()
+    unknown_terminals: tuple[str, ...] = ()
+    listed_ms: int = 0
+    searching_since_ms: int = 0
+    abandoned: tuple[str, ...] = ()
+    """The tokens of launches that were given up, and may yet be carried out."""
+    abandoned_ms: int = 0
+
+    @property
+    def running(self) -> Session:
+        assert self.session is not None
+        return self.session
+
+
+APPLIERS = Appliers[TerminalState]()
+on = APPLIERS.on
+
+
+@on(e.Moved)
+def moved(state: TerminalState, event: e.Moved) -> None:
+    if state.session and event.phase == "look" and not event.resting:
+        state.session.hint.unseen = False
+
+
+@on(e.Stalled)
+def stalled(state: TerminalState, event: e.Stalled) -> None:
+    if state.session:
+        state.session.look.counting = False
+
+
+@on(e.Ordered)
+def ordered(state: TerminalState, event: e.Ordered) -> None:
+    if state.session and event.held is not None:
+        state.session.look.counting = False
+
+
+@on(e.Ended)
+def ended(state: TerminalState, event: e.Ended) -> None:
+    if state.session:
+        state.session.look.counting, state.session.hint.word = False, ""
+
+
+@on(e.Waiting)
+def waiting(state: TerminalState, event: e.Waiting) -> None:
+    state.searching_since_ms = event.since_ms
+
+
+@on(e.LaunchIntended)
+def launch_intended(state: TerminalState, event: e.LaunchIntended) -> None:
+    state.token, state.known_terminals = event.token, event.existing
+
+
+@on(e.LaunchAbandoned)
+def launch_abandoned(state: TerminalState, event: e.LaunchAbandoned) -> None:
+    state.abandoned += (event.token,)
+    state.abandoned_ms = event.at_ms
+
+
+@on(e.TerminalsListed)
+def terminals_listed(state: TerminalState, event: e.TerminalsListed) -> None:
+    state.unknown_terminals, state.listed_ms = event.strangers, event.at_ms
+
+
+@on(e.Launched)
+def launched(state: TerminalState, event: e.Launched) -> None:
+    at = event.at_ms
+    state.session = Session(event.terminal, at, at, LastLook(at, at, at), Turn(event.at_wall_ms), Hint())
+    state.known_terminals += (event.terminal,)
+
+
+@on(e.AgentGone)
+def agent_gone(state: TerminalState, event: e.AgentGone) -> None:
+    state.session = None
+
+
+@on(e.WorkspaceLost)
+def workspace_lost(state: TerminalState, event: e.WorkspaceLost) -> None:
+    state.session = None
+
+
+@on(e.Looked)
+def looked(state: TerminalState, event: e.Looked) -> None:
+    session = state.running
+    look = session.look
+    if event.digest != look.digest:
+        look.digest, look.changed_ms = event.digest, event.at_ms
+        look.scrollback_read = look.suspected = False
+        session.presses = 0
+    if event.state != look.state:
+        look.state, look.since_ms = event.state, event.at_ms
+    look.at_ms, look.counting = event.at_ms, event.counting
+
+
+@on(e.Hinted)
+def hinted(state: TerminalState, event: e.Hinted) -> None:
+    hint = state.running.hint
+    hint.word, hint.unseen = event.word, event.word != "working"
+    if event.word == "commit":
+        hint.committed_ms = event.at_ms
+
+
+@on(e.Scrolled)
+def scrolled(state: TerminalState, event: e.Scrolled) -> None:
+    state.running.look.scrollback_read = True
+
+
+@on(e.Suspected)
+def suspected(state: TerminalState, event: e.Suspected) -> None:
+    state.running.look.suspected = True
+
+
+@on(e.Typed)
+def typed(state: TerminalState, event: e.Typed) -> None:
+    session = state.running
+    turn = session.turn
+    turn.retypes = turn.retypes + 1 if event.turn == turn.number else 0
+    if event.floor != turn.oldest_valid:
+        turn.echoed, turn.old_reports, turn.old_mark = False, event.reports, event.mark
+    turn.number, turn.oldest_valid, turn.typed, turn.delivery = event.turn, event.floor, event, "typing"
+    session.last_input_ms, turn.began_wall_ms = event.at_ms, event.at_wall_ms
+    session.look.scrollback_read = False
+
+
+@on(e.Sent)
+def sent(state: TerminalState, event: e.Sent) -> None:
+    turn = state.running.turn
+    turn.delivery = "taken" if event.outcome == "echoed" else event.outcome
+    turn.echoed |= event.outcome == "echoed"
+
+
+@on(e.Pressed)
+def pressed(state: TerminalState, event: e.Pressed) -> None:
+    session = state.running
+    same = session.pressed is not None and session.pressed.subject == event.subject
+    session.presses = session.presses + 1 if same else 1
+    session.pressed, session.last_input_ms = event, event.at_ms
+
+
+@on(e.PressLost)
+def press_lost(state: TerminalState, event: e.PressLost) -> None:
+    state.running.pressed = None

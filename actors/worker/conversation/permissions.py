@@ -1,0 +1,77 @@
+"""Answers an agent's request by a rule or for a person, once, and asks about any other."""
+
+from typing import NamedTuple
+
+from ...agents.channel import DialogShown, PermissionAsked
+from ...plan.model import Permissions
+from ...policy.permissions import judge
+from ...protocol import worker_events as e
+from ...protocol.values import Note, Question
+from ..context import Worker
+
+_TRIES_MAX = 3
+_NO_RULES = Permissions()
+
+
+class Ruling(NamedTuple):
+    verdict: e.Verdict | None
+    why: str = ""
+
+
+def rule_on_permission(worker: Worker, asked: PermissionAsked) -> None:
+    by_rule = judge(asked.request, asked.whole, worker.state.permissions or _NO_RULES)
+    by_person = _persons_ruling(worker, asked.subject)
+    if by_rule.verdict == "deny":
+        ruling = Ruling("deny", by_rule.why)
+    else:
+        ruling = by_person or Ruling("allow" if by_rule.verdict == "allow" else None, by_rule.why)
+    if not _carry_out(worker, asked, ruling):
+        worker.ask(_question(asked, ruling))
+    elif ruling.verdict in ("deny", "denied"):
+        text = f"Your request was denied ({ruling.why}). Do not try it again; go on another way."
+        worker.note(Note(text, reminder=True), "denial")
+
+
+def rule_on_dialog(worker: Worker, shown: DialogShown) -> None:
+    trusted = shown.asks_for_trust and worker.workspace.made
+    by_rule = Ruling("trust", "segue made this workspace") if trusted else Ruling(None)
+    if not _carry_out(worker, shown, _persons_ruling(worker, shown.title) or by_rule):
+        agent = worker.conversation.agent
+        key = f"dialog:{worker.site.name}:{agent}:{shown.title}" if shown.alike_for_all else None
+        text = f"The agent {agent} shows a dialog: {shown.title}"
+        worker.ask(
+            Question("dialog", text, shown.last_output, shown.remedy, shown.title, shown.can_allow, key=key)
+        )
+
+
+def _persons_ruling(worker: Worker, subject: str) -> Ruling | None:
+    """An answer counts only for the request that the person saw."""
+    answer = worker.take_answer()
+    if answer is None or answer.approved is None or answer.question.request != subject:
+        return None
+    return Ruling("approved", "a person") if answer.approved else Ruling("denied", answer.text or "a person")
+
+
+def _carry_out(worker: Worker, event: PermissionAsked | DialogShown, ruling: Ruling) -> bool:
+    verdict = ruling.verdict
+    possible = event.can_allow if verdict in ("allow", "approved", "trust") else event.can_deny
+    if verdict is None or not possible or event.tries >= _TRIES_MAX + (verdict in ("approved", "denied")):
+        return False
+    worker.withdraw()
+    worker.channel.decide(verdict, ruling.why)
+    return True
+
+
+def _question(asked: PermissionAsked, ruling: Ruling) -> Question:
+    approvable, why = ruling.verdict != "deny" and asked.can_allow, ruling.why
+    request = asked.request or asked.title
+    if ruling.verdict == "deny":
+        text = f"The agent asks for something that is denied ({why}): {request}"
+    else:
+        text = f"The agent asks permission: {request}"
+    if asked.whole:
+        evidence = f"{why[:1].upper()}{why[1:]}."
+    else:
+        evidence = f"The screen may not show the whole request.\n{asked.last_output}"
+    remedy = asked.by_hand if not approvable else "" if asked.can_deny else f"To deny: {asked.by_hand}"
+    return Question("permission", text, evidence, remedy, asked.subject, approvable, asked.can_deny)

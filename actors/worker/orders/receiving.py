@@ -1,0 +1,73 @@
+"""Records an order, or other news from the Coordinator. Most wait for a safe moment to be carried out."""
+
+from typing import assert_never
+
+from ...protocol import messages as m
+from ...protocol import worker_events as e
+from ...protocol.values import Job, Note, Site
+from .. import prompt
+from ..context import Worker
+from ..conversation import flow
+from ..phases import AWAITING_LOCK, ENDED, NO_AGENT
+from ..prepare import revisit
+
+News = m.Tell | m.Settle | m.Proceed | m.Revise | m.Permit | m.Freeze | m.TakeClaim | m.Start
+
+_EDITED = "The task has been edited. Its new text replaces the old, so make the work fit it."
+
+
+def record(worker: Worker, news: News) -> None:
+    match news:
+        case m.Tell(note):
+            worker.note(note, "person")
+            if worker.progress.asks("blocked", "silent"):
+                worker.withdraw()
+        case m.Settle(question):
+            asked = worker.progress.question
+            if question == asked or (asked and question.key and question.key == asked.key):
+                worker.emit(e.Ordered(settle=news))
+                worker.withdraw()
+        case m.Proceed():
+            worker.emit(e.SlotMoved("seated"))
+        case m.Revise(job, site):
+            _revise(worker, job, site)
+        case m.Permit(permissions):
+            worker.emit(e.Permitted(permissions))
+        case m.Freeze(held):
+            worker.emit(e.Ordered(held=held))
+        case m.TakeClaim(claim):
+            worker.emit(e.Ordered(claim=claim) if claim else e.ClaimDropped())
+        case m.Start():
+            pass
+        case _:
+            assert_never(news)
+
+
+def _revise(worker: Worker, job: Job, site: Site) -> None:
+    outdated = worker.conversation.launches > 0 and job.task.brief != worker.job.task.brief
+    if (job, site) != (worker.job, worker.site):
+        worker.emit(e.Revised(job, site))
+    if outdated:
+        worker.note(Note(_EDITED, prompt.brief(job, worker.state.seat.port).text), "edit")
+
+
+def stop(worker: Worker) -> None:
+    worker.emit(e.Ordered(stop=True))
+    phase = worker.progress.phase
+    if phase in (AWAITING_LOCK, NO_AGENT, ENDED) or worker.phase_named(phase)[0].stoppable:
+        flow.stop(worker)
+
+
+def try_again(worker: Worker, order: m.TryAgain) -> None:
+    assert worker.progress.phase == ENDED, worker.progress.phase
+    _revise(worker, order.job, order.site)
+    worker.emit(e.AttemptBegun())
+    if order.note is not None:
+        worker.note(order.note, "feedback")
+    if order.agent != worker.conversation.agent:
+        worker.emit(e.AgentLeaving("replaced", successor=order.agent))
+    found = worker.workspace.found
+    if (order.revived or not worker.job.manned) and found is not None and found.path is not None:
+        worker.move("revisit")  # Its workspace may have been cleaned away meanwhile, as a merge's always is.
+    else:
+        revisit.begin_again(worker)

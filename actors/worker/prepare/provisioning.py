@@ -1,0 +1,54 @@
+"""Copies the plan's files into the workspace, runs its set-up, and writes the task's own files."""
+
+from msgspec.structs import replace
+
+from ...protocol import repository as git
+from ...protocol.phase import Call, Phase
+from .. import commands, prompt
+from ..context import Phases, Worker
+from ..verify import audit, checking
+from ..verify import pipeline as verify
+from .pipeline import go, onward
+
+
+def _is_set_up(worker: Worker) -> bool:
+    return worker.workspace.sharing.history.set_up and not worker.workspace.set_up_again
+
+
+def _copy(worker: Worker, _: int) -> Call | None:
+    if _is_set_up(worker):
+        return None
+    save_under = None if worker.workspace.made else audit.refs_of(worker)
+    return worker.place, replace(checking.copying(worker), save_under=save_under)
+
+
+def _setup(worker: Worker, index: int) -> Call | None:
+    if _is_set_up(worker):
+        return None
+    return commands.run(worker, worker.place, worker.job.task.setup, index, "setup")
+
+
+def _set_up(worker: Worker, ran: git.Ran) -> None:
+    progress = worker.progress
+    command = worker.job.task.setup[progress.index]
+    match commands.record(worker, command, ran, setup=True):
+        case "passed":
+            go(worker, "setup", progress.index + 1)
+        case "again":
+            worker.move("setup", progress.index)
+        case "failed":
+            verify.conclude(worker, commands.fault_of(worker, command, ran, "setup"))
+
+
+def _inputs(worker: Worker, index: int) -> Call | None:
+    if index or not worker.job.manned:
+        return None
+    return worker.place, git.Put(prompt.parcels(worker.job, worker.state.seat.port))
+
+
+PHASES: Phases = {
+    "baseline": Phase(audit.note_shared_state, onward, refused=onward),
+    "furnish": Phase(_copy, onward, purpose="furnish the workspace"),
+    "setup": Phase(_setup, _set_up),
+    "inputs": Phase(_inputs, onward, purpose="write the task's files"),
+}

@@ -1,0 +1,90 @@
+"""What segue has seen of a job's work."""
+
+import msgspec
+
+from ...protocol import worker_events as e
+from ...protocol.appliers import Appliers
+from ...protocol.repository import Kept, Saved
+from ...protocol.values import CheckResult, Fault
+
+
+class Verification(msgspec.Struct):
+    commit: str = ""
+    files: tuple[str, ...] = ()
+    collections: int = 0
+    """Since the last report."""
+    attributed: tuple[str, ...] | None = None
+    """In a workspace of the user's: the changed paths that are the worker's."""
+    owners: dict[str, bool] = {}
+    """What a person has said of a path: True for the worker's, and False for their own."""
+    saved: tuple[Saved, ...] = ()
+    audited: bool = True
+    checks: tuple[CheckResult, ...] = ()
+    reruns: int = 0
+    hook_refusals: int = 0
+    findings: Kept | None = None
+    diff: Kept | None = None
+    published: bool = False
+    fault: Fault | None = None
+
+
+APPLIERS = Appliers[Verification]()
+on = APPLIERS.on
+
+
+@on(e.Launched)
+def launched(state: Verification, event: e.Launched) -> None:
+    state.audited = False
+
+
+@on(e.Reported)
+def reported(state: Verification, event: e.Reported) -> None:
+    state.collections = 0
+
+
+@on(e.AttemptBegun)
+def attempt_begun(state: Verification, event: e.AttemptBegun) -> None:
+    state.reruns = state.collections = 0
+    state.fault = None
+
+
+@on(e.Gathered)
+def gathered(state: Verification, event: e.Gathered) -> None:
+    state.commit, state.files = event.commit, tuple(dict.fromkeys((*event.files, *event.uncommitted)))
+    state.checks, state.reruns, state.findings, state.diff, state.published = (), 0, None, None, False
+    state.collections += 1
+
+
+@on(e.Attributed)
+def attributed(state: Verification, event: e.Attributed) -> None:
+    state.attributed = event.paths
+
+
+@on(e.OwnerNamed)
+def owner_named(state: Verification, event: e.OwnerNamed) -> None:
+    state.owners |= dict.fromkeys(event.paths, event.workers)
+
+
+@on(e.Audited)
+def audited(state: Verification, event: e.Audited) -> None:
+    state.saved, state.audited = event.saved, True
+
+
+@on(e.Checked)
+def checked(state: Verification, event: e.Checked) -> None:
+    state.reruns = state.reruns + 1 if event.again else 0
+    if not event.again and not event.setup:
+        state.checks += (event.result,)
+
+
+@on(e.Stored)
+def stored(state: Verification, event: e.Stored) -> None:
+    state.findings = event.findings or state.findings
+    state.diff = event.diff or state.diff
+    state.published |= event.published
+
+
+@on(e.Concluded)
+def concluded(state: Verification, event: e.Concluded) -> None:
+    state.fault = event.fault
+    state.hook_refusals += event.fault.kind == "hook"

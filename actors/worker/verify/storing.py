@@ -1,0 +1,58 @@
+"""Keeps what later tasks and reviewers need: the findings, the diff and the pushed branch."""
+
+from ...plan import layout
+from ...protocol import repository as git
+from ...protocol import worker_events as e
+from ...protocol.phase import Call, Phase
+from ..context import Phases, Worker
+from . import judging
+from .pipeline import conclude, onward, refused
+
+_PREVIEW_BYTES = 4000
+
+
+def _findings(worker: Worker, _: int) -> Call | None:
+    job = worker.job
+    text_bytes_max = judging.PLAN_BYTES_MAX if job.role == "planning" else _PREVIEW_BYTES
+    return (worker.place, git.Keep(layout.findings_file(job.id), text_bytes_max)) if job.manned else None
+
+
+def _findings_kept(worker: Worker, kept: git.Kept) -> None:
+    if kept.digest is not None:
+        worker.emit(e.Stored(findings=kept))
+    if fault := judging.fault_in_answer(worker.job, worker.state.claim, kept):
+        conclude(worker, fault)
+    else:
+        onward(worker)
+
+
+def _diff(worker: Worker, _: int) -> Call | None:
+    if not worker.job.task.review:
+        return None
+    return worker.place, git.Diff(worker.workspace.start, worker.verification.commit, _PREVIEW_BYTES)
+
+
+def _diff_kept(worker: Worker, kept: git.Kept) -> None:
+    worker.emit(e.Stored(diff=kept))
+    onward(worker)
+
+
+def _push(worker: Worker, _: int) -> Call | None:
+    job = worker.job
+    if not job.publish or job.remote is None:
+        return None
+    return worker.site.repository, git.Push(
+        job.remote, layout.branch(worker.setting.run, job.id), worker.verification.commit
+    )
+
+
+def _pushed(worker: Worker, _: git.Done) -> None:
+    worker.emit(e.Stored(published=True))
+    onward(worker)
+
+
+PHASES: Phases = {
+    "findings": Phase(_findings, _findings_kept, refused=refused),
+    "diff": Phase(_diff, _diff_kept, refused=refused),
+    "push": Phase(_push, _pushed, refused=refused, purpose="push the task's branch"),
+}
