@@ -10,7 +10,7 @@ import typer
 from ..actors.errors import SegueError
 from ..actors.version import VERSION
 from .exits import BAD_INPUT
-from .output import complain
+from .output import complain, show
 
 COMMANDS: dict[str, dict[str, str]] = {
     "Start": {
@@ -61,7 +61,7 @@ COMMANDS: dict[str, dict[str, str]] = {
 
 def _version(wanted: bool) -> None:
     if wanted:
-        print(f"segue {VERSION}")
+        show(f"segue {VERSION}")
         raise typer.Exit
 
 

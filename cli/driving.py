@@ -18,7 +18,7 @@ from ..actors.engine.ledger import Ledger
 from ..actors.engine.summary import RunSummary
 from ..actors.errors import SegueError
 from ..actors.hosts.handshake import TOO_OLD
-from ..actors.runtime import lifecycle
+from ..actors.runtime import lifecycle, open_files
 from ..actors.runtime.folder import RunFolder, write_durably
 from ..actors.runtime.trace_file import TraceReader
 from ..actors.services import detaching
@@ -55,6 +55,9 @@ def drive_with_progress(
     except SegueError:
         raise
     except Exception as error:
+        if isinstance(error, OSError) and error.errno in open_files.ERRORS:
+            fix = f"{open_files.WAY_OUT} Then go on with: {resume_line(folder.path.name)}"
+            raise SegueError(open_files.PROBLEM, fix) from None
         _broke(folder, error)
     return current_summary(ledger, folder.trace, live=True)
 

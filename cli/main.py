@@ -3,15 +3,40 @@
 import os
 import sys
 
-from .exits import INTERRUPTED
+from .exits import BAD_INPUT, INTERRUPTED
 
 
 def main() -> None:
     try:
+        _open_closed_streams()
         from .app import dispatch
 
         dispatch()
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        pass
+    except (OSError, UnicodeEncodeError) as error:
+        from ..actors.runtime.machine_errors import explained
+        from .output import complain
+
+        complain(explained(error))
+        sys.exit(BAD_INPUT)
+    finally:
+        _drop_unwritable_output()
+
+
+def _open_closed_streams() -> None:
+    """In this order each gets its own number, which a run's trace might otherwise be given."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+
+
+def _drop_unwritable_output() -> None:
+    """Or Python tries it again as it exits, complains, and changes the exit code."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

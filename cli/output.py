@@ -1,5 +1,6 @@
 """Plain output. Results go to stdout and everything else to stderr, and text stays text."""
 
+import contextlib
 import re
 import sys
 
@@ -21,7 +22,8 @@ def show(text: str) -> None:
 
 
 def notice(text: str) -> None:
-    print(harmless(text), file=sys.stderr, flush=True)
+    with contextlib.suppress(OSError):  # There is nowhere left to say so.
+        print(harmless(text), file=sys.stderr, flush=True)
 
 
 def complain(error: SegueError) -> None:

@@ -114,6 +114,8 @@ def _failure(request: s.Request[object], output: s.Output) -> object:
         return Failure("unknown", detail)  # A server that was just leaving turns a launch away.
     if _DISK_FULL.search(detail):
         return Failure("unknown", f"The disk is full. Free some space, and segue goes on. ({detail})")
+    if "Too many open files" in detail:
+        return Failure("unknown", detail)
     if not _GONE.search(detail):
         return Failure("refused" if isinstance(request, s.Launch | s.Describe) else "unknown", detail)
     return {} if isinstance(request, s.Hints) else Failure("gone", detail)

@@ -60,7 +60,8 @@ def failure_of(program: str, request: s.Request[object], output: s.Output) -> Fa
     if output.exit == 127:
         return Failure("refused", _not_started(program, output.stderr))
     if output.exit < 0:
-        return Failure("unknown", f"`{program}` gave no answer, and was ended.")
+        why = output.stderr if "Too many open files" in output.stderr else ""
+        return Failure("unknown", shorten(why) or f"`{program}` gave no answer, and was ended.")
     stderr = _ESCAPES.sub("", output.stderr)
     starts = list(_ERROR_START.finditer(stderr))
     if output.exit != 1 or not starts:

@@ -4,8 +4,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import assert_never
 
+from ..errors import repository_moved
 from ..protocol import repository as port
+from ..protocol.failure import Failure
 from ..protocol.repository import Operation, Place, Result
+from ..runtime import open_files
 from . import advance, collect, commands, disk, files, furnish, merges, refs, salvage, shared_state, worktrees
 from .shell import Shell, Trouble
 from .site import Site
@@ -39,7 +42,12 @@ class GitRepository:
         elif isinstance(operation, port.AwaitTips):
             self._latest_wait[place.path] = operation
         result = self._in_turn(place, operation)
-        return disk.excused(result, Path(place.path), Path(self._root)) if place.host is None else result
+        if place.host is not None:
+            return result
+        if isinstance(result, Failure) and result.kind != "unknown" and not Path(self._root).is_dir():
+            moved = repository_moved(self._root)
+            return Failure(result.kind, f"{moved.problem} {moved.fix}")
+        return disk.excused(result, Path(place.path), Path(self._root))
 
     def _in_turn(self, place: Place, operation: Operation) -> Result:
         key = short_name(repr((self._run_name, place.host, _subject(place, operation))))
@@ -49,6 +57,8 @@ class GitRepository:
         except Trouble as trouble:
             return trouble.failure
         except OSError as error:
+            if error.errno in open_files.ERRORS:
+                return Trouble(open_files.shortage(str(error)), "unknown").failure
             return (disk.full if error.errno in disk.ERRORS else Trouble)(str(error)).failure
 
     def _perform(self, site: Site, operation: Operation) -> Result:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from shlex import quote
 
 from ..policy.git_environment import REPOSITORY_VARIABLES
+from ..runtime import open_files
 from ..runtime.processes import Finished
 from . import disk
 from .shell import REPLY_BYTES_MAX, Job, Shell, Trouble
@@ -116,6 +117,8 @@ class Site:
             return Trouble(f"The content is larger than {REPLY_BYTES_MAX >> 20} MiB.")
         if disk.WORDS.search(words):
             return disk.full(words)
+        if open_files.WORDS.search(words):
+            return Trouble(open_files.shortage(words), "unknown")
         if finished.exit < 0:
             return Trouble(f"git was killed in {self.path}.", "unknown")
         words = words or f"git exited with {finished.exit} in {self.path}."

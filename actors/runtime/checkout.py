@@ -8,6 +8,8 @@ from typing import NamedTuple
 from ..errors import SegueError
 from ..policy.git_environment import without_repository
 from ..protocol.values import Setting
+from . import open_files
+from .machine_errors import not_utf8
 
 
 class Checkout(NamedTuple):
@@ -32,7 +34,9 @@ def _git(folder: Path, words: tuple[str, ...]) -> "subprocess.CompletedProcess[s
             encoding="utf-8",
             errors="replace",
         )
-    except OSError:
+    except OSError as error:
+        if error.errno in open_files.ERRORS:
+            raise
         raise SegueError("git is not installed, or not on PATH.", "Install git, and try again.") from None
 
 
@@ -46,6 +50,8 @@ def find_checkout(folder: Path) -> Checkout:
         )
         raise SegueError(f"{folder} is not in a git repository.", fix)
     top, common = done.stdout.rstrip("\n").split("\n")
+    if not os.path.isdir(top):  # Its name was changed in decoding.
+        raise not_utf8(os.path.realpath(folder))
     root, directory = Path(top).resolve(), (folder / common).resolve()
     return Checkout(root, directory.parent if directory.name == ".git" else root)
 

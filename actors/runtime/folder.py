@@ -21,7 +21,10 @@ class RunIsLiveError(SegueError):
 
 def home() -> Path:
     if given := os.environ.get("SEGUE_HOME"):
-        return Path(given).expanduser().resolve()
+        try:
+            return Path(given).expanduser().resolve()
+        except RuntimeError as error:  # An unknown user, or a loop of links.
+            raise SegueError(f"SEGUE_HOME, {given}, leads nowhere: {error}", "Set it to a folder.") from None
     import platformdirs  # Slow to import, and `status` must be quick.
 
     return Path(platformdirs.user_state_dir("segue")).resolve()

@@ -1,11 +1,13 @@
 """How other processes steer a run: a file for each command, applied once by its id and then removed."""
 
+import errno
 import os
 import time
 
 import msgspec
 
 from ..protocol.messages import Steer
+from . import open_files
 from .folder import RunFolder, write_durably
 
 
@@ -20,7 +22,9 @@ def drop(folder: RunFolder, steer: Steer) -> None:
 def waiting(folder: RunFolder) -> list[str]:
     try:
         names = os.listdir(folder.inbox)
-    except FileNotFoundError:
+    except OSError as error:
+        if error.errno not in (errno.ENOENT, *open_files.ERRORS):
+            raise
         return []
     return sorted(name.removesuffix(".json") for name in names if name.endswith(".json") and name[0] != ".")
 

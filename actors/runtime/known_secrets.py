@@ -26,7 +26,7 @@ def known_secrets(plan: Plan, checkout: Path) -> tuple[str, ...]:
     environments = (os.environ, *(agent.env for agent in plan.agents.values()))
     values = [value for each in environments for value in secret_values(each)]
     for path in _copies(checkout, tuple({pattern for task in plan.tasks for pattern in task.copy})):
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(FileNotFoundError, PermissionError):
             if path.is_file() and path.stat().st_size <= _COPY_BYTES_MAX:
                 values += passwords_in_file(path.read_text("utf-8", errors="replace"))
     return longest_first(values)

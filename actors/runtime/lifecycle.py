@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ..engine.ledger import Ledger
-from ..errors import SegueError
+from ..errors import SegueError, repository_moved
 from ..plan.layout import PORT_RANGES
 from ..plan.model import Plan
 from ..plan.names import slug
@@ -162,8 +162,7 @@ def _drive_locked(
     ledger = reader.fold()
     setting = ledger.header.setting
     if not os.path.isdir(setting.repository):
-        problem = f"The run's repository, {setting.repository}, is no longer there."
-        raise SegueError(problem, "Put it back, or start a new run.")
+        raise repository_moved(setting.repository)
     if reader.torn_bytes:
         notify(f"The trace's last line was cut short, and is dropped ({reader.torn_bytes} bytes).")
     try:
@@ -174,6 +173,11 @@ def _drive_locked(
         raise disk_error(error, folder.trace) from None
     with contextlib.closing(AwakeClock(ledger.t)) as clock:
         ports = MachinePorts(folder, ledger, clock)
+        if (at_once := ports.processes.at_once) <= ledger.coordinator.plan.max_parallel:
+            notify(
+                f"The limit on open files lets segue run only {at_once} commands at once, so tasks will "
+                "wait for each other. `ulimit -Hn` shows the limit."
+            )
         ports.processes.reap()
         LiveRun(folder, ledger, writer, ports, clock, observer).drive(wait, tick)
     return ledger

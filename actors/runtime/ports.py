@@ -1,6 +1,7 @@
 """Carries out calls on this machine, and masks secrets in what comes back before any actor sees it."""
 
 import contextlib
+import signal
 import threading
 from pathlib import Path
 from typing import Protocol, TypeVar
@@ -15,6 +16,7 @@ from ..protocol import repository as git
 from ..protocol.effects import Exec, Operate, fingerprint
 from ..protocol.failure import Failure
 from ..protocol.sessions import Output, Request
+from . import open_files
 from .checkout import started_in
 from .folder import RunFolder
 from .known_secrets import run_secrets
@@ -66,12 +68,18 @@ class MachinePorts:
     def ask(self, request: Request[Reply]) -> Reply | Failure:
         """A call that is not an actor's, and so is neither masked nor traced."""
         call = self._backend.call("", request, self._ledger.hosts.features)
-        return self._backend.parse(request, self._run(call))
+        try:
+            return self._backend.parse(request, self._run(call))
+        except OSError as error:
+            return _passing(error)
 
     def operate(self, call: Operate) -> git.Result:
         result = self._repository.perform(call.place, call.operation)
         copied = isinstance(call.operation, git.Furnish) and bool(call.operation.copy)
-        return self._current_secrets(read_again=copied).mask_record(result)
+        try:
+            return self._current_secrets(read_again=copied).mask_record(result)
+        except OSError as error:
+            return _passing(error)
 
     def stop(self) -> None:
         self._stopped.set()
@@ -90,17 +98,27 @@ class MachinePorts:
         return Output(finished.exit, stdout, stderr)
 
     def _masked(self, call: Exec) -> Output:
-        output = self._run(call)
-        return self._backend.masked(call, output, self._current_secrets())
+        try:
+            output = self._run(call)
+            return self._backend.masked(call, output, self._current_secrets())
+        except OSError as error:
+            return Output(-signal.SIGKILL, "", _passing(error).detail)
 
     def _current_secrets(self, read_again: bool = False) -> Secrets:
         """An edited plan can name new secrets, and a `copy` file can change between two tasks."""
         with self._reading_secrets:
             plan = self._ledger.coordinator.plan
             if read_again or plan is not self._plan:
-                self._plan = plan
                 self._secrets = run_secrets(self._ledger.header.setting, plan, self._secrets.values)
+                self._plan = plan
             return self._secrets
 
     def _shell_for(self, place: git.Place) -> Shell:
         return self._local if place.host is None else TerminalShell(self.ask, place)
+
+
+def _passing(error: OSError) -> Failure:
+    """A call that found no file descriptors is made again. Any other error is raised."""
+    if error.errno not in open_files.ERRORS:
+        raise error
+    return Failure("unknown", open_files.shortage(str(error)))

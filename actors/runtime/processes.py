@@ -23,6 +23,7 @@ from typing import NamedTuple, Protocol
 import psutil
 
 from ..policy.git_environment import without_repository
+from . import open_files
 from .process_family import (
     MARK,
     birth_of,
@@ -37,6 +38,7 @@ from .process_streams import Streams, append_only
 
 OUTPUT_BYTES_MAX = 16 << 20
 ORPHAN_PATIENCE_MS = 500
+_TURN_POLL_S = 0.2
 _GATE = 'read -r _ && exec "$@"'
 
 
@@ -62,6 +64,8 @@ class Processes:
         self._clock = clock
         self._guard = threading.Lock()
         self._running: set[int] = set()
+        self.at_once = open_files.programs_at_once(open_files.raise_limit())
+        self._turns = threading.Semaphore(self.at_once)
         self.stopped = False
         """After `stop`, results say nothing about the programs, and no new one starts."""
 
@@ -80,11 +84,16 @@ class Processes:
     ) -> Finished:
         """Keeps the last `output_bytes_max` of each stream. `env` is the whole environment.
 
-        A program that has become `unwanted` is ended as if its time were up.
+        A program that has become `unwanted` is ended as if its time were up. Waiting for a turn is not timed.
+        Raises `OSError` when there are no file descriptors, since that says nothing about the program.
         """
         mark = secrets.token_hex(8)
         environment = {**(without_repository(os.environ) if env is None else env), MARK: mark}
         with contextlib.ExitStack() as stack:
+            while not self._turns.acquire(timeout=_TURN_POLL_S):
+                if self.stopped or (unwanted and unwanted()):
+                    return Finished(-signal.SIGKILL, timed_out=not self.stopped)
+            stack.callback(self._turns.release)
             try:
                 _require_program(argv[0], cwd, environment)
                 self._registry.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -110,6 +119,8 @@ class Processes:
                 stack.callback(record.unlink, missing_ok=True)
                 streams = stack.enter_context(contextlib.closing(Streams(child, file, output_bytes_max)))
             except (OSError, ValueError) as error:
+                if isinstance(error, OSError) and error.errno in open_files.ERRORS:
+                    raise
                 words = f"cannot start {argv[0]}: {error}\n".encode(errors="replace")
                 return Finished(127, words, b"") if merge_stderr else Finished(127, b"", words)
             with self._guard:

@@ -2,12 +2,13 @@
 
 import os
 from difflib import get_close_matches
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
-from ..errors import SegueError
+from ..errors import SegueError, repository_moved
 from ..protocol.values import Setting
 from .folder import TRACE, RunFolder, home
 from .trace_file import TraceReader
@@ -44,7 +45,13 @@ def all_runs() -> list[ListedRun]:
 def runs_here(folder: Path | None = None) -> list[ListedRun]:
     """Those of the repository that holds `folder`. Reads git's files, since starting git costs more."""
     roots = _roots((folder or Path.cwd()).resolve())
-    return [run for run in all_runs() if roots & {run.setting.repository, run.setting.checkout}]
+    # A repository that has moved may have left a link.
+    resolved = cache(os.path.realpath)
+    return [
+        run
+        for run in all_runs()
+        if run.setting.checkout in roots or resolved(run.setting.repository) in roots
+    ]
 
 
 def _roots(folder: Path) -> set[str]:
@@ -107,6 +114,7 @@ def is_live(trace: Path) -> bool:
 def _latest() -> RunFolder:
     runs = runs_here()
     if not runs:
+        _refuse_if_moved_here(Path.cwd())
         fix = "Start one with `segue run PLAN`, or name one: `segue runs --all` lists them."
         raise SegueError(
             "This repository has no run." if _roots(Path.cwd()) else "This folder is in no repository.", fix
@@ -116,3 +124,17 @@ def _latest() -> RunFolder:
         names = ", ".join(run.setting.run for run in live)
         raise SegueError(f"Several runs of this repository are live: {names}.", "Name the one that you mean.")
     return (live or runs)[0].folder
+
+
+def _refuse_if_moved_here(folder: Path) -> None:
+    """A repository is known by the branches of a run that has lost its own."""
+    lost = [run.setting for run in all_runs() if not os.path.isdir(run.setting.repository)]
+    if not lost or not _roots(folder):
+        return
+    from .checkout import find_checkout, git  # Slow to import, and `status` must be quick.
+
+    branches = git(folder, "for-each-ref", "--format=%(refname)", "refs/heads/segue/") or ""
+    for setting in lost:
+        if f"refs/heads/segue/{setting.run}/" in branches:
+            moved = repository_moved(setting.repository, str(find_checkout(folder).main))
+            raise SegueError(moved.problem, f"{moved.fix}\n`segue status {setting.run}` reads it as it is.")

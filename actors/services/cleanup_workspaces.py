@@ -92,8 +92,13 @@ def _loss(r: Remains, holding: Holding) -> str | None:
         emptied = work.kind == "gone" and isinstance(found, Failure) and found.kind == "gone"
         if emptied:
             return None
-        if site.repository.host is None and not Path(root := site.repository.path).is_dir():
-            return f"its repository is no longer at {root}: move it back, or leave a link there"
+        if site.repository.host is None and work.kind == "gone":
+            if not Path(root := site.repository.path).is_dir():
+                return work.detail
+            return (
+                f"the repository at {root} does not know it: if that has taken another's place, "
+                "move the first one back; otherwise save what you need, and delete the folder yourself"
+            )
         return f"segue cannot tell whether its work is committed: {work.detail}"
     assert isinstance(work, git.Collected)
     if work.uncommitted:

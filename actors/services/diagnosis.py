@@ -16,6 +16,7 @@ from ..protocol.sessions import Describe
 from ..runtime.checkout import Checkout, find_checkout, git, pin_base, uncommitted
 from ..runtime.direct import Direct
 from ..runtime.folder import disk_error, home
+from ..runtime.machine_errors import explained
 from ..screens.programs import PROGRAMS
 
 Status = Literal["ok", "note", "warning", "problem"]
@@ -62,11 +63,14 @@ def examine_state_folder() -> Finding:
     folder = home()
     existing = next(path for path in (folder / "runs", folder, *folder.parents) if os.path.lexists(path))
     try:
+        str(folder).encode()
         with tempfile.TemporaryFile(dir=existing, buffering=0) as probe:
             probe.write(b"\n")
         free_bytes = shutil.disk_usage(existing).free
     except OSError as error:
         return Finding.of("state", disk_error(error, folder))
+    except UnicodeEncodeError as error:
+        return Finding.of("state", explained(error))
     if free_bytes < _FREE_BYTES_MIN:
         text = f"{folder} has only {free_bytes >> 20} MiB free, and local workspaces are made there."
         return Finding("state", "warning", text, "Free some space, or set SEGUE_HOME.")

@@ -16,6 +16,7 @@ from msgspec.structs import replace
 
 from ..engine.ledger import Ledger
 from ..engine.summary import RunSummary, StaleBranch, TaskSummary, summarize
+from ..errors import repository_moved
 from ..plan import layout
 from ..policy.git_environment import without_repository
 from ..protocol.values import RunWarning, Setting
@@ -46,6 +47,8 @@ def current_summary(ledger: Ledger, trace: Path, live: bool) -> RunSummary:
     stale = _stale(setting, offers, tips)
     if tips is None:
         text = f"git cannot read the repository {setting.repository}, which held this run's branches."
+        if not os.path.isdir(setting.repository):
+            text = str(repository_moved(setting.repository))
         found = {RunWarning("repository-gone", text, ()): None}
     else:
         found = {**dict(_branch_warnings(summary, stale)), **dict.fromkeys(_overwrites(setting, summary))}

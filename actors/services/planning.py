@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import shutil
 from pathlib import Path
 from typing import Any, cast
@@ -62,7 +63,7 @@ def settings_of(source: Path | None, agent: str | None, backend: str | None) -> 
 
 def _document(source: Path) -> Settings:
     try:
-        with source.expanduser().open("rb") as file:
+        with open(os.path.expanduser(source), "rb") as file:
             data = file.read(FILE_BYTES_MAX + 1)
     except OSError as error:
         raise SegueError(f"Cannot read {source}: {error.strerror}.", "Give `--from` a plan's file.") from None

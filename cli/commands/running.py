@@ -90,7 +90,7 @@ def resume(
     folder = find_run(run)
     ledger = TraceReader(folder.trace).fold()
     if plan is not None:
-        ledger = steer(folder, Amend(_amendment(plan.expanduser(), ledger)))
+        ledger = steer(folder, Amend(_amendment(Path(os.path.expanduser(plan)), ledger)))
         notice(
             f"Run {folder.path.name} has taken the plan: {counted(len(ledger.coordinator.tasks), 'task')}."
         )
@@ -128,7 +128,7 @@ def _plan_and_ids(plan: Path, only: list[str], more: list[str]) -> tuple[Path, l
         )
     if more and not plan.is_file() and Path(more[-1]).is_file():
         plan, more = Path(more[-1]), [str(plan), *more[:-1]]
-    return plan.expanduser(), [*only, *more]
+    return Path(os.path.expanduser(plan)), [*only, *more]
 
 
 def _warn(plan: Plan) -> None:

@@ -93,6 +93,10 @@ def test_clean_says_when_the_repository_has_been_renamed(project):
     moved = project.root.rename(project.folder / "renamed")
     said = project.segue("clean", run, "--workspaces", "--yes", cwd=moved, exit=2).stdout
     assert f"no longer at {project.root}" in said and "Commit" not in said
+    assert "ln -s" in project.segue("status", run, cwd=moved).stdout
+    assert f"`ln -s {moved} {project.root}`" in project.segue("status", cwd=moved, exit=2).stderr
+    project.root.symlink_to(moved)
+    assert "Deleted workspace of a" in project.segue("clean", "--workspaces", "--yes", cwd=moved).stdout
 
 
 class TestInTheUsersWorkspace:
