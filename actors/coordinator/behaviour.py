@@ -2,10 +2,15 @@
 
 from ..protocol import coordinator_events as e
 from ..protocol import messages as m
-from . import admission, integration_branch, landing, publishing, sites, statuses, steering, tasks
 from .context import Coordinator
+from .hosts import availability
+from .integration import batches, branch
+from .jobs import admission
+from .publishing import pushing
 from .rows import JobRow
+from .run import steering
 from .state import CoordinatorState
+from .tasks import lifecycle, statuses
 
 News = (
     m.Conflicted
@@ -19,15 +24,15 @@ News = (
     | m.GatePassed
 )
 _OUTCOMES = {
-    publishing.TICKET: publishing.pushed,
-    integration_branch.MOVE: integration_branch.moved,
-    integration_branch.INSPECT: integration_branch.inspected,
+    pushing.TICKET: pushing.pushed,
+    branch.MOVE: branch.moved,
+    branch.INSPECT: branch.inspected,
 }
 _ALARMS = {
-    sites.LIMITS: sites.lift_limits,
-    publishing.TICKET: publishing.push,
-    integration_branch.MOVE: integration_branch.move,
-    integration_branch.INSPECT: integration_branch.inspect_again,
+    availability.LIMITS: availability.lift_limits,
+    pushing.TICKET: pushing.push,
+    branch.MOVE: branch.move,
+    branch.INSPECT: branch.inspect_again,
 }
 
 
@@ -41,12 +46,12 @@ def handle(c: Coordinator, message: m.Message) -> None:
 
 
 def _move_on(c: Coordinator) -> None:
-    publishing.advance(c)
+    pushing.advance(c)
     admission.admit(c)
     _fail_the_locked_out(c)
     statuses.refresh(c)
-    if not landing.is_idle(c.s):
-        landing.advance(c)
+    if not batches.is_idle(c.s):
+        batches.advance(c)
         admission.admit(c)
         statuses.refresh(c)
 
@@ -58,9 +63,9 @@ def _dispatch(c: Coordinator, message: m.Message) -> None:
         case m.Steer():
             steering.steer(c, message)
         case m.HostUp(site):
-            sites.host_up(c, site)
+            availability.host_up(c, site)
         case m.HostDown():
-            sites.host_down(c, message)
+            availability.host_down(c, message)
         case m.Outcome(ticket, result):
             _OUTCOMES[ticket](c, result)
         case m.Alarm(key):
@@ -85,17 +90,17 @@ def _start(c: Coordinator) -> None:
     if s.started:
         if s.halted is not None:
             c.emit(e.RunReopened())
-            sites.discover(c)
-        sites.lift_limits(c)
-        integration_branch.inspect_again(c)
+            availability.discover(c)
+        availability.lift_limits(c)
+        branch.inspect_again(c)
         return
     c.emit(e.RunStarted())
     if s.plan.integrate:
-        landing.begin(c)
-    sites.discover(c)
+        batches.begin(c)
+    availability.discover(c)
     for row in s.tasks.values():
         if not row.unmet:
-            tasks.make_ready(c, row)
+            lifecycle.make_ready(c, row)
 
 
 def _hear(c: Coordinator, job: JobRow, news: News) -> None:
@@ -111,19 +116,19 @@ def _hear(c: Coordinator, job: JobRow, news: News) -> None:
         case m.Verified(_, evidence, claim):
             c.end(job)
             if job.landing:
-                landing.verified(c, job, evidence)
+                batches.verified(c, job, evidence)
             else:
-                tasks.verified(c, job, evidence, claim)
+                lifecycle.verified(c, job, evidence, claim)
         case m.Rejected(_, fault):
             c.end(job)
-            if not tasks.try_again(c, job, fault):
-                (landing.rejected if job.landing else tasks.rejected)(c, job, fault)
+            if not lifecycle.try_again(c, job, fault):
+                (batches.rejected if job.landing else lifecycle.rejected)(c, job, fault)
         case m.Conflicted(_, merged):
             c.end(job)
             if job.landing:
-                landing.conflicted(c, merged)
+                batches.conflicted(c, merged)
             else:
-                tasks.conflicted(c, job, merged)
+                lifecycle.conflicted(c, job, merged)
         case m.Ask(_, question, frees_slot):
             if question.key in s.excused and s.excused[question.key or ""] == question.request:
                 c.tell(job, m.Settle(question, approved=True))
@@ -133,11 +138,11 @@ def _hear(c: Coordinator, job: JobRow, news: News) -> None:
                 c.move(job, "parked")
         case m.Withdraw():
             c.leave_question(job)
-            sites.limit_left(c, job)
+            availability.limit_left(c, job)
             if job.phase == "parked":
                 c.queue(job)
         case m.LimitHit():
-            sites.limit_hit(c, job, news)
+            availability.limit_hit(c, job, news)
         case m.GateWanted():
             c.emit(e.GateMoved(job.id, "waiting"))
             c.open_gate(job)
@@ -158,7 +163,7 @@ def _fail_the_locked_out(c: Coordinator) -> None:
                 f"The workspace {workspace} holds the unverified work of {blockers[0]}, which has failed."
             )
             for rank in list(ranks):
-                tasks.cancel(c, s.tasks[s.jobs[rank[3]].task], reason)
+                lifecycle.cancel(c, s.tasks[s.jobs[rank[3]].task], reason)
 
 
 def _failed_occupant(s: CoordinatorState, host: str, workspace: str | None) -> str | None:
@@ -174,7 +179,7 @@ def _end_if_done(c: Coordinator) -> None:
     # An agent on a host that is away cannot be closed, and must not keep the run from ending.
     if any(job.phase != "stopping" or job.host not in s.down for job in s.live.values()):
         return
-    if not (landing.is_idle(s) or (s.cancelled and s.landing is not None and s.landing.batch is None)):
+    if not (batches.is_idle(s) or (s.cancelled and s.landing is not None and s.landing.batch is None)):
         return
     for id in list(s.questions):
         c.emit(e.QuestionClosed(id))

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from ..coordinator.appliers import APPLIERS as COORDINATOR_APPLIERS
-from ..coordinator.outlook import needs_person
+from ..coordinator.needs_person import needs_person
 from ..coordinator.state import CoordinatorState
 from ..hosts.state import APPLIERS as HOSTS_APPLIERS
 from ..hosts.state import HostsState

@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from ..coordinator.outlook import needs_person
+from ..coordinator.needs_person import needs_person
 from ..coordinator.rows import OpenQuestion, TaskRow
 from ..protocol.values import CheckResult, Claim, QuestionKind, RunWarning, Status
 from ..worker.phases import VERIFY

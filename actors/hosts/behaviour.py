@@ -6,8 +6,10 @@ from ..protocol.effects import Operate
 from ..protocol.failure import Failure
 from ..protocol.repository import Place, Ran, Run
 from ..protocol.sessions import Notify
-from . import handshake, health, polling
+from . import handshake
 from .context import HostManager
+from .health import probing
+from .polling import polls
 from .state import HostRow
 
 _NOTIFY = "notify"
@@ -26,14 +28,14 @@ def handle(h: HostManager, message: m.Message) -> None:
             h.emit(e.JobWatched(message))
             host = s.hosts[message.host]
             if host.down is not None and not host.down.unfit:
-                health.strand(h, host, message.job)
-            polling.restart(h, host)
+                probing.strand(h, host, message.job)
+            polls.restart(h, host)
         case m.Unwatch(job):
             if job in s.host_of:
                 host = s.hosts[s.host_of[job]]
                 h.emit(e.JobUnwatched(job))
                 if not host.watched or host.polled_job == job:
-                    polling.restart(h, host)
+                    polls.restart(h, host)
         case m.Unreachable(job, name):
             h.emit(e.JobStranded(job, name))
             _suspect(h, s.hosts[name])
@@ -55,12 +57,12 @@ def _recheck(h: HostManager, hosts: list[HostRow]) -> None:
         handshake.enter(h, "describe")
     elif h.s.phase == "ready":
         for host in hosts:
-            health.recheck(h, host)
+            probing.recheck(h, host)
 
 
 def _suspect(h: HostManager, host: HostRow) -> None:
     if host.phase in ("up", "unfit"):
-        health.probe(h, host)
+        probing.probe(h, host)
 
 
 def _outcome(h: HostManager, ticket: str, result: object) -> None:
@@ -75,8 +77,8 @@ def _outcome(h: HostManager, ticket: str, result: object) -> None:
     elif h.s.awaits(ticket):
         host = h.s.hosts[rest.partition(".")[2]]
         if kind == "host":
-            health.outcome(h, host, result)
-        elif polling.outcome(h, host, result) is not None:
+            probing.outcome(h, host, result)
+        elif polls.outcome(h, host, result) is not None:
             _suspect(h, host)
 
 
@@ -86,9 +88,9 @@ def _alarm(h: HostManager, key: str) -> None:
     if kind == handshake.TICKET:
         handshake.enter(h, s.phase, s.index, s.tries + 1)
     elif kind == "host" and s.hosts[name].resting:
-        health.probe(h, s.hosts[name])
+        probing.probe(h, s.hosts[name])
     elif kind == "poll" and s.hosts[name].poll == "resting":
-        polling.poll(h, s.hosts[name])
+        polls.poll(h, s.hosts[name])
 
 
 def _announce(h: HostManager, notice: m.Announce) -> None:

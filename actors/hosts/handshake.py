@@ -5,8 +5,8 @@ from typing import Any
 from ..protocol import host_events as e
 from ..protocol.failure import Failure
 from ..protocol.sessions import Describe, Help, Request, ThisHost, WhoAmI
-from . import health
 from .context import HostManager
+from .health import probing
 
 TICKET = "cli"
 TOO_OLD = "This Superset CLI cannot list, read, send to and close terminals."
@@ -18,7 +18,7 @@ def enter(h: HostManager, phase: e.CliPhase, index: int = 0, tries: int = 0) -> 
     h.emit(e.CliMoved(phase, index, tries))
     if phase == "ready":
         for host in h.s.hosts.values():
-            health.probe(h, host)
+            probing.probe(h, host)
     else:
         h.call(TICKET, _request(h))
 
@@ -61,7 +61,7 @@ def _failed(h: HostManager, failure: Failure) -> None:
     if failure.kind == "unsupported" and s.phase == "describe":
         enter(h, "help")
     elif failure.kind == "auth":
-        _refuse(h, f"Superset: {failure.detail}", health.LOG_IN + " Or use `--backend local`.")
+        _refuse(h, f"Superset: {failure.detail}", probing.LOG_IN + " Or use `--backend local`.")
     elif failure.kind in ("unknown", "unreachable") and s.tries + 1 < _TRIES_MAX:
         h.d.alarm(TICKET, _RETRY_MS << s.tries)
     else:
@@ -71,4 +71,4 @@ def _failed(h: HostManager, failure: Failure) -> None:
 def _refuse(h: HostManager, problem: str, fix: str) -> None:
     h.emit(e.CliMoved("refused"))
     for host in h.s.hosts.values():
-        health.unfit(h, host, problem, fix)
+        probing.unfit(h, host, problem, fix)

@@ -3,7 +3,7 @@
 from ..backends.choice import backend_for
 from ..backends.local import LocalBackend
 from ..backends.superset import Attachment, SupersetBackend
-from ..coordinator.answers import task_named
+from ..coordinator.questions.answers import task_named
 from ..engine.ledger import Ledger
 from ..errors import SegueError
 from ..protocol.failure import Failure

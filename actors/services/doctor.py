@@ -7,8 +7,8 @@ from typing import Literal, TypeVar
 
 import msgspec
 
-from ..coordinator.landing import host_for
-from ..coordinator.sites import needs_of
+from ..coordinator.hosts.availability import needs_of
+from ..coordinator.integration.batches import host_for
 from ..engine.ledger import Ledger
 from ..errors import SegueError
 from ..hosts import matching

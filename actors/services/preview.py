@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..coordinator import jobs
+from ..coordinator import job_specs
 from ..coordinator.state import CoordinatorState
 from ..errors import SegueError
 from ..plan.layout import author_job
@@ -29,7 +29,9 @@ def prompts(plan: Plan, task: str | None = None) -> dict[str, str]:
     s = CoordinatorState(Setting("RUN", "", "", "local", "", ""), plan)
     for row in s.tasks.values():
         row.evidence, row.claim = Evidence("", ""), Claim(Report("done", _UNKNOWN))
-    return {id: prompt(jobs.author(s, s.tasks[id]), f"RUN-{author_job(id)}-1", _SAMPLE_PORT) for id in chosen}
+    return {
+        id: prompt(job_specs.author(s, s.tasks[id]), f"RUN-{author_job(id)}-1", _SAMPLE_PORT) for id in chosen
+    }
 
 
 def matches_here(plan: Plan, directory: Path) -> dict[str, int] | None:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ...actors.coordinator.answers import question_for
+from ...actors.coordinator.questions.answers import question_for
 from ...actors.engine.ledger import Ledger
 from ...actors.engine.summary import QuestionSummary, state_of, summarize_question
 from ...actors.errors import SegueError

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from ...actors.coordinator.answers import task_named
+from ...actors.coordinator.questions.answers import task_named
 from ...actors.coordinator.state import CoordinatorState
 from ...actors.engine.summary import QuestionSummary, RunState, state_of
 from ...actors.protocol.step import cause_seq

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from ...actors.coordinator.admission import FAILURES_KEY
+from ...actors.coordinator.jobs.admission import FAILURES_KEY
 from ...actors.coordinator.rows import BRANCH_IN_USE_KEY, JobRow
 from ...actors.coordinator.state import CoordinatorState
 from ...actors.engine.ledger import Ledger

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from ...actors.coordinator.answers import question_for
+from ...actors.coordinator.questions.answers import question_for
 from ...actors.engine.ledger import Ledger
 from ...actors.errors import SegueError
 from ...actors.protocol import commands

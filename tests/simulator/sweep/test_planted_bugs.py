@@ -9,7 +9,11 @@ from msgspec.structs import replace
 from segue.actors.agents.terminal import adoption, launching, looking
 from segue.actors.agents.terminal.channel import TerminalChannel
 from segue.actors.backends import local
-from segue.actors.coordinator import admission, amendment, jobs, landing, tasks
+from segue.actors.coordinator import job_specs
+from segue.actors.coordinator.integration import batches
+from segue.actors.coordinator.jobs import admission
+from segue.actors.coordinator.run import amendment
+from segue.actors.coordinator.tasks import lifecycle
 from segue.actors.engine import system
 from segue.actors.plan import patterns
 from segue.actors.policy import masking
@@ -85,7 +89,7 @@ def act_before_the_sync(patch):
 
 
 def forget_the_dependencies_commits(patch):
-    patch.setattr(jobs, "sources_of", lambda s, task: ())
+    patch.setattr(job_specs, "sources_of", lambda s, task: ())
 
 
 def ignore_max_parallel(patch):
@@ -137,7 +141,7 @@ def let_the_clock_run_in_sleep(patch):
 
 
 def close_finished_terminals(patch):
-    patch.setattr(tasks, "_close_terminal", lambda c, job: c.tell(job, tasks.m.Stop()))
+    patch.setattr(lifecycle, "_close_terminal", lambda c, job: c.tell(job, lifecycle.m.Stop()))
 
 
 def never_ask_about_a_blocked_worker(patch):
@@ -150,17 +154,17 @@ def never_ask_about_a_blocked_worker(patch):
 
 
 def take_any_verdict_for_approval(patch):
-    patch.setattr(tasks, "approves", lambda report: True)
+    patch.setattr(lifecycle, "approves", lambda report: True)
 
 
 def reopen_a_completed_task(patch):
-    complete = tasks.complete
+    complete = lifecycle.complete
 
     def twice(c, row):
         complete(c, row)
         c.emit(ce.TaskCompleted(row.task.id, row.evidence.start, 0, row.carry))
 
-    patch.setattr(tasks, "complete", twice)
+    patch.setattr(lifecycle, "complete", twice)
 
 
 def decide_by_something_outside_the_trace(patch):
@@ -175,20 +179,20 @@ def decide_by_something_outside_the_trace(patch):
 
 def land_a_batch_whose_checks_failed(patch):
     def land(c, job, fault):
-        landing.verified(c, job, landing.Evidence(fault.commit, fault.commit))
+        batches.verified(c, job, batches.Evidence(fault.commit, fault.commit))
 
-    patch.setattr(landing, "rejected", land)
+    patch.setattr(batches, "rejected", land)
 
 
 def land_work_that_is_still_in_review(patch):
-    merge = jobs.merge
+    merge = job_specs.merge
 
     def eager(s, *arguments):
         job = merge(s, *arguments)
         waiting = (row.evidence for row in s.tasks.values() if row.evidence and row.commit is None)
         return replace(job, sources=(*job.sources, *(Source(each.commit, "") for each in waiting)))
 
-    patch.setattr(jobs, "merge", eager)
+    patch.setattr(job_specs, "merge", eager)
 
 
 def fail_a_check_that_passed_once_any_has_failed(patch):

@@ -90,7 +90,7 @@ def test_a_rehearsal_can_be_on_the_local_backend_if_the_plan_can(tmp_path):
 
 def test_a_violation_names_a_command_and_a_file_that_reproduce_it(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("segue.actors.coordinator.jobs.sources_of", lambda s, task: ())
+    monkeypatch.setattr("segue.actors.coordinator.job_specs.sources_of", lambda s, task: ())
 
     swept = simulate("--seeds", 3, "--jobs", 1, "--faults", "none", "--json")
 

@@ -9,15 +9,15 @@
 
 from msgspec.structs import replace
 
-from ..protocol import host_events as e
-from ..protocol import messages as m
-from ..protocol.effects import Operate, fingerprint
-from ..protocol.failure import Failure
-from ..protocol.repository import AwaitTips, Tips
-from ..protocol.sessions import AwaitAgent, Hints, Output
-from ..protocol.values import WORKER_PREFIX
-from .context import HostManager
-from .state import HostRow
+from ...protocol import host_events as e
+from ...protocol import messages as m
+from ...protocol.effects import Operate, fingerprint
+from ...protocol.failure import Failure
+from ...protocol.repository import AwaitTips, Tips
+from ...protocol.sessions import AwaitAgent, Hints, Output
+from ...protocol.values import WORKER_PREFIX
+from ..context import HostManager
+from ..state import HostRow
 
 _SNAPSHOT_GAP_MS = 3_600
 _AT_REST_GAP_MS = 20_000

@@ -11,14 +11,14 @@ inspected:
 At most one call, a move or an inspection, is under way.
 """
 
-from ..plan import layout
-from ..protocol import coordinator_events as e
-from ..protocol.effects import Operate
-from ..protocol.failure import Failure
-from ..protocol.repository import BranchState, InspectBranch, MoveBranch, Operation
-from ..protocol.values import Question, RunWarning
-from .context import Coordinator
-from .rows import BRANCH_IN_USE_KEY, Batch, Landing
+from ...plan import layout
+from ...protocol import coordinator_events as e
+from ...protocol.effects import Operate
+from ...protocol.failure import Failure
+from ...protocol.repository import BranchState, InspectBranch, MoveBranch, Operation
+from ...protocol.values import Question, RunWarning
+from ..context import Coordinator
+from ..rows import BRANCH_IN_USE_KEY, Batch, Landing
 
 MOVE, INSPECT = "land", "inspect"
 """Each names a call's ticket, and the timer after which it is made again."""

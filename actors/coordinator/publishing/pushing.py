@@ -1,12 +1,12 @@
 """Pushes what other hosts need and no Worker pushes: the base, and work from before the plan had hosts."""
 
-from ..protocol import coordinator_events as e
-from ..protocol.effects import Operate
-from ..protocol.failure import Failure
-from ..protocol.repository import Place, Push
-from ..protocol.values import Question
-from . import jobs
-from .context import Coordinator
+from ...protocol import coordinator_events as e
+from ...protocol.effects import Operate
+from ...protocol.failure import Failure
+from ...protocol.repository import Place, Push
+from ...protocol.values import Question
+from .. import job_specs
+from ..context import Coordinator
 
 TICKET = "push"
 _TRIES_MAX = 4
@@ -14,13 +14,13 @@ _RETRY_MS = 5_000
 
 
 def advance(c: Coordinator) -> None:
-    if c.s.unpublished and not c.s.pushing and jobs.crosses_hosts(c.s):
+    if c.s.unpublished and not c.s.pushing and job_specs.crosses_hosts(c.s):
         push(c)
 
 
 def push(c: Coordinator) -> None:
     s = c.s
-    if s.plan.remote is None or not jobs.crosses_hosts(s):
+    if s.plan.remote is None or not job_specs.crosses_hosts(s):
         c.emit(e.Publishing("dropped"))
         c.close_question(TICKET)
         return

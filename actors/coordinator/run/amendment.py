@@ -2,17 +2,19 @@
 
 from msgspec.structs import replace
 
-from ..errors import SegueError
-from ..plan.graph import cycles
-from ..plan.model import Plan, Task
-from ..plan.rules import needs_remote
-from ..protocol import coordinator_events as e
-from ..protocol import messages as m
-from . import landing, revival, sites, tasks
-from .admission import FAILURES_KEY
-from .context import Coordinator
-from .rows import TaskRow
-from .state import CoordinatorState
+from ...errors import SegueError
+from ...plan.graph import cycles
+from ...plan.model import Plan, Task
+from ...plan.rules import needs_remote
+from ...protocol import coordinator_events as e
+from ...protocol import messages as m
+from ..context import Coordinator
+from ..hosts import availability
+from ..integration import batches
+from ..jobs.admission import FAILURES_KEY
+from ..rows import TaskRow
+from ..state import CoordinatorState
+from ..tasks import lifecycle, retrying
 
 _FIXED_ONCE_BEGUN = ("after", "read_only", "workspace")
 
@@ -29,11 +31,11 @@ def amend(c: Coordinator, edited: Plan) -> None:
     c.emit(e.PlanAmended(plan))
     c.close_question(FAILURES_KEY)
     if plan.integrate and s.landing is None:
-        landing.begin(c)
-    sites.discover(c)
+        batches.begin(c)
+    availability.discover(c)
     for job in s.jobs.values():
         if job.host is not None and job.phase != "ended":
-            sites.revise(c, job)
+            availability.revise(c, job)
     if s.permissions != permissions:
         permit(c)
     for id, row in s.tasks.items():
@@ -43,13 +45,13 @@ def amend(c: Coordinator, edited: Plan) -> None:
 def _follow_edit(c: Coordinator, row: TaskRow, old: Task, old_plan: Plan) -> None:
     s, task = c.s, row.task
     if row.failure is None:
-        if task.terms != old.terms and tasks.is_in_review(s, row):
-            tasks.recall(c, row)
-        tasks.make_ready(c, row)
+        if task.terms != old.terms and lifecycle.is_in_review(s, row):
+            lifecycle.recall(c, row)
+        lifecycle.make_ready(c, row)
         return
     edited = task != old or any(s.plan.agents.get(name) != old_plan.agents.get(name) for name in task.agents)
-    if edited and row.failure != tasks.CANCELLED and not _is_stopping(s, row):
-        revival.revive(c, row)
+    if edited and row.failure != lifecycle.CANCELLED and not _is_stopping(s, row):
+        retrying.revive(c, row)
 
 
 def permit(c: Coordinator) -> None:

@@ -1,11 +1,11 @@
 """Takes a failed task up again."""
 
-from ..policy import retry
-from ..protocol import coordinator_events as e
-from ..protocol.values import Note
-from . import tasks
-from .context import Coordinator
-from .rows import JobRow, TaskRow
+from ...policy import retry
+from ...protocol import coordinator_events as e
+from ...protocol.values import Note
+from ..context import Coordinator
+from ..rows import JobRow, TaskRow
+from . import lifecycle
 
 
 def revive(c: Coordinator, row: TaskRow, text: str = "") -> None:
@@ -14,7 +14,7 @@ def revive(c: Coordinator, row: TaskRow, text: str = "") -> None:
     _clear_failure(c, row)
     job = s.jobs[row.job] if row.job else None
     if job is None or (job.host is None and job.spec is None):
-        tasks.make_ready(c, row)
+        lifecycle.make_ready(c, row)
         return
     job, note = _next_turn(c, row, job)
     task = s.task_of(job)
@@ -24,14 +24,14 @@ def revive(c: Coordinator, row: TaskRow, text: str = "") -> None:
 
 def revive_to_verify(c: Coordinator, row: TaskRow) -> None:
     _clear_failure(c, row)
-    job = tasks.author_of(c, row)
+    job = lifecycle.author_of(c, row)
     c.emit(e.JobTried(job.id, job.attempts + 1, job.attempts + 1, job.agent))
     c.queue(job, again=True, revived=True)
 
 
 def _clear_failure(c: Coordinator, row: TaskRow) -> None:
     c.emit(e.TaskRevived(row.task.id))
-    tasks.touch_with_dependents(c, row)
+    lifecycle.touch_with_dependents(c, row)
 
 
 def _next_turn(c: Coordinator, row: TaskRow, job: JobRow) -> tuple[JobRow, Note | None]:
@@ -39,9 +39,9 @@ def _next_turn(c: Coordinator, row: TaskRow, job: JobRow) -> tuple[JobRow, Note 
     if job.role == "review":
         last = row.reviews[-1] if row.reviews else None
         refused = last and not last.approved and row.evidence and last.commit == row.evidence.commit
-        return tasks.author_of(c, row), tasks.review_note(last) if last and refused else None
+        return lifecycle.author_of(c, row), lifecycle.review_note(last) if last and refused else None
     if job.host is None or (job.role == "repair" and c.s.task_of(job).agent != row.task.agent):
-        return tasks.author_of(c, row), None  # It meets the conflict again, and gets a new repair.
+        return lifecycle.author_of(c, row), None  # It meets the conflict again, and gets a new repair.
     if job.fault is None or job.fault.kind in ("setup", "broken"):
         return job, None
     return job, retry.feedback(job.fault)

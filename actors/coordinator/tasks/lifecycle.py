@@ -2,19 +2,19 @@
 
 from msgspec.structs import replace
 
-from ..plan.layout import author_job
-from ..plan.model import HUMAN
-from ..policy import retry
-from ..protocol import coordinator_events as e
-from ..protocol import messages as m
-from ..protocol.repository import Merged
-from ..protocol.values import Claim, Evidence, Fault, Note, Question
-from ..screens.verdicts import approves
-from . import jobs
-from .admission import FAILURES_KEY
-from .context import Coordinator
-from .rows import JobRow, TaskRow
-from .state import CoordinatorState
+from ...plan.layout import author_job
+from ...plan.model import HUMAN
+from ...policy import retry
+from ...protocol import coordinator_events as e
+from ...protocol import messages as m
+from ...protocol.repository import Merged
+from ...protocol.values import Claim, Evidence, Fault, Note, Question
+from ...screens.verdicts import approves
+from .. import job_specs
+from ..context import Coordinator
+from ..jobs.admission import FAILURES_KEY
+from ..rows import JobRow, TaskRow
+from ..state import CoordinatorState
 
 CANCELLED = "cancelled"
 SAME_FAILURES_MAX = 3
@@ -40,7 +40,7 @@ def author_of(c: Coordinator, row: TaskRow) -> JobRow:
 def verified(c: Coordinator, job: JobRow, evidence: Evidence, claim: Claim | None) -> None:
     s, row = c.s, c.s.tasks[job.task]
     if job.role == "repair":
-        c.emit(e.TaskRebased(job.task, jobs.published(s, job.id, evidence.commit)))
+        c.emit(e.TaskRebased(job.task, job_specs.published(s, job.id, evidence.commit)))
         c.queue(author_of(c, row), again=True)
     elif job.role == "review":
         assert claim is not None
@@ -64,7 +64,7 @@ def _seek_review(c: Coordinator, row: TaskRow) -> None:
         text = f"Review the change at {evidence.commit[:10]}."
         c.ask(Question("review", text, diff.text if diff else "", whole, evidence.commit, True, True), job)
     else:
-        c.start(jobs.review(c.s, row, job.host), row.task.id)
+        c.start(job_specs.review(c.s, row, job.host), row.task.id)
 
 
 def is_in_review(s: CoordinatorState, row: TaskRow) -> bool:
@@ -104,7 +104,9 @@ def complete(c: Coordinator, row: TaskRow) -> None:
     s, job = c.s, author_of(c, row)
     assert row.evidence is not None
     commit = row.evidence.commit
-    carry = jobs.sources_of(s, row.task) if row.task.read_only else (jobs.published(s, job.id, commit),)
+    carry = (
+        job_specs.sources_of(s, row.task) if row.task.read_only else (job_specs.published(s, job.id, commit),)
+    )
     c.emit(e.TaskCompleted(row.task.id, commit, c.d.wall_ms, carry))
     c.touched[row.task.id] = None
     _close_terminal(c, job)
@@ -141,7 +143,7 @@ def rejected(c: Coordinator, job: JobRow, fault: Fault) -> None:
 
 
 def conflicted(c: Coordinator, job: JobRow, merged: Merged) -> None:
-    generated = all(jobs.is_generated(c.s.plan, path) for path in merged.conflicts)
+    generated = all(job_specs.is_generated(c.s.plan, path) for path in merged.conflicts)
     _repair(c, c.s.tasks[job.task], merged, manned=not generated)
 
 
@@ -149,7 +151,7 @@ def _repair(c: Coordinator, row: TaskRow, merged: Merged, manned: bool) -> None:
     job = author_of(c, row)
     assert job.host is not None
     id = f"{job.id}.repair{row.helpers + 1}"
-    c.start(jobs.conflict_repair(c.s, id, row.task, merged, job.host, manned), row.task.id)
+    c.start(job_specs.conflict_repair(c.s, id, row.task, merged, job.host, manned), row.task.id)
 
 
 def fail(c: Coordinator, row: TaskRow, reason: str, signature: str = "") -> None:

@@ -7,17 +7,18 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ..errors import SegueError
-from ..plan.model import THIS_MACHINE
-from ..protocol import host_events as e
-from ..protocol import messages as m
-from ..protocol import sessions as port
-from ..protocol.failure import Failure
-from ..protocol.repository import Place
-from ..protocol.values import COORDINATOR, WORKER_PREFIX, Site
-from . import matching, polling
-from .context import HostManager
-from .state import HostRow
+from ...errors import SegueError
+from ...plan.model import THIS_MACHINE
+from ...protocol import host_events as e
+from ...protocol import messages as m
+from ...protocol import sessions as port
+from ...protocol.failure import Failure
+from ...protocol.repository import Place
+from ...protocol.values import COORDINATOR, WORKER_PREFIX, Site
+from .. import matching
+from ..context import HostManager
+from ..polling import polls
+from ..state import HostRow
 
 LOG_IN = "Run `superset auth login`."
 _START_SERVICE = "Open the Superset app, or run `superset start`."
@@ -156,7 +157,7 @@ def _up(h: HostManager, host: HostRow, site: Site) -> None:
         h.d.send(COORDINATOR, m.HostUp(site))
     for job in stranded:
         h.d.send(WORKER_PREFIX + job, m.Reachable(True))
-    polling.restart(h, host)
+    polls.restart(h, host)
 
 
 def _failed(h: HostManager, host: HostRow, failure: Failure) -> None:

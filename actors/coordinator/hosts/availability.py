@@ -2,13 +2,13 @@
 
 from collections.abc import Container
 
-from ..plan.model import Plan
-from ..protocol import coordinator_events as e
-from ..protocol import messages as m
-from ..protocol.values import HOSTS, HostNeed, Question, Site
-from . import jobs
-from .context import Coordinator
-from .rows import JobRow
+from ...plan.model import Plan
+from ...protocol import coordinator_events as e
+from ...protocol import messages as m
+from ...protocol.values import HOSTS, HostNeed, Question, Site
+from .. import job_specs
+from ..context import Coordinator
+from ..rows import JobRow
 
 LIMITS = "limits"
 _LIMIT_POLL_MS = 5 * 60_000
@@ -60,7 +60,7 @@ def host_up(c: Coordinator, site: Site) -> None:
 
 def revise(c: Coordinator, job: JobRow) -> None:
     assert job.host is not None
-    c.tell(job, m.Revise(jobs.spec_of(c.s, job), c.s.sites[job.host]))
+    c.tell(job, m.Revise(job_specs.spec_of(c.s, job), c.s.sites[job.host]))
 
 
 def host_down(c: Coordinator, down: m.HostDown) -> None:

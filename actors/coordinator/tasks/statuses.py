@@ -1,10 +1,10 @@
 """A task's status and reason follow from its row and its current job, and are set once a step."""
 
-from ..protocol import coordinator_events as e
-from ..protocol.values import Status
-from .context import Coordinator
-from .rows import NEXT_STATUS, TaskRow
-from .state import CoordinatorState
+from ...protocol import coordinator_events as e
+from ...protocol.values import Status
+from ..context import Coordinator
+from ..rows import NEXT_STATUS, TaskRow
+from ..state import CoordinatorState
 
 _REASON_CHARS_MAX = 500
 _HELD = "Held by a person."

@@ -2,17 +2,17 @@
 
 from difflib import get_close_matches
 
-from ..errors import SegueError
-from ..plan.model import HUMAN
-from ..policy import retry
-from ..protocol import commands
-from ..protocol import coordinator_events as e
-from ..protocol import messages as m
-from ..protocol.values import HOSTS
-from . import tasks
-from .context import Coordinator
-from .rows import OpenQuestion, TaskRow
-from .state import CoordinatorState
+from ...errors import SegueError
+from ...plan.model import HUMAN
+from ...policy import retry
+from ...protocol import commands
+from ...protocol import coordinator_events as e
+from ...protocol import messages as m
+from ...protocol.values import HOSTS
+from ..context import Coordinator
+from ..rows import OpenQuestion, TaskRow
+from ..state import CoordinatorState
+from ..tasks import lifecycle
 
 
 def question_for(s: CoordinatorState, target: str) -> OpenQuestion:
@@ -71,7 +71,7 @@ def settle(c: Coordinator, asked: OpenQuestion, approved: bool | None, text: str
     s, question = c.s, asked.question
     jobs = [s.jobs[job] for job in _close(c, asked, bool(approved))]
     if question.kind == "review":
-        tasks.reviewed(c, s.tasks[jobs[0].task], HUMAN, bool(approved), text)
+        lifecycle.reviewed(c, s.tasks[jobs[0].task], HUMAN, bool(approved), text)
     elif question.kind == "failures":
         c.emit(e.FailuresAccepted(question.request or ""))
     elif not jobs and question.request is not None:

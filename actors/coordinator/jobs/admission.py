@@ -5,14 +5,14 @@ Jobs wait in lanes, by what could stop them, so admission looks only at the head
 
 from typing import NamedTuple
 
-from ..plan.layout import FIRST_PORT, PORT_RANGES, PORTS_PER_JOB
-from ..protocol import coordinator_events as e
-from ..protocol import messages as m
-from ..protocol.values import Seat
-from . import jobs
-from .context import Coordinator
-from .rows import JobRow, Lane, Rank
-from .state import CoordinatorState
+from ...plan.layout import FIRST_PORT, PORT_RANGES, PORTS_PER_JOB
+from ...protocol import coordinator_events as e
+from ...protocol import messages as m
+from ...protocol.values import Seat
+from .. import job_specs
+from ..context import Coordinator
+from ..rows import JobRow, Lane, Rank
+from ..state import CoordinatorState
 
 FAILURES_KEY = "failures"
 
@@ -30,7 +30,7 @@ def admit(c: Coordinator) -> None:
 
 
 def is_open(s: CoordinatorState) -> bool:
-    if s.cancelled or s.halted or (jobs.crosses_hosts(s) and s.unpublished):
+    if s.cancelled or s.halted or (job_specs.crosses_hosts(s) and s.unpublished):
         return False
     # A mistake in the set-up of any host should stop the run before anything has started.
     return s.seatings > 0 or all(host in s.sites or host in s.down for host in s.hosts)
@@ -81,7 +81,7 @@ def _may_enter(s: CoordinatorState, job: JobRow, host: str, workspace: str) -> b
     task, other = s.task_of(job), s.task_of(s.jobs[room.occupants[0]])
     alike = (task.setup, task.copy) == (other.setup, other.copy)
     readers = task.read_only and other.read_only
-    return readers and alike and set(jobs.sources_of(s, task)) == set(jobs.sources_of(s, other))
+    return readers and alike and set(job_specs.sources_of(s, task)) == set(job_specs.sources_of(s, other))
 
 
 def _seat(c: Coordinator, job: JobRow, host: str, agent: str) -> None:
@@ -94,8 +94,10 @@ def _seat(c: Coordinator, job: JobRow, host: str, agent: str) -> None:
     c.touch(job)
     if new:
         c.emit(e.JobTried(job.id, 1, task.attempts, agent))
-        c.tell(job, m.Begin(jobs.spec_of(s, job), Seat(s.sites[host], agent, port, folder, s.permissions)))
+        c.tell(
+            job, m.Begin(job_specs.spec_of(s, job), Seat(s.sites[host], agent, port, folder, s.permissions))
+        )
     elif job.again:
-        c.tell(job, m.TryAgain(jobs.spec_of(s, job), s.sites[host], agent, job.note, job.revived))
+        c.tell(job, m.TryAgain(job_specs.spec_of(s, job), s.sites[host], agent, job.note, job.revived))
     else:
         c.tell(job, m.Proceed())

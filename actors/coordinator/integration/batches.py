@@ -4,15 +4,17 @@ All that waits is merged and checked at once. When that fails, the first half is
 one task stands alone. That one gets a repair job or, failing that, is left out with its dependents.
 """
 
-from ..plan import layout
-from ..plan.model import THIS_MACHINE
-from ..protocol import coordinator_events as e
-from ..protocol.repository import Merged
-from ..protocol.values import Evidence, Fault, Job, Source
-from . import integration_branch, jobs, tasks
-from .context import Coordinator
-from .rows import Batch, JobRow, Landing
-from .state import CoordinatorState
+from ...plan import layout
+from ...plan.model import THIS_MACHINE
+from ...protocol import coordinator_events as e
+from ...protocol.repository import Merged
+from ...protocol.values import Evidence, Fault, Job, Source
+from .. import job_specs
+from ..context import Coordinator
+from ..rows import Batch, JobRow, Landing
+from ..state import CoordinatorState
+from ..tasks import lifecycle
+from . import branch
 
 REPAIRS_MAX = 2
 
@@ -48,7 +50,7 @@ def advance(c: Coordinator) -> None:
     s, landing = c.s, c.s.landing
     if landing is None or s.cancelled:
         return
-    integration_branch.inspect_if_due(c)
+    branch.inspect_if_due(c)
     if landing.batch is not None or landing.inspection is not None:
         return
     if _has_unchecked_extension(landing):
@@ -77,8 +79,10 @@ def _leave_out_dependents(c: Coordinator, landing: Landing) -> None:
 
 def _try(c: Coordinator, batch: tuple[str, ...]) -> None:
     s, landing = c.s, _landing(c)
-    base = (landing.batch and landing.batch.base) or landing.extension or landing.head or jobs.run_base(s)
-    spec = jobs.merge(s, f"_merge{landing.jobs + 1}", base, batch, landing.host)
+    base = (
+        (landing.batch and landing.batch.base) or landing.extension or landing.head or job_specs.run_base(s)
+    )
+    spec = job_specs.merge(s, f"_merge{landing.jobs + 1}", base, batch, landing.host)
     c.start(spec, spec.task.id, landing=True)
     c.emit(e.BatchTried(spec.id, batch))
 
@@ -97,7 +101,7 @@ def _batch(c: Coordinator) -> Batch:
 def verified(c: Coordinator, job: JobRow, evidence: Evidence) -> None:
     batch = _batch(c)
     if job.role == "repair":
-        c.emit(e.BatchRepaired(jobs.published(c.s, job.id, evidence.commit)))
+        c.emit(e.BatchRepaired(job_specs.published(c.s, job.id, evidence.commit)))
         _try(c, batch.tasks)
     elif job.spec is not None and job.spec.task.checks != c.s.plan.integration.checks:
         _try(c, batch.tasks)  # The plan has been edited meanwhile.
@@ -105,12 +109,12 @@ def verified(c: Coordinator, job: JobRow, evidence: Evidence) -> None:
         c.emit(e.BaseChecked(passes=True))
     else:
         c.emit(e.BatchPassed(evidence))
-        integration_branch.move(c)
+        branch.move(c)
 
 
 def conflicted(c: Coordinator, merged: Merged) -> None:
     s, batch = c.s, _batch(c)
-    if all(jobs.is_generated(s.plan, path) for path in merged.conflicts):
+    if all(job_specs.is_generated(s.plan, path) for path in merged.conflicts):
         _repair_conflict(c, merged, manned=False)
     elif len(batch.tasks) > 1 and _landing(c).base_passes is not False:
         commits = [s.tasks[id].commit for id in batch.tasks]
@@ -122,8 +126,8 @@ def conflicted(c: Coordinator, merged: Merged) -> None:
 def _repair_conflict(c: Coordinator, merged: Merged, manned: bool) -> None:
     s, landing, batch = c.s, _landing(c), _batch(c)
     culprit = next((id for id in batch.tasks if s.tasks[id].commit == merged.culprit), batch.tasks[0])
-    like = jobs.landing_task(s, culprit, "", landing.host)
-    _repair(c, jobs.conflict_repair(s, f"_repair{landing.jobs + 1}", like, merged, landing.host, manned))
+    like = job_specs.landing_task(s, culprit, "", landing.host)
+    _repair(c, job_specs.conflict_repair(s, f"_repair{landing.jobs + 1}", like, merged, landing.host, manned))
 
 
 def _repair(c: Coordinator, spec: Job) -> None:
@@ -143,14 +147,14 @@ def rejected(c: Coordinator, job: JobRow, fault: Fault) -> None:
         if (added := landing.extension) is not None:
             _warn_of_failing_extension(c, added, fault)
     elif fault.kind != "broken" and landing.extension is not None and not landing.base_passes:
-        integration_branch.inspect(c)  # No agent may undo a person's commits. They may have mended them.
+        branch.inspect(c)  # No agent may undo a person's commits. They may have mended them.
     elif fault.kind != "broken" and landing.base_passes is None:
         c.emit(e.BatchNarrowed(len(batch.tasks) // 2))
         _try(c, ())
     elif fault.kind != "broken" and len(batch.tasks) > 1 and landing.base_passes:
         c.emit(e.BatchNarrowed(len(batch.tasks) // 2))
     elif fault.kind == "check" and fault.commit is not None and batch.repairs < REPAIRS_MAX:
-        _repair(c, jobs.clash_repair(s, f"_repair{landing.jobs + 1}", batch.tasks, fault, landing.host))
+        _repair(c, job_specs.clash_repair(s, f"_repair{landing.jobs + 1}", batch.tasks, fault, landing.host))
     else:
         _give_up(c, None, fault.reason)
 
@@ -161,7 +165,7 @@ def _warn_of_failing_extension(c: Coordinator, added: Source, fault: Fault) -> N
         "segue left them in place. Once they are mended or taken off, this checks the branch again:\n"
         f"    segue integrate {c.s.setting.run}"
     )
-    integration_branch.warn(c, "branch-failing", text)
+    branch.warn(c, "branch-failing", text)
 
 
 def _give_up(c: Coordinator, culprit: str | None, reason: str) -> None:
@@ -180,7 +184,7 @@ def cancel(c: Coordinator) -> None:
     landing = c.s.landing
     if landing is not None and landing.inspection is not None:
         if landing.inspection != "running":
-            integration_branch.abandon(c)
+            branch.abandon(c)
     elif landing is not None and landing.batch is not None and landing.batch.passed is None:
-        tasks.stop(c, c.s.jobs[landing.batch.job])
+        lifecycle.stop(c, c.s.jobs[landing.batch.job])
         c.emit(e.BatchNarrowed(0))

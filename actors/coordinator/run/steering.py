@@ -2,17 +2,21 @@
 
 from typing import assert_never
 
-from ..errors import SegueError
-from ..policy import retry
-from ..protocol import commands
-from ..protocol import coordinator_events as e
-from ..protocol import messages as m
-from ..protocol.values import Claim, RunWarning
-from ..screens.reading import Report
-from . import amendment, answers, landing, revival, sites, tasks
-from .admission import FAILURES_KEY
-from .context import Coordinator
-from .rows import JobRow, TaskRow
+from ...errors import SegueError
+from ...policy import retry
+from ...protocol import commands
+from ...protocol import coordinator_events as e
+from ...protocol import messages as m
+from ...protocol.values import Claim, RunWarning
+from ...screens.reading import Report
+from ..context import Coordinator
+from ..hosts import availability
+from ..integration import batches
+from ..jobs.admission import FAILURES_KEY
+from ..questions import answers
+from ..rows import JobRow, TaskRow
+from ..tasks import lifecycle, retrying
+from . import amendment
 
 
 def steer(c: Coordinator, message: m.Steer) -> None:
@@ -60,7 +64,7 @@ def _carry_out(c: Coordinator, command: commands.Command) -> None:
         case commands.Cancel(None):
             _cancel_run(c)
         case commands.Cancel(target):
-            tasks.cancel(c, _unfinished(c, target or ""))
+            lifecycle.cancel(c, _unfinished(c, target or ""))
         case commands.Hold(target, held):
             _hold(c, _unfinished(c, target), held)
         case commands.Verify(target, summary):
@@ -108,7 +112,7 @@ def _reopen(c: Coordinator) -> None:
     if c.s.ending is not None or halted:
         c.emit(e.RunReopened())
         if halted or c.s.down:  # The questions about those hosts were closed with the run.
-            sites.discover(c)
+            availability.discover(c)
 
 
 def _allow(c: Coordinator, rule: str) -> None:
@@ -139,7 +143,7 @@ def _retry(c: Coordinator, target: str | None, text: str) -> None:
     if target is None:
         c.close_question(FAILURES_KEY)
     for row in rows:
-        revival.revive(c, row, text)
+        retrying.revive(c, row, text)
 
 
 def _require_stopped(c: Coordinator, row: TaskRow) -> None:
@@ -153,8 +157,8 @@ def _cancel_run(c: Coordinator) -> None:
     c.emit(e.RunCancelled())
     for row in c.s.tasks.values():
         if row.commit is None and row.failure is None:
-            tasks.cancel(c, row)
-    landing.cancel(c)
+            lifecycle.cancel(c, row)
+    batches.cancel(c)
 
 
 def _hold(c: Coordinator, row: TaskRow, held: bool) -> None:
@@ -185,19 +189,19 @@ def _verify(c: Coordinator, row: TaskRow, summary: str) -> None:
     c.tell(job, m.TakeClaim(Claim(Report("done", summary or "Finished by a person."), by_person=True)))
     if row.failure is not None:
         _reopen(c)
-        revival.revive_to_verify(c, row)
-    elif tasks.is_in_review(c.s, row):
-        tasks.recall(c, row)
+        retrying.revive_to_verify(c, row)
+    elif lifecycle.is_in_review(c.s, row):
+        lifecycle.recall(c, row)
 
 
 def _integrate(c: Coordinator) -> None:
     s = c.s
     _require_not_cancelling(c)
-    if landing.host_for(s) is None:
+    if batches.host_for(s) is None:
         fix = "Name a git `remote` in the plan, and run `segue resume --plan FILE`."
         raise SegueError("The tasks' commits lie on several hosts.", fix)
     if s.landing is not None and s.landing.batch is not None:
         return
     _reopen(c)
-    landing.begin(c)
-    sites.discover(c)
+    batches.begin(c)
+    availability.discover(c)

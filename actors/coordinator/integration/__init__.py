@@ -1,0 +1,1 @@
+"""Integration: merges completed tasks, checks them together, and moves the run's branch."""

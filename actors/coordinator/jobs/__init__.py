@@ -1,0 +1,1 @@
+"""Jobs: their queue, their slots and the workspaces that they share."""

@@ -1,0 +1,1 @@
+"""Publishing: pushes the commits that other hosts need."""

@@ -1,0 +1,1 @@
+"""Tasks: from ready, through attempts and review, to completed or failed."""

@@ -1,0 +1,1 @@
+"""One poll for each host, which tells its Workers when to look."""
