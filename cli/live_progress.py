@@ -76,9 +76,11 @@ class LiveProgress(Progress):
         s, stale = ledger.coordinator, self._stale
         self._due, self._stale = time.monotonic() + REFRESH_S / 2, set()
         rows = s.tasks.values() if stale is None else [s.tasks[id] for id in stale if id in s.tasks]
-        questions = [summarize_question(ledger, asked) for asked in s.questions.values()]
+        questions = [summarize_question(ledger, asked) for asked in s.questions.open.values()]
         state, started_ms = state_of(ledger, live=True), ledger.header.started_ms
-        outlook = Outlook(s.setting.run, state, started_ms, questions, notes_on(ledger), tuple(s.warnings))
+        outlook = Outlook(
+            s.setting.run, state, started_ms, questions, notes_on(ledger), tuple(s.run.warnings)
+        )
         self._updates.append((outlook, [summarize_task(ledger, row, "") for row in rows], stale is None))
 
     def _wants(self, notable: bool) -> bool:

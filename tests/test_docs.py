@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import typer.main
 
-from segue.actors.coordinator.rows import NEXT_STATUS
+from segue.actors.coordinator.tasks.state import NEXT_STATUS
 from segue.actors.plan.parse import parse_plan
 from segue.cli.app import build
 from segue.simulator.sweep.violation import INVARIANTS

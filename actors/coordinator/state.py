@@ -1,68 +1,39 @@
-"""What the Coordinator knows: tasks, jobs, hosts, questions and integration."""
+"""What the Coordinator knows. Each part has a folder with its records, appliers and decisions."""
 
 from collections import Counter, deque
 
-from sortedcontainers import SortedList
-
+from ..plan import layout
 from ..plan.graph import heights
-from ..plan.layout import base_branch
 from ..plan.model import Permissions, Plan, Task
-from ..protocol.coordinator_events import Ending, RunHalted
-from ..protocol.messages import HostDown
-from ..protocol.values import RunWarning, Setting, Site, Source
-from .rows import JobRow, Landing, Lane, OpenQuestion, Rank, Room, TaskRow
+from ..protocol.values import Setting, Source
+from .hosts.state import Hosts
+from .integration.state import Integration
+from .jobs.queue import Queue
+from .jobs.state import JobRow, SharedWorkspace, Slots
+from .publishing.state import Publishing, Unpublished
+from .questions.state import Questions
+from .run.state import Run
+from .tasks.state import Node, Tally, TaskRow
 
 
 class CoordinatorState:
     def __init__(self, setting: Setting, plan: Plan) -> None:
         self.setting = setting
         self.plan = plan
-        self.started = False
-        self.paused = False
-        self.cancelled = False
-        self.halted: RunHalted | None = None
-        self.ending: Ending | None = None
-        self.steered: dict[str, str | None] = {}
-        """Each command's id, and why it was refused, if it was."""
-        self.warnings: dict[RunWarning, str | None] = {}
-        """Each with its task, if it has one."""
-        self.warned: dict[tuple[str, str], RunWarning] = {}
-        """By kind and text."""
-        self.rules: tuple[str, ...] = ()
-        self.unpublished = deque[tuple[str | None, Source]](
-            [(None, Source(setting.base, base_branch(setting.run)))]
-        )
-        """Commits that the remote lacks, each with its host. None is the user's own repository."""
-        self.pushing = False
-        self.push_failures = 0
-
-        self.sites: dict[str, Site] = {}
-        self.down: dict[str, HostDown] = {}
-        self.outdated: set[str] = set()
-        """Hosts whose site does not know the edited plan's agents yet."""
-        self.limits: dict[tuple[str, str], int] = {}
-
+        self.run = Run()
         self.tasks: dict[str, TaskRow] = {}
-        self.statuses: Counter[str] = Counter()
-        self.completed: list[str] = []
-        self.signatures: Counter[str] = Counter()
-        self.accepted_signatures: set[str] = set()
-        self.hosts: tuple[str, ...] = ()
-
+        self.tally = Tally()
         self.jobs: dict[str, JobRow] = {}
-        self.live: dict[str, JobRow] = {}
+        self.live_jobs: dict[str, JobRow] = {}
         """Those that are active, parked or stopping."""
-        self.lanes: dict[Lane, SortedList[Rank]] = {}
-        self.slots_used = 0
-        self.load: Counter[str] = Counter()
-        self.seatings = 0
-        self.rooms: dict[tuple[str, str], Room] = {}
-
-        self.questions: dict[str, OpenQuestion] = {}
-        self.question_keys: dict[str, str] = {}
-        self.questions_asked = 0
-        self.excused: dict[str, str | None] = {}
-        self.landing: Landing | None = None
+        self.queue = Queue()
+        self.slots = Slots()
+        self.shared_workspaces: dict[tuple[str, str], SharedWorkspace] = {}
+        """By host and name."""
+        self.hosts = Hosts()
+        self.questions = Questions()
+        self.publishing = Publishing(deque([Unpublished(None, self.base)]))
+        self.integration: Integration | None = None
         self.adopt(plan)
 
     def adopt(self, plan: Plan) -> None:
@@ -70,33 +41,37 @@ class CoordinatorState:
         known, height = self.tasks, heights(plan)
         self.plan, self.tasks = plan, {}
         for order, task in enumerate(plan.tasks):
-            row = self.tasks[task.id] = known.get(task.id) or TaskRow(task, order)
-            row.task, row.order, row.height, row.children = task, order, height[task.id], []
+            row = self.tasks[task.id] = known.get(task.id) or TaskRow(task)
+            row.task, row.node = task, Node(order, height[task.id])
         for row in self.tasks.values():
-            row.unmet = sum(self.tasks[parent].commit is None for parent in row.task.after)
+            row.node.unmet = sum(self.tasks[parent].commit is None for parent in row.task.after)
             for parent in row.task.after:
-                self.tasks[parent].children.append(row.task.id)
-        self.statuses = Counter(row.status for row in self.tasks.values())
-        self.held = sum(row.held for row in self.tasks.values())
-        self.editors = sum(not task.read_only for task in plan.tasks)
-        self.hosts = tuple(dict.fromkeys(host for task in plan.tasks for host in task.hosts))
+                self.tasks[parent].node.children.append(row.task.id)
+        self.tally.statuses = Counter(row.status for row in self.tasks.values())
+        self.tally.held = sum(row.held for row in self.tasks.values())
+        self.tally.editors = sum(not task.read_only for task in plan.tasks)
+        self.hosts.named = tuple(dict.fromkeys(host for task in plan.tasks for host in task.hosts))
 
     def task_of(self, job: JobRow) -> Task:
         return job.spec.task if job.spec else self.tasks[job.task].task
 
-    def room_of(self, job: JobRow) -> Room | None:
-        name = self.task_of(job).workspace
-        return None if name is None or job.host is None else self.rooms.get((job.host, name))
+    def shared_workspace_of(self, job: JobRow) -> SharedWorkspace | None:
+        name, host = self.task_of(job).workspace, job.host
+        return None if name is None or host is None else self.shared_workspaces.get((host, name))
+
+    @property
+    def base(self) -> Source:
+        return Source(self.setting.base, layout.base_branch(self.setting.run))
+
+    @property
+    def begun_integration(self) -> Integration:
+        assert self.integration is not None
+        return self.integration
 
     @property
     def permissions(self) -> Permissions | None:
         given = self.plan.permissions
-        if not self.rules:
+        if not self.run.added_rules:
             return given
         given = given or Permissions()
-        return Permissions((*given.allow, *self.rules), given.deny, given.otherwise)
-
-    @property
-    def tasks_are_settled(self) -> bool:
-        """Any that are still pending wait for a task that has failed."""
-        return not (self.statuses["ready"] or self.statuses["running"] or self.statuses["blocked"])
+        return Permissions((*given.allow, *self.run.added_rules), given.deny, given.otherwise)

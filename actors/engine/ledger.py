@@ -10,8 +10,9 @@ from typing import NamedTuple, Protocol
 from ..coordinator.appliers import APPLIERS as COORDINATOR_APPLIERS
 from ..coordinator.needs_person import needs_person
 from ..coordinator.state import CoordinatorState
-from ..hosts.state import APPLIERS as HOSTS_APPLIERS
+from ..hosts.appliers import APPLIERS as HOSTS_APPLIERS
 from ..hosts.state import HostsState
+from ..hosts.tickets import is_poll
 from ..protocol.effects import Effect, Exec, Operate, Timer
 from ..protocol.step import Event, Send
 from ..protocol.values import COORDINATOR, HOSTS, WORKER_PREFIX, Header
@@ -122,14 +123,14 @@ class Ledger:
     def is_quiet(self) -> bool:
         """Nothing is on its way, other than the polls that run for as long as there are agents."""
         return not self.sends and not any(
-            not call.ticket.startswith("poll.") and self.awaits(actor, call.ticket)
+            not is_poll(call.ticket) and self.awaits(actor, call.ticket)
             for actor, call in self.calls.values()
         )
 
     @property
     def is_over(self) -> bool:
         state = self.coordinator
-        return (state.ending is not None or state.halted is not None) and self.is_quiet
+        return (state.run.ending is not None or state.run.halted is not None) and self.is_quiet
 
     @property
     def waits_for_person(self) -> bool:

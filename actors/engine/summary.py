@@ -5,7 +5,8 @@ from typing import Literal
 import msgspec
 
 from ..coordinator.needs_person import needs_person
-from ..coordinator.rows import OpenQuestion, TaskRow
+from ..coordinator.questions.state import OpenQuestion
+from ..coordinator.tasks.state import TaskRow
 from ..protocol.values import CheckResult, Claim, QuestionKind, RunWarning, Status
 from ..worker.phases import VERIFY
 from ..worker.state.root import WorkerState
@@ -132,24 +133,24 @@ def summarize(ledger: Ledger, trace: str | None, live: bool) -> RunSummary:
         trace,
         _integration(ledger),
         [summarize_task(ledger, row, folder) for row in s.tasks.values()],
-        [summarize_question(ledger, asked) for asked in s.questions.values()],
+        [summarize_question(ledger, asked) for asked in s.questions.open.values()],
         setting.backend,
         setting.simulated,
         setting.base,
-        s.halted and f"{s.halted.problem} {s.halted.fix}".strip(),
-        list(s.warnings),
+        s.run.halted and f"{s.run.halted.problem} {s.run.halted.fix}".strip(),
+        list(s.run.warnings),
     )
 
 
 def state_of(ledger: Ledger, live: bool) -> RunState:
     s = ledger.coordinator
-    if s.ending is not None:
-        return s.ending
-    if s.halted is not None:
+    if s.run.ending is not None:
+        return s.run.ending
+    if s.run.halted is not None:
         return "failed"
     if not live:
         return "stopped"
-    return "paused" if s.paused else "waiting" if needs_person(s) else "running"
+    return "paused" if s.run.paused else "waiting" if needs_person(s) else "running"
 
 
 def summarize_task(ledger: Ledger, row: TaskRow, folder: str) -> TaskSummary:
@@ -158,7 +159,7 @@ def summarize_task(ledger: Ledger, row: TaskRow, folder: str) -> TaskSummary:
     worker = ledger.workers.get(row.author or "")
     workspace = worker and worker.workspace.found
     local = ledger.header.setting.backend == "local"
-    current = ledger.workers.get(row.job or "")
+    current = ledger.workers.get(row.current_job or "")
     findings = row.evidence and row.evidence.findings
     return TaskSummary(
         task.id,
@@ -240,7 +241,7 @@ def summarize_question(ledger: Ledger, asked: OpenQuestion) -> QuestionSummary:
 
 
 def _integration(ledger: Ledger) -> Integration | None:
-    landing = ledger.coordinator.landing
+    landing = ledger.coordinator.integration
     if landing is None:
         return None
     head, evidence = landing.head, landing.evidence
@@ -250,6 +251,6 @@ def _integration(ledger: Ledger) -> Integration | None:
         list(landing.landed),
         dict(landing.left_out),
         _checks(evidence.checks) if evidence else [],
-        ledger.coordinator.editors,
+        ledger.coordinator.tally.editors,
         landing.host or "local",
     )

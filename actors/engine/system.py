@@ -9,8 +9,8 @@ from ..coordinator import behaviour as coordinator
 from ..coordinator.appliers import APPLIERS as COORDINATOR_APPLIERS
 from ..coordinator.context import Coordinator
 from ..hosts import behaviour as hosts
+from ..hosts.appliers import APPLIERS as HOSTS_APPLIERS
 from ..hosts.context import HostManager
-from ..hosts.state import APPLIERS as HOSTS_APPLIERS
 from ..protocol import messages as m
 from ..protocol.decision import Decision
 from ..protocol.effects import Exec, Operate

@@ -1,106 +1,107 @@
 """The HostManager's behaviour: the CLI's abilities, the hosts' health, one poll a host, and notices."""
 
-from ..protocol import host_events as e
-from ..protocol import messages as m
-from ..protocol.effects import Operate
-from ..protocol.failure import Failure
-from ..protocol.repository import Place, Ran, Run
-from ..protocol.sessions import Notify
-from . import handshake
+from typing import assert_never
+
+from ..protocol import host_events as events
+from ..protocol import messages
+from . import handshake, notices, tickets
 from .context import HostManager
-from .health import probing
+from .health import outages, probing
 from .polling import polls
 from .state import HostRow
 
-_NOTIFY = "notify"
-_NOTIFY_TIMEOUT_MS = 60_000
-_MESSAGE_CHARS_MAX = 2000
+_Received = (
+    messages.Start
+    | messages.Outcome
+    | messages.Alarm
+    | messages.Watch
+    | messages.Unwatch
+    | messages.Unreachable
+    | messages.Discover
+    | messages.Recheck
+    | messages.Announce
+)
 
 
-def handle(h: HostManager, message: m.Message) -> None:
-    s = h.s
+def handle(manager: HostManager, message: messages.Message) -> None:
+    assert isinstance(message, _Received), message
+    state = manager.state
     match message:
-        case m.Outcome(ticket, result):
-            _outcome(h, ticket, result)
-        case m.Alarm(key):
-            _alarm(h, key)
-        case m.Watch():
-            h.emit(e.JobWatched(message))
-            host = s.hosts[message.host]
-            if host.down is not None and not host.down.unfit:
-                probing.strand(h, host, message.job)
-            polls.restart(h, host)
-        case m.Unwatch(job):
-            if job in s.host_of:
-                host = s.hosts[s.host_of[job]]
-                h.emit(e.JobUnwatched(job))
-                if not host.watched or host.polled_job == job:
-                    polls.restart(h, host)
-        case m.Unreachable(job, name):
-            h.emit(e.JobStranded(job, name))
-            _suspect(h, s.hosts[name])
-        case m.Discover():
-            h.emit(e.NeedsSet(message))
-            _recheck(h, list(s.hosts.values()))
-        case m.Recheck(name):
-            _recheck(h, [s.hosts[name]])
-        case m.Announce():
-            _announce(h, message)
+        case messages.Outcome(ticket, result):
+            _outcome(manager, ticket, result)
+        case messages.Alarm(key):
+            _alarm(manager, key)
+        case messages.Watch():
+            manager.emit(events.JobWatched(message))
+            host = state.hosts[message.host]
+            if host.health.down is not None and not host.health.down.unfit:
+                outages.strand(manager, host, message.job)
+            polls.restart(manager, host)
+        case messages.Unwatch(job):
+            if job in state.host_of_job:
+                host = state.hosts[state.host_of_job[job]]
+                manager.emit(events.JobUnwatched(job))
+                if not host.poll.watched or host.poll.awaited_job == job:
+                    polls.restart(manager, host)
+        case messages.Unreachable(job, name):
+            manager.emit(events.JobStranded(job, name))
+            _probe_if_idle(manager, state.hosts[name])
+        case messages.Discover():
+            manager.emit(events.NeedsSet(message))
+            _recheck(manager, list(state.hosts.values()))
+        case messages.Recheck(name):
+            _recheck(manager, [state.hosts[name]])
+        case messages.Announce():
+            notices.announce(manager, message)
+        case messages.Start():
+            if state.discover is not None:
+                _recheck(manager, [host for host in state.hosts.values() if host.health.has_failed])
         case _:
-            assert isinstance(message, m.Start), message
-            if s.discover is not None:
-                _recheck(h, [host for host in s.hosts.values() if host.phase == "unfit" or host.resting])
+            assert_never(message)
 
 
-def _recheck(h: HostManager, hosts: list[HostRow]) -> None:
-    if h.s.phase in ("new", "refused"):
-        handshake.enter(h, "describe")
-    elif h.s.phase == "ready":
+def _recheck(manager: HostManager, hosts: list[HostRow]) -> None:
+    state = manager.state
+    if state.handshake.phase in ("new", "refused"):
+        handshake.enter(manager, "describe")
+    elif state.handshake.phase == "ready":
         for host in hosts:
-            probing.recheck(h, host)
+            probing.recheck(manager, host)
 
 
-def _suspect(h: HostManager, host: HostRow) -> None:
-    if host.phase in ("up", "unfit"):
-        probing.probe(h, host)
+def _probe_if_idle(manager: HostManager, host: HostRow) -> None:
+    if host.health.phase in ("up", "unfit"):
+        probing.probe(manager, host)
 
 
-def _outcome(h: HostManager, ticket: str, result: object) -> None:
-    kind, _, rest = ticket.partition(".")
-    if kind == handshake.TICKET:
-        handshake.outcome(h, result)
-    elif kind == _NOTIFY:
-        if isinstance(result, Ran) and result.exit != 0:
-            h.emit(e.Announced(rest, f"The notify command exited {result.exit}: {result.output[-300:]}"))
-        elif isinstance(result, Failure):
-            h.emit(e.Announced(rest, result.detail))
-    elif h.s.awaits(ticket):
-        host = h.s.hosts[rest.partition(".")[2]]
-        if kind == "host":
-            probing.outcome(h, host, result)
-        elif polls.outcome(h, host, result) is not None:
-            _suspect(h, host)
+def _outcome(manager: HostManager, ticket: str, result: object) -> None:
+    state = manager.state
+    if not state.awaits(ticket):
+        return
+    match call := tickets.read_ticket(ticket):
+        case tickets.Cli():
+            handshake.outcome(manager, result)
+        case tickets.Notice(event):
+            notices.outcome(manager, event, result)
+        case tickets.Probe(name):
+            probing.outcome(manager, state.hosts[name], result)
+        case tickets.Poll(name):
+            if polls.outcome(manager, state.hosts[name], result) is not None:
+                _probe_if_idle(manager, state.hosts[name])
+        case _:
+            assert_never(call)
 
 
-def _alarm(h: HostManager, key: str) -> None:
-    s = h.s
-    kind, _, name = key.partition(".")
-    if kind == handshake.TICKET:
-        handshake.enter(h, s.phase, s.index, s.tries + 1)
-    elif kind == "host" and s.hosts[name].resting:
-        probing.probe(h, s.hosts[name])
-    elif kind == "poll" and s.hosts[name].poll == "resting":
-        polls.poll(h, s.hosts[name])
-
-
-def _announce(h: HostManager, notice: m.Announce) -> None:
-    ticket, text = f"{_NOTIFY}.{notice.event}", notice.text[:_MESSAGE_CHARS_MAX].replace("\0", "")
-    h.emit(e.Announced(notice.event))
-    if "notifications" in h.s.features:
-        h.call(
-            ticket, Notify("segue needs you" if notice.event == "question" else "segue has finished", text)
-        )
-    if notice.command is not None:
-        env = {"SEGUE_RUN": h.setting.run, "SEGUE_EVENT": notice.event, "SEGUE_MESSAGE": text}
-        run = Run(notice.command, "plain", _NOTIFY_TIMEOUT_MS, env)
-        h.d.effects.append(Operate(ticket, Place(h.setting.checkout or h.setting.repository), run))
+def _alarm(manager: HostManager, key: str) -> None:
+    state = manager.state
+    match timer := tickets.read_timer(key):
+        case tickets.Cli():
+            handshake.try_again(manager)
+        case tickets.NextProbe(name):
+            if (host := state.hosts[name]).health.resting:
+                probing.probe(manager, host)
+        case tickets.NextPoll(name):
+            if (host := state.hosts[name]).poll.mode == "resting":
+                polls.poll(manager, host)
+        case _:
+            assert_never(timer)

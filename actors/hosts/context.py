@@ -13,17 +13,17 @@ Reply = TypeVar("Reply")
 
 
 class HostManager:
-    __slots__ = ("backend", "d", "emit", "s", "setting")
+    __slots__ = ("backend", "decision", "emit", "setting", "state")
 
-    def __init__(self, s: HostsState, d: Decision, setting: Setting, backend: Backend) -> None:
-        self.s = s
-        self.d = d
-        self.emit = d.emit
+    def __init__(self, state: HostsState, decision: Decision, setting: Setting, backend: Backend) -> None:
+        self.state = state
+        self.decision = decision
+        self.emit = decision.emit
         self.setting = setting
         self.backend = backend
 
     def call(self, ticket: str, request: Request[object]) -> None:
-        self.d.effects.append(self.backend.call(ticket, request, self.s.features))
+        self.decision.effects.append(self.backend.call(ticket, request, self.state.features))
 
     def parse(self, request: Request[Reply], result: object) -> Reply | Failure:
         assert isinstance(result, Output), result

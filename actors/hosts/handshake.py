@@ -1,74 +1,84 @@
 """Learns what the backend's program can do, who is logged in, and which host this machine is."""
 
-from typing import Any
+from typing import Any, assert_never
 
-from ..protocol import host_events as e
+from ..protocol import host_events as events
 from ..protocol.failure import Failure
 from ..protocol.sessions import Describe, Help, Request, ThisHost, WhoAmI
+from . import tickets
 from .context import HostManager
-from .health import probing
+from .health import outages, probing
 
-TICKET = "cli"
 TOO_OLD = "This Superset CLI cannot list, read, send to and close terminals."
 _TRIES_MAX = 4
 _RETRY_MS = 1_000
 
 
-def enter(h: HostManager, phase: e.CliPhase, index: int = 0, tries: int = 0) -> None:
-    h.emit(e.CliMoved(phase, index, tries))
+def enter(manager: HostManager, phase: events.CliPhase, topic: int = 0, tries: int = 0) -> None:
+    manager.emit(events.CliMoved(phase, topic, tries))
     if phase == "ready":
-        for host in h.s.hosts.values():
-            probing.probe(h, host)
+        for host in manager.state.hosts.values():
+            probing.probe(manager, host)
     else:
-        h.call(TICKET, _request(h))
+        manager.call(str(tickets.Cli()), _request(manager))
 
 
-def _request(h: HostManager) -> Request[object]:
-    match h.s.phase:
+def try_again(manager: HostManager) -> None:
+    phase, topic, tries = manager.state.handshake
+    enter(manager, phase, topic, tries + 1)
+
+
+def _request(manager: HostManager) -> Request[object]:
+    state = manager.state
+    match phase := state.handshake.phase:
         case "describe":
             return Describe()
         case "help":
-            return Help(h.backend.help_topics[h.s.index])
+            return Help(manager.backend.help_topics[state.handshake.topic])
         case "account":
             return WhoAmI()
-        case _:
+        case "identity":
             return ThisHost()
+        case "new" | "ready" | "refused":
+            raise AssertionError(f"The phase {phase} makes no call.")
+        case _:
+            assert_never(phase)
 
 
-def outcome(h: HostManager, result: object) -> None:
-    s = h.s
-    reply: Any = h.parse(_request(h), result)
+def outcome(manager: HostManager, result: object) -> None:
+    state = manager.state
+    reply: Any = manager.parse(_request(manager), result)
     if isinstance(reply, Failure):
-        _failed(h, reply)
-    elif s.phase == "account":
-        h.emit(e.CliLearnt(account=reply))
-        enter(h, "identity")
-    elif s.phase == "identity":
-        h.emit(e.CliLearnt(this_host=reply))
-        enter(h, "ready")
+        _failed(manager, reply)
+    elif state.handshake.phase == "account":
+        manager.emit(events.CliLearnt(account=reply))
+        enter(manager, "identity")
+    elif state.handshake.phase == "identity":
+        manager.emit(events.CliLearnt(this_host=reply))
+        enter(manager, "ready")
     else:
-        h.emit(e.CliLearnt(tuple(dict.fromkeys((*s.features, *reply)))))
-        if s.phase == "help" and s.index + 1 < len(h.backend.help_topics):
-            enter(h, "help", s.index + 1)
-        elif "terminals" not in s.features:
-            _refuse(h, TOO_OLD, "Run `superset update`, or use `--backend local`.")
+        manager.emit(events.CliLearnt(tuple(dict.fromkeys((*state.features, *reply)))))
+        if state.handshake.phase == "help" and state.handshake.topic + 1 < len(manager.backend.help_topics):
+            enter(manager, "help", state.handshake.topic + 1)
+        elif "terminals" not in state.features:
+            _refuse(manager, TOO_OLD, "Run `superset update`, or use `--backend local`.")
         else:
-            enter(h, "account" if "workspaces" in s.features else "ready")
+            enter(manager, "account" if "workspaces" in state.features else "ready")
 
 
-def _failed(h: HostManager, failure: Failure) -> None:
-    s = h.s
-    if failure.kind == "unsupported" and s.phase == "describe":
-        enter(h, "help")
+def _failed(manager: HostManager, failure: Failure) -> None:
+    state = manager.state
+    if failure.kind == "unsupported" and state.handshake.phase == "describe":
+        enter(manager, "help")
     elif failure.kind == "auth":
-        _refuse(h, f"Superset: {failure.detail}", probing.LOG_IN + " Or use `--backend local`.")
-    elif failure.kind in ("unknown", "unreachable") and s.tries + 1 < _TRIES_MAX:
-        h.d.alarm(TICKET, _RETRY_MS << s.tries)
+        _refuse(manager, f"Superset: {failure.detail}", outages.LOG_IN + " Or use `--backend local`.")
+    elif failure.kind in ("unknown", "unreachable") and state.handshake.tries + 1 < _TRIES_MAX:
+        manager.decision.alarm(str(tickets.Cli()), _RETRY_MS << state.handshake.tries)
     else:
-        _refuse(h, failure.detail, "`segue doctor` checks the set-up.")
+        _refuse(manager, failure.detail, "`segue doctor` checks the set-up.")
 
 
-def _refuse(h: HostManager, problem: str, fix: str) -> None:
-    h.emit(e.CliMoved("refused"))
-    for host in h.s.hosts.values():
-        probing.unfit(h, host, problem, fix)
+def _refuse(manager: HostManager, problem: str, fix: str) -> None:
+    manager.emit(events.CliMoved("refused"))
+    for host in manager.state.hosts.values():
+        outages.mark_unfit(manager, host, problem, fix)

@@ -1,6 +1,7 @@
 """A resolved plan: defaults applied, templates expanded, durations in milliseconds."""
 
-from typing import Literal
+from operator import attrgetter
+from typing import Literal, NamedTuple
 
 from ..record import Record
 
@@ -9,6 +10,9 @@ THIS_MACHINE = ""
 
 HUMAN = "human"
 """The `review` value that puts the diff in the inbox."""
+
+Helper = Literal["review", "repair"]
+"""A job that serves a task without being its author."""
 
 
 class Check(Record, frozen=True):
@@ -62,17 +66,82 @@ class Task(Record, frozen=True):
     @property
     def brief(self) -> object:
         """What the work is to be."""
-        return self.objective, self.acceptance
+        return _BRIEF(self)
 
     @property
     def furnishing(self) -> object:
-        return self.setup, self.copy
+        """What a workspace is set up with."""
+        return _SETUP(self)
 
     @property
     def terms(self) -> object:
         """All that a verdict on the work depends on."""
-        rules = self.files, self.protect, self.checks, self.allow_empty, self.commit, self.verify, self.review
-        return self.brief, self.furnishing, rules
+        return _TERMS(self)
+
+    def inherited_by(self, helper: Helper) -> "Task":
+        """What a helper job for this task starts from. Every other field has its default."""
+        return Task(
+            **{name: getattr(self, name) for name, rule in TASK_FIELDS.items() if helper in rule.helpers}
+        )
+
+
+OnEdit = Literal["fixed", "retell", "reprovision", "reverify", "next_use"]
+"""What it does to a task that has begun when a field is edited.
+
+fixed         The edit is refused.
+retell        The agent is told, and the work is verified again.
+reprovision   The workspace is set up again, and the work is verified again.
+reverify      A verdict from before the edit does not count.
+next_use      Nothing is done again. The new value holds from when it is next read.
+"""
+
+
+class FieldRule(NamedTuple):
+    on_edit: OnEdit
+    helpers: tuple[Helper, ...] = ()
+    """The helper jobs that inherit the field."""
+
+
+TASK_FIELDS = {
+    "id": FieldRule("fixed", ("review", "repair")),
+    "after": FieldRule("fixed"),
+    "read_only": FieldRule("fixed"),
+    "workspace": FieldRule("fixed"),
+    "objective": FieldRule("retell", ("review", "repair")),
+    "acceptance": FieldRule("retell", ("review",)),
+    "setup": FieldRule("reprovision"),
+    "copy": FieldRule("reprovision", ("repair",)),
+    "files": FieldRule("reverify"),
+    "protect": FieldRule("reverify"),
+    "checks": FieldRule("reverify"),
+    "allow_empty": FieldRule("reverify"),
+    "commit": FieldRule("reverify"),
+    "verify": FieldRule("reverify"),
+    "review": FieldRule("reverify"),
+    "agent": FieldRule("next_use", ("review", "repair")),
+    "attempts": FieldRule("next_use", ("review", "repair")),
+    "timeout_ms": FieldRule("next_use", ("review", "repair")),
+    "copy_to_hosts": FieldRule("next_use", ("repair",)),
+    "model": FieldRule("next_use", ("repair",)),
+    "effort": FieldRule("next_use", ("repair",)),
+    "fallback": FieldRule("next_use", ("repair",)),
+    "hosts": FieldRule("next_use"),
+    "attachments": FieldRule("next_use"),
+    "review_rounds": FieldRule("next_use"),
+    "template": FieldRule("next_use"),
+    "planning": FieldRule("next_use"),
+}
+"""Every field of `Task` has a row."""
+
+
+def _fields(*on_edit: OnEdit) -> tuple[str, ...]:
+    return tuple(name for name, rule in TASK_FIELDS.items() if rule.on_edit in on_edit)
+
+
+FIXED_ONCE_BEGUN = _fields("fixed")
+_BRIEF = attrgetter(*_fields("retell"))
+_SETUP = attrgetter(*_fields("reprovision"))
+_TERMS = attrgetter(*_fields("retell", "reprovision", "reverify"))
 
 
 class Agent(Record, frozen=True):

@@ -146,7 +146,7 @@ def drive(
                 # The run can move on between a command's rehearsal and its turn. Resuming loses nothing.
                 if not mark_failing_commands(folder):
                     raise
-    if (halted := ledger.coordinator.halted) is not None:
+    if (halted := ledger.coordinator.run.halted) is not None:
         raise HaltedError(halted.problem, halted.fix)
     return ledger
 

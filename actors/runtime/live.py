@@ -137,7 +137,7 @@ class LiveRun:
             self._tell(Delivery(send.to, send.message, f"{step.seq}.s{index}"))
         if self._observer is not None:
             self._observer(step, self._ledger)
-        if self._ledger.coordinator.ending is not None:
+        if self._ledger.coordinator.run.ending is not None:
             self._stirred.set()
 
     def _has_ended(self, actor: str) -> bool:

@@ -31,8 +31,10 @@ def _terminal_of(ledger: Ledger, task: str) -> Terminal:
     """That of the job which is at work for the task: its author, a reviewer or a repairer."""
     s = ledger.coordinator
     row = task_named(s, task)
-    at_work = sorted((job for job in s.live.values() if job.task == task), key=lambda job: not job.question)
-    for id in (*(job.id for job in at_work), row.author, row.job):
+    at_work = sorted(
+        (job for job in s.live_jobs.values() if job.task == task), key=lambda job: not job.question
+    )
+    for id in (*(job.id for job in at_work), row.author, row.current_job):
         worker = ledger.workers.get(id or "")
         if worker and worker.terminals.session and worker.workspace.found:
             return Terminal(worker.site.id, worker.workspace.found.id, worker.terminals.running.terminal)

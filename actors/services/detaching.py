@@ -35,7 +35,7 @@ def detach(folder: RunFolder, argv: Sequence[str]) -> tuple[Ledger, int]:
             return ledger, child.pid
         time.sleep(_POLL_S)
     ledger = reader.fold()
-    if ledger.seq > first_seq and (halted := ledger.coordinator.halted) is not None:
+    if ledger.seq > first_seq and (halted := ledger.coordinator.run.halted) is not None:
         raise HaltedError(halted.problem, halted.fix)
     if ledger.seq > first_seq and (ledger.is_over or ledger.waits_for_person):
         return ledger, child.pid
@@ -44,7 +44,10 @@ def detach(folder: RunFolder, argv: Sequence[str]) -> tuple[Ledger, int]:
 
 
 def _is_past_set_up(s: CoordinatorState) -> bool:
-    if s.halted is not None:
+    if s.run.halted is not None:
         return False
-    heard = all(host in s.sites or (host in s.down and not s.down[host].unfit) for host in s.hosts)
-    return bool(s.seatings or s.ending or (heard and not s.pushing))
+    heard = all(
+        host in s.hosts.sites or (host in s.hosts.down and not s.hosts.down[host].unfit)
+        for host in s.hosts.named
+    )
+    return bool(s.slots.jobs_started or s.run.ending or (heard and not s.publishing.is_busy))

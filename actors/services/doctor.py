@@ -8,7 +8,7 @@ from typing import Literal, TypeVar
 import msgspec
 
 from ..coordinator.hosts.availability import needs_of
-from ..coordinator.integration.batches import host_for
+from ..coordinator.integration.batches import choose_host
 from ..engine.ledger import Ledger
 from ..errors import SegueError
 from ..hosts import matching
@@ -175,4 +175,4 @@ def _setting(checkout: Checkout, base: str, backend: Backend, program: str, plan
 
 def _needs(ledger: Ledger) -> tuple[HostNeed, ...]:
     plan = ledger.header.plan
-    return needs_of(plan, (host_for(ledger.coordinator) or THIS_MACHINE) if plan.integrate else None)
+    return needs_of(plan, (choose_host(ledger.coordinator) or THIS_MACHINE) if plan.integrate else None)

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec.structs import asdict
 
-from ..coordinator.rows import TaskRow
+from ..coordinator.tasks.state import TaskRow
 from ..engine.ledger import Ledger
 from ..engine.summary import RunSummary, TaskSummary
 from ..policy.masking import Secrets
@@ -70,11 +70,11 @@ def compile_dossier(ledger: Ledger, trace: Path, live: bool) -> Dossier:
     summary, s = current_summary(ledger, trace, live), ledger.coordinator
     stores = (trace.parent / "store", Path(s.setting.folder) / "store")
     tasks = {task.id: _task(ledger, task, stores) for task in summary.tasks}
-    landed = set(s.landing.landed if s.landing else ())
-    left_out = s.landing.left_out if s.landing else {}
+    landed = set(s.integration.landed if s.integration else ())
+    left_out = s.integration.left_out if s.integration else {}
     order = [
         Landable(task.id, task.branch, task.commit, task.host, task.id in landed, left_out.get(task.id))
-        for task in map(tasks.__getitem__, s.completed)
+        for task in map(tasks.__getitem__, s.tally.completed)
         if task.commit and not task.read_only and task.verified and task.verified.files
     ]
     fields: dict[str, Any] = asdict(summary) | {"tasks": list(tasks.values())}
@@ -121,18 +121,18 @@ def _task(ledger: Ledger, summary: TaskSummary, stores: tuple[Path, ...]) -> Tas
 def _blockers(ledger: Ledger, row: TaskRow) -> list[str]:
     s = ledger.coordinator
     if row.commit is not None:
-        left_out = s.landing and s.landing.left_out.get(row.task.id)
+        left_out = s.integration and s.integration.left_out.get(row.task.id)
         return [f"Left out of the integration: {left_out}"] if left_out else []
     if row.status == "pending" and row.reason is None:
         unmet = [parent for parent in row.task.after if s.tasks[parent].commit is None]
         return [f"Waits for {', '.join(unmet)}."] if unmet else []
-    job = s.jobs.get(row.job or "")
+    job = s.jobs.get(row.current_job or "")
     if job is not None and job.question is not None:
-        question = s.questions[job.question].question
+        question = s.questions.open[job.question].question
         needs = question.evidence if question.kind == "blocked" else ""
         return [text for text in (question.text, needs, question.remedy) if text]
     reason = row.failure or row.reason
-    away = job is not None and job.host in s.down
+    away = job is not None and job.host in s.hosts.down
     return [reason] if reason and (away or row.status not in ("running", "ready")) else []
 
 

@@ -48,6 +48,6 @@ def _entry(run: ListedRun) -> RunEntry:
     except SegueError as error:
         return RunEntry(folder.path.name, "damaged", *facts, problem=error.problem)
     s = ledger.coordinator
-    counts = (len(s.tasks), s.statuses["completed"], s.statuses["failed"], len(s.questions))
-    problem = s.halted and s.halted.problem
-    return RunEntry(folder.path.name, state_of(ledger, live), *facts, *counts, problem, len(s.warnings))
+    counts = (len(s.tasks), s.tally.statuses["completed"], s.tally.statuses["failed"], len(s.questions.open))
+    problem = s.run.halted and s.run.halted.problem
+    return RunEntry(folder.path.name, state_of(ledger, live), *facts, *counts, problem, len(s.run.warnings))

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from ..coordinator import job_specs
 from ..coordinator.state import CoordinatorState
+from ..coordinator.tasks.state import VerifiedWork
 from ..errors import SegueError
 from ..plan.layout import author_job
 from ..plan.model import Plan
@@ -28,7 +29,7 @@ def prompts(plan: Plan, task: str | None = None) -> dict[str, str]:
         )
     s = CoordinatorState(Setting("RUN", "", "", "local", "", ""), plan)
     for row in s.tasks.values():
-        row.evidence, row.claim = Evidence("", ""), Claim(Report("done", _UNKNOWN))
+        row.verified = VerifiedWork(Evidence("", ""), Claim(Report("done", _UNKNOWN)))
     return {
         id: prompt(job_specs.author(s, s.tasks[id]), f"RUN-{author_job(id)}-1", _SAMPLE_PORT) for id in chosen
     }

@@ -70,12 +70,12 @@ class Remains:
 
     @property
     def may_go_on(self) -> bool:
-        return self.ledger.coordinator.ending is None and not self.ledger.coordinator.cancelled
+        return self.ledger.coordinator.run.ending is None and not self.ledger.coordinator.run.cancelled
 
     def is_unfinished(self, worker: WorkerState) -> bool:
         """An author whose work is under review may yet get it back."""
         s = self.ledger.coordinator
         job = s.jobs[worker.job.id]
-        row = None if job.landing else s.tasks.get(job.task)
+        row = None if job.for_integration else s.tasks.get(job.task)
         awaited = row is not None and row.author == job.id and row.status not in ("completed", "failed")
         return awaited or job.phase not in ("ended", "stopping")

@@ -17,7 +17,7 @@ class TerminalProbe(NamedTuple):
     def of(cls, ledger: Ledger, task: str) -> "TerminalProbe | None":
         """Not for a copied or a simulated trace, which must not get to choose a program to run."""
         row = ledger.coordinator.tasks[task]
-        worker = ledger.workers.get(row.job or "")
+        worker = ledger.workers.get(row.current_job or "")
         if row.commit or not (worker and worker.terminals.session and worker.workspace.found):
             return None
         direct = Direct(backend_for(ledger.header.setting), ledger.hosts.features)

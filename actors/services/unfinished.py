@@ -23,7 +23,7 @@ def unfinished_run(plan_path: Path) -> RunFolder | None:
     for folder in [each for each in folders if each.is_live] or folders[:1]:
         with contextlib.suppress(SegueError):  # A damaged run cannot be resumed.
             state = TraceReader(folder.trace).fold().coordinator
-            if state.ending is None and state.halted is None:
+            if state.run.ending is None and state.run.halted is None:
                 return folder
     return None
 
@@ -43,7 +43,7 @@ def untaken_edits(ledger: Ledger) -> Path | None:
 
 
 def has_agents_to_close(s: CoordinatorState) -> bool:
-    return any(job.phase == "stopping" for job in s.live.values())
+    return any(job.phase == "stopping" for job in s.live_jobs.values())
 
 
 class _EnoughError(Exception):
@@ -53,13 +53,13 @@ class _EnoughError(Exception):
 def close_cancelled(folder: RunFolder, ledger: Ledger, notify: Callable[[str], None]) -> Ledger:
     """Drives the run until its cancelled agents are closed, unless that would set other work going."""
     s = ledger.coordinator
-    if ledger.is_over or not (s.cancelled or (has_agents_to_close(s) and _all_else_waits(s))):
+    if ledger.is_over or not (s.run.cancelled or (has_agents_to_close(s) and _all_else_waits(s))):
         return ledger
     due = time.monotonic() + _CLOSING_PATIENCE_S
 
     def tick(now: Ledger) -> None:
         state = now.coordinator
-        closed = not (has_agents_to_close(state) or state.tasks_are_settled) and now.is_quiet
+        closed = not (has_agents_to_close(state) or state.tally.is_settled) and now.is_quiet
         if closed or time.monotonic() > due:
             raise _EnoughError
 
@@ -69,8 +69,10 @@ def close_cancelled(folder: RunFolder, ledger: Ledger, notify: Callable[[str], N
 
 
 def _all_else_waits(s: CoordinatorState) -> bool:
-    if s.lanes and not s.paused:
+    if s.queue.lanes and not s.run.paused:
         return False
-    if s.landing is not None and (s.landing.waiting or s.landing.batch is not None):
+    if s.integration is not None and (s.integration.waiting or s.integration.batch is not None):
         return False
-    return all(job.phase == "stopping" or job.question or s.tasks[job.task].held for job in s.live.values())
+    return all(
+        job.phase == "stopping" or job.question or s.tasks[job.task].held for job in s.live_jobs.values()
+    )

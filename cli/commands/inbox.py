@@ -17,7 +17,7 @@ def inbox(run: RunArgument = None, named: RunOption = None, json: Json = False) 
     trace = find_trace(run or named)
     ledger = TraceReader(trace).fold()
     name, folder = ledger.header.setting.run, own_folder(trace, ledger.header.setting)
-    questions = [summarize_question(ledger, asked) for asked in ledger.coordinator.questions.values()]
+    questions = [summarize_question(ledger, asked) for asked in ledger.coordinator.questions.open.values()]
     if json:
         commands = [commands_for(each, questions, name) for each in questions]
         pairs = zip(questions, commands, strict=True)
@@ -26,5 +26,5 @@ def inbox(run: RunArgument = None, named: RunOption = None, json: Json = False) 
         texts = [question_text(each, questions, name, evidence=True) for each in questions]
         show("\n\n".join(texts) or f"Run {name} has no open question.")
     note_shown(folder, questions)
-    if folder and ledger.coordinator.ending is None and not is_live(trace):
+    if folder and ledger.coordinator.run.ending is None and not is_live(trace):
         notice(f"\nNo process is driving the run. Answers are kept, and `{resume_line(name)}` goes on.")

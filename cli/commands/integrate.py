@@ -57,7 +57,7 @@ def integrate(
     request = PullRequest(folder, before, base) if pr else None
     if not s.plan.integration.checks:
         notice("The plan has no [integrate] checks, so the merged result is unchecked.")
-    if s.ending is None and not s.tasks_are_settled:
+    if s.run.ending is None and not s.tally.is_settled:
         notice("The run is not finished. It goes on, and each task is merged once it is completed.")
     summary = _integrated(folder, no_wait, json)
     if request is None or not json:
@@ -73,7 +73,7 @@ def integrate(
 
 
 def _integrated(folder: RunFolder, no_wait: bool, json: bool) -> RunSummary:
-    paused = steer(folder, Integrate()).coordinator.paused
+    paused = steer(folder, Integrate()).coordinator.run.paused
     if not folder.is_live and not paused:
         return drive_with_progress(folder, no_wait=no_wait, json=json)
     if folder.is_live:

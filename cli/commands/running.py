@@ -96,10 +96,10 @@ def resume(
         )
     else:
         point_out_edits(ledger)
-    if paused := ledger.coordinator.paused and ledger.coordinator.ending is None:
+    if paused := ledger.coordinator.run.paused and ledger.coordinator.run.ending is None:
         ledger = steer(folder, Pause(False))
         notice("The pause is lifted.")
-    if ledger.coordinator.ending is not None and ledger.is_over and not inbox.waiting(folder):
+    if ledger.coordinator.run.ending is not None and ledger.is_over and not inbox.waiting(folder):
         summary = current_summary(ledger, folder.trace, live=False)
         show_standing(summary, folder, live=False, json=json)
         raise typer.Exit(exit_code(summary.state))

@@ -100,7 +100,7 @@ def retry(
             "Name one task, or give `--failed` for all.", "`segue status` shows which have failed."
         )
     folder = find_run(run)
-    count = TraceReader(folder.trace).fold().coordinator.statuses["failed"]
+    count = TraceReader(folder.trace).fold().coordinator.tally.statuses["failed"]
     ledger = steer(folder, commands.Retry(task, " ".join(text or ())))
     _confirm(folder, ledger, f"Retrying {task or counted(count, 'task')}.", json)
     point_out_edits(ledger)
@@ -174,7 +174,7 @@ def _open_question(ledger: Ledger, target: str) -> QuestionSummary:
 def _seen_question(folder: RunFolder, ledger: Ledger, target: str, named: str | None) -> QuestionSummary:
     """The open question, provided that it is the one that the person saw. If not, they see it now."""
     asked, seen = _open_question(ledger, target), named or last_shown(folder, target)
-    among = [summarize_question(ledger, each) for each in ledger.coordinator.questions.values()]
+    among = [summarize_question(ledger, each) for each in ledger.coordinator.questions.open.values()]
     if seen is None or seen == asked.id:
         return asked
     if other := next((each for each in among if each.id == seen and target in each.tasks), None):
@@ -212,5 +212,5 @@ def _confirm(
         show_json({"run": run, "state": state_of(ledger, live), "message": message, "question": asked})
     else:
         show(message)
-    if not live and ledger.coordinator.ending is None:
+    if not live and ledger.coordinator.run.ending is None:
         notice(f"No process is driving the run. This is saved, and `{resume_line(run)}` goes on.")

@@ -85,7 +85,7 @@ def account_of(trace: Path, task: str) -> Account:
     )
     seen_at = history.sightings[holder].since(chain[-1].seq if chain and chain[-1].looked else ledger.seq)
     sighting = history.sightings[holder].at(seen_at)
-    job = s.jobs.get(s.tasks[holder].job or "")
+    job = s.jobs.get(s.tasks[holder].current_job or "")
     question = next((each for each in history.questions.values[-1] if job and each.id == job.question), None)
     steerable = own_folder(trace, s.setting) is not None
     probe = TerminalProbe.of(ledger, holder) if steerable else None
@@ -104,7 +104,7 @@ def account_of(trace: Path, task: str) -> Account:
         probe and probe.explain(),
         _next(history, links[-1], question, state) if steerable else [],
         list(s.tasks[task].warnings),
-        [warning for warning, owner in s.warnings.items() if owner is None],
+        [warning for warning, owner in s.run.warnings.items() if owner is None],
     )
     return history.secrets.mask_record(account)
 
@@ -137,15 +137,15 @@ def _reason(history: History, task: str) -> str | None:
         return row.reason or (f"Waits for {', '.join(unmet)}." if unmet else "The run has not started it.")
     if row.status != "ready":
         return row.failure or row.reason or history.frames[task].values[-1].summary.activity
-    if s.halted is not None:
-        return f"The run could not start. {s.halted.problem}"
+    if s.run.halted is not None:
+        return f"The run could not start. {s.run.halted.problem}"
     if doing == "person":
-        return "The run is paused." if s.paused else "Launches wait for an answer: see `segue inbox`."
+        return "The run is paused." if s.run.paused else "Launches wait for an answer: see `segue inbox`."
     if doing == "host":
-        return " ".join(f"Waits for {host_name(name)}: {down.reason}" for name, down in s.down.items())
+        return " ".join(f"Waits for {host_name(name)}: {down.reason}" for name, down in s.hosts.down.items())
     if doing == "limit":
         return "Waits for its agent's usage limit to reset."
-    if s.slots_used >= s.plan.max_parallel:
+    if s.slots.used >= s.plan.max_parallel:
         return f"Waits for a slot: max_parallel is {s.plan.max_parallel}, and all are taken."
     if row.task.workspace is not None:
         return f"Waits for its turn in the workspace {row.task.workspace}, or for a host to take it."

@@ -36,9 +36,9 @@ class Changes:
     def of(self, step: Step, ledger: Ledger) -> list[Change]:
         found: list[Change] = []
         if not self._begun:
-            self._begun, self._away = True, set(ledger.coordinator.down)
+            self._begun, self._away = True, set(ledger.coordinator.hosts.down)
             opened = {event.id for event in step.events if isinstance(event, e.QuestionOpened)}
-            found += [_question(ledger, id) for id in ledger.coordinator.questions if id not in opened]
+            found += [_question(ledger, id) for id in ledger.coordinator.questions.open if id not in opened]
         if step.actor == COORDINATOR:
             found += [*self._of_hosts(step), *_of_tasks(step, ledger), *_of_the_run(step, ledger)]
         elif step.actor.startswith(WORKER_PREFIX):
@@ -69,12 +69,12 @@ class Changes:
 def notes_on(ledger: Ledger) -> list[str]:
     """What holds the run back, or keeps it busy, that no task's row shows."""
     s = ledger.coordinator
-    notes = [f"{_host(name)} is away: {down.reason}" for name, down in s.down.items() if not down.unfit]
-    notes += [_limit_text(host, agent, until_ms) for (host, agent), until_ms in s.limits.items()]
-    if (landing := s.landing) is not None and (landing.landed or landing.batch):
+    notes = [f"{_host(name)} is away: {down.reason}" for name, down in s.hosts.down.items() if not down.unfit]
+    notes += [_limit_text(host, agent, until_ms) for (host, agent), until_ms in s.hosts.usage_limits.items()]
+    if (landing := s.integration) is not None and (landing.landed or landing.batch):
         worker = landing.batch and ledger.workers.get(landing.batch.job)
         doing = f"; {worker.job.role}: {activity_of(worker) or 'done'}" if worker else ""
-        notes.append(f"integration: {len(landing.landed)} of {s.editors} landed{doing}")
+        notes.append(f"integration: {len(landing.landed)} of {s.tally.editors} landed{doing}")
     return notes
 
 
@@ -96,12 +96,12 @@ def _of_tasks(step: Step, ledger: Ledger) -> Iterator[Change]:
                 job = ledger.coordinator.jobs[id]
                 again = any(isinstance(each, e.JobTried) and each.job == id for each in step.events)
                 what = f"attempt {job.attempts - again}" if job.role == "work" else f"the {job.role}"
-                who = "integration" if job.landing else job.task
+                who = "integration" if job.for_integration else job.task
                 yield Change(f"{who}: {what} failed: {fault.reason}")
             case e.TaskReviewed(task, reviewer, _, approved, summary):
                 verdict = "approves" if approved else f"asks for changes: {summary}"
                 yield Change(f"{task}: the reviewer ({reviewer}) {verdict}", not approved)
-            case e.QuestionOpened(id) if id in ledger.coordinator.questions:
+            case e.QuestionOpened(id) if id in ledger.coordinator.questions.open:
                 yield _question(ledger, id)
             case e.QuestionClosed(id, by_person):
                 yield Change(f"question {id} is {'answered' if by_person else 'withdrawn'}", False)
@@ -112,7 +112,7 @@ def _of_tasks(step: Step, ledger: Ledger) -> Iterator[Change]:
 def _moved(event: e.TaskMoved, ledger: Ledger) -> Change:
     s = ledger.coordinator
     row, detail = s.tasks[event.task], event.reason
-    job = s.jobs[row.job] if row.job else None
+    job = s.jobs[row.current_job] if row.current_job else None
     if event.status == "completed":
         detail = outcome(summarize_task(ledger, row, ""))
     elif event.status == "blocked" and job and job.question and not row.held:
@@ -124,7 +124,7 @@ def _moved(event: e.TaskMoved, ledger: Ledger) -> Change:
 
 
 def _question(ledger: Ledger, id: str) -> Change:
-    among = [summarize_question(ledger, asked) for asked in ledger.coordinator.questions.values()]
+    among = [summarize_question(ledger, asked) for asked in ledger.coordinator.questions.open.values()]
     question = next(each for each in among if each.id == id)
     commands = " or with: ".join(commands_for(question, among, ledger.header.setting.run).values())
     return Change(f"question {id} from {asker(question)}: {question.text} Settle it with: {commands}", False)

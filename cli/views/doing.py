@@ -2,10 +2,11 @@
 
 from typing import Literal
 
-from ...actors.coordinator.jobs.admission import FAILURES_KEY
-from ...actors.coordinator.rows import BRANCH_IN_USE_KEY, JobRow
+from ...actors.coordinator.jobs.admission import is_paused_for
+from ...actors.coordinator.jobs.state import JobRow
 from ...actors.coordinator.state import CoordinatorState
 from ...actors.engine.ledger import Ledger
+from ...actors.protocol import question_keys
 from ...actors.worker.phases import VERIFY
 from .story import INTEGRATION
 
@@ -29,24 +30,24 @@ def doing_of(task: str, ledger: Ledger) -> Doing | None:
     """None before its dependencies are completed, and after its end."""
     s = ledger.coordinator
     if task == INTEGRATION:
-        if BRANCH_IN_USE_KEY in s.question_keys:
+        if s.questions.is_open(question_keys.BRANCH_IN_USE):
             return "person"
-        batch = s.landing and s.landing.batch
+        batch = s.integration and s.integration.batch
         return batch and _of_job(s.jobs[batch.job], ledger)
     row = s.tasks[task]
-    if row.job is None or row.status in ("pending", "completed", "failed"):
+    if row.current_job is None or row.status in ("pending", "completed", "failed"):
         return None
-    return "person" if row.held else _of_job(s.jobs[row.job], ledger)
+    return "person" if row.held else _of_job(s.jobs[row.current_job], ledger)
 
 
 def _of_job(job: JobRow, ledger: Ledger) -> Doing:
     s, worker = ledger.coordinator, ledger.workers.get(job.id)
-    if job.host in s.down or (
+    if job.host in s.hosts.down or (
         worker and worker.progress.host_away is not None and worker.progress.phase != "ended"
     ):
         return "host"
     if job.question is not None:
-        return "host" if s.questions[job.question].question.kind == "host" else "person"
+        return "host" if s.questions.open[job.question].question.kind == "host" else "person"
     if job.phase == "queued":
         return _in_queue(job, s)
     if job.limited:
@@ -66,12 +67,12 @@ def _of_job(job: JobRow, ledger: Ledger) -> Doing:
 
 def _in_queue(job: JobRow, s: CoordinatorState) -> Doing:
     task = s.task_of(job)
-    if job.host is None and (s.paused or (job.spec is None and FAILURES_KEY in s.question_keys)):
+    if is_paused_for(s, job):
         return "person"
     agent = job.agent or task.agent
-    hosts = [host for host in (task.hosts if job.host is None else (job.host,)) if host not in s.down]
+    hosts = [host for host in (task.hosts if job.host is None else (job.host,)) if host not in s.hosts.down]
     if not hosts:
         return "host"
-    if all(f"login:{host}:{agent}" in s.question_keys for host in hosts):
+    if all(s.questions.is_open(question_keys.login(host, agent)) for host in hosts):
         return "person"
-    return "limit" if all((host, agent) in s.limits for host in hosts) else "slot"
+    return "limit" if all((host, agent) in s.hosts.usage_limits for host in hosts) else "slot"

@@ -158,7 +158,7 @@ class History:
                 self._note_plan()
             elif any(isinstance(event, _STIRS_THE_QUEUE) for event in step.events):
                 tasks = ledger.coordinator.tasks
-                touched |= {id for id, row in tasks.items() if row.job and row.ended_wall_ms is None}
+                touched |= {id for id, row in tasks.items() if row.current_job and row.ended_wall_ms is None}
         for task in touched:
             self._note_task(task)
         self.rejected_claims += self._rejects_a_claim(step)
@@ -193,7 +193,7 @@ class History:
 
     def _note_run(self) -> None:
         ledger = self.ledger
-        asked = ledger.coordinator.questions.values()
+        asked = ledger.coordinator.questions.open.values()
         self.questions.put(ledger.seq, tuple(summarize_question(ledger, each) for each in asked))
         self.states.put(ledger.seq, state_of(ledger, live=True))
 

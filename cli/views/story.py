@@ -75,7 +75,7 @@ def _of_warning(event: c.Warned) -> list[Line]:
 
 def task_of_job(job: str, ledger: Ledger) -> str:
     row = ledger.coordinator.jobs[job]
-    return INTEGRATION if row.landing else row.task
+    return INTEGRATION if row.for_integration else row.task
 
 
 def host_name(host: str) -> str:
@@ -96,7 +96,7 @@ def _of_message(step: Step, ledger: Ledger) -> Line | None:
             return Line(None, "Resumed by a new process.", "wait")
         case m.Steer(id, command) if not any(isinstance(event, c.Ignored) for event in step.events):
             task = _addressee(command, step, ledger)
-            if refusal := ledger.coordinator.steered.get(id):
+            if refusal := ledger.coordinator.run.commands.get(id):
                 return Line(task, f"A person's command is refused: {refusal}", "bad")
             return Line(task, f"A person {_deed(command)}", "person")
         case m.Conflicted(job, merged):
@@ -157,7 +157,9 @@ def _of_coordinator(event: Event, step: Step, ledger: Ledger) -> Line | None:
         case c.RunHalted(problem, fix):
             return Line(None, f"Cannot start: {problem} {fix}", "bad")
         case c.RunEnded(ending):
-            text = f"Run {ending}: {s.statuses['completed']} of {counted(len(s.tasks), 'task')} completed."
+            text = (
+                f"Run {ending}: {s.tally.statuses['completed']} of {counted(len(s.tasks), 'task')} completed."
+            )
             return Line(None, text, "good" if ending == "completed" else "bad")
         case c.Publishing("failed"):
             return Line(None, "The base could not be pushed to the remote.", "bad")

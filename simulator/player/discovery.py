@@ -185,7 +185,7 @@ class Discovery:
         """With the plan's own names for hosts that the recording knows only by id, or not at all."""
         names = dict(self._names)
         unnamed = [each.host for each in self._recording.launches if each.host not in (HERE, *names)]
-        for name in self._session.ledger.coordinator.hosts:
+        for name in self._session.ledger.coordinator.hosts.named:
             if name != HERE and name not in names and name.lower() not in map(str.lower, names.values()):
                 spare = (id for id in unnamed if id not in names)
                 names[name if name in unnamed else next(spare, name)] = name

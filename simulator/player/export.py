@@ -101,7 +101,7 @@ class _Export:
                 command = replace(command, question=None)
             return Commanded(at_ms, command, question=asked.question.kind)
         row = state.tasks.get(getattr(command, "target", None) or "")
-        return Commanded(at_ms, command, row and row.status, ended=state.ending is not None)
+        return Commanded(at_ms, command, row and row.status, ended=state.run.ending is not None)
 
     def lines(self, origin: Origin) -> list[Line]:
         calls = sorted(self.calls, key=lambda call: call[:2])

@@ -8,7 +8,8 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from ...actors.coordinator.rows import JobRow, OpenQuestion
+from ...actors.coordinator.jobs.state import JobRow
+from ...actors.coordinator.questions.state import OpenQuestion
 from ...actors.protocol import commands
 from ...actors.worker.state.root import WorkerState
 from .sends import said_in, typed_by
@@ -58,7 +59,7 @@ class Person:
         if session.recording.exported:
             self._give_commands()
             return
-        for job in session.ledger.coordinator.live.values():
+        for job in session.ledger.coordinator.live_jobs.values():
             worker = session.ledger.workers.get(job.id)
             tape = session.tape_of(worker)
             if (
@@ -68,7 +69,7 @@ class Person:
                 and worker.progress.resting
                 and not tape.has_unseen
             ):
-                self._type(worker, tape, session.ledger.coordinator.questions.get(job.question or ""))
+                self._type(worker, tape, session.ledger.coordinator.questions.open.get(job.question or ""))
 
     # In an export.
 
@@ -93,7 +94,7 @@ class Person:
         state, command = self._session.ledger.coordinator, commanded.command
         target = getattr(command, "target", None)
         if isinstance(command, commands.Answer | commands.Approve | commands.Deny):
-            for asked in state.questions.values():
+            for asked in state.questions.open.values():
                 tasks = [state.jobs[job].task for job in asked.jobs] or [""]
                 if (
                     asked.question.kind == commanded.question
@@ -107,7 +108,9 @@ class Person:
             return command
         status = state.tasks[target].status if target in state.tasks else None
         return (
-            command if status == commanded.status and (state.ending is not None) >= commanded.ended else None
+            command
+            if status == commanded.status and (state.run.ending is not None) >= commanded.ended
+            else None
         )
 
     def _give(self, command: commands.Command, when: str) -> None:

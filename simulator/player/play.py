@@ -77,7 +77,7 @@ class _Playing(Driver):
 
     def _was_resumed(self) -> bool:
         """Whether an export goes on past a halt."""
-        recording, halted = self.session.recording, self.ledger.coordinator.halted
+        recording, halted = self.session.recording, self.ledger.coordinator.run.halted
         if halted is None or not recording.exported or self.ledger.seq >= self._steps_max:
             return False
         return recording.calls[-1].at_ms > self.now_ms + SLACK_MS
@@ -101,14 +101,14 @@ class _Playing(Driver):
         return [id for id, (actor, call) in calls if self.ledger.awaits(actor, call.ticket)]
 
     def _is_at_an_end(self) -> bool:
-        commands_to_come = self._person.has_commands and self.ledger.coordinator.halted is None
+        commands_to_come = self._person.has_commands and self.ledger.coordinator.run.halted is None
         if self._from_outside or self.ledger.sends or commands_to_come:
             return False
         if self.is_over:
             return True
         session, ledger = self.session, self.ledger
         stuck = {ledger.calls[id].actor.removeprefix(WORKER_PREFIX) for id in self._stuck()}
-        jobs = [job for job in ledger.coordinator.live.values() if job.id not in stuck]
+        jobs = [job for job in ledger.coordinator.live_jobs.values() if job.id not in stuck]
         if not (self.waits_for_person or (stuck and all(job.question for job in jobs))):
             return False
         workers = [ledger.workers[job.id] for job in jobs if job.id in ledger.workers]

@@ -8,7 +8,7 @@ from functools import partial
 from multiprocessing import Pool
 from typing import NamedTuple
 
-from ...actors.coordinator.rows import NEXT_STATUS
+from ...actors.coordinator.tasks.state import NEXT_STATUS
 from ...actors.plan.model import Plan
 from ..world.faults import FAULTS, rates_of
 from ..world.options import Backend, Generation, Options

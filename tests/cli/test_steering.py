@@ -61,7 +61,7 @@ def test_a_request_that_has_changed_since_it_was_shown_is_shown_and_left_open(he
     segue(verb, "a", "--question", "q1", exit=2)
 
     assert "has changed" in refusal and newer.text in refusal
-    assert list(state(folder).questions) == [newer.id]
+    assert list(state(folder).questions.open) == [newer.id]
     assert segue(verb, "a", "--json").json["question"]["id"] == newer.id
 
 
@@ -71,11 +71,11 @@ def test_a_rule_is_added_alone_or_with_an_approval(here):
     segue("approve", exit=2)
     segue("approve", "a", "--rule", " ", exit=2)
     segue("approve", "--rule", "make *")
-    assert list(state(folder).questions) == ["q1"]
+    assert list(state(folder).questions.open) == ["q1"]
     segue("approve", "a", "--rule", "npm test")
     segue("approve", "a", "--rule", "ls")
 
-    assert (state(folder).rules, state(folder).questions) == (("make *", "npm test", "ls"), {})
+    assert (state(folder).run.added_rules, state(folder).questions.open) == (("make *", "npm test", "ls"), {})
 
 
 def test_where_no_key_can_be_pressed_the_inbox_points_to_the_terminal(here):
@@ -116,7 +116,7 @@ def test_holding_sending_verifying_and_retrying_are_kept_for_the_next_resume(her
     segue("retry", "b", "Use the new API.")
     assert "Retrying 1 task." in segue("retry", "--failed").stdout
 
-    assert not state(folder).statuses["failed"]
+    assert not state(folder).tally.statuses["failed"]
     assert all(words in folder.trace.read_text() for words in ("-v is enough", "By hand.", "the new API."))
     assert segue("wait", "--json", exit=3).json["state"] == "stopped"
 

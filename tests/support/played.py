@@ -68,7 +68,7 @@ def attend(simulation, delay_ms=2 * MINUTE_MS):
             return summary
         timeline = simulation.timeline
         timeline.run(lambda: False, timeline.now_ms + delay_ms)
-        for asked in list(simulation.driver.ledger.coordinator.questions.values()):
+        for asked in list(simulation.driver.ledger.coordinator.questions.open.values()):
             yes, no = asked.question.approvable, asked.question.deniable
             simulation.driver.steer(
                 Approve(asked.id) if yes else Deny(asked.id) if no else Answer(asked.id, "Use the first.")

@@ -39,9 +39,9 @@ class Story:
     def steer(self, command):
         """Gives why it was refused, if it was."""
         self.trial.person.meddle(command)
-        applied = len(self.driver.ledger.coordinator.steered)
-        self.trial.timeline.run(lambda: len(self.driver.ledger.coordinator.steered) > applied, 1 << 60)
-        return list(self.driver.ledger.coordinator.steered.values())[-1]
+        applied = len(self.driver.ledger.coordinator.run.commands)
+        self.trial.timeline.run(lambda: len(self.driver.ledger.coordinator.run.commands) > applied, 1 << 60)
+        return list(self.driver.ledger.coordinator.run.commands.values())[-1]
 
     @property
     def summary(self):

@@ -11,170 +11,195 @@ inspected:
 At most one call, a move or an inspection, is under way.
 """
 
+from typing import assert_never
+
 from ...plan import layout
-from ...protocol import coordinator_events as e
+from ...protocol import coordinator_events as events
+from ...protocol import question_keys
 from ...protocol.effects import Operate
 from ...protocol.failure import Failure
 from ...protocol.repository import BranchState, InspectBranch, MoveBranch, Operation
 from ...protocol.values import Question, RunWarning
+from .. import tickets
 from ..context import Coordinator
-from ..rows import BRANCH_IN_USE_KEY, Batch, Landing
-
-MOVE, INSPECT = "land", "inspect"
-"""Each names a call's ticket, and the timer after which it is made again."""
+from ..state import CoordinatorState
+from .state import Batch, Integration
 
 _RETRY_MS = 15_000
 _IN_USE_POLL_MS = 5_000
 _REFUSALS_MAX = 3
-_CHANGES: dict[str, e.BranchChange] = {"same": "returned", "ahead": "extended", "behind": "rewound"}
+_CHANGES: dict[str, events.BranchChange] = {"same": "returned", "ahead": "extended", "behind": "rewound"}
 
 
-def _landing(c: Coordinator) -> Landing:
-    assert c.s.landing is not None
-    return c.s.landing
+def _call(coordinator: Coordinator, ticket: str, operation: Operation) -> None:
+    state = coordinator.state
+    repository = state.hosts.sites[state.begun_integration.host].repository
+    coordinator.decision.effects.append(Operate(ticket, repository, operation))
 
 
-def _call(c: Coordinator, ticket: str, operation: Operation) -> None:
-    c.d.effects.append(Operate(ticket, c.s.sites[_landing(c).host].repository, operation))
+def warn(coordinator: Coordinator, kind: str, text: str) -> None:
+    coordinator.warn(RunWarning(kind, f"The branch {coordinator.state.begun_integration.branch} {text}", ()))
 
 
-def warn(c: Coordinator, kind: str, text: str) -> None:
-    c.warn(RunWarning(kind, f"The branch {_landing(c).branch} {text}", ()))
+def _saved_as(coordinator: Coordinator, tip: str) -> str:
+    return layout.branch(coordinator.state.setting.run, f"_saved-{tip[:10]}")
 
 
-def _saved_as(c: Coordinator, tip: str) -> str:
-    return layout.branch(c.s.setting.run, f"_saved-{tip[:10]}")
-
-
-def move(c: Coordinator) -> None:
-    landing = c.s.landing
-    if landing is None or landing.inspection or landing.batch is None or landing.batch.passed is None:
+def move(coordinator: Coordinator) -> None:
+    integration = coordinator.state.integration
+    passed = integration and integration.batch and integration.batch.passed
+    if integration is None or integration.inspection or passed is None:
         return
-    save_as = _saved_as(c, landing.tip) if landing.tip and landing.change == "rewritten" else None
-    _call(c, MOVE, MoveBranch(landing.branch, landing.batch.passed.commit, landing.tip, save_as))
+    tip = integration.tip
+    save_as = _saved_as(coordinator, tip) if tip and integration.change == "rewritten" else None
+    _call(coordinator, tickets.MOVE_BRANCH, MoveBranch(integration.branch, passed.commit, tip, save_as))
 
 
-def moved(c: Coordinator, result: object) -> None:
-    landing = _landing(c)
-    batch = landing.batch
+def _last_checked_commit(state: CoordinatorState) -> str:
+    return (state.begun_integration.head or state.base).commit
+
+
+def moved(coordinator: Coordinator, result: object) -> None:
+    integration = coordinator.state.begun_integration
+    batch = integration.batch
     assert batch is not None and batch.passed is not None
     if not isinstance(result, Failure):
-        _say_what_was_kept(c, landing)
-        c.emit(e.BatchLanded(batch.passed.commit, batch.tasks))
+        _say_what_was_kept(coordinator, integration)
+        coordinator.emit(events.BatchLanded(batch.passed.commit, batch.tasks))
     elif not result.is_final:
-        c.d.alarm(MOVE, _RETRY_MS)
+        coordinator.decision.alarm(tickets.MOVE_BRANCH, _RETRY_MS)
     elif batch.refusals < _REFUSALS_MAX:
-        c.emit(e.MoveRefused())
-        inspect(c)
+        coordinator.emit(events.MoveRefused())
+        inspect(coordinator)
     else:
-        _give_up(c, batch, f"could not be moved: {result.detail}")
+        _give_up(coordinator, batch, f"could not be moved: {result.detail}")
 
 
-def _say_what_was_kept(c: Coordinator, landing: Landing) -> None:
-    tip, head = (landing.tip or "")[:10], (landing.head.commit if landing.head else c.s.setting.base)[:10]
-    if landing.change == "deleted":
-        warn(c, "branch-restored", "was deleted, and segue has made it again.")
-    elif landing.change == "rewound":
-        warn(c, "branch-restored", f"was moved back to {tip}, and segue has moved it forward again.")
-    elif landing.change == "rewritten":
-        saved = f"What it held at {tip} is unchecked, and is saved as the branch {_saved_as(c, tip)}."
-        warn(c, "branch-restored", f"was rewritten, and segue has put its checked work back. {saved}")
-    elif landing.change == "extended":
-        checks = "the checks pass with them" if c.s.plan.integration.checks else "there are no checks to run"
-        kept = f"They are kept, and {checks}. To see them:\n    git log {head}..{tip}"
-        warn(c, "branch-extended", f"has commits that segue did not put there. {kept}")
+def _say_what_was_kept(coordinator: Coordinator, integration: Integration) -> None:
+    state, tip = coordinator.state, (integration.tip or "")[:10]
+    match integration.change:
+        case None | "returned":
+            pass
+        case "deleted":
+            warn(coordinator, "branch-restored", "was deleted, and segue has made it again.")
+        case "rewound":
+            text = f"was moved back to {tip}, and segue has moved it forward again."
+            warn(coordinator, "branch-restored", text)
+        case "rewritten":
+            text = (
+                f"was rewritten, and segue has put its checked work back. What it held at {tip} "
+                f"is unchecked, and is saved as the branch {_saved_as(coordinator, tip)}."
+            )
+            warn(coordinator, "branch-restored", text)
+        case "extended":
+            has_checks = state.plan.integration.checks
+            checks = "the checks pass with them" if has_checks else "there are no checks to run"
+            text = (
+                f"has commits that segue did not put there. They are kept, and {checks}. To see them:\n"
+                f"    git log {_last_checked_commit(state)[:10]}..{tip}"
+            )
+            warn(coordinator, "branch-extended", text)
+        case _:
+            assert_never(integration.change)
 
 
-def _give_up(c: Coordinator, batch: Batch | None, problem: str) -> None:
+def _give_up(coordinator: Coordinator, batch: Batch | None, problem: str) -> None:
     if batch is not None and batch.tasks:
-        c.emit(e.LeftOut(dict.fromkeys(batch.tasks, f"The integration branch {problem}")))
+        coordinator.emit(events.LeftOut(dict.fromkeys(batch.tasks, f"The integration branch {problem}")))
         return
-    warn(c, "branch-stuck", problem)
+    warn(coordinator, "branch-stuck", problem)
     if batch is not None:
-        c.emit(e.BaseChecked(passes=True))
+        coordinator.emit(events.BaseChecked(passes=True))
 
 
-def inspect(c: Coordinator) -> None:
-    landing = _landing(c)
-    c.emit(e.BranchInspection("running"))
-    _call(
-        c, INSPECT, InspectBranch(landing.branch, landing.head.commit if landing.head else c.s.setting.base)
-    )
+def inspect(coordinator: Coordinator) -> None:
+    state = coordinator.state
+    coordinator.emit(events.BranchInspection("running"))
+    inspection = InspectBranch(state.begun_integration.branch, _last_checked_commit(state))
+    _call(coordinator, tickets.INSPECT_BRANCH, inspection)
 
 
-def inspect_again(c: Coordinator) -> None:
-    if c.s.landing is not None and c.s.landing.inspection in ("retrying", "in_use"):
-        inspect(c)
+def inspect_again(coordinator: Coordinator) -> None:
+    state = coordinator.state
+    if state.integration is not None and state.integration.inspection in ("retrying", "in_use"):
+        inspect(coordinator)
 
 
-def inspect_if_due(c: Coordinator) -> None:
-    stage = _landing(c).inspection
-    if stage == "due" or (stage == "in_use" and BRANCH_IN_USE_KEY not in c.s.question_keys):
-        inspect(c)
+def inspect_if_due(coordinator: Coordinator) -> None:
+    state = coordinator.state
+    stage = state.begun_integration.inspection
+    if stage == "due" or (stage == "in_use" and not state.questions.is_open(question_keys.BRANCH_IN_USE)):
+        inspect(coordinator)
 
 
-def inspected(c: Coordinator, found: object) -> None:
-    landing = _landing(c)
-    if c.s.cancelled:
-        abandon(c)
+def inspected(coordinator: Coordinator, found: object) -> None:
+    state = coordinator.state
+    integration = state.begun_integration
+    if state.run.cancelled:
+        abandon(coordinator)
     elif isinstance(found, Failure) and not found.is_final:
-        c.emit(e.BranchInspection("retrying"))
-        c.d.alarm(INSPECT, _RETRY_MS)
+        coordinator.emit(events.BranchInspection("retrying"))
+        coordinator.decision.alarm(tickets.INSPECT_BRANCH, _RETRY_MS)
     elif isinstance(found, Failure):
-        _end_inspection(c)
-        _give_up(c, landing.batch, f"could not be read: {found.detail}")
+        _end_inspection(coordinator)
+        _give_up(coordinator, integration.batch, f"could not be read: {found.detail}")
     else:
         assert isinstance(found, BranchState), found
-        _follow(c, landing, found)
+        _follow(coordinator, integration, found)
 
 
-def _follow(c: Coordinator, landing: Landing, found: BranchState) -> None:
-    change = _change(landing, found)
-    waits_to_move = landing.batch is not None and landing.batch.passed is not None
+def _follow(coordinator: Coordinator, integration: Integration, found: BranchState) -> None:
+    change = _change(integration, found)
+    waits_to_move = integration.batch is not None and integration.batch.passed is not None
     if found.in_use and (waits_to_move if change is None else change not in ("extended", "returned")):
-        _wait_until_free(c, landing)
+        _wait_until_free(coordinator, integration)
         return
-    _end_inspection(c)
+    _end_inspection(coordinator)
     if found.relation == "lost":
-        c.emit(e.LandingLost())
+        coordinator.emit(events.LandingLost())
     if change is not None:
-        c.emit(e.BranchChanged(change, found.tip))
-    elif landing.batch is not None and not waits_to_move:
-        reason = f"The checks fail with the commits that someone added to {landing.branch}."
-        c.emit(e.LeftOut(dict.fromkeys(landing.batch.tasks, reason)))
-    if _has_outdated_verdict(c, landing.batch):
-        c.emit(e.BatchNarrowed(0))
-    move(c)
+        coordinator.emit(events.BranchChanged(change, found.tip))
+    elif integration.batch is not None and not waits_to_move:
+        reason = f"The checks fail with the commits that someone added to {integration.branch}."
+        coordinator.emit(events.LeftOut(dict.fromkeys(integration.batch.tasks, reason)))
+    if _has_outdated_verdict(coordinator, integration.batch):
+        coordinator.emit(events.BatchNarrowed(0))
+    move(coordinator)
 
 
-def _has_outdated_verdict(c: Coordinator, batch: Batch | None) -> bool:
+def _has_outdated_verdict(coordinator: Coordinator, batch: Batch | None) -> bool:
     """The checks may have been edited while the batch waited for the branch."""
-    spec = c.s.jobs[batch.job].spec if batch is not None and batch.tasks else None
-    return spec is not None and spec.task.checks != c.s.plan.integration.checks
+    state = coordinator.state
+    spec = state.jobs[batch.job].spec if batch is not None and batch.tasks else None
+    return spec is not None and spec.task.checks != state.plan.integration.checks
 
 
-def _change(landing: Landing, found: BranchState) -> e.BranchChange | None:
+def _change(integration: Integration, found: BranchState) -> events.BranchChange | None:
     """None when nothing is new. With no batch a person has asked, and what is known is tried again."""
-    if found.relation != "lost" and found.tip == landing.tip and (landing.batch or found.relation == "same"):
+    if (
+        found.relation != "lost"
+        and found.tip == integration.tip
+        and (integration.batch or found.relation == "same")
+    ):
         return None
     return "deleted" if found.tip is None else _CHANGES.get(found.relation, "rewritten")
 
 
-def _wait_until_free(c: Coordinator, landing: Landing) -> None:
-    c.emit(e.BranchInspection("in_use"))
-    text = f"The branch {landing.branch} is checked out or being rebased, and segue has to move it."
+def _wait_until_free(coordinator: Coordinator, integration: Integration) -> None:
+    coordinator.emit(events.BranchInspection("in_use"))
+    text = f"The branch {integration.branch} is checked out or being rebased, and segue has to move it."
     remedy = "Run `git switch --detach` where `git worktree list` shows it. segue then goes on by itself."
-    c.ask(Question("branch", text, remedy=remedy, key=BRANCH_IN_USE_KEY))
-    c.d.alarm(INSPECT, _IN_USE_POLL_MS)
+    coordinator.ask(Question("branch", text, remedy=remedy, key=question_keys.BRANCH_IN_USE))
+    coordinator.decision.alarm(tickets.INSPECT_BRANCH, _IN_USE_POLL_MS)
 
 
-def _end_inspection(c: Coordinator) -> None:
-    c.emit(e.BranchInspection(None))
-    c.close_question(BRANCH_IN_USE_KEY)
+def _end_inspection(coordinator: Coordinator) -> None:
+    coordinator.emit(events.BranchInspection(None))
+    coordinator.close_question(question_keys.BRANCH_IN_USE)
 
 
-def abandon(c: Coordinator) -> None:
+def abandon(coordinator: Coordinator) -> None:
     """For a cancelled run, once no call is under way. The batch's tasks wait for a later landing."""
-    _end_inspection(c)
-    if _landing(c).batch is not None:
-        c.emit(e.BatchNarrowed(0))
+    _end_inspection(coordinator)
+    if coordinator.state.begun_integration.batch is not None:
+        coordinator.emit(events.BatchNarrowed(0))

@@ -1,20 +1,21 @@
 """Gives queued jobs their slots: those that are under way first, then the longest chain.
 
-Jobs wait in lanes, by what could stop them, so admission looks only at the head of each lane.
+A job needs a host that is up and has a slot free, an agent that can be launched there, and leave to enter
+its workspace if that is shared. Jobs that need the same things wait in one lane (see `queue.py`), so only
+the head of each lane is looked at, however long the plan is.
 """
 
 from typing import NamedTuple
 
 from ...plan.layout import FIRST_PORT, PORT_RANGES, PORTS_PER_JOB
-from ...protocol import coordinator_events as e
-from ...protocol import messages as m
+from ...protocol import coordinator_events as events
+from ...protocol import messages, question_keys
 from ...protocol.values import Seat
 from .. import job_specs
 from ..context import Coordinator
-from ..rows import JobRow, Lane, Rank
 from ..state import CoordinatorState
-
-FAILURES_KEY = "failures"
+from .queue import Lane, Rank
+from .state import JobRow, Placement
 
 
 class Choice(NamedTuple):
@@ -23,81 +24,103 @@ class Choice(NamedTuple):
     agent: str
 
 
-def admit(c: Coordinator) -> None:
-    s = c.s
-    while s.lanes and is_open(s) and (choice := _best(s)):
-        _seat(c, s.jobs[choice.rank[3]], choice.host, choice.agent)
+def admit(coordinator: Coordinator) -> None:
+    state = coordinator.state
+    while state.queue.lanes and is_open(state) and (choice := _next_choice(state)):
+        _give_slot(coordinator, state.jobs[choice.rank.job], choice.host, choice.agent)
 
 
-def is_open(s: CoordinatorState) -> bool:
-    if s.cancelled or s.halted or (job_specs.crosses_hosts(s) and s.unpublished):
+def is_open(state: CoordinatorState) -> bool:
+    awaits_push = job_specs.crosses_hosts(state) and state.publishing.unpublished
+    if state.run.cancelled or state.run.halted or awaits_push:
         return False
     # A mistake in the set-up of any host should stop the run before anything has started.
-    return s.seatings > 0 or all(host in s.sites or host in s.down for host in s.hosts)
+    return state.slots.jobs_started > 0 or all(
+        host in state.hosts.sites or host in state.hosts.down for host in state.hosts.named
+    )
 
 
-def _best(s: CoordinatorState) -> Choice | None:
-    full = s.slots_used >= s.plan.max_parallel
+def _next_choice(state: CoordinatorState) -> Choice | None:
+    full = state.slots.used >= state.plan.max_parallel
     best: Choice | None = None
-    for lane, ranks in s.lanes.items():
-        if (full and lane[1]) or (best is not None and best.rank < ranks[0]):
+    for lane, ranks in state.queue.lanes.items():
+        if (full and lane.agent is not None) or (best is not None and best.rank < ranks[0]):
             continue
-        best = _place(s, lane, ranks[0]) or best
+        best = _place(state, lane, ranks[0]) or best
     return best
 
 
-def _place(s: CoordinatorState, lane: Lane, rank: Rank) -> Choice | None:
-    hosts, agent, fallback, workspace, new = lane
-    job = s.jobs[rank[3]]
-    if (s.paused and job.host is None) or (new and FAILURES_KEY in s.question_keys):
+def _place(state: CoordinatorState, lane: Lane, rank: Rank) -> Choice | None:
+    """The least busy host that can take the job."""
+    job, used_on = state.jobs[rank.job], state.slots.used_on
+    if is_paused_for(state, job):
         return None
     best: Choice | None = None
-    for host in hosts:
-        if host not in s.sites or host in s.down or (best is not None and s.load[best.host] <= s.load[host]):
+    for host in lane.hosts:
+        if not state.hosts.is_up(host) or (best is not None and used_on[best.host] <= used_on[host]):
             continue
-        if not agent:
-            return Choice(rank, host, agent)
-        if _has_room(s, host) and (workspace is None or _may_enter(s, job, host, workspace)):
-            name = fallback if fallback and (host, agent) in s.limits else agent
-            if _may_launch(s, host, name):
-                best = Choice(rank, host, name)
+        if lane.agent is None:
+            return Choice(rank, host, "")
+        if _has_free_slot(state, host) and _may_enter(state, job, host, lane.workspace):
+            is_limited = (host, lane.agent) in state.hosts.usage_limits
+            agent = lane.fallback if lane.fallback and is_limited else lane.agent
+            if _may_launch(state, host, agent):
+                best = Choice(rank, host, agent)
     return best
 
 
-def _has_room(s: CoordinatorState, host: str) -> bool:
-    limits = s.plan.hosts.get(host)
-    return limits is None or limits.max_parallel is None or s.load[host] < limits.max_parallel
+def is_paused_for(state: CoordinatorState, job: JobRow) -> bool:
+    """A pause keeps every new job back. Failures that repeat keep only new tasks back."""
+    if job.has_begun:
+        return False
+    return state.run.paused or (job.is_author and state.questions.is_open(question_keys.REPEATED_FAILURES))
 
 
-def _may_launch(s: CoordinatorState, host: str, agent: str) -> bool:
-    known = agent in s.sites[host].agents and host not in s.outdated
-    return known and (host, agent) not in s.limits and f"login:{host}:{agent}" not in s.question_keys
+def _has_free_slot(state: CoordinatorState, host: str) -> bool:
+    limits = state.plan.hosts.get(host)
+    return limits is None or limits.max_parallel is None or state.slots.used_on[host] < limits.max_parallel
 
 
-def _may_enter(s: CoordinatorState, job: JobRow, host: str, workspace: str) -> bool:
-    room = s.rooms.get((host, workspace))
-    if room is None or not room.occupants:
+def _may_launch(state: CoordinatorState, host: str, agent: str) -> bool:
+    known = agent in state.hosts.sites[host].agents and host not in state.hosts.outdated
+    return (
+        known
+        and (host, agent) not in state.hosts.usage_limits
+        and not state.questions.is_open(question_keys.login(host, agent))
+    )
+
+
+def _may_enter(state: CoordinatorState, job: JobRow, host: str, workspace: str | None) -> bool:
+    """Readers share a workspace if they need it in the same state. An editor has it alone."""
+    shared = None if workspace is None else state.shared_workspaces.get((host, workspace))
+    if shared is None or not shared.occupants:
         return True
-    task, other = s.task_of(job), s.task_of(s.jobs[room.occupants[0]])
-    alike = (task.setup, task.copy) == (other.setup, other.copy)
-    readers = task.read_only and other.read_only
-    return readers and alike and set(job_specs.sources_of(s, task)) == set(job_specs.sources_of(s, other))
+    task, other = state.task_of(job), state.task_of(state.jobs[shared.occupants[0]])
+    if not (task.read_only and other.read_only and task.furnishing == other.furnishing):
+        return False
+    return set(job_specs.sources_of(state, task)) == set(job_specs.sources_of(state, other))
 
 
-def _seat(c: Coordinator, job: JobRow, host: str, agent: str) -> None:
-    s = c.s
-    new, task = job.host is None, s.task_of(job)
-    room = s.rooms.get((host, task.workspace)) if task.workspace is not None else None
-    port = job.port or FIRST_PORT + (s.setting.port_offset + s.seatings) % PORT_RANGES * PORTS_PER_JOB
-    folder = job.folder or (room.folder if room is not None and room.occupants else job.id)
-    c.emit(e.JobSeated(job.id, host, agent, port, folder, c.d.wall_ms))
-    c.touch(job)
-    if new:
-        c.emit(e.JobTried(job.id, 1, task.attempts, agent))
-        c.tell(
-            job, m.Begin(job_specs.spec_of(s, job), Seat(s.sites[host], agent, port, folder, s.permissions))
-        )
-    elif job.again:
-        c.tell(job, m.TryAgain(job_specs.spec_of(s, job), s.sites[host], agent, job.note, job.revived))
+def _give_slot(coordinator: Coordinator, job: JobRow, host: str, agent: str) -> None:
+    state = coordinator.state
+    is_new = not job.has_begun
+    _, port, folder = job.placement or _first_placement(state, job, host)
+    coordinator.emit(events.JobSeated(job.id, host, agent, port, folder, coordinator.decision.wall_ms))
+    coordinator.touch(job)
+    site = state.hosts.sites[host]
+    if is_new:
+        coordinator.emit(events.JobTried(job.id, 1, state.task_of(job).attempts, agent))
+        seat = Seat(site, agent, port, folder, state.permissions)
+        coordinator.tell(job, messages.Begin(job_specs.spec_of(state, job), seat))
+    elif job.restart is not None:
+        note, by_person = job.restart
+        coordinator.tell(job, messages.TryAgain(job_specs.spec_of(state, job), site, agent, note, by_person))
     else:
-        c.tell(job, m.Proceed())
+        coordinator.tell(job, messages.Proceed())
+
+
+def _first_placement(state: CoordinatorState, job: JobRow, host: str) -> Placement:
+    name = state.task_of(job).workspace
+    shared = None if name is None else state.shared_workspaces.get((host, name))
+    port = FIRST_PORT + (state.setting.port_offset + state.slots.jobs_started) % PORT_RANGES * PORTS_PER_JOB
+    return Placement(host, port, shared.folder if shared is not None and shared.occupants else job.id)

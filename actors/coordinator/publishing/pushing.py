@@ -1,47 +1,50 @@
 """Pushes what other hosts need and no Worker pushes: the base, and work from before the plan had hosts."""
 
-from ...protocol import coordinator_events as e
+from ...protocol import coordinator_events as events
+from ...protocol import question_keys
 from ...protocol.effects import Operate
 from ...protocol.failure import Failure
 from ...protocol.repository import Place, Push
 from ...protocol.values import Question
-from .. import job_specs
+from .. import job_specs, tickets
 from ..context import Coordinator
 
-TICKET = "push"
 _TRIES_MAX = 4
 _RETRY_MS = 5_000
 
 
-def advance(c: Coordinator) -> None:
-    if c.s.unpublished and not c.s.pushing and job_specs.crosses_hosts(c.s):
-        push(c)
+def advance(coordinator: Coordinator) -> None:
+    state = coordinator.state
+    if state.publishing.unpublished and not state.publishing.is_busy and job_specs.crosses_hosts(state):
+        push(coordinator)
 
 
-def push(c: Coordinator) -> None:
-    s = c.s
-    if s.plan.remote is None or not job_specs.crosses_hosts(s):
-        c.emit(e.Publishing("dropped"))
-        c.close_question(TICKET)
+def push(coordinator: Coordinator) -> None:
+    state = coordinator.state
+    if state.plan.remote is None or not job_specs.crosses_hosts(state):
+        coordinator.emit(events.Publishing("dropped"))
+        coordinator.close_question(question_keys.PUSH)
         return
-    host, source = s.unpublished[0]
-    place = Place(s.setting.repository) if host is None else s.sites[host].repository
-    c.emit(e.Publishing("pushing"))
-    c.d.effects.append(Operate(TICKET, place, Push(s.plan.remote, source.branch, source.commit)))
+    host, source = state.publishing.unpublished[0]
+    place = Place(state.setting.repository) if host is None else state.hosts.sites[host].repository
+    coordinator.emit(events.Publishing("pushing"))
+    coordinator.decision.effects.append(
+        Operate(tickets.PUSH, place, Push(state.plan.remote, source.branch, source.commit))
+    )
 
 
-def pushed(c: Coordinator, result: object) -> None:
-    s = c.s
+def pushed(coordinator: Coordinator, result: object) -> None:
+    state = coordinator.state
     if not isinstance(result, Failure):
-        c.emit(e.Publishing("done"))
-        c.close_question(TICKET)
+        coordinator.emit(events.Publishing("done"))
+        coordinator.close_question(question_keys.PUSH)
         return
-    c.emit(e.Publishing("failed"))
-    if result.kind == "refused" or s.push_failures >= _TRIES_MAX:
-        problem = f"segue cannot push to the remote {s.plan.remote}: {result.detail}"
+    coordinator.emit(events.Publishing("failed"))
+    if result.kind == "refused" or state.publishing.failures >= _TRIES_MAX:
+        problem = f"segue cannot push to the remote {state.plan.remote}: {result.detail}"
         fix = "Make `git push` work without a prompt, or name another `remote` in the plan."
-        if not s.seatings:
-            c.emit(e.RunHalted(problem, fix))
-        elif s.ending is None:
-            c.ask(Question("host", problem, remedy=fix, key=TICKET))
-    c.d.alarm(TICKET, _RETRY_MS * min(s.push_failures, 60))
+        if not state.slots.jobs_started:
+            coordinator.emit(events.RunHalted(problem, fix))
+        elif state.run.ending is None:
+            coordinator.ask(Question("host", problem, remedy=fix, key=question_keys.PUSH))
+    coordinator.decision.alarm(tickets.PUSH, _RETRY_MS * min(state.publishing.failures, 60))

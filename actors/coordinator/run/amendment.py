@@ -4,98 +4,100 @@ from msgspec.structs import replace
 
 from ...errors import SegueError
 from ...plan.graph import cycles
-from ...plan.model import Plan, Task
+from ...plan.model import FIXED_ONCE_BEGUN, Plan, Task
 from ...plan.rules import needs_remote
-from ...protocol import coordinator_events as e
-from ...protocol import messages as m
+from ...protocol import coordinator_events as events
+from ...protocol import messages, question_keys
 from ..context import Coordinator
 from ..hosts import availability
 from ..integration import batches
-from ..jobs.admission import FAILURES_KEY
-from ..rows import TaskRow
 from ..state import CoordinatorState
 from ..tasks import lifecycle, retrying
-
-_FIXED_ONCE_BEGUN = ("after", "read_only", "workspace")
-
-
-def amend(c: Coordinator, edited: Plan) -> None:
-    s = c.s
-    plan = _merged(s, edited)
-    _require_a_way_for_commits(s, plan)
-    old_plan, permissions = s.plan, s.permissions
-    before = {id: row.task for id, row in s.tasks.items()}
-    for row in s.tasks.values():
-        if row.author is not None and not _has_begun(s, row):
-            c.end(s.jobs[row.author])  # It is queued again, in the lane that fits it now.
-    c.emit(e.PlanAmended(plan))
-    c.close_question(FAILURES_KEY)
-    if plan.integrate and s.landing is None:
-        batches.begin(c)
-    availability.discover(c)
-    for job in s.jobs.values():
-        if job.host is not None and job.phase != "ended":
-            availability.revise(c, job)
-    if s.permissions != permissions:
-        permit(c)
-    for id, row in s.tasks.items():
-        _follow_edit(c, row, before.get(id, row.task), old_plan)
+from ..tasks.state import Failed, TaskRow
 
 
-def _follow_edit(c: Coordinator, row: TaskRow, old: Task, old_plan: Plan) -> None:
-    s, task = c.s, row.task
-    if row.failure is None:
-        if task.terms != old.terms and lifecycle.is_in_review(s, row):
-            lifecycle.recall(c, row)
-        lifecycle.make_ready(c, row)
+def amend(coordinator: Coordinator, edited: Plan) -> None:
+    state = coordinator.state
+    plan = _merged(state, edited)
+    _require_a_way_for_commits(state, plan)
+    old_plan, permissions = state.plan, state.permissions
+    before = {id: row.task for id, row in state.tasks.items()}
+    for row in state.tasks.values():
+        if row.author is not None and not _has_begun(state, row):
+            coordinator.end_job(state.jobs[row.author])  # It is queued again, in the lane that fits it now.
+    coordinator.emit(events.PlanAmended(plan))
+    coordinator.close_question(question_keys.REPEATED_FAILURES)
+    if plan.integrate and state.integration is None:
+        batches.begin(coordinator)
+    availability.discover(coordinator)
+    for job in state.jobs.values():
+        if job.has_begun and job.phase != "ended":
+            availability.send_revised_job(coordinator, job)
+    if state.permissions != permissions:
+        send_permissions(coordinator)
+    for id, row in state.tasks.items():
+        _follow_edit(coordinator, row, before.get(id, row.task), old_plan)
+
+
+def _follow_edit(coordinator: Coordinator, row: TaskRow, old: Task, old_plan: Plan) -> None:
+    state, task = coordinator.state, row.task
+    if not isinstance(row.outcome, Failed):
+        if task.terms != old.terms and lifecycle.is_in_review(state, row):
+            lifecycle.recall_from_review(coordinator, row)
+        lifecycle.make_ready(coordinator, row)
         return
-    edited = task != old or any(s.plan.agents.get(name) != old_plan.agents.get(name) for name in task.agents)
-    if edited and row.failure != lifecycle.CANCELLED and not _is_stopping(s, row):
-        retrying.revive(c, row)
+    edited = task != old or any(
+        state.plan.agents.get(name) != old_plan.agents.get(name) for name in task.agents
+    )
+    if edited and not row.outcome.was_cancelled and not _is_stopping(state, row):
+        retrying.retry_task(coordinator, row)
 
 
-def permit(c: Coordinator) -> None:
+def send_permissions(coordinator: Coordinator) -> None:
     """Tells the rules to every job that may yet meet a dialog."""
-    s = c.s
-    for job in s.jobs.values():
-        if job.host is None or not job.manned:  # A job that never began may be of a task that was removed.
+    state = coordinator.state
+    for job in state.jobs.values():
+        # A job that never began may be of a task that was removed.
+        if not job.has_begun or not job.has_agent:
             continue
-        if job.phase != "ended" or (not job.landing and s.tasks[job.task].commit is None):
-            c.tell(job, m.Permit(s.permissions))
+        if job.phase != "ended" or (not job.for_integration and state.tasks[job.task].commit is None):
+            coordinator.tell(job, messages.Permit(state.permissions))
 
 
-def _has_begun(s: CoordinatorState, row: TaskRow) -> bool:
-    return row.author is not None and s.jobs[row.author].host is not None
+def _has_begun(state: CoordinatorState, row: TaskRow) -> bool:
+    return row.author is not None and state.jobs[row.author].has_begun
 
 
-def _is_stopping(s: CoordinatorState, row: TaskRow) -> bool:
-    return row.job is not None and s.jobs[row.job].phase == "stopping"
+def _is_stopping(state: CoordinatorState, row: TaskRow) -> bool:
+    return row.current_job is not None and state.jobs[row.current_job].phase == "stopping"
 
 
-def _require_a_way_for_commits(s: CoordinatorState, plan: Plan) -> None:
+def _require_a_way_for_commits(state: CoordinatorState, plan: Plan) -> None:
     """The plan's file does not show where tasks have begun, or that integration has."""
     if plan.remote is not None:
         return
-    begun = {job.task: job.host for job in s.jobs.values() if job.spec is None and job.host is not None}
+    begun = {job.task: job.host for job in state.jobs.values() if job.spec is None and job.host is not None}
     placed = tuple(
         replace(task, hosts=(begun[task.id],)) if task.id in begun else task for task in plan.tasks
     )
     hosts = {host for task in placed if not task.read_only for host in task.hosts}
-    if needs_remote(replace(plan, tasks=placed)) or (s.landing is not None and hosts - {s.landing.host}):
+    if needs_remote(replace(plan, tasks=placed)) or (
+        state.integration is not None and hosts - {state.integration.host}
+    ):
         problem = "Commits of this run have to cross hosts, and the edited plan names no git remote."
         raise SegueError(problem, 'Add remote = "origin", or keep the tasks on the hosts that they had.')
 
 
-def _merged(s: CoordinatorState, edited: Plan) -> Plan:
+def _merged(state: CoordinatorState, edited: Plan) -> Plan:
     given = {task.id: task for task in edited.tasks}
-    for id, row in s.tasks.items():
-        if not _has_begun(s, row):
+    for id, row in state.tasks.items():
+        if not _has_begun(state, row):
             continue
         if id not in given:
             raise SegueError(f"Task {id} has begun, so it cannot be removed.", "Put it back, or cancel it.")
         if row.commit is not None:
             given[id] = row.task
-        for key in _FIXED_ONCE_BEGUN:
+        for key in FIXED_ONCE_BEGUN:
             if getattr(given[id], key) != getattr(row.task, key):
                 fix = "Put it back as it was, and add a new task for the change."
                 raise SegueError(f"Task {id} has begun, so its `{key}` cannot change.", fix)
@@ -103,4 +105,4 @@ def _merged(s: CoordinatorState, edited: Plan) -> Plan:
     if any(parent not in given for parents in after.values() for parent in parents) or cycles(after):
         fix = "Keep the dependencies of completed tasks as they were."
         raise SegueError("The edited plan does not fit the tasks that are completed.", fix)
-    return replace(edited, tasks=tuple(given.values()), name=s.plan.name, backend=s.plan.backend)
+    return replace(edited, tasks=tuple(given.values()), name=state.plan.name, backend=state.plan.backend)

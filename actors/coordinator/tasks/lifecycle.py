@@ -1,213 +1,230 @@
-"""A task's life, from the Coordinator's side: readiness, attempts, review, and its end."""
+"""A task's life, from the Coordinator's side.
+
+A task is worked on by jobs, one at a time. Its author is queued once its dependencies are completed. If
+their commits conflict, a repair job goes first. When the author's work is verified, a review job or a
+person may be asked for approval, and a refusal sends the author back to work. The task is completed at the
+commit that was verified and approved, or fails when a job has no attempt left.
+"""
+
+from typing import assert_never
 
 from msgspec.structs import replace
 
 from ...plan.layout import author_job
 from ...plan.model import HUMAN
 from ...policy import retry
-from ...protocol import coordinator_events as e
-from ...protocol import messages as m
+from ...protocol import coordinator_events as events
+from ...protocol import messages
 from ...protocol.repository import Merged
 from ...protocol.values import Claim, Evidence, Fault, Note, Question
 from ...screens.verdicts import approves
 from .. import job_specs
 from ..context import Coordinator
-from ..jobs.admission import FAILURES_KEY
-from ..rows import JobRow, TaskRow
+from ..jobs.state import JobRow
 from ..state import CoordinatorState
+from . import repeated_failures
+from .state import CANCELLED, TaskRow
 
-CANCELLED = "cancelled"
-SAME_FAILURES_MAX = 3
 
-
-def make_ready(c: Coordinator, row: TaskRow) -> None:
-    c.touched[row.task.id] = None
-    if row.unmet or row.failure is not None or row.commit is not None:
+def make_ready(coordinator: Coordinator, row: TaskRow) -> None:
+    coordinator.stale_statuses[row.task.id] = None
+    if row.node.unmet or row.outcome is not None:
         return
     if row.author is None:
         role = "planning" if row.task.planning else "work"
-        c.emit(e.JobMade(author_job(row.task.id), row.task.id, role))
-    job = author_of(c, row)
-    if job.host is None and job.phase == "ended":
-        c.queue(job)
+        coordinator.emit(events.JobMade(author_job(row.task.id), row.task.id, role))
+    job = author_of(coordinator, row)
+    if not job.has_begun and job.phase == "ended":
+        coordinator.queue(job)
 
 
-def author_of(c: Coordinator, row: TaskRow) -> JobRow:
+def author_of(coordinator: Coordinator, row: TaskRow) -> JobRow:
     assert row.author is not None
-    return c.s.jobs[row.author]
+    return coordinator.state.jobs[row.author]
 
 
-def verified(c: Coordinator, job: JobRow, evidence: Evidence, claim: Claim | None) -> None:
-    s, row = c.s, c.s.tasks[job.task]
-    if job.role == "repair":
-        c.emit(e.TaskRebased(job.task, job_specs.published(s, job.id, evidence.commit)))
-        c.queue(author_of(c, row), again=True)
-    elif job.role == "review":
-        assert claim is not None
-        findings = evidence.findings and evidence.findings.digest
-        reviewed(c, row, job.agent, approves(claim.report), claim.report.summary, findings)
-        _close_terminal(c, job)
-    else:
-        c.emit(e.TaskVerified(job.task, evidence, claim))
-        _seek_review(c, row)
+def verified(coordinator: Coordinator, job: JobRow, evidence: Evidence, claim: Claim | None) -> None:
+    state = coordinator.state
+    row = state.tasks[job.task]
+    match job.role:
+        case "work" | "planning":
+            coordinator.emit(events.TaskVerified(job.task, evidence, claim))
+            _seek_review(coordinator, row)
+        case "review":
+            assert claim is not None
+            findings = evidence.findings and evidence.findings.digest
+            reviewed(coordinator, row, job.agent, approves(claim.report), claim.report.summary, findings)
+            _close_terminal(coordinator, job)
+        case "repair":
+            coordinator.emit(
+                events.TaskRebased(job.task, job_specs.published(state, job.id, evidence.commit))
+            )
+            coordinator.queue(author_of(coordinator, row), again=True)
+        case "merge":
+            raise AssertionError(f"The merge job {job.id} belongs to no task.")
+        case _:
+            assert_never(job.role)
 
 
-def _seek_review(c: Coordinator, row: TaskRow) -> None:
-    evidence, job = row.evidence, author_of(c, row)
+def _seek_review(coordinator: Coordinator, row: TaskRow) -> None:
+    state = coordinator.state
+    evidence, job = row.evidence, author_of(coordinator, row)
     assert evidence is not None and job.host is not None
     if row.task.review is None:
-        complete(c, row)
+        complete(coordinator, row)
     elif row.task.review == HUMAN:
         diff = evidence.diff
         cut = diff is not None and diff.size_bytes > len(diff.text.encode())
-        whole = f"The whole diff: {c.s.setting.folder}/store/{diff.digest}" if diff and cut else ""
+        whole = f"The whole diff: {state.setting.folder}/store/{diff.digest}" if diff and cut else ""
         text = f"Review the change at {evidence.commit[:10]}."
-        c.ask(Question("review", text, diff.text if diff else "", whole, evidence.commit, True, True), job)
+        coordinator.ask(
+            Question("review", text, diff.text if diff else "", whole, evidence.commit, True, True), job
+        )
     else:
-        c.start(job_specs.review(c.s, row, job.host), row.task.id)
+        coordinator.start_job(job_specs.review(state, row, job.host), row.task.id)
 
 
-def is_in_review(s: CoordinatorState, row: TaskRow) -> bool:
-    if row.job is None or row.commit is not None or row.failure is not None:
+def is_in_review(state: CoordinatorState, row: TaskRow) -> bool:
+    if row.current_job is None or row.outcome is not None:
         return False
-    job = s.jobs[row.job]
+    job = state.jobs[row.current_job]
     return job.role == "review" or (job.phase == "ended" and job.question is not None)
 
 
-def recall(c: Coordinator, row: TaskRow) -> None:
+def recall_from_review(coordinator: Coordinator, row: TaskRow) -> None:
     """Takes a task back from its review, for its work to be verified again."""
-    assert row.job is not None
-    stop(c, c.s.jobs[row.job])
-    c.leave_question(author_of(c, row))
-    c.queue(author_of(c, row), again=True)
+    assert row.current_job is not None
+    stop(coordinator, coordinator.state.jobs[row.current_job])
+    coordinator.leave_question(author_of(coordinator, row))
+    coordinator.queue(author_of(coordinator, row), again=True)
 
 
 def reviewed(
-    c: Coordinator, row: TaskRow, reviewer: str, approved: bool, summary: str, findings: str | None = None
+    coordinator: Coordinator,
+    row: TaskRow,
+    reviewer: str,
+    approved: bool,
+    summary: str,
+    findings: str | None = None,
 ) -> None:
     assert row.evidence is not None
-    c.emit(e.TaskReviewed(row.task.id, reviewer, row.evidence.commit, approved, summary, findings))
+    coordinator.emit(
+        events.TaskReviewed(row.task.id, reviewer, row.evidence.commit, approved, summary, findings)
+    )
     if approved:
-        complete(c, row)
-    elif reviewer != HUMAN and row.rounds >= row.task.review_rounds:
-        fail(c, row, f"Not approved after {row.rounds} rounds of review: {summary}", "review")
+        complete(coordinator, row)
+    elif reviewer != HUMAN and row.reviews_since_retry >= row.task.review_rounds:
+        reason = f"Not approved after {row.reviews_since_retry} rounds of review: {summary}"
+        fail(coordinator, row, reason, "review")
     else:
-        c.queue(author_of(c, row), again=True, note=review_note(row.reviews[-1]))
+        coordinator.queue(author_of(coordinator, row), again=True, note=review_note(row.reviews[-1]))
 
 
-def review_note(review: e.TaskReviewed) -> Note:
+def review_note(review: events.TaskReviewed) -> Note:
     note = retry.from_person(review.summary or "No reason was given.", "The reviewer asks for changes:")
     return replace(note, findings=review.findings)
 
 
-def complete(c: Coordinator, row: TaskRow) -> None:
-    s, job = c.s, author_of(c, row)
+def complete(coordinator: Coordinator, row: TaskRow) -> None:
+    state, job = coordinator.state, author_of(coordinator, row)
     assert row.evidence is not None
     commit = row.evidence.commit
-    carry = (
-        job_specs.sources_of(s, row.task) if row.task.read_only else (job_specs.published(s, job.id, commit),)
+    outputs = (
+        job_specs.sources_of(state, row.task)
+        if row.task.read_only
+        else (job_specs.published(state, job.id, commit),)
     )
-    c.emit(e.TaskCompleted(row.task.id, commit, c.d.wall_ms, carry))
-    c.touched[row.task.id] = None
-    _close_terminal(c, job)
-    for child in row.children:
-        if not s.tasks[child].unmet:
-            make_ready(c, s.tasks[child])
+    coordinator.emit(events.TaskCompleted(row.task.id, commit, coordinator.decision.wall_ms, outputs))
+    coordinator.stale_statuses[row.task.id] = None
+    _close_terminal(coordinator, job)
+    for child in row.node.children:
+        if not state.tasks[child].node.unmet:
+            make_ready(coordinator, state.tasks[child])
 
 
-def _close_terminal(c: Coordinator, job: JobRow) -> None:
-    if c.s.plan.close_terminals:
-        c.tell(job, m.Stop())
+def _close_terminal(coordinator: Coordinator, job: JobRow) -> None:
+    if coordinator.state.plan.close_terminals:
+        coordinator.tell(job, messages.Stop())
 
 
-def try_again(c: Coordinator, job: JobRow, fault: Fault) -> bool:
+def try_again(coordinator: Coordinator, job: JobRow, fault: Fault) -> bool:
     """Queues the job's next attempt, if it has one."""
-    c.emit(e.JobFaulted(job.id, fault))
-    agent = retry.next_agent(c.s.task_of(job), job.agent, job.attempts, job.allowance, fault)
+    coordinator.emit(events.JobFaulted(job.id, fault))
+    agent = retry.next_agent(coordinator.state.task_of(job), job.agent, job.attempts, job.attempts_max, fault)
     if agent is not None:
-        c.emit(e.JobTried(job.id, job.attempts + 1, job.allowance, agent))
-        c.queue(job, again=True, note=retry.feedback(fault))
+        coordinator.emit(events.JobTried(job.id, job.attempts + 1, job.attempts_max, agent))
+        coordinator.queue(job, again=True, note=retry.feedback(fault))
     return agent is not None
 
 
-def rejected(c: Coordinator, job: JobRow, fault: Fault) -> None:
-    row = c.s.tasks[job.task]
-    if job.role == "repair" and not job.manned and job.spec is not None:
-        _repair(c, row, Merged(job.spec.base.commit, job.spec.conflicts), manned=True)
-    elif job.role == "review":
-        fail(c, row, f"The review could not be done. {fault.reason}", fault.signature)
-    elif job.role == "repair":
-        fail(c, row, f"Its dependencies conflict, and the repair failed. {fault.reason}", fault.signature)
-    else:
-        fail(c, row, fault.reason, fault.signature)
+def rejected(coordinator: Coordinator, job: JobRow, fault: Fault) -> None:
+    """For a job that has no attempt left."""
+    row = coordinator.state.tasks[job.task]
+    match job.role:
+        case "work" | "planning":
+            fail(coordinator, row, fault.reason, fault.signature)
+        case "review":
+            fail(coordinator, row, f"The review could not be done. {fault.reason}", fault.signature)
+        case "repair" if job.spec is not None and not job.has_agent:
+            _repair(coordinator, row, Merged(job.spec.base.commit, job.spec.conflicts), has_agent=True)
+        case "repair":
+            reason = f"Its dependencies conflict, and the repair failed. {fault.reason}"
+            fail(coordinator, row, reason, fault.signature)
+        case "merge":
+            raise AssertionError(f"The merge job {job.id} belongs to no task.")
+        case _:
+            assert_never(job.role)
 
 
-def conflicted(c: Coordinator, job: JobRow, merged: Merged) -> None:
-    generated = all(job_specs.is_generated(c.s.plan, path) for path in merged.conflicts)
-    _repair(c, c.s.tasks[job.task], merged, manned=not generated)
+def conflicted(coordinator: Coordinator, job: JobRow, merged: Merged) -> None:
+    state = coordinator.state
+    generated = all(job_specs.is_generated(state.plan, path) for path in merged.conflicts)
+    _repair(coordinator, state.tasks[job.task], merged, has_agent=not generated)
 
 
-def _repair(c: Coordinator, row: TaskRow, merged: Merged, manned: bool) -> None:
-    job = author_of(c, row)
+def _repair(coordinator: Coordinator, row: TaskRow, merged: Merged, has_agent: bool) -> None:
+    job = author_of(coordinator, row)
     assert job.host is not None
-    id = f"{job.id}.repair{row.helpers + 1}"
-    c.start(job_specs.conflict_repair(c.s, id, row.task, merged, job.host, manned), row.task.id)
-
-
-def fail(c: Coordinator, row: TaskRow, reason: str, signature: str = "") -> None:
-    s = c.s
-    c.emit(e.TaskFailed(row.task.id, reason, c.d.wall_ms, signature))
-    touch_with_dependents(c, row)
-    if signature and s.signatures[signature] >= SAME_FAILURES_MAX and signature not in s.accepted_signatures:
-        _suspect_the_plan(c, signature)
-
-
-def touch_with_dependents(c: Coordinator, row: TaskRow) -> None:
-    rows, seen = [row], {row.task.id}
-    for each in rows:
-        c.touched[each.task.id] = None
-        for child in each.children:
-            if child not in seen:
-                seen.add(child)
-                rows.append(c.s.tasks[child])
-
-
-def _suspect_the_plan(c: Coordinator, signature: str) -> None:
-    s = c.s
-    if FAILURES_KEY in s.question_keys or not any(new for *_, new in s.lanes):
-        return
-    alike = [row for row in s.tasks.values() if row.failure is not None and row.signature == signature]
-    c.ask(
-        Question(
-            "failures",
-            f"{len(alike)} tasks have failed in the same way, so launches are paused.",
-            "\n".join(f"{row.task.id}: {row.failure}" for row in alike),
-            "Fix the cause and run `segue retry --failed`, or edit the plan and run "
-            "`segue resume --plan FILE`. Approve to launch the rest as they are.",
-            signature,
-            approvable=True,
-            key=FAILURES_KEY,
-        )
+    id = f"{job.id}.repair{row.helpers_made + 1}"
+    coordinator.start_job(
+        job_specs.conflict_repair(coordinator.state, id, row.task, merged, job.host, has_agent), row.task.id
     )
 
 
-def cancel(c: Coordinator, row: TaskRow, reason: str = CANCELLED) -> None:
-    if row.job is not None:
-        stop(c, c.s.jobs[row.job])
-    if row.author is not None and (author := author_of(c, row)).host is not None:
-        c.leave_question(author)
-        c.tell(author, m.TakeClaim(None))
-    fail(c, row, reason)
+def fail(coordinator: Coordinator, row: TaskRow, reason: str, signature: str = "") -> None:
+    coordinator.emit(events.TaskFailed(row.task.id, reason, coordinator.decision.wall_ms, signature))
+    touch_with_dependents(coordinator, row)
+    if signature:
+        repeated_failures.pause_if_repeated(coordinator, signature)
 
 
-def stop(c: Coordinator, job: JobRow) -> None:
+def touch_with_dependents(coordinator: Coordinator, row: TaskRow) -> None:
+    rows, seen = [row], {row.task.id}
+    for each in rows:
+        coordinator.stale_statuses[each.task.id] = None
+        for child in each.node.children:
+            if child not in seen:
+                seen.add(child)
+                rows.append(coordinator.state.tasks[child])
+
+
+def cancel(coordinator: Coordinator, row: TaskRow, reason: str = CANCELLED) -> None:
+    if row.current_job is not None:
+        stop(coordinator, coordinator.state.jobs[row.current_job])
+    if row.author is not None and (author := author_of(coordinator, row)).has_begun:
+        coordinator.leave_question(author)
+        coordinator.tell(author, messages.TakeClaim(None))
+    fail(coordinator, row, reason)
+
+
+def stop(coordinator: Coordinator, job: JobRow) -> None:
     """A job that has begun keeps a slot until its agent is known to have gone."""
     if job.phase in ("ended", "stopping"):
         return
-    if job.host is None or (job.phase == "queued" and job.again):
-        if job.note is not None and job.fault is None:
-            c.tell(job, m.Tell(job.note))  # A reviewer's words are kept for a retry.
-        c.end(job)
+    if not job.has_begun or (job.phase == "queued" and job.restart is not None):
+        if job.restart is not None and job.restart.note is not None and job.fault is None:
+            coordinator.tell(job, messages.Tell(job.restart.note))  # A reviewer's words are kept for a retry.
+        coordinator.end_job(job)
     else:
-        c.end(job, "stopping")
-        c.tell(job, m.Stop())
+        coordinator.end_job(job, "stopping")
+        coordinator.tell(job, messages.Stop())

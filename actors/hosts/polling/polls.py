@@ -9,13 +9,14 @@
 
 from msgspec.structs import replace
 
-from ...protocol import host_events as e
-from ...protocol import messages as m
+from ...protocol import host_events as events
+from ...protocol import messages
 from ...protocol.effects import Operate, fingerprint
 from ...protocol.failure import Failure
 from ...protocol.repository import AwaitTips, Tips
 from ...protocol.sessions import AwaitAgent, Hints, Output
 from ...protocol.values import WORKER_PREFIX
+from .. import tickets
 from ..context import HostManager
 from ..state import HostRow
 
@@ -26,110 +27,121 @@ _WAIT_S = 60
 _TIPS_WAIT_MS = 120_000
 
 
-def restart(h: HostManager, host: HostRow) -> None:
+def restart(manager: HostManager, host: HostRow) -> None:
     """For when the workers have changed. A short call that is under way is left to finish."""
-    if not host.watched or host.phase != "up":
-        if host.poll != "off":
-            h.emit(e.PollMoved(host.name, "off"))
-    elif host.poll in ("off", "agent", "tips") or _in_long_rest(host):
-        cheap = "cheap_reads" in h.s.features
-        _rest(h, host, _CHEAP_GAP_MS if cheap or not _has_hints(h, host) else _SNAPSHOT_GAP_MS)
+    if not host.poll.watched or host.health.phase != "up":
+        if host.poll.mode != "off":
+            manager.emit(events.PollMoved(host.name, "off"))
+    elif host.poll.mode in ("off", "agent", "tips") or _in_long_rest(host):
+        cheap = "cheap_reads" in manager.state.features
+        _rest(manager, host, _CHEAP_GAP_MS if cheap or not _has_hints(manager, host) else _SNAPSHOT_GAP_MS)
 
 
 def _in_long_rest(host: HostRow) -> bool:
-    words = host.words.values()
+    words = host.poll.last_heard.values()
     at_rest = sum(word in ("idle", "blocked") for word in words)
-    return host.poll == "resting" and at_rest > 0 and at_rest >= len(words) - 1
+    return host.poll.mode == "resting" and at_rest > 0 and at_rest >= len(words) - 1
 
 
-def _has_hints(h: HostManager, host: HostRow) -> bool:
-    return "hints" in h.s.features and not host.hintless
+def _has_hints(manager: HostManager, host: HostRow) -> bool:
+    return "hints" in manager.state.features and not host.poll.hints_refused
 
 
-def _rest(h: HostManager, host: HostRow, delay_ms: int) -> None:
-    if _has_hints(h, host) or (host.site is not None and host.site.repository.host is None):
-        h.emit(e.PollMoved(host.name, "resting"))
-        h.d.alarm(f"poll.{host.name}", delay_ms)
+def _rest(manager: HostManager, host: HostRow, delay_ms: int) -> None:
+    if _has_hints(manager, host) or (host.site is not None and host.site.repository.host is None):
+        manager.emit(events.PollMoved(host.name, "resting"))
+        manager.decision.alarm(str(tickets.NextPoll(host.name)), delay_ms)
 
 
-def poll(h: HostManager, host: HostRow, unless: str | None = None) -> None:
+def poll(manager: HostManager, host: HostRow, unless: str | None = None) -> None:
+    state = manager.state
     assert host.site is not None
-    if not host.watched or host.phase != "up":
-        h.emit(e.PollMoved(host.name, "off"))
-    elif not _has_hints(h, host):
-        h.emit(e.PollMoved(host.name, "tips"))
-        known = {watch.branch: host.words[job] for job, watch in host.watched.items() if watch.branch}
-        h.d.effects.append(Operate(host.poll_ticket, host.site.repository, AwaitTips(known, _TIPS_WAIT_MS)))
-    elif "agent_wait" in h.s.features and list(host.words.values()) == ["working"]:
-        h.emit(e.PollMoved(host.name, "agent", next(iter(host.watched))))
-        h.call(host.poll_ticket, _awaited_agent(host))
+    if not host.poll.watched or host.health.phase != "up":
+        manager.emit(events.PollMoved(host.name, "off"))
+    elif not _has_hints(manager, host):
+        manager.emit(events.PollMoved(host.name, "tips"))
+        known = {
+            watch.branch: host.poll.last_heard[job]
+            for job, watch in host.poll.watched.items()
+            if watch.branch
+        }
+        manager.decision.effects.append(
+            Operate(host.poll_ticket, host.site.repository, AwaitTips(known, _TIPS_WAIT_MS))
+        )
+    elif "agent_wait" in state.features and list(host.poll.last_heard.values()) == ["working"]:
+        manager.emit(events.PollMoved(host.name, "agent", next(iter(host.poll.watched))))
+        manager.call(host.poll_ticket, _awaited_agent(host))
     else:
-        h.emit(e.PollMoved(host.name, "hints"))
-        call = h.backend.call(host.poll_ticket, Hints(host.site.id), h.s.features)
-        h.d.effects.append(replace(call, unless=unless))
+        manager.emit(events.PollMoved(host.name, "hints"))
+        call = manager.backend.call(host.poll_ticket, Hints(host.site.id), state.features)
+        manager.decision.effects.append(replace(call, unless=unless))
 
 
 def _awaited_agent(host: HostRow) -> AwaitAgent:
-    assert host.polled_job is not None
-    return AwaitAgent(host.watched[host.polled_job].terminal, _WAIT_S)
+    assert host.poll.awaited_job is not None
+    return AwaitAgent(host.poll.watched[host.poll.awaited_job].terminal, _WAIT_S)
 
 
-def outcome(h: HostManager, host: HostRow, result: object) -> Failure | None:
+def outcome(manager: HostManager, host: HostRow, result: object) -> Failure | None:
     """Gives the failure, if it suggests that the host is away."""
     assert host.site is not None
-    if host.poll == "tips":
-        _tips(h, host, result)
+    if host.poll.mode == "tips":
+        _read_tips(manager, host, result)
         return None
-    reply = h.parse(_awaited_agent(host) if host.poll == "agent" else Hints(host.site.id), result)
+    reply = manager.parse(_awaited_agent(host) if host.poll.mode == "agent" else Hints(host.site.id), result)
     if isinstance(reply, Failure):
-        return _failed(h, host, reply)
+        return _failed(manager, host, reply)
     if isinstance(reply, str):
-        _hint(h, host, {host.polled_job or "": reply})
+        _send_hints(manager, host, {host.poll.awaited_job or "": reply})
     else:
-        _hint(h, host, {job: reply.get(watch.terminal.id, "none") for job, watch in host.watched.items()})
-    if "cheap_reads" in h.s.features:
+        _send_hints(
+            manager,
+            host,
+            {job: reply.get(watch.terminal.id, "none") for job, watch in host.poll.watched.items()},
+        )
+    if "cheap_reads" in manager.state.features:
         assert isinstance(result, Output)
-        poll(h, host, fingerprint(result))
-    elif all(word in ("idle", "blocked") for word in host.words.values()):
-        _rest(h, host, _AT_REST_GAP_MS)
+        poll(manager, host, fingerprint(result))
+    elif all(word in ("idle", "blocked") for word in host.poll.last_heard.values()):
+        _rest(manager, host, _AT_REST_GAP_MS)
     else:
-        _rest(h, host, _SNAPSHOT_GAP_MS)
+        _rest(manager, host, _SNAPSHOT_GAP_MS)
     return None
 
 
-def _failed(h: HostManager, host: HostRow, failure: Failure) -> Failure | None:
+def _failed(manager: HostManager, host: HostRow, failure: Failure) -> Failure | None:
     if failure.kind == "waited":
-        poll(h, host)
+        poll(manager, host)
         return None
     if failure.kind in ("unreachable", "auth"):
-        h.emit(e.PollMoved(host.name, "off"))
+        manager.emit(events.PollMoved(host.name, "off"))
         return failure
     if failure.kind == "unsupported":
-        h.emit(e.HintsRefused(host.name))
-        h.emit(e.PollMoved(host.name, "off"))
+        manager.emit(events.HintsRefused(host.name))
+        manager.emit(events.PollMoved(host.name, "off"))
     if failure.kind != "unknown":  # No worker may go on trusting an old hint.
-        _hint(h, host, dict.fromkeys(host.watched, "none"))
-    _rest(h, host, _SNAPSHOT_GAP_MS)
+        _send_hints(manager, host, dict.fromkeys(host.poll.watched, "none"))
+    _rest(manager, host, _SNAPSHOT_GAP_MS)
     return None
 
 
-def _hint(h: HostManager, host: HostRow, words: dict[str, str]) -> None:
-    changed = {job: word for job, word in words.items() if word != host.words[job]}
+def _send_hints(manager: HostManager, host: HostRow, words: dict[str, str]) -> None:
+    changed = {job: word for job, word in words.items() if word != host.poll.last_heard[job]}
     if changed:
-        h.emit(e.PollHeard(host.name, changed))
+        manager.emit(events.PollHeard(host.name, changed))
     for job, word in changed.items():
-        h.d.send(WORKER_PREFIX + job, m.Hint(word))
+        manager.decision.send(WORKER_PREFIX + job, messages.Hint(word))
 
 
-def _tips(h: HostManager, host: HostRow, result: object) -> None:
+def _read_tips(manager: HostManager, host: HostRow, result: object) -> None:
     if not isinstance(result, Tips):
-        _rest(h, host, _TIPS_WAIT_MS)
+        _rest(manager, host, _TIPS_WAIT_MS)
         return
-    tips = {job: result.commits.get(watch.branch, "") for job, watch in host.watched.items()}
-    changed = {job: tip for job, tip in tips.items() if tip != host.words[job]}
+    tips = {job: result.commits.get(watch.branch, "") for job, watch in host.poll.watched.items()}
+    changed = {job: tip for job, tip in tips.items() if tip != host.poll.last_heard[job]}
     for job in changed:
-        if host.words[job]:
-            h.d.send(WORKER_PREFIX + job, m.Hint("commit"))
+        if host.poll.last_heard[job]:
+            manager.decision.send(WORKER_PREFIX + job, messages.Hint("commit"))
     if changed:
-        h.emit(e.PollHeard(host.name, changed))
-    poll(h, host)
+        manager.emit(events.PollHeard(host.name, changed))
+    poll(manager, host)

@@ -64,7 +64,7 @@ def _step(history: History, moment: Moment, axis: Axis, numbers: dict[str, int])
         for line in moment.lines[:_LINES_MAX]
     ]
     job = history.ledger.coordinator.jobs.get(moment.actor.partition(":")[2])
-    own = numbers.get(job.task) if job and not job.landing else None
+    own = numbers.get(job.task) if job and not job.for_integration else None
     place = axis.place(moment.elapsed_ms)
     return [moment.seq, moment.elapsed_ms, place, moment.actor, moment.cause, moment.message, own, lines]
 

@@ -196,7 +196,7 @@ class WatchApp(App[SegueError]):
         if self.folder is None or not self.caught_up:
             return
         now = raised_in(current_summary(ledger, self.history.trace, self.live))
-        found = [raised for raised in now if raised.warning not in ledger.coordinator.warnings]
+        found = [raised for raised in now if raised.warning not in ledger.coordinator.run.warnings]
         if found != self._of_branches:
             self._of_branches = found
             self._redraw()

@@ -40,7 +40,7 @@ def overtaken(moment, command, task=TASK, **top):
     story.trial.checker.grants.vouched.add("a")
     story.driver._from_outside += 1
     story.driver._take(Delivery(COORDINATOR, Steer("at once", command)))
-    assert story.driver.ledger.coordinator.steered == {"at once": None}
+    assert story.driver.ledger.coordinator.run.commands == {"at once": None}
     return story.run()
 
 

@@ -101,7 +101,7 @@ def test_what_a_person_typed_is_played_as_their_command(name, note):
     played = play(name)
 
     assert note in played.notes
-    assert list(played.ledger.coordinator.steered.values()) == [None]
+    assert list(played.ledger.coordinator.run.commands.values()) == [None]
 
 
 def test_a_denial_is_not_an_approval():

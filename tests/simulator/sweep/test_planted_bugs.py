@@ -93,16 +93,16 @@ def forget_the_dependencies_commits(patch):
 
 
 def ignore_max_parallel(patch):
-    best = admission._best
+    best = admission._next_choice
 
     def generous(s):
-        s.slots_used -= 1
+        s.slots.used -= 1
         try:
             return best(s)
         finally:
-            s.slots_used += 1
+            s.slots.used += 1
 
-    patch.setattr(admission, "_best", generous)
+    patch.setattr(admission, "_next_choice", generous)
 
 
 def approve_everything(patch):
@@ -141,7 +141,7 @@ def let_the_clock_run_in_sleep(patch):
 
 
 def close_finished_terminals(patch):
-    patch.setattr(lifecycle, "_close_terminal", lambda c, job: c.tell(job, lifecycle.m.Stop()))
+    patch.setattr(lifecycle, "_close_terminal", lambda c, job: c.tell(job, lifecycle.messages.Stop()))
 
 
 def never_ask_about_a_blocked_worker(patch):
@@ -162,7 +162,7 @@ def reopen_a_completed_task(patch):
 
     def twice(c, row):
         complete(c, row)
-        c.emit(ce.TaskCompleted(row.task.id, row.evidence.start, 0, row.carry))
+        c.emit(ce.TaskCompleted(row.task.id, row.evidence.start, 0, row.output_commits))
 
     patch.setattr(lifecycle, "complete", twice)
 

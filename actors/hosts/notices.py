@@ -1,0 +1,37 @@
+"""Says that the run needs a person or has ended, through the backend and the plan's `notify` command."""
+
+from ..protocol import host_events as events
+from ..protocol import messages
+from ..protocol.effects import Operate
+from ..protocol.failure import Failure
+from ..protocol.repository import Place, Ran, Run
+from ..protocol.sessions import Notify
+from . import tickets
+from .context import HostManager
+
+_NOTIFY_TIMEOUT_MS = 60_000
+_MESSAGE_CHARS_MAX = 2000
+
+
+def announce(manager: HostManager, notice: messages.Announce) -> None:
+    ticket, text = str(tickets.Notice(notice.event)), notice.text[:_MESSAGE_CHARS_MAX].replace("\0", "")
+    manager.emit(events.Announced(notice.event))
+    if "notifications" in manager.state.features:
+        manager.call(
+            ticket, Notify("segue needs you" if notice.event == "question" else "segue has finished", text)
+        )
+    if notice.command is not None:
+        env = {"SEGUE_RUN": manager.setting.run, "SEGUE_EVENT": notice.event, "SEGUE_MESSAGE": text}
+        run = Run(notice.command, "plain", _NOTIFY_TIMEOUT_MS, env)
+        manager.decision.effects.append(
+            Operate(ticket, Place(manager.setting.checkout or manager.setting.repository), run)
+        )
+
+
+def outcome(manager: HostManager, event: str, result: object) -> None:
+    if isinstance(result, Ran) and result.exit != 0:
+        manager.emit(
+            events.Announced(event, f"The notify command exited {result.exit}: {result.output[-300:]}")
+        )
+    elif isinstance(result, Failure):
+        manager.emit(events.Announced(event, result.detail))

@@ -1,0 +1,13 @@
+"""Questions with the same key are one question. Traces store keys, so their spelling is permanent."""
+
+REPEATED_FAILURES = "failures"
+BRANCH_IN_USE = "branch"
+PUSH = "push"
+
+
+def host_down(host: str) -> str:
+    return f"host:{host}"
+
+
+def login(host: str, agent: str) -> str:
+    return f"login:{host}:{agent}"
