@@ -13,6 +13,7 @@ from segue.actors.trace.format import StoredStep
 ROOT = Path(__file__).parents[1]
 PURE = (
     "agents",
+    "agents",
     "backends",
     "coordinator",
     "engine",
@@ -20,7 +21,6 @@ PURE = (
     "plan",
     "policy",
     "protocol",
-    "screens",
     "trace",
     "worker",
 )

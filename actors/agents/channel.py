@@ -18,9 +18,9 @@ from ..protocol.appliers import Appliers
 from ..protocol.failure import Failure
 from ..protocol.messages import Message
 from ..protocol.phase import Phase
+from ..protocol.reports import Report
 from ..protocol.sessions import AgentInfo, Launch, Workspace
 from ..protocol.values import Job, Question, Setting, Site
-from ..screens.reading import Report
 
 
 class Started(NamedTuple):

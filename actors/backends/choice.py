@@ -2,8 +2,8 @@
 
 from ..protocol.values import Setting
 from .backend import Backend
-from .local import LocalBackend
-from .superset import SupersetBackend
+from .local.backend import LocalBackend
+from .superset.backend import SupersetBackend
 
 
 def backend_for(setting: Setting) -> Backend:

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from msgspec.structs import asdict, replace
 
-from ..plan import layout
 from ..plan.model import THIS_MACHINE, Plan, Task
 from ..plan.patterns import literal, matches
+from ..protocol import layout
 from ..protocol.repository import Merged, Parcel
 from ..protocol.values import Fault, Input, Job, Source
 from .jobs.state import JobRow

@@ -2,9 +2,9 @@
 
 from collections import Counter, deque
 
-from ..plan import layout
 from ..plan.graph import heights
 from ..plan.model import Permissions, Plan, Task
+from ..protocol import layout
 from ..protocol.values import Setting, Source
 from .hosts.state import Hosts
 from .integration.state import Integration

@@ -2,12 +2,12 @@
 
 import re
 
+from ..agents.launch import recognise
+from ..agents.programs import PROGRAMS
 from ..errors import SegueError
 from ..plan.model import Agent
 from ..protocol.sessions import AgentInfo, Feature, HostInfo, Project, Workspace
 from ..protocol.values import HostNeed, Setting
-from ..screens.launch import recognise
-from ..screens.programs import PROGRAMS
 
 CURRENT = "current"
 

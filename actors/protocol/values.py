@@ -4,7 +4,7 @@ from typing import Literal
 
 from ..plan.model import Permissions, Plan, Task
 from ..record import Record
-from ..screens.reading import Report
+from .reports import Report
 from .repository import Kept, Parcel, Place
 from .sessions import AgentInfo, Feature, Workspace
 

@@ -4,8 +4,8 @@ from typing import Literal
 
 from ..plan.model import Permissions
 from ..record import Record
-from ..screens.reading import State
 from .messages import Settle
+from .reports import State
 from .repository import Kept, Saved
 from .sessions import Workspace
 from .values import CheckResult, Claim, Fault, Job, Note, Question, RoomHistory, Seat, Site, Slot

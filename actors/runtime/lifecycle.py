@@ -12,9 +12,9 @@ from pathlib import Path
 
 from ..engine.ledger import Ledger
 from ..errors import SegueError, repository_moved
-from ..plan.layout import PORT_RANGES
 from ..plan.model import Plan
 from ..plan.names import slug
+from ..protocol.layout import PORT_RANGES
 from ..protocol.values import Header, Setting
 from ..trace.format import FORMAT, line_of
 from ..version import VERSION

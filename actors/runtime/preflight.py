@@ -5,14 +5,14 @@ import shutil
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from ..backends.local import GET_TMUX
-from ..backends.superset import SupersetBackend
+from ..agents.programs import PROGRAMS
+from ..backends.local.backend import GET_TMUX
+from ..backends.superset.backend import SupersetBackend
 from ..errors import SegueError
 from ..plan.model import Agent, Plan
 from ..plan.rules import check_for_local
 from ..protocol.failure import Failure
 from ..protocol.sessions import Describe
-from ..screens.programs import PROGRAMS
 from .checkout import Checkout, git
 from .direct import Direct
 

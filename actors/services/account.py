@@ -4,7 +4,7 @@ import subprocess
 import time
 from typing import NamedTuple, TypeVar
 
-from ..backends.superset import SupersetBackend
+from ..backends.superset.backend import SupersetBackend
 from ..errors import SegueError
 from ..hosts.matching import find_host
 from ..protocol.failure import Failure

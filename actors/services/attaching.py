@@ -1,8 +1,8 @@
 """How a person reaches the terminal of a task's agent."""
 
 from ..backends.choice import backend_for
-from ..backends.local import LocalBackend
-from ..backends.superset import Attachment, SupersetBackend
+from ..backends.local.backend import LocalBackend
+from ..backends.superset.backend import Attachment, SupersetBackend
 from ..coordinator.questions.answers import task_named
 from ..engine.ledger import Ledger
 from ..errors import SegueError

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ..plan import layout
 from ..plan.names import slug
+from ..protocol import layout
 from ..protocol import repository as git
 from ..protocol.failure import Failure
 from ..protocol.sessions import DeleteWorkspace, GetWorkspace, ListWorkspaces, Workspace

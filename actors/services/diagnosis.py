@@ -9,7 +9,8 @@ from typing import Literal
 
 import msgspec
 
-from ..backends.local import GET_TMUX, LocalBackend
+from ..agents.programs import PROGRAMS
+from ..backends.local.backend import GET_TMUX, LocalBackend
 from ..errors import SegueError
 from ..protocol.failure import Failure
 from ..protocol.sessions import Describe
@@ -17,7 +18,6 @@ from ..runtime.checkout import Checkout, find_checkout, git, pin_base, uncommitt
 from ..runtime.direct import Direct
 from ..runtime.folder import disk_error, home
 from ..runtime.machine_errors import explained
-from ..screens.programs import PROGRAMS
 
 Status = Literal["ok", "note", "warning", "problem"]
 """A problem stops a run. A note is only good to know."""

@@ -17,8 +17,8 @@ from msgspec.structs import replace
 from ..engine.ledger import Ledger
 from ..engine.summary import RunSummary, StaleBranch, TaskSummary, summarize
 from ..errors import repository_moved
-from ..plan import layout
 from ..policy.git_environment import without_repository
+from ..protocol import layout
 from ..protocol.values import RunWarning, Setting
 from ..runtime.runs import own_folder
 

@@ -10,6 +10,7 @@ from typing import Any, cast
 import tomlkit
 from msgspec.structs import replace
 
+from ..agents.programs import PROGRAMS
 from ..errors import SegueError
 from ..plan.document import read_document
 from ..plan.guide import PLAN_GUIDE
@@ -22,7 +23,6 @@ from ..runtime.folder import RunFolder, write_durably
 from ..runtime.plan_file import guess_test_command
 from ..runtime.runs import runs_here
 from ..runtime.trace_file import TraceReader
-from ..screens.programs import PROGRAMS
 from .new_files import create
 
 Settings = dict[str, Any]

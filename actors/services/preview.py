@@ -6,13 +6,13 @@ from ..coordinator import job_specs
 from ..coordinator.state import CoordinatorState
 from ..coordinator.tasks.state import VerifiedWork
 from ..errors import SegueError
-from ..plan.layout import author_job
 from ..plan.model import Plan
 from ..plan.problems import did_you_mean, listed
+from ..protocol.layout import author_job
+from ..protocol.reports import Report
 from ..protocol.values import Claim, Evidence, Setting
 from ..runtime.checkout import find_checkout
 from ..runtime.plan_file import count_matches
-from ..screens.reading import Report
 from ..worker.prompt import prompt
 
 _SAMPLE_PORT = 20000

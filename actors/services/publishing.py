@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from ..backends.superset import SupersetBackend
+from ..backends.superset.backend import SupersetBackend
 from ..errors import SegueError
 from ..plan.names import slug
 from ..protocol.failure import Failure

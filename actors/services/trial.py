@@ -13,8 +13,8 @@ import msgspec
 
 from ..engine.ledger import Ledger
 from ..errors import SegueError
-from ..plan import layout
 from ..plan.model import THIS_MACHINE, Check, Plan, Task
+from ..protocol import layout
 from ..protocol import repository as git
 from ..protocol.effects import Operate
 from ..protocol.failure import Failure

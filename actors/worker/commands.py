@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from ..plan import layout
 from ..plan.model import Check
+from ..protocol import layout
 from ..protocol import worker_events as e
 from ..protocol.phase import Call
 from ..protocol.repository import Place, Ran, Run

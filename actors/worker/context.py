@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from ..agents.channel import Channel
 from ..backends.backend import Backend
-from ..plan import layout
+from ..protocol import layout
 from ..protocol import messages as m
 from ..protocol import worker_events as e
 from ..protocol.decision import Decision

@@ -6,11 +6,11 @@ of a prompt can be read as a report.
 
 from collections.abc import Sequence
 
-from ..plan import layout
+from ..agents.envelope import BLOCKED, DONE, defang
 from ..plan.names import slug
+from ..protocol import layout
 from ..protocol.repository import Parcel
 from ..protocol.values import Input, Job, Note
-from ..screens.envelope import BLOCKED, DONE, defang
 
 SECTION_CHARS_MAX = 2500
 _NOTES_MAX = 4

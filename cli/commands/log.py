@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from ...actors.errors import SegueError
-from ...actors.plan.layout import author_job
 from ...actors.protocol.coordinator_events import Warned
+from ...actors.protocol.layout import author_job
 from ...actors.protocol.step import Step
 from ...actors.protocol.values import COORDINATOR, HOSTS, WORKER_PREFIX
 from ...actors.runtime.runs import find_trace

@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
+from ...actors.agents.programs import PROGRAMS
+from ...actors.agents.terminal.screen import reader
 from ...actors.errors import SegueError
-from ...actors.screens import reader
-from ...actors.screens.programs import PROGRAMS
-from ...actors.screens.reading import Report
+from ...actors.protocol.reports import Report
 from ..options import Json
 from ..output import notice, show, show_json
 from ..views.cells import aligned, one_line

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from typing import TextIO
 
-from ...actors.screens.rows import clip, width
+from ...actors.agents.rows import clip, width
 from ..output import harmless
 
 _PIPED_COLS = 200

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Collection
 
+from ...actors.agents.rows import width as width_of
 from ...actors.engine.summary import CheckSummary, Integration, RunSummary, TaskSummary
-from ...actors.screens.rows import width as width_of
 from .cells import counted, duration, fit, fit_middle, one_line, pad
 from .warnings import kinds_in_brief, raised_in, warning_paragraphs
 

@@ -3,6 +3,7 @@
 from itertools import islice
 from typing import Literal, NamedTuple
 
+from ...actors.agents.rows import width
 from ...actors.engine.ledger import Ledger
 from ...actors.policy.masking import NO_SECRETS, Secrets
 from ...actors.protocol import commands
@@ -13,7 +14,6 @@ from ...actors.protocol import worker_events as w
 from ...actors.protocol.failure import Failure
 from ...actors.protocol.step import Event, Step
 from ...actors.protocol.values import COORDINATOR, WORKER_PREFIX, CheckResult
-from ...actors.screens.rows import width
 from ...actors.worker.state.root import WorkerState
 from .cells import counted, one_line, pad, quoted_lines
 from .phrasing import brief, clock, listed, short, time_in_words

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeVar, cast
 
-from ...actors.backends.superset import SupersetBackend
+from ...actors.backends.superset.backend import SupersetBackend
 from ...actors.protocol.failure import Failure, FailureKind
 from ...actors.protocol.sessions import CreateTerminal, Output, Request
 

@@ -5,6 +5,7 @@ A recording that was made by hand has few of these calls, or none. They are then
 
 from collections import Counter
 
+from ...actors.agents.programs import PROGRAMS
 from ...actors.hosts.matching import CURRENT
 from ...actors.protocol.failure import Failure
 from ...actors.protocol.sessions import (
@@ -17,7 +18,6 @@ from ...actors.protocol.sessions import (
     ThisHost,
     WhoAmI,
 )
-from ...actors.screens.programs import PROGRAMS
 from ..world import grammar
 from .calls import Recorded, Words, error, printed
 from .inference import PROJECT, host_names, projects_of

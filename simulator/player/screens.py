@@ -1,8 +1,8 @@
 """Answers the calls that look at an agent: its screen, its hooks' state, and its exact words."""
 
+from ...actors.agents.envelope import parse_report
 from ...actors.protocol.failure import Failure
 from ...actors.protocol.sessions import Output, ReadTranscript
-from ...actors.screens.envelope import parse_report
 from .calls import Recorded, Words, error, printed
 from .session import HOLD_MS_MAX, SLACK_MS, Answer, Session, as_recorded
 from .tape import NOWHERE, Tape, latest

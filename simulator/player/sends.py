@@ -3,7 +3,7 @@
 import re
 from typing import Literal, NamedTuple
 
-from ...actors.screens.reading import Dialog
+from ...actors.agents.reading import Dialog
 from .calls import Words
 
 Intent = Literal["message", "approve", "deny", "keys"]

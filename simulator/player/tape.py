@@ -8,10 +8,10 @@ from bisect import bisect_right
 from collections import deque
 from typing import NamedTuple
 
+from ...actors.agents.reading import Reading
+from ...actors.agents.terminal.screen.reader import read_screen
 from ...actors.protocol.failure import Failure
 from ...actors.protocol.sessions import ReadScreen, Screen, Terminal
-from ...actors.screens.reader import read_screen
-from ...actors.screens.reading import Reading
 from .calls import Recorded
 from .sends import Intent, Typed, intent_of, typed_by
 

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from ...actors.plan import layout
 from ...actors.plan.model import THIS_MACHINE
+from ...actors.protocol import layout
 from ...actors.protocol.coordinator_events import BatchLanded, BatchTried, IntegrationBegun
 from ...actors.protocol.step import Step
 from ..driver import Driver

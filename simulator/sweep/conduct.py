@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 
-from ...actors.plan import layout
 from ...actors.plan.model import Permissions
+from ...actors.protocol import layout
 from ..world import facts
 from ..world.world import World
 from .diffs import Diffs

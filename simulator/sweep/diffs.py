@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ...actors.plan import layout
+from ...actors.protocol import layout
 from ..world import facts
 from ..world.globs import fits
 from ..world.world import World

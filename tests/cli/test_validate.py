@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from segue.actors.screens.envelope import parse_report
+from segue.actors.agents.envelope import parse_report
 from support.dormant import segue
 
 

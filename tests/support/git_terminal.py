@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from segue.actors.backends.superset import SupersetBackend
+from segue.actors.backends.superset.backend import SupersetBackend
 from segue.actors.protocol import sessions as s
 from segue.actors.protocol.failure import Failure
 from support.git import ISOLATED

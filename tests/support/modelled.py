@@ -7,7 +7,7 @@ from types import SimpleNamespace
 from msgspec.structs import replace
 from typer.testing import CliRunner
 
-from segue.actors.backends.superset import SupersetBackend
+from segue.actors.backends.superset.backend import SupersetBackend
 from segue.actors.errors import SegueError
 from segue.actors.runtime.direct import Direct
 from segue.actors.runtime.folder import RunFolder

@@ -15,7 +15,7 @@ def json_lines(path):
     return [json.loads(line) for line in path.read_text("utf-8").split("\n") if line]
 
 
-FIXTURES = json_lines(Path(__file__).parents[1] / "actors/screens/fixtures/screens.jsonl")
+FIXTURES = json_lines(Path(__file__).parents[1] / "actors/agents/fixtures/screens.jsonl")
 _SHARED_CASES = [
     case | {"text": (SHARED / "screens" / case["file"]).read_text("utf-8")}
     for case in json_lines(SHARED / "screens/cases.jsonl")

@@ -4,13 +4,13 @@ import heapq
 import json
 from itertools import count
 
-from segue.actors.backends.superset import SupersetBackend
+from segue.actors.agents.terminal.follow_up import follow_up
+from segue.actors.agents.terminal.screen.reader import read_screen
+from segue.actors.backends.superset.backend import SupersetBackend
 from segue.actors.plan.parse import parse_plan
 from segue.actors.protocol import repository as git
 from segue.actors.protocol import sessions as s
 from segue.actors.protocol.effects import Exec, Operate
-from segue.actors.screens.follow_up import follow_up
-from segue.actors.screens.reader import read_screen
 from segue.simulator.world.faults import Injection
 from segue.simulator.world.options import Options
 from segue.simulator.world.world import World

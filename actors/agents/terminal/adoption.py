@@ -11,10 +11,10 @@ from ...protocol import worker_events as e
 from ...protocol.failure import Failure
 from ...protocol.phase import Call, Phase
 from ...protocol.sessions import CloseTerminal, ReadScreen, Screen
-from ...screens.reader import read_screen
 from ..channel import NotStarted
 from . import launching
 from .context import TerminalStep
+from .screen.reader import read_screen
 
 GRACE_MS = 60_000
 _SEARCH_GAP_MS = 4_000

@@ -6,7 +6,7 @@ from ...protocol import messages as m
 from ...protocol import worker_events as e
 from ...protocol.sessions import AgentInfo
 from ...protocol.values import HOSTS
-from ...screens.programs import PROGRAMS
+from ..programs import PROGRAMS
 from . import adoption, dialogs, launching, looking, messages, pacing
 from .context import TerminalStep
 from .state import APPLIERS, TerminalState

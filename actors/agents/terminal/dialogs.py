@@ -1,8 +1,8 @@
 """Tells the Worker of a dialog once it takes keys, and presses those that carry out the verdict."""
 
 from ...protocol import worker_events as e
-from ...screens.reading import Dialog
 from ..channel import DialogShown, PermissionAsked
+from ..reading import Dialog
 from . import pacing
 from .context import TerminalStep
 

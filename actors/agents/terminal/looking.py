@@ -5,13 +5,13 @@ from ...protocol.failure import Failure
 from ...protocol.phase import Call, Phase
 from ...protocol.sessions import ReadScreen, ReadTranscript, Screen
 from ...protocol.values import Question
-from ...screens.envelope import parse_report
-from ...screens.programs import PROGRAMS
-from ...screens.resets import reset_at
 from ..channel import Erred, Exited, Idle, Limited, LoggedOut, Lost, TurnEnded, Working
+from ..envelope import parse_report
+from ..programs import PROGRAMS
 from . import adoption, dialogs, messages, pacing
 from .context import TerminalStep
 from .observation import is_fresh, observe
+from .screen.resets import reset_at
 
 _PLAIN_REPORT_STILL_MS = 400
 """Plain output has no sign that a turn has ended, other than that it stops."""

@@ -16,9 +16,9 @@ from ...protocol.failure import Failure
 from ...protocol.phase import Call, Phase
 from ...protocol.sessions import SendKeys, SendText
 from ...protocol.values import Question
-from ...screens.follow_up import PREFIX, follow_up
 from . import pacing
 from .context import TerminalStep
+from .follow_up import PREFIX, follow_up
 from .observation import is_fresh, mark
 
 _LINE_ROOM_BYTES = 700

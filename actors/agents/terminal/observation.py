@@ -5,12 +5,13 @@ from zlib import crc32
 
 from msgspec.structs import replace
 
+from ...protocol.reports import Report
 from ...protocol.sessions import Screen
-from ...screens.envelope import parse_report
-from ...screens.hooks import exact_request, read_hooks
-from ...screens.reader import read_screen
-from ...screens.reading import Reading, Report
-from ...screens.shell import ends_in_prompt
+from ..envelope import parse_report
+from ..reading import Reading
+from ..screen_layout.shell import ends_in_prompt
+from .hooks import exact_request, read_hooks
+from .screen.reader import read_screen
 from .state import Turn
 
 _AT_REST = ("idle", "done", "blocked")

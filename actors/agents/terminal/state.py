@@ -6,7 +6,7 @@ import msgspec
 
 from ...protocol import worker_events as e
 from ...protocol.appliers import Appliers
-from ...screens.reading import State
+from ...protocol.reports import State
 
 
 class LastLook(msgspec.Struct):

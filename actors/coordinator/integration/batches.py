@@ -4,9 +4,9 @@ All that waits is merged and checked at once. When that fails, the first half is
 one task stands alone. That one gets a repair job or, failing that, is left out with its dependents.
 """
 
-from ...plan import layout
 from ...plan.model import THIS_MACHINE
 from ...protocol import coordinator_events as events
+from ...protocol import layout
 from ...protocol.repository import Merged
 from ...protocol.values import Evidence, Fault, Job, Role, Source
 from .. import job_specs

@@ -13,9 +13,8 @@ At most one call, a move or an inspection, is under way.
 
 from typing import assert_never
 
-from ...plan import layout
 from ...protocol import coordinator_events as events
-from ...protocol import question_keys
+from ...protocol import layout, question_keys
 from ...protocol.effects import Operate
 from ...protocol.failure import Failure
 from ...protocol.repository import BranchState, InspectBranch, MoveBranch, Operation

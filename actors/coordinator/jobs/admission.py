@@ -7,9 +7,9 @@ the head of each lane is looked at, however long the plan is.
 
 from typing import NamedTuple
 
-from ...plan.layout import FIRST_PORT, PORT_RANGES, PORTS_PER_JOB
 from ...protocol import coordinator_events as events
 from ...protocol import messages, question_keys
+from ...protocol.layout import FIRST_PORT, PORT_RANGES, PORTS_PER_JOB
 from ...protocol.values import Seat
 from .. import job_specs
 from ..context import Coordinator

@@ -6,8 +6,8 @@ from ...errors import SegueError
 from ...policy import retry
 from ...protocol import commands, messages, question_keys
 from ...protocol import coordinator_events as events
+from ...protocol.reports import Report
 from ...protocol.values import Claim, RunWarning
-from ...screens.reading import Report
 from ..context import Coordinator
 from ..hosts import availability
 from ..integration import batches

@@ -10,14 +10,14 @@ from typing import assert_never
 
 from msgspec.structs import replace
 
-from ...plan.layout import author_job
 from ...plan.model import HUMAN
 from ...policy import retry
+from ...policy.verdicts import approves
 from ...protocol import coordinator_events as events
 from ...protocol import messages
+from ...protocol.layout import author_job
 from ...protocol.repository import Merged
 from ...protocol.values import Claim, Evidence, Fault, Note, Question
-from ...screens.verdicts import approves
 from .. import job_specs
 from ..context import Coordinator
 from ..jobs.state import JobRow

@@ -8,12 +8,12 @@ import re
 
 from msgspec.structs import replace
 
+from ...agents.screen_layout.shell import ends_in_prompt
 from ...protocol import worker_events as e
 from ...protocol.failure import Failure
 from ...protocol.phase import Call, Phase
 from ...protocol.sessions import ListTerminals, ReadScreen, Screen, SendText, Terminal
 from ...protocol.values import Fault
-from ...screens.shell import ends_in_prompt
 from ..context import Phases, Worker
 from . import pipeline as prepare
 

@@ -2,8 +2,8 @@
 
 from msgspec.structs import replace
 
-from ...plan import layout
 from ...plan.names import slug
+from ...protocol import layout
 from ...protocol import messages as m
 from ...protocol import repository as git
 from ...protocol import worker_events as e

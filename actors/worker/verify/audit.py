@@ -1,7 +1,7 @@
 """Looks at what an agent did beside its work, and warns: stray commits, and changes to shared git state."""
 
-from ...plan import layout
 from ...plan.patterns import literal
+from ...protocol import layout
 from ...protocol import messages as m
 from ...protocol import repository as git
 from ...protocol import worker_events as e

@@ -1,6 +1,6 @@
 """Runs the checks on the collected commit: in the workspace, or in a scratch checkout."""
 
-from ...plan import layout
+from ...protocol import layout
 from ...protocol import repository as git
 from ...protocol.phase import Call, Phase
 from ...protocol.values import Fault

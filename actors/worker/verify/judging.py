@@ -5,9 +5,9 @@ from shlex import quote
 from ...errors import SegueError
 from ...plan.parse import parse_plan
 from ...plan.patterns import matches
+from ...policy.verdicts import has_verdict
 from ...protocol.repository import EXCHANGE, Collected, Hazard, Kept
 from ...protocol.values import Claim, Fault, FaultKind, Job
-from ...screens.verdicts import has_verdict
 from ..commands import named
 
 PLAN_BYTES_MAX = 200_000

@@ -1,6 +1,6 @@
 """Keeps what later tasks and reviewers need: the findings, the diff and the pushed branch."""
 
-from ...plan import layout
+from ...protocol import layout
 from ...protocol import repository as git
 from ...protocol import worker_events as e
 from ...protocol.phase import Call, Phase

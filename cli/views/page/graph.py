@@ -5,9 +5,9 @@ from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
+from ....actors.agents.rows import width
 from ....actors.plan.graph import waves
 from ....actors.plan.model import Plan
-from ....actors.screens.rows import width
 from ..cells import fit_middle, one_line
 
 _BOXES_MAX = 40

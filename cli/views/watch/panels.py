@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from rich.text import Text
 
+from ....actors.agents.rows import width
 from ....actors.engine.summary import QuestionSummary
-from ....actors.screens.rows import width
 from ...output import harmless
 from ..cells import counted, fit, fit_middle, one_line, pad
 from ..doing import WAITS, WORDS

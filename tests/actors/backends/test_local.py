@@ -11,7 +11,7 @@ import tempfile
 import psutil
 import pytest
 
-from segue.actors.backends.local import FEATURES, LocalBackend
+from segue.actors.backends.local.backend import FEATURES, LocalBackend
 from segue.actors.plan.model import Agent
 from segue.actors.protocol import sessions as s
 from segue.actors.protocol.failure import Failure

@@ -2,7 +2,7 @@
 
 import pytest
 
-from segue.actors.backends.superset import SupersetBackend
+from segue.actors.backends.superset.backend import SupersetBackend
 from segue.actors.protocol import sessions as s
 from segue.simulator.world.grammar import parse
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from segue.actors.backends.superset import SupersetBackend
+from segue.actors.backends.superset.backend import SupersetBackend
 from segue.actors.protocol import sessions as s
 from segue.actors.protocol.failure import Failure
 from support.recordings import STORIES, recorded, story

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from segue.actors.backends.superset import SupersetBackend
+from segue.actors.backends.superset.backend import SupersetBackend
 from segue.actors.protocol import sessions as s
 from segue.actors.protocol.failure import Failure
 

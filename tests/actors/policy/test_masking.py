@@ -4,15 +4,15 @@ import textwrap
 import msgspec
 import pytest
 
-from segue.actors.backends.local import LocalBackend
-from segue.actors.backends.superset import SupersetBackend
+from segue.actors.agents.envelope import parse_report
+from segue.actors.backends.local.backend import LocalBackend
+from segue.actors.backends.superset.backend import SupersetBackend
 from segue.actors.plan.parse import parse_plan
 from segue.actors.policy.masking import Secrets
 from segue.actors.policy.secrets import MASK, mask, secrets_in_file
 from segue.actors.protocol import repository as git
 from segue.actors.protocol import sessions as s
 from segue.actors.protocol.values import Setting
-from segue.actors.screens.envelope import parse_report
 
 VALUE = "Zq7xK2mW9pLr4TvB8nYc"
 ROWS = ["MIIE" + VALUE * 3, "Qk3j" + VALUE * 3, "Zq7xK2=="]

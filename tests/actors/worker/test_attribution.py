@@ -1,9 +1,9 @@
 import pytest
 
 from segue.actors.plan.model import Task
+from segue.actors.protocol.reports import Report
 from segue.actors.protocol.repository import Collected
 from segue.actors.protocol.values import Claim, Job, Source
-from segue.actors.screens.reading import Report
 from segue.actors.worker.verify.attribution import attribute
 
 

@@ -10,7 +10,7 @@ import time
 from itertools import count
 from pathlib import Path
 
-from segue.actors.backends.local_scripts import SCREEN_END
+from segue.actors.backends.local.scripts import SCREEN_END
 from segue.actors.engine.summary import summarize
 from segue.actors.plan.parse import parse_plan
 from segue.actors.protocol import repository as git

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from segue.actors.agents.terminal import adoption, launching, looking
 from segue.actors.agents.terminal.channel import TerminalChannel
-from segue.actors.backends import local
+from segue.actors.backends.local import backend as local
 from segue.actors.coordinator import job_specs
 from segue.actors.coordinator.integration import batches
 from segue.actors.coordinator.jobs import admission

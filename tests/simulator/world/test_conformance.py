@@ -9,8 +9,8 @@ import re
 
 import pytest
 
-from segue.actors.backends.superset_errors import failure_of
-from segue.actors.backends.superset_features import features_in_help
+from segue.actors.backends.superset.errors import failure_of
+from segue.actors.backends.superset.features import features_in_help
 from segue.actors.protocol import sessions as s
 from support.recordings import STORIES, story
 from support.world import Rig, plan_of

@@ -1,0 +1,1 @@
+"""Says what state an agent is in, from a capture of its terminal."""

@@ -1,0 +1,1 @@
+"""The Sessions port on a private tmux server."""

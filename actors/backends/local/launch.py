@@ -1,0 +1,96 @@
+"""The script that starts an agent in tmux. A prompt is too long for a tmux command, so it goes in a file."""
+
+from shlex import join, quote
+
+from ...agents.launch import launch_line
+from ...agents.programs import PROGRAMS
+from ...agents.reading import LaunchLine
+from ...plan.model import Agent
+from ...policy.git_environment import REPOSITORY_VARIABLES
+from ...protocol.sessions import Launch
+from .scripts import BIRTH, PROMPT_FILE, terminal_scripts
+
+PROMPT = "{prompt}"
+COLS, ROWS = 160, 50
+_OPTIONS = (
+    ("-s", "exit-empty", "on"),
+    ("-s", "escape-time", "10"),
+    ("-g", "history-limit", "3000"),
+    ("-g", "status", "off"),
+    ("-gw", "remain-on-exit", "on"),
+    # The notice that a pane is dead would push the first row of a short screen out of sight.
+    ("-gqw", "remain-on-exit-format", ""),
+)
+_INHERITED = ("TMUX", "TMUX_PANE", "CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "SUPERSET_TERMINAL_ID")
+"""These would tell the agent that it runs inside whatever started segue."""
+
+
+def launch_script(launch: Launch, tmux: str, socket: str, folder: str) -> str:
+    config = launch.config or Agent(like=launch.agent)
+    line = _line(launch, config, folder)
+    trust = dict(PROGRAMS[config.like].trust_env) if config.like and launch.trusted else {}
+    environment = {**line.env, **trust, **config.env, **launch.env, PROMPT_FILE: f"{folder}/prompt"}
+    start = "\n".join(
+        (
+            f"(umask 077; echo $$ >{quote(folder)}/pid)",
+            f'{BIRTH}(umask 077; echo "$PPID $$ $(birth $$)" >{quote(folder)}/process)',
+            f"cd {quote(launch.path)} || exit",
+            f"unset {' '.join((*_INHERITED, *REPOSITORY_VARIABLES))}",
+            *(f"export {quote(f'{name}={value}')}" for name, value in environment.items()),
+            "exec " + " ".join(_word(word, launch.prompt) for word in line.argv),
+        )
+    )
+    files = {
+        f"{folder}/prompt": launch.prompt,
+        f"{folder}/hooks": "",
+        **terminal_scripts(tmux, socket, launch.token, folder, config.like),
+        f"{folder}/start": f"prompt=$(cat {quote(folder)}/prompt)\n{start}\n",
+        **line.files,
+    }
+    server = join((tmux, "-S", socket, "-u", "-f", "/dev/null"))
+    options = " \\; ".join(join(("set-option", *option)) for option in _OPTIONS)
+    size = f"-x {COLS} -y {ROWS}"
+    return "\n".join(
+        (
+            "set -e",
+            f"{server} has-session -t {quote('=' + launch.token)} 2>/dev/null && exit",
+            # This launch may have been made before, on a server that is out of reach now.
+            f"[ ! -e {quote(folder)}/process ] || /bin/sh {quote(folder)}/close </dev/null 2>/dev/null || :",
+            f"[ -d {quote(launch.path)} ] || {{ echo 'The workspace folder is missing.' >&2; exit 1; }}",
+            f"(umask 077; mkdir -p {quote(folder)}; rm -f {quote(folder)}/ended",
+            *(f"printf %s {quote(text)} >{quote(path)}" for path, text in files.items()),
+            ")",
+            f"cd {quote(folder)}",
+            f"{server} start-server \\; {options} \\; new-session -d -s {quote(launch.token)} {size} "
+            "/bin/sh ./run </dev/null",
+            "",
+        )
+    ).replace("\0", "")
+
+
+def _word(word: str, prompt: str) -> str:
+    return '"$prompt"'.join(quote(part) if part else "" for part in word.split(prompt)) or "''"
+
+
+def _line(launch: Launch, config: Agent, folder: str) -> LaunchLine:
+    if not config.command:
+        return launch_line(
+            config.like or launch.agent,
+            launch.prompt,
+            workspace=launch.path,
+            scratch=folder,
+            hook_log=f"{folder}/hooks",
+            model=launch.model,
+            effort=launch.effort,
+            attachments=launch.attachments,
+            bypass_permissions=config.bypass_permissions,
+            ask_permissions=launch.guarded,
+            extra_args=config.args,
+        )
+    words = (*config.command, *config.args)
+    extras = {"SEGUE_MODEL": launch.model, "SEGUE_EFFORT": launch.effort}
+    extras["SEGUE_ATTACHMENTS"] = "\n".join(launch.attachments)
+    return LaunchLine(
+        tuple(word.replace(PROMPT, launch.prompt) for word in words),
+        {name: value for name, value in extras.items() if value},
+    )

@@ -1,0 +1,1 @@
+"""The Sessions port on the `superset` CLI."""

@@ -1,0 +1,62 @@
+"""The names that a run gives to its branches, folders and files."""
+
+from collections.abc import Container
+
+from ..plan.names import hashed, slug
+from .repository import EXCHANGE, Place
+from .values import Setting
+
+FIRST_PORT = 20_000
+PORT_RANGES = 1200
+"""They end below the ports that the system hands out."""
+PORTS_PER_JOB = 10
+_INTEGRATION = "integration"
+
+
+def author_job(task: str) -> str:
+    """It names the task's branch and folders. segue's other names are no slugs: `run.base`, `_merge1`."""
+    return hashed(task) if task == _INTEGRATION else slug(task)
+
+
+def branch(run: str, name: str) -> str:
+    return f"segue/{run}/{name}"
+
+
+def base_branch(run: str) -> str:
+    return branch(run, "run.base")
+
+
+def integration_branch(run: str, jobs: Container[str] = ()) -> str:
+    """In a run that an older segue began, a task's job may have taken the usual name."""
+    return branch(run, f"run.{_INTEGRATION}" if _INTEGRATION in jobs else _INTEGRATION)
+
+
+def scratch(setting: Setting, repository: Place, job: str) -> str:
+    """Where a job checks out a commit for a moment."""
+    if repository.host is None:
+        return f"{setting.folder}/scratch/{job}"
+    return f"{repository.path}.segue/{setting.run}/{job}"
+
+
+def exchange_folder(job: str) -> str:
+    return f"{EXCHANGE}/{job}"
+
+
+def findings_file(job: str) -> str:
+    return f"{exchange_folder(job)}/findings.md"
+
+
+def inputs_folder(job: str) -> str:
+    return f"{exchange_folder(job)}/inputs"
+
+
+def saved_refs(run: str, job: str) -> str:
+    """Under which a job's commits are kept when no branch holds them."""
+    return f"refs/segue/{run}/{job}"
+
+
+def saved_files(setting: Setting, repository: Place, workspace: str) -> str:
+    """Where `clean` moves the files of a workspace that are in no commit."""
+    if repository.host is None:
+        return f"{setting.folder}/saved/{workspace}"
+    return f"{repository.path}.segue/{setting.run}/_saved/{workspace}"

@@ -1,1 +1,0 @@
-"""Internal. What agent programs show and how to drive them. Pure."""
