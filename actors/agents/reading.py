@@ -55,12 +55,3 @@ class Hooked(Record, frozen=True):
     """The agent asks leave for exactly this, in the form of `Dialog.request`."""
     contested: bool = False
     """An earlier request may still be open, so a dialog may be showing that one."""
-
-
-class LaunchLine(Record, frozen=True):
-    argv: tuple[str, ...]
-    env: dict[str, str] = {}
-    files: dict[str, str] = {}
-    """Absolute path to content: to be written before the launch."""
-    hooks: bool = False
-    """Whether the program will write the hook log."""

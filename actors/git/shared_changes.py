@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from ..agents.programs import PROGRAMS
 from ..plan.patterns import matches
 from ..protocol.repository import Audit, SharedChange, SharedKind
 from .leftovers import OUTPUT_FOLDERS, is_cache
@@ -29,8 +30,10 @@ _ROUTINE_KEYS = re.compile(
 )
 """Git and its tools write these as a side effect of everyday commands."""
 _NEW_ROUTINE_KEYS = re.compile(r"submodule\..*\.url|remote\..*\.(url|fetch)|filter\.lfs\..*")
+_TOOL_FOLDERS = (".idea", ".vscode", *(each.state_folder for each in PROGRAMS.values() if each.state_folder))
 _CHURN = re.compile(
-    r"\.(log|out|pid|py[co]|sw[a-p]|tmp|egg-info)$|~$|(^|/)(\.idea|\.vscode|\.claude|logs?|tmp)(/|$)"
+    r"\.(log|out|pid|py[co]|sw[a-p]|tmp|egg-info)$|~$"
+    rf"|(^|/)({'|'.join(map(re.escape, _TOOL_FOLDERS))}|logs?|tmp)(/|$)"
 )
 _WORKERS_STASH = re.compile(r"(?:WIP on|On) (segue/[^:]*):")
 

@@ -2,8 +2,7 @@
 
 import re
 
-from ..agents.launch import recognise
-from ..agents.programs import PROGRAMS
+from ..agents.programs import PROGRAMS, recognise
 from ..errors import SegueError
 from ..plan.model import Agent
 from ..protocol.sessions import AgentInfo, Feature, HostInfo, Project, Workspace

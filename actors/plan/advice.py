@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from itertools import islice
 
+from ..program_names import PROGRAM_NAMES
 from .graph import dependency_order
-from .keys import BUILT_IN_AGENTS
 from .model import HUMAN, THIS_MACHINE, Plan, Task
 from .patterns import Segments, alternatives, covers, overlap, stems
 from .placeholders import has_placeholder
@@ -145,7 +145,7 @@ def _oddities(plan: Plan) -> Iterator[str]:
 
 
 def _misspelt(agent: str, plan: Plan) -> str | None:
-    known = (*BUILT_IN_AGENTS, *plan.agents, HUMAN)
+    known = (*PROGRAM_NAMES, *plan.agents, HUMAN)
     if agent in known or agent.casefold() in known:
         return None
     alike = [name for name in known if abs(len(name) - len(agent)) <= 1]

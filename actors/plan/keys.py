@@ -3,13 +3,13 @@
 import re
 from typing import Any, cast
 
+from ..program_names import PROGRAM_NAMES
 from . import values
 from .kinds import Key, Kind, Table, arguments, choice, many, named, scalar, setting, table, whole
 from .limits import TASKS_MAX
 from .model import HUMAN, THIS_MACHINE, Check
 from .problems import InvalidError, Problems, Where, quoted
 
-BUILT_IN_AGENTS = ("claude", "codex", "gemini", "opencode")
 NOBODY = ""
 """A `review` or `fallback` that was switched off."""
 
@@ -18,7 +18,7 @@ def _agent(value: object) -> str:
     name = values.name(value)
     if name.lower() == "superset":
         message = 'the agent "superset" is a chat, and has no terminal that segue could watch'
-        raise InvalidError(message, f"Name a terminal agent, such as {', '.join(BUILT_IN_AGENTS)}.")
+        raise InvalidError(message, f"Name a terminal agent, such as {', '.join(PROGRAM_NAMES)}.")
     return name
 
 
@@ -91,8 +91,8 @@ PROSE = scalar(values.prose, "string", minLength=1)
 LINE = scalar(values.line, "string", minLength=1)
 NAME = scalar(values.name, "string", pattern="^[^-]")
 ID = scalar(values.task_id, "string", "number")
-AGENT = scalar(_agent, "string", examples=list(BUILT_IN_AGENTS))
-SECOND_AGENT = scalar(_agent_or_nobody, "string", "boolean", examples=list(BUILT_IN_AGENTS))
+AGENT = scalar(_agent, "string", examples=list(PROGRAM_NAMES))
+SECOND_AGENT = scalar(_agent_or_nobody, "string", "boolean", examples=list(PROGRAM_NAMES))
 HOST = scalar(_host, "string")
 FLAG = scalar(values.flag, "boolean")
 DURATION = scalar(values.duration_ms, "string", "number", examples=["90s", "20m", "1h30m"])
@@ -149,7 +149,7 @@ TASK_KEYS = {
 }
 AGENT_KEYS = {
     "command": Key(arguments(), "The program and its arguments. {prompt} stands for the prompt."),
-    "like": Key(choice(*BUILT_IN_AGENTS), "The built-in agent whose launch and screens this one has."),
+    "like": Key(choice(*PROGRAM_NAMES), "The built-in agent whose launch and screens this one has."),
     "args": Key(arguments(), "More arguments for the program."),
     "env": Key(
         named(_variable, scalar(setting, "string", "number", "boolean")), "Its environment variables."

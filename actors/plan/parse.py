@@ -10,6 +10,7 @@ from typing import cast
 
 from msgspec.structs import replace
 
+from ..program_names import PROGRAM_NAMES
 from . import keys, values
 from .document import read_document
 from .kinds import Table
@@ -95,7 +96,7 @@ def _agent(name: str, table: Table, problems: Problems) -> Agent:
         problems.add(table.at("command"), "the program's name is empty", "Begin the list with the program.")
     if agent.command or "like" in table.spelled:
         return agent
-    if name in keys.BUILT_IN_AGENTS:
+    if name in PROGRAM_NAMES:
         return replace(agent, like=name)
     if "command" in table or "command" not in table.spelled:
         problems.add(

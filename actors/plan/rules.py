@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 
 from ..errors import SegueError
+from ..program_names import PROGRAM_NAMES
 from .graph import cycles, dependency_order
-from .keys import BUILT_IN_AGENTS
 from .model import HUMAN, THIS_MACHINE, Plan, Task
 from .problems import Problems, Where, listed, quoted
 
@@ -63,7 +63,7 @@ def _check_cycles(plan: Plan, problems: Problems, at: Locate) -> None:
 
 
 def _check_local(plan: Plan, problems: Problems, at: Locate) -> None:
-    known = (*BUILT_IN_AGENTS, *plan.agents)
+    known = (*PROGRAM_NAMES, *plan.agents)
     missing: set[str] = set()
     for task, key, agent in _agents_named(plan):
         if agent not in known and (task is not None or agent not in missing):

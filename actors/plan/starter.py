@@ -2,6 +2,8 @@
 
 import json
 
+from ..program_names import PROGRAM_NAMES
+from .keys import DEFAULTS_KEYS
 from .problems import printable
 
 _STARTER = """\
@@ -13,7 +15,7 @@ max_parallel = 4
 # copy = [".env"]                     # ignored files that the checks need
 
 [defaults]
-agent = "claude"                      # or codex, gemini, opencode
+{agent:37} # or {other_agents}
 # setup = ["make deps"]               # must succeed in each workspace before the agent starts
 
 # Each task gets its own branch and workspace. segue runs its checks itself.
@@ -41,7 +43,13 @@ def starter_plan(name: str, test_command: str | None) -> str:
     checks = '# checks = ["make test"]            # put the test command here'
     if test_command and test_command.strip():
         checks = f"checks = [{_toml_string(test_command)}]"
-    return _STARTER.format(name=_toml_string(printable(name).strip() or "plan"), checks=checks)
+    agent = DEFAULTS_KEYS["agent"].default
+    return _STARTER.format(
+        name=_toml_string(printable(name).strip() or "plan"),
+        agent=f'agent = "{agent}"',
+        other_agents=", ".join(other for other in PROGRAM_NAMES if other != agent),
+        checks=checks,
+    )
 
 
 def _toml_string(text: str) -> str:

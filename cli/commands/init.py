@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from ...actors.agents.programs import PROGRAMS
 from ...actors.errors import SegueError
 from ...actors.plan.schema import json_schema
 from ...actors.plan.starter import starter_plan
@@ -16,8 +17,9 @@ from ...actors.services.new_files import create, require_toml
 from ..options import Json
 from ..output import notice, show, show_json
 
-SKILL_FILES = (".claude/skills/segue/SKILL.md", ".agents/skills/segue/SKILL.md")
-"""Where Claude Code and Codex look for a project's skills."""
+_SKILLED = [program for program in PROGRAMS.values() if program.skills_folder]
+_TITLES = " and ".join(program.title for program in _SKILLED)
+SKILL_FILES = tuple(dict.fromkeys(f"{program.skills_folder}/segue/SKILL.md" for program in _SKILLED))
 
 
 def init(
@@ -28,7 +30,7 @@ def init(
         bool,
         typer.Option(
             "--skill",
-            help="Install the skill that teaches Claude Code and Codex to use segue. "
+            help=f"Install the skill that teaches {_TITLES} to use segue. "
             "A plan is then written only if FILE is given.",
         ),
     ] = False,

@@ -204,7 +204,8 @@ def hinted(step: TerminalStep, word: str) -> None:
 def _may_trust_the_transcript(step: TerminalStep) -> bool:
     job = step.owner.situation
     calm = not (job.has_messages or job.has_question or job.held or job.has_orders)
-    exact = step.can("transcript") and step.owner.agent.program in ("claude", "codex")
+    program = step.owner.agent.program
+    exact = step.can("transcript") and program in PROGRAMS and PROGRAMS[program].has_transcript
     return calm and exact and adoption.search_gap_ms(step) is None
 
 

@@ -2,9 +2,8 @@
 
 from shlex import join, quote
 
-from ...agents.launch import launch_line
+from ...agents.launch import LaunchLine, LaunchOptions
 from ...agents.programs import PROGRAMS
-from ...agents.reading import LaunchLine
 from ...plan.model import Agent
 from ...policy.git_environment import REPOSITORY_VARIABLES
 from ...protocol.sessions import Launch
@@ -21,14 +20,19 @@ _OPTIONS = (
     # The notice that a pane is dead would push the first row of a short screen out of sight.
     ("-gqw", "remain-on-exit-format", ""),
 )
-_INHERITED = ("TMUX", "TMUX_PANE", "CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "SUPERSET_TERMINAL_ID")
+_INHERITED = (
+    "TMUX",
+    "TMUX_PANE",
+    *(name for program in PROGRAMS.values() for name in program.nesting_variables),
+    "SUPERSET_TERMINAL_ID",
+)
 """These would tell the agent that it runs inside whatever started segue."""
 
 
 def launch_script(launch: Launch, tmux: str, socket: str, folder: str) -> str:
     config = launch.config or Agent(like=launch.agent)
     line = _line(launch, config, folder)
-    trust = dict(PROGRAMS[config.like].trust_env) if config.like and launch.trusted else {}
+    trust = PROGRAMS[config.like].trust_env if config.like and launch.trusted else {}
     environment = {**line.env, **trust, **config.env, **launch.env, PROMPT_FILE: f"{folder}/prompt"}
     start = "\n".join(
         (
@@ -74,19 +78,17 @@ def _word(word: str, prompt: str) -> str:
 
 def _line(launch: Launch, config: Agent, folder: str) -> LaunchLine:
     if not config.command:
-        return launch_line(
-            config.like or launch.agent,
-            launch.prompt,
-            workspace=launch.path,
+        options = LaunchOptions(
+            prompt=launch.prompt,
             scratch=folder,
             hook_log=f"{folder}/hooks",
             model=launch.model,
             effort=launch.effort,
             attachments=launch.attachments,
-            bypass_permissions=config.bypass_permissions,
-            ask_permissions=launch.guarded,
+            permissions="bypass" if config.bypass_permissions else "ask" if launch.guarded else None,
             extra_args=config.args,
         )
+        return PROGRAMS[config.like or launch.agent].launch(options)
     words = (*config.command, *config.args)
     extras = {"SEGUE_MODEL": launch.model, "SEGUE_EFFORT": launch.effort}
     extras["SEGUE_ATTACHMENTS"] = "\n".join(launch.attachments)

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import msgspec
 
-from ...agents.launch import recognise
+from ...agents.programs import recognise
 from ...policy.masking import Secrets
 from ...protocol import sessions as s
 from ...protocol.failure import Failure

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import pytest
 
-from segue.actors.agents.launch import launch_line, recognise
-from segue.actors.agents.programs import PROGRAMS
+from segue.actors.agents.launch import LaunchOptions
+from segue.actors.agents.programs import PROGRAMS, recognise
 from segue.actors.agents.terminal.hooks import read_hooks
 
 WORDS = "It's done: 100%s \\n $HOME"
 
 
 def launch(program, prompt="go", log="/s/hooks.log", **options):
-    return launch_line(program, prompt, workspace="/w", scratch="/s", hook_log=str(log), **options)
+    return PROGRAMS[program].launch(LaunchOptions(prompt=prompt, scratch="/s", hook_log=str(log), **options))
 
 
 @pytest.fixture
@@ -32,16 +32,16 @@ def test_a_prompt_is_never_an_option_and_files_stay_in_the_scratch_folder(progra
 
 
 @pytest.mark.parametrize("program", PROGRAMS)
-@pytest.mark.parametrize("options", [{}, {"ask_permissions": True}, {"bypass_permissions": True}])
-def test_prompts_are_skipped_only_on_request(program, options):
-    line = launch(program, **options)
+@pytest.mark.parametrize("permissions", [None, "ask", "bypass"])
+def test_prompts_are_skipped_only_on_request(program, permissions):
+    line = launch(program, permissions=permissions)
     name, skips = recognise(line.argv[0], line.argv[1:])
     skips = skips or '"allow"' in line.env.get("OPENCODE_CONFIG_CONTENT", "")
-    assert (name, skips) == (program, "bypass_permissions" in options)
+    assert (name, skips) == (program, permissions == "bypass")
 
 
 def test_the_plans_own_option_is_not_repeated():
-    argv = launch("codex", ask_permissions=True, extra_args=["-s", "workspace-write"]).argv
+    argv = launch("codex", permissions="ask", extra_args=["-s", "workspace-write"]).argv
     assert "--ask-for-approval" in argv and "--sandbox" not in argv and "read-only" not in argv
 
 

@@ -12,31 +12,39 @@ from zlib import crc32
 
 from ....protocol.reports import NO_REPORT, Report, State
 from ...envelope import find_report
+from ...program import Program
 from ...programs import PROGRAMS
 from ...reading import Reading
 from ...rows import Wrap, flat, without_controls
 from ...screen_layout import shell
-from ...screen_layout.frames import Frame, find_frame
-from ...screen_layout.turns import Turn, last_turn
+from ...screen_layout.dialogs import Asked
+from ...screen_layout.frames import Frame
+from ...screen_layout.layout import ScreenLayout
+from ...screen_layout.turns import Turn
 from .dialogs import find_dialog
 from .notices import classify, named_trouble
 from .plain import awaits_input, read_plain
-from .unknown_dialogs import find_unknown_dialog, lies_under
+from .unknown_dialogs import find_unknown_dialog
 
 _TEXT_CHARS_MAX = 1_000_000
 _NOTICE_CHARS_MAX = 600
 _ACTIVITY_CHARS_MAX = 120
 _TRACE_ROWS = 60
-_HINTS_FIT_COLS_MIN = 70
 _RETRYING = re.compile(r"[Rr]etrying in|taking a bit longer|Reconnecting|Cooling down")
 _MOVING = re.compile(r"[⠀-⣿●⏺•◦⊶⊷◐◓◑◒·✢✳✶✻✽]|\d[\d.]{0,9} ?(?:ms|s|m|k? ?tokens)\b|(?<!\S)[|/\\-](?!\S)")
-_TRACES = tuple(trace for program in PROGRAMS.values() for trace in program.traces)
-_FAREWELLS = tuple(program.farewell for program in PROGRAMS.values())
 _FAREWELL_ROWS = 12
-_ANSWER_GLYPHS = ("●", "⏺", "•", "✦")
-_MARGIN = {"", *" ─⚠", *PROGRAMS["claude"].glyphs, *PROGRAMS["codex"].glyphs}
-"""What a built-in program draws in the first column, between an answer and its input box."""
-_DRAWN = ("───", "╭", "│", "┃", "●", "⏺", "✦", "›")
+_FRAME_ROWS_MAX = 60
+
+_LAYOUTS = [program.screen for program in PROGRAMS.values()]
+_TRACES = tuple(trace for layout in _LAYOUTS for trace in layout.traces)
+_FAREWELLS = tuple(farewell for layout in _LAYOUTS for farewell in layout.farewells)
+_INDENTED_EDGES = [layout.indented_edge for layout in _LAYOUTS if layout.indented_edge]
+_PROMPT_FOOTERS = {glyph: rows for layout in _LAYOUTS for glyph, rows in layout.prompt_footers.items()}
+_ANSWER_MARKS = tuple(mark for layout in _LAYOUTS for mark in layout.answer_marks)
+_MARGIN = {"", *" ─⚠", *(mark for layout in _LAYOUTS for mark in layout.margin_marks)}
+_DRAWN = ("───", "╭", "│", "┃", *(mark for layout in _LAYOUTS for mark in layout.interactive_marks))
+_OPENING_WORDS = {"WORKER_BLOCKED", "needs: <", *(words for layout in _LAYOUTS for words in layout.banner)}
+"""Those of the prompt's last lines, and of the banners."""
 
 
 @lru_cache(maxsize=512)
@@ -45,23 +53,52 @@ def read_screen(text: str, task: str, program: str | None = None, cols: int | No
     rows = [row.rstrip() for row in without_controls(text[-_TEXT_CHARS_MAX:]).rstrip().split("\n")]
     if rows == [""]:
         return Reading("working", NO_REPORT, digest=_digest([]))
-    if "▄▄▄" in text:  # In a terminal with true colour, Gemini CLI pads its boxes with half blocks.
-        rows = [row if row.strip(" ▄▀") else "" for row in rows]
-    frame = find_frame(rows)
-    if frame and not lies_under(rows, frame):
-        return _read_frame(frame, task)
-    expected = program if program in PROGRAMS else None
-    if asked := find_dialog(rows, cols) or find_unknown_dialog(rows, _traced(rows) or expected):
-        notice = asked.text[:_NOTICE_CHARS_MAX] if asked.state in ("auth", "limit") else ""
-        activity, digest = asked.dialog.title, _digest([asked.text], moving_rows=0)
-        return Reading(
-            asked.state, NO_REPORT, asked.program, asked.dialog, "", notice, False, activity, digest
-        )
-    return _read_frameless(rows, task, expected, cols)
+    for layout in _LAYOUTS:
+        rows = layout.without_padding(rows, text)
+    if framed := _find_frame(rows):
+        return _read_frame(*framed, task)
+    if found := find_dialog(rows, cols):
+        return _read_dialog(*found)
+    traced, expected = _traced(rows), PROGRAMS.get(program or "")
+    if asked := find_unknown_dialog(rows, traced or expected):
+        return _read_dialog(traced or expected, asked)
+    return _read_frameless(rows, task, traced, expected, cols)
 
 
-def _read_frameless(rows: list[str], task: str, expected: str | None, cols: int | None) -> Reading:
-    traced = _traced(rows)
+def _find_frame(rows: list[str]) -> tuple[Program, Frame] | None:
+    """A frame counts only when it is intact.
+
+    A shell that takes over from a dead program writes from the first column, where a live program's
+    box and footer have nothing but their own edge.
+    """
+    for at in range(len(rows) - 1, max(len(rows) - _FRAME_ROWS_MAX, 0) - 1, -1):
+        if not (row := rows[at]):
+            continue
+        found = [(each, frame) for each in PROGRAMS.values() if (frame := each.screen.frame_at(rows, at))]
+        if found:
+            # One rule can have a box on either side. The lower one is the present.
+            program, frame = max(found, key=lambda pair: len(pair[1].body))
+            return None if program.screen.has_dialog_below(rows, frame) else (program, frame)
+        if row[0] != " " or any(edge in row for edge in _INDENTED_EDGES):
+            return None
+    return None
+
+
+def _read_dialog(program: Program | None, asked: Asked) -> Reading:
+    return Reading(
+        asked.state,
+        NO_REPORT,
+        program and program.name,
+        asked.dialog,
+        notice=asked.text[:_NOTICE_CHARS_MAX] if asked.state in ("auth", "limit") else "",
+        activity=asked.dialog.title,
+        digest=_digest([asked.text]),
+    )
+
+
+def _read_frameless(
+    rows: list[str], task: str, traced: Program | None, expected: Program | None, cols: int | None
+) -> Reading:
     dialog, report = None, NO_REPORT
     state: State
     if _has_gone(rows, traced or expected):
@@ -79,14 +116,15 @@ def _read_frameless(rows: list[str], task: str, expected: str | None, cols: int 
     return Reading(state, report, dialog=dialog, activity=_activity(rows), digest=digest)
 
 
-def _has_gone(rows: list[str], program: str | None) -> bool:
+def _has_gone(rows: list[str], program: Program | None) -> bool:
     if any(row.startswith(_FAREWELLS) for row in rows[-_FAREWELL_ROWS:]):
         return True
-    return bool(program or _has_rule(rows)) and shell.overdraws(rows, program in (None, "claude"))
+    footers = program.screen.prompt_footers if program else _PROMPT_FOOTERS
+    return bool(program or _has_rule(rows)) and shell.overdraws(rows, footers)
 
 
 def _printed_and_left(rows: list[str]) -> bool:
-    """As `claude -p` does: it draws nothing of its own."""
+    """As a program in its print mode does: it draws nothing of its own."""
     return shell.ends_in_prompt(rows) and not any(row.lstrip().startswith(_DRAWN) for row in rows)
 
 
@@ -96,7 +134,7 @@ def _half_drawn(rows: list[str]) -> bool:
         return False
     hangs = False
     for row in reversed(rows):
-        if row.startswith(("  ┃", *_ANSWER_GLYPHS)):
+        if row.startswith(_ANSWER_MARKS):
             if hangs or "SUPERSET_WORKER_" in row:
                 return True
         elif row[:1] not in _MARGIN:
@@ -110,20 +148,21 @@ def _has_rule(rows: list[str]) -> bool:
     return any(row.endswith("───") and row[0] not in "─ " for row in rows[-8:])
 
 
-def _traced(rows: list[str]) -> str | None:
+def _traced(rows: list[str]) -> Program | None:
     """The built-in program that has left its mark on a screen without a frame."""
     for row in reversed(rows[-_TRACE_ROWS:]):
         if (text := row.lstrip()).startswith(_TRACES):
-            return next(name for name, program in PROGRAMS.items() if text.startswith(program.traces))
+            return next(program for program in PROGRAMS.values() if text.startswith(program.screen.traces))
     return None
 
 
-def _read_frame(frame: Frame, task: str) -> Reading:
-    draft = frame.draft
+def _read_frame(program: Program, frame: Frame, task: str) -> Reading:
+    layout = program.screen
+    draft = layout.draft(frame)
     if draft and shell.PROMPT.fullmatch(draft) and draft not in "$%#":
         return Reading("exited", NO_REPORT, digest=_digest([draft]))  # It died with the cursor in its box.
-    turn = last_turn(frame)
-    busy = bool(turn.spinner or frame.program.busy.search(frame.status))
+    turn = layout.last_turn(frame)
+    busy = bool(turn.spinner or layout.busy.search(frame.status))
     report, notice, retrying = NO_REPORT, "", False
     state: State = "working"
     if busy:
@@ -135,39 +174,34 @@ def _read_frame(frame: Frame, task: str) -> Reading:
         state = classify(flat(turn.rows))
         notice = "" if state == "idle" else flat(turn.rows)
     else:
-        state, report = _at_rest(frame, turn, task)
+        state, report = _at_rest(layout, frame, turn, task)
     content = frame.body[: turn.start] + turn.rows
     digest = _digest([*content, draft], moving_rows=len(turn.rows) + 1 if busy else 0)
-    activity = _activity(turn.rows) if turn.kind != "echo" and not turn.unanswered else ""
+    activity = _activity(turn.rows) if turn.kind != "echo" and not _is_unanswered(turn) else ""
     notice = notice[:_NOTICE_CHARS_MAX]
-    return Reading(state, report, frame.program.name, None, draft, notice, retrying, activity, digest)
+    return Reading(state, report, program.name, None, draft, notice, retrying, activity, digest)
 
 
-def _at_rest(frame: Frame, turn: Turn, task: str) -> tuple[State, Report]:
+def _at_rest(layout: ScreenLayout, frame: Frame, turn: Turn, task: str) -> tuple[State, Report]:
     """The state of a program that shows no sign of work."""
     report = NO_REPORT
     if turn.kind == "answer":
-        report = find_report(turn.rows, task, Wrap(frame.cols, frame.program.breaks_after)).report
-        if not turn.ended and _may_hide_work(frame):
+        report = find_report(turn.rows, task, Wrap(frame.cols, layout.breaks_after)).report
+        if not turn.ended and layout.may_hide_work(frame):
             return "working", report if report.kind == "malformed" else NO_REPORT
     if report.kind == "done" or report.kind == "blocked":
         return report.kind, report
-    if turn.unanswered and report.kind == "none" and not frame.draft:
+    if _is_unanswered(turn) and report.kind == "none" and not layout.draft(frame):
         return "working", NO_REPORT
     return "idle", report
 
 
-def _may_hide_work(frame: Frame) -> bool:
-    """While text streams, only a hint in the footer says so. A draft or a narrow screen displaces it."""
-    if frame.program.name == "gemini" or "? for shortcuts" in frame.status:
-        return False
-    if frame.program.name == "opencode":
-        return True
-    if frame.program.name == "codex":
-        return "context left" not in frame.status or bool(frame.draft)
-    has_hints = any(hint in frame.status for hint in ("⏸", "⏵", "for agents"))
-    cramped = frame.cols < _HINTS_FIT_COLS_MIN or frame.status.endswith("…")
-    return not frame.status or bool(frame.draft) or (has_hints and cramped)
+def _is_unanswered(turn: Turn) -> bool:
+    """Whether the screen holds no more than a banner and the prompt."""
+    if turn.headless and not turn.ended:
+        text = "\n".join(turn.rows)
+        return not any(turn.rows) or any(words in text for words in _OPENING_WORDS)
+    return turn.kind == "echo" and not turn.ended
 
 
 def _activity(rows: list[str]) -> str:

@@ -1,0 +1,40 @@
+"""Takes values out of a hook's event, which may have any shape."""
+
+import json
+import re
+from typing import cast
+
+Json = dict[str, object]
+
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
+
+
+def parse_event(line: str) -> Json:
+    """Empty for a line that is cut or damaged."""
+    if not line.startswith("{"):
+        return {}
+    try:
+        return as_table(json.loads(line))
+    except (ValueError, RecursionError):
+        return {}
+
+
+def as_table(value: object) -> Json:
+    return cast(Json, value) if isinstance(value, dict) else {}
+
+
+def as_text(value: object) -> str | None:
+    return _SURROGATE.sub("\ufffd", value) if isinstance(value, str) else None
+
+
+def command_request(value: object) -> str | None:
+    command = as_text(value)
+    # A program named `edit` must not pass for an edit.
+    return None if not command or command.startswith("edit ") else command
+
+
+def edit_request(value: object, folder: object) -> str | None:
+    path, cwd = as_text(value), as_text(folder)
+    if not path:
+        return None
+    return "edit " + (path.removeprefix(cwd.rstrip("/") + "/") if cwd else path)

@@ -1,0 +1,71 @@
+"""What segue must know of an agent program. Each file in programs/ fills this in for one."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+
+from .hook_events import Json
+from .launch import LaunchLine, LaunchOptions
+from .reading import Hooked
+from .screen_layout.layout import ScreenLayout
+
+
+class Program(ABC):
+    title: str
+    executable: str
+    package: str
+    """Its name on npm."""
+    login: str
+    """Completes "To log in, …"."""
+    screen: ScreenLayout
+
+    bypass_args: tuple[str, ...] = ()
+    ask_args: tuple[str, ...] = ()
+    short_options: dict[str, str] = {}
+    """The long name of each short one, among the options that segue sets."""
+    skips_prompts: re.Pattern[str]
+    """Finds, in arguments joined by spaces, one that approves without asking."""
+    trust_env: dict[str, str] = {}
+    """Trusts the workspace for one launch."""
+    nesting_variables: tuple[str, ...] = ()
+    """What it sets for its children. No agent that segue starts inherits them."""
+
+    interrupt_keys: tuple[str, ...] = ("Escape",)
+    paste_delay_ms: int = 100
+    """The wait between a paste and its Enter."""
+    has_transcript: bool = False
+    """Whether Superset can give its exact words."""
+    skills_folder: str | None = None
+    """Where it looks for a project's skills."""
+    state_folder: str | None = None
+    """A folder in a checkout that it writes to by itself."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    @property
+    def install(self) -> str:
+        return f"npm install -g {self.package}"
+
+    @abstractmethod
+    def launch(self, options: LaunchOptions) -> LaunchLine: ...
+
+    def read_hooks(self, events: Iterable[Json]) -> Iterator[Hooked]:
+        """What each event that matters says, of those that `launch` has the program log."""
+        return iter(())
+
+    def argv_start(self, options: LaunchOptions) -> tuple[str, ...]:
+        """The executable, its permission mode and its model."""
+        mode = {"bypass": self.bypass_args, "ask": self.ask_args, None: ()}[options.permissions]
+        model = ("--model", options.model) if options.model else ()
+        return self.executable, *self.not_overridden(mode, options.extra_args), *model
+
+    def not_overridden(self, args: tuple[str, ...], extra_args: Sequence[str]) -> list[str]:
+        """Leaves out an option that the plan gives itself, since a program may refuse a repeated one."""
+        given = [self.short_options.get(name := arg.partition("=")[0], name) for arg in extra_args]
+        kept: list[str] = []
+        keep = True
+        for word in args:
+            keep = word.partition("=")[0] not in given if word.startswith("-") else keep
+            kept += [word] * keep
+        return kept

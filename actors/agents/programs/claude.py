@@ -1,0 +1,187 @@
+"""Claude Code."""
+
+import json
+import re
+import shlex
+from collections.abc import Iterable, Iterator
+
+from ..hook_events import Json, as_table, as_text, command_request, edit_request
+from ..launch import LaunchLine, LaunchOptions
+from ..program import Program
+from ..reading import Hooked
+from ..rows import Wrap, flat
+from ..screen_layout.blocks import Block, BlockLayout
+from ..screen_layout.dialogs import (
+    KnownDialog,
+    Request,
+    shown_command,
+    shown_edit,
+    trimmed,
+)
+from ..screen_layout.frames import Frame, ruled_frame
+from ..screen_layout.menus import Menu
+from ..screen_layout.turns import Kind, Turn
+
+_END = re.compile(r". \w+ for \d")
+_ERROR = re.compile(
+    r"API Error|Invalid API key|Credit balance|You.ve (?:hit|reached)|Not logged in|Please run /login"
+    r"|OAuth token|Login expired|Prompt is too long|Request timed out|(?:Claude )?[\w-]+ limit reached"
+)
+_EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+_SIGNS_OF_WORK = ("UserPromptSubmit", "PostToolUse", "PostToolUseFailure")
+_HINTS_FIT_COLS_MIN = 70
+
+
+class ClaudeScreen(BlockLayout):
+    busy = re.compile(r"esc to i|· esc(?: to?)? ?…")
+    placeholder = re.compile(
+        r'Try ".*|Once fixed, send a message|Send a message to try again|Press up to edit queued.*'
+    )
+    banner = ("Claude Code v", "█")
+    glyphs = {
+        "❯": "echo",
+        **dict.fromkeys("●⏺•", "answer"),
+        "∷": "notice",
+        **dict.fromkeys("·✢✳✶✻✽*", "spinner"),
+    }
+    aside = re.compile(BlockLayout.aside.pattern + "|How is Claude doing")
+
+    traces = ("Resume this session with:", "⏸ manual mode", "⏸ plan mode", "⏵⏵ ", "tab to amend", "▐▛███")
+    farewells = ("Resume this session with:",)
+    answer_marks = ("●", "⏺", "•")
+    margin_marks = tuple(glyphs)
+    interactive_marks = ("●", "⏺")
+    prompt_footers = {"❯": ("⏸", "⏵⏵", "tab to amend", "enter to confirm", "Resume this session")}
+
+    menu_cursor = re.compile(r" {1,4}❯ (?=\S)")
+    dialogs_name_keys = False
+    known_dialogs = (
+        KnownDialog(
+            "Bypass Permissions mode",
+            "Run `claude --dangerously-skip-permissions` yourself once on that host and accept the warning, "
+            "or use an agent that asks for permission.",
+        ),
+        KnownDialog(
+            "Auto mode can't check",
+            "Add [permissions] to the plan, or choose another permission mode in Claude Code's settings.",
+        ),
+    )
+
+    def frame_at(self, rows: list[str], at: int) -> Frame | None:
+        return ruled_frame(rows, at, ("❯", "!"))
+
+    def may_hide_work(self, frame: Frame) -> bool:
+        """While text streams, only a hint in the footer says so. A draft or a narrow screen displaces it."""
+        if "? for shortcuts" in frame.status:
+            return False
+        has_hints = any(hint in frame.status for hint in ("⏸", "⏵", "for agents"))
+        cramped = frame.cols < _HINTS_FIT_COLS_MIN or frame.status.endswith("…")
+        return not frame.status or bool(self.draft(frame)) or (has_hints and cramped)
+
+    def opens(self, body: list[str], at: int) -> Kind | None:
+        row = body[at]
+        if self.glyphs.get(row[0]) == "spinner" and "…" not in row and _END.match(row):
+            return "end"
+        return super().opens(body, at)
+
+    def with_block_above(self, turn: Turn, above: Block) -> Turn:
+        if turn.kind == "notice" and above.kind == "echo":
+            return turn._replace(rows=[*self.last_result(above.rows), *turn.rows])
+        return super().with_block_above(turn, above)
+
+    def refine(self, turn: Turn) -> Turn:
+        """An error is drawn as a result under the echo, or as an answer."""
+        if turn.kind != "notice" and (result := self.last_result(turn.rows)) and _ERROR.match(result[0]):
+            return turn._replace(kind="notice", rows=result, headless=False)
+        turn = super().refine(turn)
+        failed = turn.kind == "answer" and turn.rows[0].startswith("  API Error")
+        return turn._replace(kind="notice") if failed else turn
+
+    def read_request(self, menu: Menu, own: list[str], cols: int) -> Request | None:
+        rules = [at for at, row in enumerate(own) if row.startswith("╌╌╌")]
+        question = flat(own[rules[-1] + 1 :] if rules else own[-4:])
+        if (
+            "Do you want to" not in question
+            or menu.find(self.approve_once) is None
+            or "Type something." in menu.labels
+        ):
+            return None
+        topped = own[0].startswith("───")
+        title = own[1].strip() if topped and len(own) > 1 else "Permission"
+        if not rules or not menu.numbered:
+            return Request(title) if menu.numbered else None
+        if topped and title.startswith(("Edit file", "Create file", "Overwrite file", "Write file")):
+            return shown_edit(title, trimmed(own[2 : rules[0]]))
+        if not (title.startswith("Bash command") if topped else "proceed" in question):
+            return Request(title)
+        rows = own[rules[0] + 1 if len(rules) > 1 else 0 : rules[-1]]
+        gutter = all(row.startswith(" │") for row in rows)
+        rows = [("  " + row[2:]).rstrip() for row in rows] if gutter else rows
+        return shown_command(title, rows, Wrap(len(own[rules[-1]]) - 1), 3 if gutter else 1, len(rules) < 2)
+
+
+class Claude(Program):
+    title = "Claude Code"
+    executable = "claude"
+    package = "@anthropic-ai/claude-code"
+    login = "run `claude` and enter /login"
+    screen = ClaudeScreen()
+
+    bypass_args = ("--dangerously-skip-permissions",)
+    ask_args = ("--permission-mode", "manual")
+    skips_prompts = re.compile(
+        r"(?<!\S)--(dangerously-skip-permissions|permission-mode[= ](bypassPermissions|auto|dontAsk))(?!\S)"
+    )
+    nesting_variables = ("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT")
+    has_transcript = True
+    skills_folder = ".claude/skills"
+    state_folder = ".claude"
+
+    def launch(self, options: LaunchOptions) -> LaunchLine:
+        path = f"{options.scratch}/claude-settings.json"
+        start = (*self.argv_start(options), *(("--effort", options.effort) if options.effort else ()))
+        return LaunchLine(
+            (*start, "--settings", path, *options.extra_args, "--", options.full_prompt),
+            env={"CLAUDE_CODE_DISABLE_ALTERNATE_SCREEN": "1"},
+            files={path: _settings(options)},
+        )
+
+    def read_hooks(self, events: Iterable[Json]) -> Iterator[Hooked]:
+        for event in events:
+            name = event.get("hook_event_name")
+            if name == "Stop":
+                yield Hooked(said=as_text(event.get("last_assistant_message")))
+            elif name == "PermissionRequest":
+                yield Hooked(request=_tool_request(event))
+            elif name in ("StopFailure", *_SIGNS_OF_WORK):
+                yield Hooked()
+
+
+def _settings(options: LaunchOptions) -> str:
+    log = shlex.quote(options.hook_log)
+    commands: dict[str, str] = dict.fromkeys(
+        ("Stop", "StopFailure", "PermissionRequest"), f"printf '%s\\n' \"$(cat)\" >> {log}"
+    )
+    # These only void what came before, and their payloads can be huge.
+    for event in _SIGNS_OF_WORK:
+        commands[event] = f'cat > /dev/null; echo \'{{"hook_event_name":"{event}"}}\' >> {log}'
+    settings: dict[str, object] = {
+        "hooks": {
+            event: [{"hooks": [{"type": "command", "command": run}]}] for event, run in commands.items()
+        }
+    }
+    if options.attachments:
+        settings["permissions"] = {"allow": [f"Read(/{path})" for path in options.attachments]}
+    return json.dumps(settings, indent=2)
+
+
+def _tool_request(event: Json) -> str | None:
+    tool, given = event.get("tool_name"), as_table(event.get("tool_input"))
+    if tool == "Bash":
+        return command_request(given.get("command"))
+    if tool in _EDIT_TOOLS:
+        return edit_request(given.get("file_path") or given.get("notebook_path"), event.get("cwd"))
+    return None
+
+
+PROGRAM = Claude
