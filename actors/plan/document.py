@@ -4,7 +4,6 @@ Numbers arrive as text, spelled as in the file, and the key decides what they ar
 stays "1.10", and all three formats are read by the same rules.
 """
 
-import codecs
 import json
 import re
 import tomllib
@@ -12,20 +11,10 @@ from typing import Any
 
 from .limits import DEPTH_MAX, FILE_BYTES_MAX
 from .lines import key_places
-from .problems import PlanError, Problems, Where, quoted
+from .problems import Problems, Where
+from .syntax_errors import duplicate_key, likely_format, syntax_error, too_deep
 
 _FORMATS = {"toml": "toml", "yaml": "yaml", "yml": "yaml", "json": "json", "jsonc": "json"}
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_SIGNS = {
-    "toml": re.compile(r"^\[\[tasks\]\]", re.MULTILINE),
-    "yaml": re.compile(r"^tasks:", re.MULTILINE),
-    "json": re.compile(r'"tasks"\s*:'),
-}
 _JSON_STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
 _JSON_COMMENT = re.compile(_JSON_STRING + r"|//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)")
 _JSON_LAST_COMMA = re.compile(_JSON_STRING + r"|,(?=\s*+[\]}])")
@@ -52,46 +41,12 @@ def read_document(data: bytes, filename: str, problems: Problems) -> object:
         raise too_deep(problems, None) from None
 
 
-def too_deep(problems: Problems, line: int | None) -> PlanError:
-    return problems.fatal(
-        (),
-        f"values are nested deeper than the limit of {DEPTH_MAX}",
-        "A plan needs five levels at most.",
-        line,
-    )
-
-
-def syntax_error(problems: Problems, form: str, reason: str, text: str, line: int, fix: str) -> PlanError:
-    """`fix` stands unless the line shows a better one."""
-    source = "".join(text.split("\n", line)[line - 1 : line])
-    if re.search(r"[=:\[,]\s*[“”„‘’]|^\s*[“”]", source):
-        fix = 'Replace the curly quotes with straight ones (").'
-    elif re.search(r"[\u00a0\u200b\u3000\ufeff]", source):
-        fix = "The line holds a non-breaking or invisible space. Type it again with plain spaces."
-    elif re.match(r"<{7} |={7}$|>{7} ", source):
-        fix = "Resolve the merge conflict in this file."
-    elif source.startswith("```"):
-        fix = "Remove the Markdown fence around the plan."
-    elif (likely := _likely_format(text)) != form.lower() and _SIGNS[likely].search(text):
-        fix = f"This looks like {likely.upper()}. If it is, let the file's name end in .{likely}."
-    key = re.match(r"""[\s-]*["']?([\w.-]{1,80})["']?\s*[=:]""", source)
-    shown = f" in {quoted(source.strip())}" if source.strip() else ""
-    return problems.fatal((key[1],) if key else (), f"not valid {form}: {reason[:200]}{shown}", fix, line)
-
-
-def duplicate_key(problems: Problems, where: Where, first_line: int, line: int) -> None:
-    problems.add(where, f"this key is already set on line {first_line}", "Keep one of the two.", line)
-
-
 def _decode(data: bytes, problems: Problems) -> str:
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8")
-    if encoding == "utf-8" and 0 in data[:200]:
-        encoding = "utf-16-be" if data[:200:2].count(0) > data[1:200:2].count(0) else "utf-16-le"
     try:
-        text = data.decode(encoding)
+        text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        message = f"this is not {encoding.upper()} text (byte 0x{data[error.start]:02x})"
+        line = error.object.count(b"\n", 0, error.start) + 1
+        message = f"this is not {error.encoding.upper()} text (byte 0x{error.object[error.start]:02x})"
         raise problems.fatal((), message, "Save the plan as plain text in UTF-8.", line) from None
     return re.sub(r"\r\r\n|\r\n?", "\n", text.lstrip("\ufeff").rstrip("\x1a\0"))
 
@@ -101,14 +56,7 @@ def _format(filename: str, text: str) -> str:
     for extension in reversed(filename.rpartition("/")[2].lower().split(".")[1:]):
         if extension in _FORMATS:
             return _FORMATS[extension]
-    return _likely_format(text)
-
-
-def _likely_format(text: str) -> str:
-    first = next((line for line in map(str.strip, text.split("\n")) if line and line[0] != "#"), "")
-    if first.startswith(("{", "//", "/*")):
-        return "json"
-    return "toml" if re.match(r"""\[|[\w."'$-]+\s*=""", first) else "yaml"
+    return likely_format(text)
 
 
 def _read_toml(text: str, problems: Problems) -> object:

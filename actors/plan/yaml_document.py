@@ -8,9 +8,9 @@ from typing import Any, cast
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import YAMLError
 
-from .document import duplicate_key, syntax_error, too_deep
 from .limits import DEPTH_MAX, VALUES_MAX
 from .problems import Problems, Where, quoted
+from .syntax_errors import duplicate_key, syntax_error, too_deep
 
 _NULLS = ("", "~", "null", "Null", "NULL")
 _TAGS = (None, *(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "seq", "map")))

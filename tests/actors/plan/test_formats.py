@@ -87,6 +87,7 @@ BOMB = "x-0: &a0 [x, x]\n" + "".join(f"x-{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" fo
         ("toml", "\ntimeout = 90s", 2, "quotes"),
         ("toml", 'name = "C:\\dir"', 1, "backslash"),
         ("toml", b"\nname = 'caf\xe9'", 2, "UTF-8"),
+        ("toml", b"\xef\xbb\xbf\n\n\xe9 = 1", 3, "UTF-8 text (byte 0xe9)"),
         ("toml", " \n", 1, "empty"),
         ("toml", "a = " + "[" * 5000, None, "nested"),
         ("toml", "a." * 5000 + "a = 1", 1, "nested"),
