@@ -97,13 +97,8 @@ def build(only: str | None = None) -> typer.Typer:
 
 def dispatch() -> None:
     word = sys.argv[1] if len(sys.argv) > 1 else None
-    rest = [each for each in sys.argv[2:] if each != "--json"]
     cast("io.TextIOWrapper", sys.stdout).reconfigure(errors="replace")
     try:
-        if word == "status" and len(rest) <= 1 and not any(each.startswith("-") for each in rest):
-            # Building Typer's parser costs more than all the rest of this command.
-            import_module(".commands.status", __package__).status(*rest, json="--json" in sys.argv)
-            return
         build(word if any(word in commands for commands in COMMANDS.values()) else None)()
     except SegueError as error:
         complain(error)
