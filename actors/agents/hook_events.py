@@ -1,12 +1,11 @@
 """Takes values out of a hook's event, which may have any shape."""
 
 import json
-import re
 from typing import cast
 
-Json = dict[str, object]
+from ..text import without_surrogates
 
-_SURROGATE = re.compile(r"[\ud800-\udfff]")
+Json = dict[str, object]
 
 
 def parse_event(line: str) -> Json:
@@ -24,7 +23,7 @@ def as_table(value: object) -> Json:
 
 
 def as_text(value: object) -> str | None:
-    return _SURROGATE.sub("\ufffd", value) if isinstance(value, str) else None
+    return without_surrogates(value) if isinstance(value, str) else None
 
 
 def command_request(value: object) -> str | None:

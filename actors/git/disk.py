@@ -1,7 +1,6 @@
 """A full disk is nobody's fault and it passes. So what it stopped counts as unknown, and is done again."""
 
 import errno
-import re
 import shutil
 from pathlib import Path
 
@@ -10,8 +9,6 @@ from ..protocol.failure import Failure
 from .shell import Trouble
 
 ERRORS = (errno.ENOSPC, errno.EDQUOT)
-# dash calls every failed write an I/O error.
-WORDS = re.compile("No space left|quota exceeded|out of disk|: I/O error", re.IGNORECASE)
 _FREE_BYTES_MIN = 1 << 20
 
 

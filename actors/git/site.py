@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from shlex import quote
 
 from ..policy.git_environment import REPOSITORY_VARIABLES
+from ..protocol.failure import DISK_FULL
 from ..runtime import open_files
 from ..runtime.processes import Finished
 from . import disk
@@ -115,7 +116,7 @@ class Site:
             return Trouble(f"git did not finish in time in {self.path}. {words}".strip(), "unknown")
         if finished.cut:
             return Trouble(f"The content is larger than {REPLY_BYTES_MAX >> 20} MiB.")
-        if disk.WORDS.search(words):
+        if DISK_FULL.search(words):
             return disk.full(words)
         if open_files.WORDS.search(words):
             return Trouble(open_files.shortage(words), "unknown")

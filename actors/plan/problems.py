@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from ..errors import SegueError
 from ..record import Record
+from ..text import first_few
 from .limits import PROBLEMS_MAX
 
 Where = tuple[str | int, ...]
@@ -91,8 +92,7 @@ def quoted(text: str) -> str:
 
 
 def listed(texts: Sequence[str]) -> str:
-    more = f" and {len(texts) - _LISTED_MAX} more" if len(texts) > _LISTED_MAX else ""
-    return ", ".join(map(quoted, texts[:_LISTED_MAX])) + more
+    return first_few([quoted(text) for text in texts], _LISTED_MAX)
 
 
 def printable(text: str) -> str:

@@ -12,6 +12,7 @@ from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
+from ..text import without_surrogates
 from .common_words import DISTINCTIVE_CHARS_MIN, is_common
 from .secret_files import longest_first, secrets_in_file, url_passwords
 from .secret_rows import mask_private_keys, mask_tokens_at_the_edge, mask_value, mask_wrapped
@@ -20,7 +21,6 @@ from .secret_shapes import MASK, SECRET_NAME, TOKEN, TOKEN_STARTS, URL_PASSWORD,
 __all__ = ["MASK", "mask", "secret_values", "secrets_in_file"]
 
 _JSON_DEPTH_MAX = 4
-_SURROGATE = re.compile(r"[\ud800-\udfff]")
 _HEADER = re.compile(
     r"(\b[Bb]earer +(?=[\w.~+/-]{0,200}?\d|[\w.~+/-]{24})"
     r"|\b(?i:authorization)\\?[\"']?: ?\\?[\"']?(?i:basic|token|bearer) )"
@@ -73,9 +73,7 @@ def mask(
     `known` are exact values to mask as well; one that is a common word, only where it is assigned. Never
     masked are `names`. `framing` says that the text is a program's JSON reply, and which keys hold no text.
     """
-    if not text.isascii():
-        text = _SURROGATE.sub("\ufffd", text)
-    return _mask(text, _Rules(known, names, framing), 0)
+    return _mask(without_surrogates(text), _Rules(known, names, framing), 0)
 
 
 def _mask(text: str, rules: _Rules, depth: int) -> str:
@@ -128,7 +126,7 @@ def _mask_json(text: str, rules: _Rules, depth: int) -> str:
             return f'"{MASK}"'
         if depth == 0 and rules.framing and (part[2] or named in rules.framing):
             return part[0]
-        clean = _mask(_SURROGATE.sub("\ufffd", value), rules, depth + 1)
+        clean = _mask(without_surrogates(value), rules, depth + 1)
         return (
             part[0] if clean == value else json.dumps(clean, ensure_ascii=part[1].isascii()) + (part[2] or "")
         )

@@ -1,5 +1,6 @@
 """How a call to either port can go wrong."""
 
+import re
 from typing import Literal
 
 from ..record import Record
@@ -13,6 +14,9 @@ FailureKind = Literal[
     "waited",  # A wait ran out. Text that was sent with it has been written.
     "refused",  # Anything else that was definitely turned down.
 ]
+
+DISK_FULL = re.compile("No space left|quota exceeded|out of disk|: I/O error", re.IGNORECASE)
+"""Finds a full disk in a program's complaint. dash calls every failed write an I/O error."""
 
 
 class Failure(Record, frozen=True, tag="failure"):

@@ -11,6 +11,7 @@ from ...actors.protocol import coordinator_events as e
 from ...actors.protocol import worker_events as w
 from ...actors.protocol.step import Step
 from ...actors.protocol.values import COORDINATOR, WORKER_PREFIX
+from ...actors.text import first_few
 from .cells import counted, one_line
 from .questions import asker, commands_for
 from .status import outcome
@@ -134,8 +135,7 @@ def _of_the_run(step: Step, ledger: Ledger) -> Iterator[Change]:
     for event in step.events:
         match event:
             case e.BatchLanded(commit, tasks) if tasks:
-                more = len(tasks) - _TASKS_NAMED_MAX
-                named = ", ".join(tasks[:_TASKS_NAMED_MAX]) + f" and {more} more" * (more > 0)
+                named = first_few(tasks, _TASKS_NAMED_MAX)
                 yield Change(f"integration: landed {named} at {commit[:10]}", False)
             case e.BatchRepairing(job) if (spec := ledger.coordinator.jobs[job].spec) and spec.manned:
                 what = "a conflict" if spec.conflicts else "the failing checks"

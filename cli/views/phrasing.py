@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ...actors.text import first_few
 from ..output import harmless
 from .cells import one_line
 
@@ -30,8 +31,8 @@ def time_in_words(ms: int) -> str:
 
 
 def listed(names: Sequence[str], most: int = 4) -> str:
-    more = len(names) - most
-    return ", ".join(names[:most]) + f" and {more} more" if more > 1 else ", ".join(names)
+    """One name is as short as "1 more"."""
+    return first_few(names, most if len(names) > most + 1 else most + 1)
 
 
 def brief(text: str, chars_max: int) -> str:

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterable
 
 from ...actors.engine.summary import QuestionSummary
+from ...actors.text import first_few
 from .cells import one_line, quoted_lines
 
 _TASKS_NAMED_MAX = 5
@@ -47,8 +48,7 @@ def commands_for(question: QuestionSummary, among: list[QuestionSummary], run: s
 
 def asker(question: QuestionSummary) -> str:
     tasks = list(dict.fromkeys(question.tasks))
-    more = len(tasks) - _TASKS_NAMED_MAX
-    return one_line(", ".join(tasks[:_TASKS_NAMED_MAX]) + (f" and {more} more" * (more > 0))) or "the run"
+    return one_line(first_few(tasks, _TASKS_NAMED_MAX)) or "the run"
 
 
 def question_text(question: QuestionSummary, among: list[QuestionSummary], run: str, evidence: bool) -> str:

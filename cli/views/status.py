@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from ...actors.agents.rows import width as width_of
 from ...actors.engine.summary import CheckSummary, Integration, RunSummary, TaskSummary
+from ...actors.text import first_few
 from .cells import counted, duration, fit, fit_middle, one_line, pad
 from .warnings import kinds_in_brief, raised_in, warning_paragraphs
 
@@ -89,8 +90,7 @@ def latest(task: TaskSummary, completed: Collection[str]) -> str:
         return task.reason
     if task.status == "pending":
         awaited = [id for id in task.after if id not in completed]
-        more = f" and {len(awaited) - 3} more" if len(awaited) > 3 else ""
-        return f"after {', '.join(awaited[:3])}{more}" if awaited else ""
+        return f"after {first_few(awaited, 3)}" if awaited else ""
     again = f"attempt {task.attempts}" if task.attempts > 1 else None
     return ": ".join(filter(None, (again, task.activity)))
 

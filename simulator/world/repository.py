@@ -96,9 +96,6 @@ class ModelRepository:
     def write(self, path: str, file: str, content: str) -> None:
         self.worktrees[path].apply({file: content})
 
-    def delete(self, path: str, file: str) -> None:
-        self.worktrees[path].apply({file: None})
-
     def commit(self, path: str, message: str = "Work", files: Iterable[str] | None = None) -> str:
         """Commits as an agent would: `files`, or else all changes, leftovers too. Gives the new HEAD."""
         worktree = self.worktrees[path]

@@ -10,7 +10,7 @@ from typing import TypeVar, cast
 from ...policy.masking import Secrets
 from ...protocol import sessions as s
 from ...protocol.effects import Exec
-from ...protocol.failure import Failure
+from ...protocol.failure import DISK_FULL, Failure
 from .launch import launch_script
 from .scripts import SCREEN_END
 
@@ -30,7 +30,6 @@ _HISTORY_ROWS = 60
 _GONE = re.compile(
     r"can't find|no server running|error connecting|no current target|server exited|has exited|No such file"
 )
-_DISK_FULL = re.compile(r"No space left|[Qq]uota exceeded|: I/O error")
 # tmux expands the strftime `%s` first. Its record of the last output has whole seconds.
 _HINTS = (
     "#{S:#{session_name} #{?pane_dead,dead,#{?#{e|<:#{e|-:%s,#{window_activity}},2},busy,"
@@ -112,7 +111,7 @@ def _failure(request: s.Request[object], output: s.Output) -> object:
         return Failure("refused", f"The local backend needs tmux. {GET_TMUX}")
     if output.exit < 0 or (isinstance(request, s.Launch) and _GONE.search(detail)):
         return Failure("unknown", detail)  # A server that was just leaving turns a launch away.
-    if _DISK_FULL.search(detail):
+    if DISK_FULL.search(detail):
         return Failure("unknown", f"The disk is full. Free some space, and segue goes on. ({detail})")
     if "Too many open files" in detail:
         return Failure("unknown", detail)
