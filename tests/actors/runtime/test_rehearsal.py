@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from segue.actors.coordinator import amendment
+from segue.actors.coordinator.run import amendment
 from segue.actors.engine.summary import summarize
 from segue.actors.errors import SegueError
 from segue.actors.protocol import commands
@@ -24,14 +24,14 @@ def raise_half_way(c):
 
 
 def tell_a_worker_that_is_not_there(c):
-    c.d.send("worker:nobody", Permit(None))
+    c.decision.send("worker:nobody", Permit(None))
 
 
 @pytest.fixture
 def folder(project, monkeypatch):
     for name, value in project.env.items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setattr(amendment, "permit", raise_half_way)
+    monkeypatch.setattr(amendment, "send_permissions", raise_half_way)
     project.script({"*": f"{wait_for(project.folder / 'go')}; {WRITE_OWN_FILE}"})
     return lifecycle.create_run(load_plan(project.plan("a")), project.root)
 
@@ -47,7 +47,7 @@ def assert_it_went_on(project, folder):
 
 @pytest.mark.parametrize("bug", [raise_half_way, tell_a_worker_that_is_not_there])
 def test_a_dormant_run_takes_the_next_command(folder, monkeypatch, bug):
-    monkeypatch.setattr(amendment, "permit", bug)
+    monkeypatch.setattr(amendment, "send_permissions", bug)
 
     with pytest.raises(SegueError, match="set aside"):
         steer(folder, RULE)
