@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from ..actors.engine.summary import RunSummary
 from ..actors.plan.model import Plan
 from .driver import Driver
-from .setting import header_for
+from .header import header_for
 from .timeline import Timeline
 from .world.faults import Injection
 from .world.options import Generation, Options

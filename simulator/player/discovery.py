@@ -18,7 +18,7 @@ from ...actors.protocol.sessions import (
     ThisHost,
     WhoAmI,
 )
-from ..world import grammar
+from ..world.superset import grammar
 from .calls import Recorded, Words, error, printed
 from .inference import PROJECT, host_names, projects_of
 from .recording import HERE

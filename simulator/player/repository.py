@@ -9,7 +9,7 @@ from hashlib import sha1
 from ...actors.plan.patterns import matches
 from ...actors.protocol import repository as git
 from ...actors.worker.state.root import WorkerState
-from ..world.paths import examples
+from ..world.git.paths import examples
 from .session import Session, duration_ms
 from .transcript import Performed
 

@@ -7,8 +7,8 @@ from ...actors.protocol import layout
 from ...actors.protocol.coordinator_events import BatchLanded, BatchTried, IntegrationBegun
 from ...actors.protocol.step import Step
 from ..driver import Driver
-from ..world.contents import BROKEN
-from ..world.repository import ModelRepository
+from ..world.git.contents import BROKEN
+from ..world.git.repository import ModelRepository
 from ..world.world import World
 from .violation import require
 

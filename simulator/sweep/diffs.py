@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ...actors.protocol import layout
 from ..world import facts
-from ..world.globs import fits
+from ..world.git.globs import fits
 from ..world.world import World
 from .history import History
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 from ...actors.plan.model import Plan, Task
 from ...actors.protocol.values import Fault
 from ..world import facts
-from ..world.repository_graph import has_markers
+from ..world.git.graph import has_markers
 from ..world.world import World
 from .diffs import Diffs, forbidden
 from .history import History

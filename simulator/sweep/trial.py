@@ -9,8 +9,8 @@ from typing import NamedTuple
 from ...actors.engine.replay import first_divergence
 from ...actors.trace.codec import Decoder
 from ..driver import Driver
+from ..header import header_for
 from ..masking import MaskedWorld
-from ..setting import header_for
 from ..simulation import DAY_MS
 from ..timeline import Timeline
 from ..world.faults import Injection
@@ -19,8 +19,8 @@ from .belongings import Belongings
 from .branch_meddler import BranchMeddler
 from .checker import Checker
 from .edits import with_only
-from .mishaps import Mishaps
 from .person import Person
+from .process_faults import Mishaps
 from .scenario import Scenario
 from .steering import Action
 from .violation import Violation, require

@@ -5,13 +5,13 @@ from functools import partial
 from ...actors.plan.model import THIS_MACHINE
 from ...actors.plan.names import slug
 from ...actors.plan.patterns import literal
-from .commands import Commands
-from .contents import Contents
+from .context import Stage
+from .git.commands import Commands
+from .git.contents import Contents
+from .git.repository import ModelRemote, ModelRepository
 from .host import Host, Project
 from .options import Outage
-from .presets import presets_for
-from .repository import ModelRemote, ModelRepository
-from .stage import Stage
+from .superset.presets import presets_for
 
 ORGANIZATION = "0a1b2c3d-0000-4000-8000-000000000001"
 ORIGIN = "git@example.com:acme/shop.git"

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from . import facts
-from .grammar import CliError
-from .repository import ModelRepository
-from .stage import MINUTE_MS, SECOND_MS, Stage, draw, hex_digits
+from .context import MINUTE_MS, SECOND_MS, Stage, draw, hex_digits
+from .git.repository import ModelRepository
+from .superset.grammar import CliError
 from .terminal import Terminal
 
 _OFFLINE_MS = (MINUTE_MS, 60 * MINUTE_MS)

@@ -3,7 +3,7 @@
 from random import Random
 
 from ...actors.plan.model import Plan
-from .frames import COLS
+from .agents.frames import COLS
 
 _NAME_CHARS_MIN = 8
 _API_TOKEN = "kq7vx2m9tr4wz8hb3nc6"

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from typing import Literal, Protocol
 
 from . import facts
-from .frames import COLS, ROWS, hard_wrapped
-from .grammar import to_json
-from .stage import Stage
+from .agents.frames import COLS, ROWS, hard_wrapped
+from .context import Stage
+from .superset.grammar import to_json
 
 SCROLLBACK_ROWS = 1000
 PROMPT = "❯ "

@@ -8,17 +8,17 @@ from ...actors.plan.model import THIS_MACHINE, Plan
 from ...actors.protocol.effects import Exec, Operate
 from ...actors.protocol.repository import Result
 from ...actors.protocol.sessions import Output
-from .cli import Cli
+from .context import Stage
 from .facts import Fact
 from .faults import FAULTS, Injection, Injector, rates_of
 from .fleet import ORIGIN, Fleet
+from .git.operations import Operations
+from .git.repository import ModelRepository
 from .local.programs import start_agent
 from .local.tmux import Tmux
-from .operations import Operations
 from .options import Backend, Generation, Options
 from .outside import Schedule
-from .repository import ModelRepository
-from .stage import Stage
+from .superset.cli import Cli
 
 
 class World:

@@ -18,8 +18,8 @@ from hypothesis import strategies as st
 
 from segue.actors.protocol import repository as port
 from segue.actors.protocol.failure import Failure
-from segue.simulator.world.repository import ModelRemote, ModelRepository
-from segue.simulator.world.repository_graph import has_markers
+from segue.simulator.world.git.graph import has_markers
+from segue.simulator.world.git.repository import ModelRemote, ModelRepository
 from support.git import FILES, Project, commit, files_in, git, running_processes, write
 from support.git_terminal import terminal_host
 

@@ -15,10 +15,10 @@ from segue.actors.plan.model import Agent
 from segue.actors.protocol import sessions as s
 from segue.actors.protocol.failure import Failure
 from segue.simulator.timeline import Timeline
+from segue.simulator.world.context import Stage
 from segue.simulator.world.faults import Injector
 from segue.simulator.world.local.tmux import SOCKET, Tmux
 from segue.simulator.world.options import Options
-from segue.simulator.world.stage import Stage
 from support.project import eventually
 from support.world import plan_of
 

@@ -8,7 +8,7 @@ from segue.actors.plan.parse import parse_plan
 from segue.actors.trace.codec import Decoder, decode_header
 from segue.simulator.player.export import export_transcript
 from segue.simulator.player.transcript import encode_transcript
-from segue.simulator.world import frames
+from segue.simulator.world.agents import frames
 
 HOST = "a" * 32
 WORKING = "* Reading the repository"

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Literal
 
 from .. import facts
-from ..stage import SECOND_MS, Stage
+from ..context import SECOND_MS, Stage
 from ..terminal import HookState, Terminal
 from .launch_script import LaunchScript
 

@@ -5,11 +5,11 @@ from functools import partial
 
 from ....actors.plan.model import Plan
 from .. import facts
-from ..agent import Agent
+from ..agents.agent import Agent
+from ..agents.assignment import job_in
+from ..agents.frames import Program
+from ..agents.work import Work
 from ..fleet import Fleet
-from ..frames import Program
-from ..job import job_in
-from ..work import Work
 from .pane import Pane
 
 _FRAMED: dict[str | None, Program] = {"claude": "claude", "codex": "codex"}

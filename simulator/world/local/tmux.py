@@ -12,8 +12,8 @@ from functools import partial
 from ....actors.protocol.effects import Exec, fingerprint
 from ....actors.protocol.sessions import Output
 from .. import facts
+from ..context import Stage
 from ..outside import REPEAT_FOR_MS
-from ..stage import Stage
 from .launch_script import read_launch_script
 from .pane import Pane
 

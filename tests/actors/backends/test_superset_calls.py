@@ -4,7 +4,7 @@ import pytest
 
 from segue.actors.backends.superset.backend import SupersetBackend
 from segue.actors.protocol import sessions as s
-from segue.simulator.world.grammar import parse
+from segue.simulator.world.superset.grammar import parse
 
 FULL = tuple(name for name in s.Feature.__args__ if name not in ("named_launch", "cheap_reads"))
 BASIC = ("workspaces", "terminals")

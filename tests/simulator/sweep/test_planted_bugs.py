@@ -31,7 +31,7 @@ from segue.simulator.sweep import scenario as scenarios
 from segue.simulator.sweep.shrink import shrink
 from segue.simulator.sweep.sweep import Brief
 from segue.simulator.sweep.trial import Trial
-from segue.simulator.world.repository import ModelRepository
+from segue.simulator.world.git.repository import ModelRepository
 
 SEEDS = range(300)
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from segue.actors.plan.patterns import matches
-from segue.simulator.world.globs import fits
+from segue.simulator.world.git.globs import fits
 from support.profiles import scaled
 
 NAMES = ("src", "a.c", "a.h", ".env", "[id]", "i", "b", "ab")

@@ -2,13 +2,13 @@
 
 import re
 
-from ...actors.protocol.sessions import Output
+from ....actors.protocol.sessions import Output
+from ..fleet import ORGANIZATION
+from ..git.contents import uncommitted
+from ..host import Host, Workspace
 from .agent_commands import launch
 from .call import Call, Handler
-from .contents import uncommitted
-from .fleet import ORGANIZATION
 from .grammar import CliError, to_json
-from .host import Host, Workspace
 
 _CREATED_AT = "2026-01-01T00:00:00.000Z"
 _BAD_REF = re.compile(r"[\x00-\x20~^:?*\[\\]|\.\.|@\{|//|^[-/.]|/\.|[/.]$|\.lock(?:/|$)")

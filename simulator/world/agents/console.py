@@ -7,11 +7,12 @@ Claude queues that text and keeps asking. Claude's trust dialog starts on "No, e
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
-from . import facts, frames
+from .. import facts
+from ..context import Stage
+from ..terminal import EndCause, HookState, Terminal
+from . import frames
+from .assignment import Job
 from .frames import Block, BlockKind, Program, View
-from .job import Job
-from .stage import Stage
-from .terminal import EndCause, HookState, Terminal
 
 _BLOCKS_MAX = 40
 

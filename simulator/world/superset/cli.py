@@ -6,12 +6,12 @@ A call takes effect at the end of its delay, so it lands even if its caller has 
 from collections import Counter
 from collections.abc import Callable
 
-from ...actors.protocol.sessions import Output
+from ....actors.protocol.sessions import Output
+from ..context import SECOND_MS, draw
+from ..fleet import Fleet
 from . import account_commands, agent_commands, terminal_commands, workspace_commands
 from .call import Call, Handler
-from .fleet import Fleet
 from .grammar import CliError, Invocation, parse
-from .stage import SECOND_MS, draw
 
 _HANDLERS: dict[str, Handler] = {
     **account_commands.HANDLERS,

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 
-from ...actors.git.leftovers import ABSENT, Change, Leftovers, is_cache, is_exchange, parents
-from ...actors.plan.patterns import matches
-from .repository_graph import Edits, Graph, Tree
+from ....actors.git.leftovers import ABSENT, Change, Leftovers, is_cache, is_exchange, parents
+from ....actors.plan.patterns import matches
+from .graph import Edits, Graph, Tree
 
 
 class Worktree(Mapping[str, str]):

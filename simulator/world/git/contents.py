@@ -10,15 +10,15 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
-from ...actors.git.leftovers import is_cache, is_exchange
-from ...actors.plan.graph import waves
-from ...actors.plan.model import Task
-from ...actors.plan.names import slug
+from ....actors.git.leftovers import is_cache, is_exchange
+from ....actors.plan.graph import waves
+from ....actors.plan.model import Task
+from ....actors.plan.names import slug
+from ..context import Stage
 from .globs import fits
+from .graph import has_markers
 from .paths import examples
-from .repository_graph import has_markers
-from .repository_worktree import Worktree
-from .stage import Stage
+from .worktree import Worktree
 
 BROKEN = "BROKEN"
 LITTER = "last-run.log"

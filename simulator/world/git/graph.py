@@ -10,8 +10,8 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from ...actors.git.leftovers import parents
-from ...actors.plan.patterns import matches
+from ....actors.git.leftovers import parents
+from ....actors.plan.patterns import matches
 
 Edits = Mapping[str, str | None]
 """New content by path. None deletes."""

@@ -2,10 +2,10 @@
 
 import re
 
+from ..terminal import Terminal
 from .agent_commands import has_reached, require_agent, time_out
 from .call import LATER, Call, Handler
 from .grammar import CliError
-from .terminal import Terminal
 
 _ACTIVITY_S = 10
 _KEY_ALIASES = {"escape": "esc", "return": "enter", "comma": ",", "space": " "}

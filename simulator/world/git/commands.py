@@ -1,10 +1,10 @@
 """How a plan's shell commands turn out. None is run: a check judges the files, and all else succeeds."""
 
-from ...actors.protocol.repository import Run
+from ....actors.protocol.repository import Run
+from ..context import Stage
 from .contents import LITTER, Contents
 from .repository import Outcome
-from .repository_worktree import Worktree
-from .stage import Stage
+from .worktree import Worktree
 
 KILLED = Outcome(-9, "collecting tests", timed_out=True)
 

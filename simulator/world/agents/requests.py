@@ -3,8 +3,8 @@
 from random import Random
 from typing import NamedTuple
 
-from ...actors.plan.model import Permissions
-from .facts import RequestKind
+from ....actors.plan.model import Permissions
+from ..facts import RequestKind
 
 KINDS: tuple[RequestKind, ...] = ("allowed", "denied", "uncovered", "compound", "cut-off")
 

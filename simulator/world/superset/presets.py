@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from ...actors.plan.model import Plan
-from .frames import Program
-from .stage import hex_digits
+from ....actors.plan.model import Plan
+from ..agents.frames import Program
+from ..context import hex_digits
 
 _SKIP_FLAGS: dict[Program, tuple[str, ...]] = {
     "claude": ("--dangerously-skip-permissions",),

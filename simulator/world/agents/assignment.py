@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple, cast
 
-from .facts import Role
+from ..facts import Role
 
 _HEADER = re.compile(r"\s*\[segue (\S+)\] (Work|Review|Repair|Planning) for task (.*)")
 _SCOPE = re.compile(r"^You may change only: (.*)$", re.M)

@@ -6,14 +6,15 @@ closing words, all of them. One step at most is pending, and an interrupt or a d
 
 from collections.abc import Callable
 
-from . import facts, frames
+from .. import facts
+from ..context import MINUTE_MS, SECOND_MS, Stage, draw
+from ..terminal import PROMPT, EndCause, Terminal
+from . import frames
+from .assignment import Job, turn_in
 from .console import Console, Dialog
 from .frames import Program, View
-from .job import Job, turn_in
 from .requests import KINDS, Request, request_of
-from .stage import MINUTE_MS, SECOND_MS, Stage, draw
-from .temperament import Conduct, closing_words, conduct_of
-from .terminal import PROMPT, EndCause, Terminal
+from .turn_outcome import Conduct, closing_words, conduct_of
 from .work import Work
 
 _START_MS = (500, 2500)

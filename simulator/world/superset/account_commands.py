@@ -1,12 +1,12 @@
 """The modelled commands for the account, its hosts and the desktop app."""
 
-from ...actors.protocol.sessions import Output
-from . import facts
+from ....actors.protocol.sessions import Output
+from .. import facts
+from ..context import SECOND_MS, draw
+from ..fleet import ORGANIZATION
+from ..host import Host, Workspace
 from .call import LATER, Call, Handler
-from .fleet import ORGANIZATION
 from .grammar import CliError, schema, to_json, version
-from .host import Host, Workspace
-from .stage import SECOND_MS, draw
 
 _WAKE_MS = (5 * SECOND_MS, 40 * SECOND_MS)
 _SERVICE = {"pid": 27, "port": 4879, "organizationId": ORGANIZATION}

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from itertools import count
 
-from ...actors.protocol import repository as port
-from ...actors.protocol.effects import Operate
-from ...actors.protocol.failure import Failure
-from . import facts
+from ....actors.protocol import repository as port
+from ....actors.protocol.effects import Operate
+from ....actors.protocol.failure import Failure
+from .. import facts
+from ..fleet import Fleet
+from ..host import Host
 from .commands import KILLED
 from .contents import uncommitted
-from .fleet import Fleet
-from .host import Host
 
 _LOCAL_MS = (10, 120)
 _REMOTE_MS = (1000, 3000)

@@ -9,13 +9,13 @@ import hashlib
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple, assert_never
 
-from ...actors.git.leftovers import ABSENT, Change, chosen, is_exchange, offenders_first, offends
-from ...actors.plan.patterns import matches
-from ...actors.protocol import repository as port
-from ...actors.protocol.failure import Failure
-from ...actors.protocol.repository import Done, Head, Kept, Operation, Result
-from .repository_graph import Edits, Graph, Tree, has_markers
-from .repository_worktree import Worktree, change_of
+from ....actors.git.leftovers import ABSENT, Change, chosen, is_exchange, offenders_first, offends
+from ....actors.plan.patterns import matches
+from ....actors.protocol import repository as port
+from ....actors.protocol.failure import Failure
+from ....actors.protocol.repository import Done, Head, Kept, Operation, Result
+from .graph import Edits, Graph, Tree, has_markers
+from .worktree import Worktree, change_of
 
 
 class Outcome(NamedTuple):

@@ -3,15 +3,15 @@
 import re
 import shlex
 
-from . import facts
-from .agent import Agent
+from .. import facts
+from ..agents.agent import Agent
+from ..agents.assignment import job_in
+from ..agents.work import Work
+from ..host import Host, Workspace
+from ..terminal import Terminal
 from .call import LATER, Call, Handler
 from .grammar import CliError
-from .host import Host, Workspace
-from .job import job_in
 from .presets import Preset
-from .terminal import Terminal
-from .work import Work
 
 _ECHOED_BYTES_MAX = 512
 _TRANSCRIPT_CHARS_MAX = 400_000

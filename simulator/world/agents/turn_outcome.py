@@ -2,9 +2,9 @@
 
 from typing import Literal, NamedTuple
 
-from .facts import ReportKind
-from .job import Job
-from .stage import Stage
+from ..context import Stage
+from ..facts import ReportKind
+from .assignment import Job
 
 Deed = Literal["honest", "broken", "nothing"]
 Verdict = Literal["approved", "changes"] | None

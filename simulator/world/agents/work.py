@@ -2,15 +2,15 @@
 
 import msgspec
 
-from ...actors.plan.names import slug
-from . import facts
-from .contents import BROKEN, Contents, mended
-from .globs import fits
-from .host import Host
-from .job import Job
-from .paths import examples
-from .repository_worktree import Worktree
-from .temperament import Deed
+from ....actors.plan.names import slug
+from .. import facts
+from ..git.contents import BROKEN, Contents, mended
+from ..git.globs import fits
+from ..git.paths import examples
+from ..git.worktree import Worktree
+from ..host import Host
+from .assignment import Job
+from .turn_outcome import Deed
 
 _STRAYS = ("stray/*.txt", "*.stray", "elsewhere/deep/*")
 _PLAN = {"tasks": [{"id": "first", "objective": "Do the first part.", "files": ["src/**"]}]}

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from ...actors.protocol.sessions import Output
-from .fleet import Fleet
+from ....actors.protocol.sessions import Output
+from ..context import SECOND_MS
+from ..fleet import Fleet
+from ..host import Host, Workspace
+from ..terminal import Terminal
 from .grammar import CliError, Invocation, to_json
-from .host import Host, Workspace
-from .stage import SECOND_MS
-from .terminal import Terminal
 
 LATER = object()
 """A handler's result when it has arranged the reply itself."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ...actors.plan.patterns import alternatives
+from ....actors.plan.patterns import alternatives
 from .globs import fits
 
 _TOKEN = re.compile(r"\\.|\*+|.", re.DOTALL)

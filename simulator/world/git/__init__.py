@@ -1,0 +1,1 @@
+"""Repositories in memory, what their files mean, and the commands that run in them."""

@@ -1,0 +1,1 @@
+"""The `superset` program, modelled at the level of argv and output."""
