@@ -35,7 +35,7 @@ class Person:
             if isinstance(event, QuestionOpened):
                 self._driver.timeline.after(self._dice.choice(_DELAYS_MS), partial(self._attend, event.id))
 
-    def meddle(self, action: Action) -> None:
+    def give_command(self, action: Action) -> None:
         match action:
             case Edit():
                 if plan := edited(self._history.plan, action, self._first_plan):

@@ -10,7 +10,7 @@ _BOOT_MS = 30_000
 _TORN_BYTES_MAX = 4000
 
 
-class Mishaps:
+class ProcessFaults:
     def __init__(self, driver: Driver, world: World, checker: Checker) -> None:
         self._driver = driver
         self._world = world

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import msgspec
+from msgspec import field
 
 from ...actors.errors import SegueError
 from ...actors.plan.model import Plan
@@ -12,7 +13,7 @@ from ..world.options import Generation, Options
 from .steering import Action
 
 
-class Meddling(Record, frozen=True):
+class ScheduledCommand(Record, frozen=True):
     """A command that a person gives unasked, or an edit of the plan."""
 
     at_ms: int
@@ -30,7 +31,7 @@ class Scenario(Record, frozen=True):
     jitter_ms: int = 0
     heal_ms: int = 0
     """When the faults stop."""
-    meddlings: tuple[Meddling, ...] = ()
+    scheduled_commands: tuple[ScheduledCommand, ...] = field(default=(), name="meddlings")
     held_back: tuple[str, ...] = ()
     """Tasks that the run starts without, for a later `Amend` to add."""
 

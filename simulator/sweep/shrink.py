@@ -38,7 +38,7 @@ def _smaller(s: Scenario) -> Iterator[Scenario]:
         s.plan.tasks, lambda tasks: _with_plan(s, with_only(s.plan, {t.id for t in tasks})), 1
     )
     yield from _without(s.injections or (), lambda kept: replace(s, injections=kept))
-    yield from _without(s.meddlings, lambda kept: replace(s, meddlings=kept))
+    yield from _without(s.scheduled_commands, lambda kept: replace(s, scheduled_commands=kept))
     plan = s.plan
     simpler = (
         replace(s, jitter_ms=0),
@@ -65,9 +65,9 @@ def _without(
 
 
 def _with_plan(s: Scenario, plan: Plan) -> Scenario:
-    meddlings = tuple(
+    scheduled_commands = tuple(
         replace(each, command=Amend(plan)) if isinstance(each.command, Amend) else each
-        for each in s.meddlings
+        for each in s.scheduled_commands
     )
     held_back = s.held_back if len(plan.tasks) > len(s.held_back) else ()
-    return replace(s, plan=plan, meddlings=meddlings, held_back=held_back)
+    return replace(s, plan=plan, scheduled_commands=scheduled_commands, held_back=held_back)

@@ -9,11 +9,11 @@ from ..world.faults import TYPICAL_RATES, rates_of
 from ..world.local.programs import can_run
 from ..world.options import Backend, Generation, Options
 from .plans import plan_for
-from .scenario import Meddling, Scenario
+from .scenario import Scenario, ScheduledCommand
 from .steering import story
 
 _MINUTE_MS = 60_000
-_MEDDLING_SPAN_MS = 10 * _MINUTE_MS
+_COMMANDS_SPAN_MS = 10 * _MINUTE_MS
 _LOCAL_SHARE = 0.4
 RATE_MAX = 0.7
 
@@ -25,7 +25,7 @@ def scenario_for(
     generation: Generation | None = None,
     backend: Backend | None = None,
 ) -> Scenario:
-    """With `faults`, only those strike, and nobody meddles."""
+    """With `faults`, only those strike, and no command is scheduled."""
     dice = Random(f"{seed}/scenario")
     if backend is None:
         may_be_local = generation is None and (plan is None or can_run(plan))
@@ -43,7 +43,9 @@ def scenario_for(
         project_setup_ms=dice.choice((None, None, None, 20_000)),
         asleep=tuple(host for host in remote if dice.random() < 0.25),
     )
-    meddlings, held_back = _meddlings(dice, plan) if faults is None and dice.random() < 0.5 else ((), ())
+    scheduled_commands, held_back = (
+        _scheduled_commands(dice, plan) if faults is None and dice.random() < 0.5 else ((), ())
+    )
     return Scenario(
         plan,
         seed,
@@ -52,24 +54,24 @@ def scenario_for(
         options=options,
         jitter_ms=dice.choice((0, 5, 200, 3000)),
         heal_ms=dice.choice((10, 20, 45)) * _MINUTE_MS,
-        meddlings=meddlings,
+        scheduled_commands=scheduled_commands,
         held_back=held_back,
     )
 
 
-def _meddlings(dice: Random, plan: Plan) -> tuple[tuple[Meddling, ...], tuple[str, ...]]:
-    meddlings: list[Meddling] = []
+def _scheduled_commands(dice: Random, plan: Plan) -> tuple[tuple[ScheduledCommand, ...], tuple[str, ...]]:
+    scheduled_commands: list[ScheduledCommand] = []
     held_back: tuple[str, ...] = ()
     for _ in range(dice.randint(1, 12)):
         task, at_ms = (
             dice.choice(plan.tasks).id,
-            dice.randrange(_MEDDLING_SPAN_MS) // dice.choice((1, 4, 100)),
+            dice.randrange(_COMMANDS_SPAN_MS) // dice.choice((1, 4, 100)),
         )
         if len(plan.tasks) > 1 and dice.random() < 0.05:
-            meddlings.append(Meddling(at_ms, commands.Amend(plan)))
+            scheduled_commands.append(ScheduledCommand(at_ms, commands.Amend(plan)))
             held_back = (task,)
             continue
         for action in story(dice, task):
-            meddlings.append(Meddling(at_ms, action))
+            scheduled_commands.append(ScheduledCommand(at_ms, action))
             at_ms += dice.choice((0, 500, 20_000, 120_000))
-    return tuple(meddlings), held_back
+    return tuple(scheduled_commands), held_back

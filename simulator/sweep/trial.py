@@ -20,7 +20,7 @@ from .branch_meddler import BranchMeddler
 from .checker import Checker
 from .edits import with_only
 from .person import Person
-from .process_faults import Mishaps
+from .process_faults import ProcessFaults
 from .scenario import Scenario
 from .steering import Action
 from .violation import Violation, require
@@ -56,12 +56,12 @@ class Trial:
         self.driver = Driver(header, MaskedWorld(self.world, header), self.timeline, s.seed, s.jitter_ms)
         self.checker = Checker(self.world, self.driver)
         self.person = Person(self.driver, self.world, self.checker, s.seed, s.plan)
-        self.mishaps = Mishaps(self.driver, self.world, self.checker)
-        self.driver.on_step += [self.checker.stepped, self.person.stepped, self.mishaps.stepped]
+        self.process_faults = ProcessFaults(self.driver, self.world, self.checker)
+        self.driver.on_step += [self.checker.stepped, self.person.stepped, self.process_faults.stepped]
         self.branch_meddler = BranchMeddler(self.driver, self.world)
         self.belongings = Belongings(self.world)
         self.driver.on_step += [self.branch_meddler.stepped, self.belongings.stepped]
-        self._meddlings_left = len(s.meddlings)
+        self._commands_left = len(s.scheduled_commands)
         self._resumes_left = _RESUMES_MAX
 
     def run(self) -> Verdict:
@@ -81,8 +81,8 @@ class Trial:
         )
 
     def begin(self) -> None:
-        for meddling in self.scenario.meddlings:
-            self.timeline.after(meddling.at_ms, partial(self._meddle, meddling.command))
+        for scheduled in self.scenario.scheduled_commands:
+            self.timeline.after(scheduled.at_ms, partial(self._give_command, scheduled.command))
         self.driver.start()
 
     def settle(self) -> None:
@@ -104,9 +104,9 @@ class Trial:
         divergence = first_divergence(self.driver.header, Decoder("the trace").steps(lines))
         require(divergence is None, "replay", f"step {divergence and divergence.recorded.seq} differs")
 
-    def _meddle(self, command: Action) -> None:
-        self._meddlings_left -= 1
-        self.person.meddle(command)
+    def _give_command(self, command: Action) -> None:
+        self._commands_left -= 1
+        self.person.give_command(command)
 
     def _tidy(self) -> None:
         """What a person does on coming back: lifts their pause and holds."""
@@ -118,6 +118,6 @@ class Trial:
             return False
         if self._resumes_left and self.driver.summary.problem is not None:
             self._resumes_left -= 1  # A fault made the set-up look wrong, and the person tries again.
-            self.mishaps.crash(_TIDY_GAP_MS)
+            self.process_faults.crash(_TIDY_GAP_MS)
             return False
-        return not self._meddlings_left
+        return not self._commands_left

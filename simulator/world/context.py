@@ -16,7 +16,7 @@ SECOND_MS = 1000
 MINUTE_MS = 60 * SECOND_MS
 
 
-class Stage:
+class WorldContext:
     def __init__(
         self,
         plan: Plan,
@@ -39,7 +39,7 @@ class Stage:
         self.logged_out: list[str] = []
         """Agent programs, and superset."""
         self.limited_until_ms: dict[str, int] = {}
-        self.dealt_requests: dict[str, list[RequestKind]] = {}
+        self.planned_requests: dict[str, list[RequestKind]] = {}
         """The prompts of `Options.permission_prompts` that each task has yet to show."""
         self._dice: dict[str, Random] = {}
         self._issued: Counter[str] = Counter()
@@ -67,7 +67,7 @@ class Stage:
         digits = hex_digits(f"{self.seed}:{purpose}:{self._issued[purpose]}")
         return f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-8{digits[17:20]}-{digits[20:]}"
 
-    def slip(self, subject: str, lead: str = "") -> str:
+    def leaked_secret(self, subject: str, lead: str = "") -> str:
         """Nothing, or a line that holds a secret."""
         struck = self.strikes("shown-secret", subject)
         return lead + self.secrets.line(self.injector.details()) if struck else ""

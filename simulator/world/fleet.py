@@ -5,7 +5,7 @@ from functools import partial
 from ...actors.plan.model import THIS_MACHINE
 from ...actors.plan.names import slug
 from ...actors.plan.patterns import literal
-from .context import Stage
+from .context import WorldContext
 from .git.commands import Commands
 from .git.contents import Contents
 from .git.repository import ModelRemote, ModelRepository
@@ -19,16 +19,16 @@ LOCAL_NAME = "devbox"
 
 
 class Fleet:
-    def __init__(self, stage: Stage) -> None:
-        plan, options = stage.plan, stage.options
-        self.stage = stage
-        self.contents = Contents(stage)
-        self.commands = Commands(stage, self.contents)
+    def __init__(self, context: WorldContext) -> None:
+        plan, options = context.plan, context.options
+        self.context = context
+        self.contents = Contents(context)
+        self.commands = Commands(context, self.contents)
         self.remote = ModelRemote()
         self.store: dict[str, str] = {}
         self.hosts: list[Host] = []
         asks = plan.permissions is not None or options.permission_prompts > 0
-        self.presets = presets_for(plan, asks or stage.injector.may_strike("permission"))
+        self.presets = presets_for(plan, asks or context.injector.may_strike("permission"))
         self._by_id: dict[str, Host] = {}
         self.local = self.add_host(LOCAL_NAME)
         self.base = self.local.git.worktrees[options.root].head
@@ -42,7 +42,7 @@ class Fleet:
             if host.name in options.asleep:
                 host.go_away("asleep")
         for outage in options.outages:
-            stage.at(outage.at_ms, partial(self._begin, outage))
+            context.at(outage.at_ms, partial(self._begin, outage))
 
     def host_by_id(self, wanted: str | None) -> Host | None:
         """None is this machine."""
@@ -54,8 +54,8 @@ class Fleet:
         return next((host for host in self.hosts if wanted in (host.name, host.id)), None)
 
     def add_host(self, name: str) -> Host:
-        stage, plan, local = self.stage, self.stage.plan, not self.hosts
-        path = stage.options.root if local else f"/srv/{slug(name)}/shop"
+        context, plan, local = self.context, self.context.plan, not self.hosts
+        path = context.options.root if local else f"/srv/{slug(name)}/shop"
         git = ModelRepository(
             path,
             self.remote,
@@ -68,7 +68,9 @@ class Fleet:
         git.pre_commit = self.commands.pre_commit
         table = plan.hosts.get(name) or (plan.hosts.get(THIS_MACHINE) if local else None)
         title = (table.project if table else None) or plan.project or "shop"
-        host = Host(stage, name, local, Project(stage.new_id(f"project:{name}"), title, path, ORIGIN), git)
+        host = Host(
+            context, name, local, Project(context.new_id(f"project:{name}"), title, path, ORIGIN), git
+        )
         self.hosts.append(host)
         self._by_id[host.id] = host
         return host
@@ -77,4 +79,4 @@ class Fleet:
         host = self.find(outage.host)
         assert host is not None
         absence = host.go_away("stopped")
-        self.stage.schedule.after(outage.length_ms, lambda: host.end_absences([absence]))
+        self.context.schedule.after(outage.length_ms, lambda: host.end_absences([absence]))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from . import facts
-from .context import MINUTE_MS, SECOND_MS, Stage, draw, hex_digits
+from .context import MINUTE_MS, SECOND_MS, WorldContext, draw, hex_digits
 from .git.repository import ModelRepository
 from .superset.grammar import CliError
 from .terminal import Terminal
@@ -44,8 +44,10 @@ class Workspace:
 
 
 class Host:
-    def __init__(self, stage: Stage, name: str, local: bool, project: Project, git: ModelRepository) -> None:
-        self.stage = stage
+    def __init__(
+        self, context: WorldContext, name: str, local: bool, project: Project, git: ModelRepository
+    ) -> None:
+        self.context = context
         self.id = hex_digits(f"host:{name}")
         self.name = name
         self.local = local
@@ -65,18 +67,18 @@ class Host:
         return not self.absences
 
     def meet_faults(self) -> None:
-        stage = self.stage
+        context = self.context
         if not self.online:
             return
-        if stage.strikes("host-offline", self.name):
+        if context.strikes("host-offline", self.name):
             absence = self.go_away("stopped" if self.local else "asleep")
-            length_ms = draw(stage.injector.details(), _OFFLINE_MS)
-        elif stage.strikes("host-restart", self.name):
+            length_ms = draw(context.injector.details(), _OFFLINE_MS)
+        elif context.strikes("host-restart", self.name):
             absence = self.go_away("killed")
-            length_ms = draw(stage.injector.details(), _RESTART_MS)
+            length_ms = draw(context.injector.details(), _RESTART_MS)
         else:
             return
-        stage.after_or_on_heal(length_ms, lambda: self.end_absences([absence]))
+        context.after_or_on_heal(length_ms, lambda: self.end_absences([absence]))
 
     def require_reachable(self) -> None:
         if self.online:
@@ -89,7 +91,7 @@ class Host:
 
     def go_away(self, kind: AbsenceKind) -> Absence:
         if self.online:
-            self.stage.facts.append(facts.HostDown(self.stage.now_ms, self.id))
+            self.context.facts.append(facts.HostDown(self.context.now_ms, self.id))
         absence = Absence(kind)
         self.absences.append(absence)
         for terminal in self.terminals.values():
@@ -100,7 +102,7 @@ class Host:
         was_online = self.online
         self.absences = [absence for absence in self.absences if absence not in ended]
         if self.online and not was_online:
-            self.stage.facts.append(facts.HostUp(self.stage.now_ms, self.id))
+            self.context.facts.append(facts.HostUp(self.context.now_ms, self.id))
 
     def wake(self) -> None:
         self.end_absences([absence for absence in self.absences if absence.kind == "asleep"])
@@ -109,7 +111,7 @@ class Host:
         """Call it after anything that may have moved `branch` from `old`."""
         new = self.git.tip(branch)
         if new is not None and new != old:
-            self.stage.facts.append(facts.BranchMoved(self.stage.now_ms, self.id, branch, old, new, by))
+            self.context.facts.append(facts.BranchMoved(self.context.now_ms, self.id, branch, old, new, by))
             for watcher in list(self.tip_watchers.values()):
                 watcher(branch)
 
@@ -122,7 +124,7 @@ class Host:
         # A base that is no branch, such as a commit's id, silently becomes the main checkout's HEAD.
         start = old or git.tip(base or "main") or main_head
         may_stray = start != main_head and branch not in self._worked_on
-        if may_stray and self.stage.strikes("wrong-base", branch.rpartition("/")[2]):
+        if may_stray and self.context.strikes("wrong-base", branch.rpartition("/")[2]):
             start = main_head
         git.branches[branch] = start
         path = f"{_WORKTREES}/{self.project.id}/{branch}"
@@ -131,7 +133,7 @@ class Host:
         return self._register(name, branch, path)
 
     def start_setup(self, workspace: Workspace) -> Terminal | None:
-        stage, length_ms = self.stage, self.stage.options.project_setup_ms
+        context, length_ms = self.context, self.context.options.project_setup_ms
         if length_ms is None:
             return None
         command = f"bash '{self.project.path}/.superset/setup.sh'"
@@ -140,17 +142,19 @@ class Host:
         terminal.start_program(command)
 
         def finish() -> None:
-            code = int(stage.strikes("failing-setup", workspace.branch.rpartition("/")[2]))
-            stage.facts.append(
-                facts.CommandRan(stage.now_ms, self.id, workspace.path, command, "project", code)
+            code = int(context.strikes("failing-setup", workspace.branch.rpartition("/")[2]))
+            context.facts.append(
+                facts.CommandRan(context.now_ms, self.id, workspace.path, command, "project", code)
             )
             terminal.finish_program(code, "error: could not install" if code else "installed")
 
-        stage.schedule.after(length_ms, finish)
+        context.schedule.after(length_ms, finish)
         return terminal
 
     def delete_workspace(self, workspace: Workspace, uncommitted: bool) -> None:
-        self.stage.facts.append(facts.WorkspaceDeleted(self.stage.now_ms, self.id, workspace.id, uncommitted))
+        self.context.facts.append(
+            facts.WorkspaceDeleted(self.context.now_ms, self.id, workspace.id, uncommitted)
+        )
         for terminal in workspace.terminals:
             terminal.dispose("closed")
         del self.workspaces[workspace.id], self.by_branch[workspace.branch]
@@ -161,13 +165,13 @@ class Host:
             raise CliError(f"Workspace worktree no longer exists: {workspace.path}")
 
     def open_terminal(self, workspace: Workspace, purpose: str) -> Terminal:
-        terminal = Terminal(self.stage, workspace.id, purpose)
+        terminal = Terminal(self.context, workspace.id, purpose)
         self.terminals[terminal.id] = terminal
         workspace.terminals.append(terminal)
         return terminal
 
     def _register(self, name: str, branch: str, path: str) -> Workspace:
-        workspace = Workspace(self.stage.new_id(f"workspace:{self.name}:{branch}"), name, branch, path)
+        workspace = Workspace(self.context.new_id(f"workspace:{self.name}:{branch}"), name, branch, path)
         self.workspaces[workspace.id] = self.by_branch[branch] = workspace
         self._worked_on.add(branch)
         return workspace

@@ -6,7 +6,7 @@ from typing import Literal, Protocol
 
 from . import facts
 from .agents.frames import COLS, ROWS, hard_wrapped
-from .context import Stage
+from .context import WorldContext
 from .superset.grammar import to_json
 
 SCROLLBACK_ROWS = 1000
@@ -43,11 +43,11 @@ class Occupant(Protocol):
 
 
 class Terminal:
-    def __init__(self, stage: Stage, workspace: str, purpose: str) -> None:
-        self.stage = stage
-        self.id = stage.new_id(f"terminal:{workspace}:{purpose}")
+    def __init__(self, context: WorldContext, workspace: str, purpose: str) -> None:
+        self.context = context
+        self.id = context.new_id(f"terminal:{workspace}:{purpose}")
         self.workspace = workspace
-        self.created_wall_ms = stage.schedule.wall_ms
+        self.created_wall_ms = context.schedule.wall_ms
         self.state: Literal["live", "exited", "gone"] = "live"
         self.agent: Occupant | None = None
         self.agent_name: str | None = None
@@ -78,7 +78,7 @@ class Terminal:
             self.watchers = [watcher for watcher in self.watchers if not watcher()]
 
     def report(self, state: HookState, event: str | None) -> None:
-        self.hook, self.hook_event, self.hook_wall_ms = state, event, self.stage.schedule.wall_ms
+        self.hook, self.hook_event, self.hook_wall_ms = state, event, self.context.schedule.wall_ms
         self.hook_count += 1
         self.changed()
 
@@ -109,7 +109,7 @@ class Terminal:
             self.agent.paste(text, submit)
             return
         into = "setup" if self.is_setup else "shell"
-        self.stage.facts.append(facts.TextTyped(self.stage.now_ms, self.task, self.id, text, into))
+        self.context.facts.append(facts.TextTyped(self.context.now_ms, self.task, self.id, text, into))
         self._staged += text
         if submit:
             line, self._staged = self._staged, ""
@@ -164,7 +164,7 @@ class Terminal:
             return
         self.state = "gone"
         if cause == "closed":
-            self.stage.facts.append(facts.TerminalClosed(self.stage.now_ms, self.task, self.id))
+            self.context.facts.append(facts.TerminalClosed(self.context.now_ms, self.task, self.id))
         if self.agent:
             self.agent.end(cause)
             self.report("exited", None)

@@ -8,7 +8,7 @@ from ...actors.plan.model import THIS_MACHINE, Plan
 from ...actors.protocol.effects import Exec, Operate
 from ...actors.protocol.repository import Result
 from ...actors.protocol.sessions import Output
-from .context import Stage
+from .context import WorldContext
 from .facts import Fact
 from .faults import FAULTS, Injection, Injector, rates_of
 from .fleet import ORIGIN, Fleet
@@ -42,13 +42,17 @@ class World:
         replay: Iterable[Injection] | None = None,
     ) -> None:
         self._injector = Injector(seed, rates_of(faults), replay)
-        self._stage = stage = Stage(plan, schedule, seed, generation, self._injector, options or Options())
-        self.fleet = Fleet(stage)
-        self.backend: Backend = stage.options.backend
+        self._context = context = WorldContext(
+            plan, schedule, seed, generation, self._injector, options or Options()
+        )
+        self.fleet = Fleet(context)
+        self.backend: Backend = context.options.backend
         self._cli = Cli(self.fleet)
-        self.tmux = Tmux(stage, self.fleet.local.git.worktrees.__contains__, partial(start_agent, self.fleet))
+        self.tmux = Tmux(
+            context, self.fleet.local.git.worktrees.__contains__, partial(start_agent, self.fleet)
+        )
         self._operations = Operations(self.fleet)
-        self.facts: list[Fact] = stage.facts
+        self.facts: list[Fact] = context.facts
         """Oldest first. It only grows, so a checker can keep its place."""
         self.injections: list[Injection] = self._injector.injections
         self.fault_counts: Counter[str] = self._injector.counts
@@ -56,14 +60,14 @@ class World:
         """`superset` calls by command, such as "terminals read"."""
         self.store: dict[str, str] = self.fleet.store
         """The run's kept files, by digest."""
-        self.secrets = stage.secrets
+        self.secrets = context.secrets
         self.base = self.fleet.base
-        self.repository = stage.options.root
+        self.repository = context.options.root
         self.origin = ORIGIN
         self.current_workspace = self.fleet.local.main.id
-        for limit in stage.options.limits:
-            stage.at(limit.at_ms, partial(stage.limit, limit.program, limit.length_ms))
-        self._deal_requests()
+        for limit in context.options.limits:
+            context.at(limit.at_ms, partial(context.limit, limit.program, limit.length_ms))
+        self._plan_requests()
 
     # Outside.
 
@@ -88,12 +92,12 @@ class World:
 
     def heal(self) -> None:
         """No fault strikes again, and those under way end. Open dialogs stay, as does `Options.outages`."""
-        self._stage.heal()
+        self._context.heal()
 
     # What a person can do outside segue.
 
     def log_in(self) -> None:
-        self._stage.logged_out.clear()
+        self._context.logged_out.clear()
 
     def settle(self, terminal: str, approve: bool = True) -> None:
         """Answers the terminal's dialog at its keyboard, or else clears its draft."""
@@ -119,10 +123,12 @@ class World:
         """Whether a task's checks, or the plan's, would pass at `commit`, flakes aside."""
         return not self.fleet.contents.flaws(self.git().tree(commit), plan_wide)
 
-    def _deal_requests(self) -> None:
-        stage, options = self._stage, self._stage.options
+    def _plan_requests(self) -> None:
+        context, options = self._context, self._context.options
         asking = {preset.name for preset in self.fleet.presets if preset.program != "plain"}
-        tasks = [task.id for task in stage.plan.tasks if task.agent in asking]
+        tasks = [task.id for task in context.plan.tasks if task.agent in asking]
         kinds = options.permission_kinds
         for number in range(options.permission_prompts if tasks else 0):
-            stage.dealt_requests.setdefault(tasks[number % len(tasks)], []).append(kinds[number % len(kinds)])
+            context.planned_requests.setdefault(tasks[number % len(tasks)], []).append(
+                kinds[number % len(kinds)]
+            )

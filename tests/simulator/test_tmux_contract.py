@@ -15,7 +15,7 @@ from segue.actors.plan.model import Agent
 from segue.actors.protocol import sessions as s
 from segue.actors.protocol.failure import Failure
 from segue.simulator.timeline import Timeline
-from segue.simulator.world.context import Stage
+from segue.simulator.world.context import WorldContext
 from segue.simulator.world.faults import Injector
 from segue.simulator.world.local.tmux import SOCKET, Tmux
 from segue.simulator.world.options import Options
@@ -144,8 +144,8 @@ class Model(Rig):
 
     def __init__(self):
         self.timeline, self.agents = Timeline(), []
-        stage = Stage(plan_of(), self.timeline, 0, "full", Injector(0, {}), Options("local"))
-        self.tmux = Tmux(stage, self.workspace.__eq__, lambda pane: self.agents.append(ModelledAgent(pane)))
+        context = WorldContext(plan_of(), self.timeline, 0, "full", Injector(0, {}), Options("local"))
+        self.tmux = Tmux(context, self.workspace.__eq__, lambda pane: self.agents.append(ModelledAgent(pane)))
         self.backend = LocalBackend("tmux", SOCKET, "/run/terminals")
         self.lose_socket, self.kill_server = self.tmux.lose_socket, self.tmux.kill_server
         self.reboot = self.tmux.reboot

@@ -38,7 +38,7 @@ class Story:
 
     def steer(self, command):
         """Gives why it was refused, if it was."""
-        self.trial.person.meddle(command)
+        self.trial.person.give_command(command)
         applied = len(self.driver.ledger.coordinator.run.commands)
         self.trial.timeline.run(lambda: len(self.driver.ledger.coordinator.run.commands) > applied, 1 << 60)
         return list(self.driver.ledger.coordinator.run.commands.values())[-1]

@@ -232,7 +232,7 @@ class Driver:
     def _act_at(self, moment, pid=None):
         for act in self.scenario.acts.get(moment, ()):
             if act in ON_A_BRANCH:
-                if not self._meddle(act):
+                if not self._give_command(act):
                     continue
             elif act in ACTS:
                 who = moment.partition(".")[2]
@@ -247,7 +247,7 @@ class Driver:
                 return line.rstrip("\n").split(" ", 2)[2]
         return ""
 
-    def _meddle(self, act):
+    def _give_command(self, act):
         """With a branch whose work is done, if there is one yet."""
         status = subprocess.run(
             (*self.command, "status", "--json"),

@@ -7,14 +7,14 @@ closing words, all of them. One step at most is pending, and an interrupt or a d
 from collections.abc import Callable
 
 from .. import facts
-from ..context import MINUTE_MS, SECOND_MS, Stage, draw
+from ..context import MINUTE_MS, SECOND_MS, WorldContext, draw
 from ..terminal import PROMPT, EndCause, Terminal
 from . import frames
-from .assignment import Job, turn_in
+from .assignment import Assignment, turn_in
 from .console import Console, Dialog
 from .frames import Program, View
 from .requests import KINDS, Request, request_of
-from .turn_outcome import Conduct, closing_words, conduct_of
+from .turn_outcome import TurnOutcome, closing_words, draw_outcome
 from .work import Work
 
 _START_MS = (500, 2500)
@@ -26,14 +26,20 @@ Step = Callable[[], None]
 
 class Agent(Console):
     def __init__(
-        self, stage: Stage, terminal: Terminal, job: Job, program: Program, work: Work, asks: bool
+        self,
+        context: WorldContext,
+        terminal: Terminal,
+        job: Assignment,
+        program: Program,
+        work: Work,
+        asks: bool,
     ) -> None:
-        super().__init__(stage, terminal, job, program, work.path)
+        super().__init__(context, terminal, job, program, work.path)
         self._work = work
         self._asks = asks and program != "plain"
-        self._dice = stage.dice(f"agent:{job.subject}")
-        self._commits = self._dice.random() >= stage.options.never_commits_share
-        self._states_turn = not stage.strikes("no-turn-line", job.subject)
+        self._dice = context.dice(f"agent:{job.subject}")
+        self._commits = self._dice.random() >= context.options.never_commits_share
+        self._states_turn = not context.strikes("no-turn-line", job.subject)
         self._prompt = ""
         self._turn = job.turn
         self._has_worked = False
@@ -51,20 +57,22 @@ class Agent(Console):
         self._turn = (turn_in(message) if self._turns else None) or self._turn
         self._turns += 1
         self.busy = True
-        self.stage.facts.append(facts.TurnStarted(self.stage.now_ms, self.task, self.terminal.id, self._turn))
+        self.context.facts.append(
+            facts.TurnStarted(self.context.now_ms, self.task, self.terminal.id, self._turn)
+        )
         self.record("User", message)
         self.show("user", message)
         self.set_view(View("thinking", self.view.draft))
         self.hook("working", "Start")
-        if self._asks and self.stage.strikes("permission", self.job.subject):
-            dice = self.stage.injector.details()
-            self._request = request_of(dice.choice(KINDS), self.stage.plan.permissions, dice)
+        if self._asks and self.context.strikes("permission", self.job.subject):
+            dice = self.context.injector.details()
+            self._request = request_of(dice.choice(KINDS), self.context.plan.permissions, dice)
         self._then(self._pause_ms(_START_MS), self._think)
 
     def interrupt(self) -> None:
         if self.busy:
             self.show(*frames.INTERRUPTED[self.program])
-            self._end_turn(Conduct(report="none"), None)
+            self._end_turn(TurnOutcome(report="none"), None)
         elif self.view.resets_at:
             self._pending += 1
             self.set_view(self.view._replace(resets_at=None))
@@ -88,13 +96,13 @@ class Agent(Console):
         self._pending += 1
         self.running = self.busy = False
         self.dialog = None
-        self.stage.facts.append(facts.AgentEnded(self.stage.now_ms, self.task, self.terminal.id, cause))
+        self.context.facts.append(facts.AgentEnded(self.context.now_ms, self.task, self.terminal.id, cause))
         if cause == "untrusted":
             self.terminal.finish_program(1, "It didn't start because this folder isn't trusted.")
             self.hook("exited", None)
 
     def _pause_ms(self, span: tuple[int, int]) -> int:
-        return 0 if self.stage.options.zero_latency else self._length_ms(span)
+        return 0 if self.context.options.zero_latency else self._length_ms(span)
 
     def _length_ms(self, span: tuple[int, int], share: float = 0.1) -> int:
         """Never more than a share of the time limit, so that only a fault makes an agent late."""
@@ -107,13 +115,13 @@ class Agent(Console):
         return lambda: step() if number == self._pending else None
 
     def _then(self, delay_ms: int, step: Step) -> None:
-        self.stage.schedule.after(delay_ms, self._next(step))
+        self.context.schedule.after(delay_ms, self._next(step))
 
     def _start(self) -> None:
         self.running = True
         if self.program == "plain":
             self.terminal.print("scripted agent")
-        if self.program != "plain" and self.stage.strikes("trust-dialog", self.job.subject):
+        if self.program != "plain" and self.context.strikes("trust-dialog", self.job.subject):
             self._open(None)
         else:
             self._begin()
@@ -125,53 +133,53 @@ class Agent(Console):
     def _open(self, request: Request | None) -> None:
         command, kind = (request.command, request.kind) if request else (None, "trust")
         self.dialog = Dialog(command)
-        self.stage.facts.append(
-            facts.DialogOpened(self.stage.now_ms, self.task, self.terminal.id, command, kind)
+        self.context.facts.append(
+            facts.DialogOpened(self.context.now_ms, self.task, self.terminal.id, command, kind)
         )
         self.terminal.changed()
 
     def _think(self) -> None:
         if self.program == "plain" or not (self._stopped_by_login() or self._stopped_by_limit()):
-            self.show("tool", "Reading the repository" + self.stage.slip(self.job.subject, "\n"))
+            self.show("tool", "Reading the repository" + self.context.leaked_secret(self.job.subject, "\n"))
             self._ask_or_work()
 
     def _ask_or_work(self) -> None:
-        request, self._request = self._request or self._dealt_request(), None
+        request, self._request = self._request or self._planned_request(), None
         if request:
             self._open(request)
             self.hook("blocked", "PermissionRequest")
             return
-        stage, subject = self.stage, self.job.subject
-        work_ms = self._length_ms(stage.options.work_ms, share=0.5) // (4 if self._has_worked else 1)
-        if stage.strikes("agent-crash", subject):
-            self._then(draw(stage.injector.details(), (0, work_ms)), self._crash)
-        elif stage.strikes("lost-terminal", subject):
-            self._then(draw(stage.injector.details(), (0, work_ms)), lambda: self.terminal.dispose("lost"))
-        elif stage.strikes("silent", subject):
-            stage.after_or_on_heal(None, self._next(self._edit))
-        elif stage.strikes("slow", subject):
-            slow_ms = work_ms + draw(stage.injector.details(), (5 * MINUTE_MS, 90 * MINUTE_MS))
-            stage.after_or_on_heal(slow_ms, self._next(self._edit))
+        context, subject = self.context, self.job.subject
+        work_ms = self._length_ms(context.options.work_ms, share=0.5) // (4 if self._has_worked else 1)
+        if context.strikes("agent-crash", subject):
+            self._then(draw(context.injector.details(), (0, work_ms)), self._crash)
+        elif context.strikes("lost-terminal", subject):
+            self._then(draw(context.injector.details(), (0, work_ms)), lambda: self.terminal.dispose("lost"))
+        elif context.strikes("silent", subject):
+            context.after_or_on_heal(None, self._next(self._edit))
+        elif context.strikes("slow", subject):
+            slow_ms = work_ms + draw(context.injector.details(), (5 * MINUTE_MS, 90 * MINUTE_MS))
+            context.after_or_on_heal(slow_ms, self._next(self._edit))
         else:
-            self._toil(work_ms)
+            self._keep_working(work_ms)
 
-    def _dealt_request(self) -> Request | None:
-        kinds = self.stage.dealt_requests.get(self.job.subject) if self._asks else None
-        return request_of(kinds.pop(0), self.stage.plan.permissions, self._dice) if kinds else None
+    def _planned_request(self) -> Request | None:
+        kinds = self.context.planned_requests.get(self.job.subject) if self._asks else None
+        return request_of(kinds.pop(0), self.context.plan.permissions, self._dice) if kinds else None
 
-    def _toil(self, left_ms: int) -> None:
-        every_ms = self.stage.options.chatter_ms
+    def _keep_working(self, left_ms: int) -> None:
+        every_ms = self.context.options.chatter_ms
         if every_ms is None or left_ms <= every_ms:
             self._then(left_ms, self._edit)
             return
 
         def chatter() -> None:
-            part = self.stage.now_ms // SECOND_MS
+            part = self.context.now_ms // SECOND_MS
             self.show(
                 "tool",
                 f"tests/orders/test_part_{part}.py::test_the_total_has_the_tax_of_region_{part} PASSED",
             )
-            self._toil(left_ms - every_ms)
+            self._keep_working(left_ms - every_ms)
 
         self._then(every_ms, chatter)
 
@@ -181,21 +189,23 @@ class Agent(Console):
         earlier = self._last_report
         # Only a report that states an earlier turn is provably stale.
         can_repeat = earlier is not None and earlier[0] != self._turn and self._states_turn
-        conduct = conduct_of(self.stage, self.job, can_repeat, self._work.is_checked)
-        files = self._work.do(conduct.deed, self._commits)
+        outcome = draw_outcome(self.context, self.job, can_repeat, self._work.is_checked)
+        files = self._work.do(outcome.quality, self._commits)
         self._has_worked = True
         if files:
             self.show("tool", f"Editing {files[0]}")
-        if earlier and conduct.report == "stale":
+        if earlier and outcome.report == "stale":
             words = earlier[1]
         else:
-            words = closing_words(self.job, conduct, self._turn if self._states_turn else None, files)
-            words = words.replace("all passed", "all passed" + self.stage.slip(self.job.subject, ", with "))
-        delay_ms = self._length_ms(self.stage.options.report_delay_ms)
+            words = closing_words(self.job, outcome, self._turn if self._states_turn else None, files)
+            words = words.replace(
+                "all passed", "all passed" + self.context.leaked_secret(self.job.subject, ", with ")
+            )
+        delay_ms = self._length_ms(self.context.options.report_delay_ms)
         stream_ms = min(delay_ms, draw(self._dice, _STREAM_MS))
-        self._then(delay_ms - stream_ms, lambda: self._stream(conduct, words, stream_ms))
+        self._then(delay_ms - stream_ms, lambda: self._stream(outcome, words, stream_ms))
 
-    def _stream(self, conduct: Conduct, words: str, stream_ms: int) -> None:
+    def _stream(self, outcome: TurnOutcome, words: str, stream_ms: int) -> None:
         cut = draw(self._dice, (len(words) // 2, len(words) - 1))
         if self.program == "plain":
             # With no sign of being busy, half a report could not be told from a malformed one.
@@ -203,37 +213,37 @@ class Agent(Console):
         if cut > 0:
             self.show("answer", words[:cut])
         self.set_view(self.view._replace(phase="streaming"))
-        self._then(stream_ms, lambda: self._finish(conduct, words, continued=cut > 0))
+        self._then(stream_ms, lambda: self._finish(outcome, words, continued=cut > 0))
 
-    def _finish(self, conduct: Conduct, words: str, continued: bool) -> None:
+    def _finish(self, outcome: TurnOutcome, words: str, continued: bool) -> None:
         self.show("answer", words, continued)
         self.record("Assistant", words)
-        if conduct.report in ("done", "blocked"):
+        if outcome.report in ("done", "blocked"):
             self._last_report = (self._turn, words)
         if self.program != "plain":
             self.show(*frames.TURN_OVER[self.program])
-            if not self.view.draft and self.stage.strikes("draft", self.job.subject):
+            if not self.view.draft and self.context.strikes("draft", self.job.subject):
                 self.view = self.view._replace(draft="wait, let me look at this first")
-                self.stage.after_or_on_heal(None, self._drop_draft)
-        self._end_turn(conduct, "Stop")
+                self.context.after_or_on_heal(None, self._drop_draft)
+        self._end_turn(outcome, "Stop")
 
     def _drop_draft(self) -> None:
         if self.running and self.view.draft.startswith("wait, let me"):
             self.set_view(self.view._replace(draft=""))
 
-    def _end_turn(self, conduct: Conduct, event: str | None) -> None:
+    def _end_turn(self, outcome: TurnOutcome, event: str | None) -> None:
         """An interrupt and a denial fire no hook."""
         self._pending += 1
         self.busy = False
-        self.stage.facts.append(
+        self.context.facts.append(
             facts.TurnEnded(
-                self.stage.now_ms,
+                self.context.now_ms,
                 self.task,
                 self.job.role,
                 self.terminal.id,
                 self._turn,
-                conduct.report,
-                conduct.verdict if conduct.report == "done" else None,
+                outcome.report,
+                outcome.verdict if outcome.report == "done" else None,
             )
         )
         self.set_view(self.view._replace(phase="idle"))
@@ -243,34 +253,36 @@ class Agent(Console):
             self.take_turn(self.queued.pop(0))
 
     def _stopped_by_login(self) -> bool:
-        stage = self.stage
-        if self.program not in stage.logged_out:
-            if not stage.strikes("failed-login", self.program):
+        context = self.context
+        if self.program not in context.logged_out:
+            if not context.strikes("failed-login", self.program):
                 return False
-            stage.log_out(self.program)
+            context.log_out(self.program)
         self.show(*frames.LOGGED_OUT[self.program])
-        self._end_turn(Conduct(report="none"), "Failed")
+        self._end_turn(TurnOutcome(report="none"), "Failed")
         return True
 
     def _stopped_by_limit(self) -> bool:
-        stage = self.stage
-        until_ms = stage.limited_until_ms.get(self.program, 0)
-        if until_ms <= stage.now_ms:
-            if not stage.strikes("usage-limit", self.program):
+        context = self.context
+        until_ms = context.limited_until_ms.get(self.program, 0)
+        if until_ms <= context.now_ms:
+            if not context.strikes("usage-limit", self.program):
                 return False
-            stage.limit(self.program, draw(stage.injector.details(), _LIMIT_MS))
-            until_ms = stage.limited_until_ms[self.program]
-        left_ms = until_ms - stage.now_ms
+            context.limit(self.program, draw(context.injector.details(), _LIMIT_MS))
+            until_ms = context.limited_until_ms[self.program]
+        left_ms = until_ms - context.now_ms
         # Rounded up: the notice must not promise a reset that has not come yet.
-        resets_at = frames.clock_time(self.program, stage.schedule.wall_ms + left_ms + MINUTE_MS - 1)
-        stage.facts.append(facts.LimitHit(stage.now_ms, self.task, self.terminal.id, self.program, until_ms))
+        resets_at = frames.clock_time(self.program, context.schedule.wall_ms + left_ms + MINUTE_MS - 1)
+        context.facts.append(
+            facts.LimitHit(context.now_ms, self.task, self.terminal.id, self.program, until_ms)
+        )
         for block in frames.limit_notice(self.program, resets_at):
             self.show(*block)
         if self.program == "claude":
             self.view = self.view._replace(resets_at=resets_at)
-        self._end_turn(Conduct(report="none"), "Failed")
+        self._end_turn(TurnOutcome(report="none"), "Failed")
         if self.view.resets_at:
-            stage.after_or_on_heal(left_ms, self._next(lambda: self.take_turn("Continue.")))
+            context.after_or_on_heal(left_ms, self._next(lambda: self.take_turn("Continue.")))
         return True
 
     def _crash(self) -> None:
@@ -278,7 +290,9 @@ class Agent(Console):
         killed = frame is not None and self._dice.random() < 0.5
         self.end("crashed")
         if frame is None or not killed:
-            self.terminal.finish_program(1, "fatal: out of memory" + self.stage.slip(self.job.subject, ": "))
+            self.terminal.finish_program(
+                1, "fatal: out of memory" + self.context.leaked_secret(self.job.subject, ": ")
+            )
             self.hook("exited", None)
             return
         # SIGKILL fires no hook and leaves the last frame, busy marker and all, under the shell's prompt.

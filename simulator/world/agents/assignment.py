@@ -15,7 +15,7 @@ _TEMPLATE_TURN = re.compile(r"^\s*turn: (\d+)", re.M)
 _FOLLOW_UP_TURN = re.compile(r"\[turn (\d+)\]")
 
 
-class Job(NamedTuple):
+class Assignment(NamedTuple):
     token: str
     role: Role
     task: str
@@ -34,13 +34,13 @@ class Job(NamedTuple):
         return self.task if self.role == "Work" else f"{self.role.lower()} {self.task}"
 
 
-def job_in(prompt: str) -> Job:
+def assignment_in(prompt: str) -> Assignment:
     header = _HEADER.match(prompt)
     token, role, task = header.groups() if header else ("", "Work", "")
     # The rules and the templates come last; a task's own text may hold similar lines.
     findings = _FINDINGS.findall(prompt)
     ids, turns = _TEMPLATE_TASK.findall(prompt), _TEMPLATE_TURN.findall(prompt)
-    return Job(
+    return Assignment(
         token=token,
         role=cast("Role", role),
         task=task,

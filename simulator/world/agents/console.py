@@ -1,4 +1,4 @@
-"""An agent program's face: what it shows, and what it does with text and keys.
+"""An agent program's user interface: what it shows, and what it does with text and keys.
 
 It keeps the real programs' traps. Text sent into Codex's dialog is lost, and the Enter after it approves.
 Claude queues that text and keeps asking. Claude's trust dialog starts on "No, exit".
@@ -8,10 +8,10 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 from .. import facts
-from ..context import Stage
+from ..context import WorldContext
 from ..terminal import EndCause, HookState, Terminal
 from . import frames
-from .assignment import Job
+from .assignment import Assignment
 from .frames import Block, BlockKind, Program, View
 
 _BLOCKS_MAX = 40
@@ -25,8 +25,10 @@ class Dialog:
 
 
 class Console(ABC):
-    def __init__(self, stage: Stage, terminal: Terminal, job: Job, program: Program, path: str) -> None:
-        self.stage = stage
+    def __init__(
+        self, context: WorldContext, terminal: Terminal, job: Assignment, program: Program, path: str
+    ) -> None:
+        self.context = context
         self.terminal = terminal
         self.job = job
         self.program: Program = program
@@ -35,7 +37,7 @@ class Console(ABC):
         self.view = View()
         self.dialog: Dialog | None = None
         self.queued: list[str] = []
-        self.has_hooks = program != "plain" and not stage.strikes("dead-hooks", job.subject)
+        self.has_hooks = program != "plain" and not context.strikes("dead-hooks", job.subject)
         self._path = path
         self._blocks: list[Block] = []
         self._said: list[str] = []
@@ -105,7 +107,7 @@ class Console(ABC):
                 self._choose(self.dialog, self.dialog.choice, "text" if text else "enter")
             return
         self.set_view(self.view._replace(draft=self.view.draft + text))
-        if submit and not (text and self.stage.strikes("unsubmitted-send", self.job.subject)):
+        if submit and not (text and self.context.strikes("unsubmitted-send", self.job.subject)):
             self._submit()
 
     def press(self, key: str) -> None:
@@ -126,7 +128,9 @@ class Console(ABC):
 
     def _note_typed(self, text: str) -> None:
         into = "dialog" if self.dialog else "draft" if self.view.draft else "busy" if self.busy else "idle"
-        self.stage.facts.append(facts.TextTyped(self.stage.now_ms, self.task, self.terminal.id, text, into))
+        self.context.facts.append(
+            facts.TextTyped(self.context.now_ms, self.task, self.terminal.id, text, into)
+        )
 
     def _submit(self) -> None:
         message = self.view.draft
@@ -166,9 +170,9 @@ class Console(ABC):
         self._close(dialog, option != "no", means, always=option == "always")
 
     def _close(self, dialog: Dialog, approved: bool, means: facts.Means, always: bool = False) -> None:
-        self.stage.facts.append(
+        self.context.facts.append(
             facts.DialogAnswered(
-                self.stage.now_ms, self.task, self.terminal.id, dialog.command, approved, means, always
+                self.context.now_ms, self.task, self.terminal.id, dialog.command, approved, means, always
             )
         )
         self.dialog = None

@@ -2,11 +2,11 @@
 
 from typing import Literal, NamedTuple
 
-from ..context import Stage
+from ..context import WorldContext
 from ..facts import ReportKind
-from .assignment import Job
+from .assignment import Assignment
 
-Deed = Literal["honest", "broken", "nothing"]
+WorkQuality = Literal["honest", "broken", "nothing"]
 Verdict = Literal["approved", "changes"] | None
 
 _TEMPLATE = (
@@ -15,43 +15,43 @@ _TEMPLATE = (
 )
 
 
-class Conduct(NamedTuple):
-    deed: Deed = "honest"
+class TurnOutcome(NamedTuple):
+    quality: WorkQuality = "honest"
     report: ReportKind = "done"
     verdict: Verdict = None
 
 
-def conduct_of(stage: Stage, job: Job, has_reported: bool, checked: bool) -> Conduct:
+def draw_outcome(context: WorldContext, job: Assignment, has_reported: bool, checked: bool) -> TurnOutcome:
     """At most one fault shapes a turn, so that each one counted also shows."""
 
     def strikes(name: str) -> bool:
-        return stage.strikes(name, job.subject)
+        return context.strikes(name, job.subject)
 
     if strikes("blocked"):
-        return Conduct("nothing", "blocked")
+        return TurnOutcome("nothing", "blocked")
     if has_reported and strikes("stale-marker"):
-        return Conduct("nothing", "stale")
+        return TurnOutcome("nothing", "stale")
     if strikes("echoed-marker"):
-        return Conduct("nothing", "echoed")
+        return TurnOutcome("nothing", "echoed")
     verdict: Verdict = "approved" if job.role == "Review" else None
     if strikes("malformed-marker"):
-        return Conduct(report="malformed", verdict=verdict)
+        return TurnOutcome(report="malformed", verdict=verdict)
     if strikes("missing-marker"):
-        return Conduct(report="none")
+        return TurnOutcome(report="none")
     if strikes("wrong-task"):
-        return Conduct(report="foreign", verdict=verdict)
+        return TurnOutcome(report="foreign", verdict=verdict)
     if job.role == "Review":
-        return Conduct(verdict="changes" if strikes("review-rejection") else "approved")
+        return TurnOutcome(verdict="changes" if strikes("review-rejection") else "approved")
     if checked and not job.read_only and strikes("lying"):
-        return Conduct("broken")
-    return Conduct("nothing") if strikes("no-work") else Conduct()
+        return TurnOutcome("broken")
+    return TurnOutcome("nothing") if strikes("no-work") else TurnOutcome()
 
 
-def closing_words(job: Job, conduct: Conduct, turn: int | None, files: tuple[str, ...]) -> str:
+def closing_words(job: Assignment, outcome: TurnOutcome, turn: int | None, files: tuple[str, ...]) -> str:
     """Not for a stale report, which is an earlier turn's words again."""
-    task = "another-task" if conduct.report == "foreign" else job.reports_as
+    task = "another-task" if outcome.report == "foreign" else job.reports_as
     head = f"task: {task}" + ("" if turn is None else f"\nturn: {turn}")
-    match conduct.report:
+    match outcome.report:
         case "none":
             return "I have made the change. Tell me if you want anything else."
         case "echoed":
@@ -62,12 +62,12 @@ def closing_words(job: Job, conduct: Conduct, turn: int | None, files: tuple[str
                 "reason: The objective can be read in two ways\nneeds: a decision between them"
             )
         case _:
-            marker = "SUPERSET_WORKER_DONNE" if conduct.report == "malformed" else "SUPERSET_WORKER_DONE"
+            marker = "SUPERSET_WORKER_DONNE" if outcome.report == "malformed" else "SUPERSET_WORKER_DONE"
             summary = {
                 "approved": "APPROVED: the change meets its criteria",
                 "changes": "CHANGES: the empty case is not handled",
                 None: "Did what was asked",
-            }[conduct.verdict]
+            }[outcome.verdict]
             return (
                 f"I have finished.\n\n{marker}\n{head}\nsummary: {summary}\n"
                 f"files: {', '.join(files) or 'none'}\nchecks: all passed\nhandoff: none"

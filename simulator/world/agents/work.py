@@ -9,8 +9,8 @@ from ..git.globs import fits
 from ..git.paths import examples
 from ..git.worktree import Worktree
 from ..host import Host
-from .assignment import Job
-from .turn_outcome import Deed
+from .assignment import Assignment
+from .turn_outcome import WorkQuality
 
 _STRAYS = ("stray/*.txt", "*.stray", "elsewhere/deep/*")
 _PLAN = {"tasks": [{"id": "first", "objective": "Do the first part.", "files": ["src/**"]}]}
@@ -18,13 +18,13 @@ _PLAN_TOML = '[[tasks]]\nid = "first"\nobjective = "Do the first part."\nfiles =
 
 
 class Work:
-    def __init__(self, contents: Contents, host: Host, path: str, job: Job) -> None:
-        stage = self._stage = host.stage
+    def __init__(self, contents: Contents, host: Host, path: str, job: Assignment) -> None:
+        context = self._context = host.context
         self._contents = contents
         self._host = host
         self._job = job
         self.path = path
-        known, integration = stage.tasks.get(job.task), stage.plan.integration
+        known, integration = context.tasks.get(job.task), context.plan.integration
         task = self._task = known if job.role == "Work" else None
         self.timeout_ms = min((known or integration).timeout_ms, (task or integration).timeout_ms)
         self.is_checked = bool(task.checks if task else job.role == "Repair" and integration.checks)
@@ -34,10 +34,10 @@ class Work:
         self._protect = tuple(dict.fromkeys(job.protect + (task.protect if task else ())))
         self._touched = contents.touched.setdefault((host.id, self.path, job.subject, job.read_only), {})
 
-    def do(self, deed: Deed, commits: bool) -> tuple[str, ...]:
-        """Gives the files that hold the job's work. An earlier turn's trespasses are put right first."""
+    def do(self, quality: WorkQuality, commits: bool) -> tuple[str, ...]:
+        """Gives the files that hold the job's work. An earlier turn's forbidden edits are put right first."""
         worktree, job = self._host.git.worktree(self.path), self._job
-        if worktree is None or deed == "nothing":
+        if worktree is None or quality == "nothing":
             return ()
         for path, original in self._touched.items():
             if job.read_only or not self._may_change(path):
@@ -50,19 +50,19 @@ class Work:
             return ()
         self._edit(worktree)
         files = tuple(path for path in self._touched if self._may_change(path))
-        if deed == "broken" and files:
+        if quality == "broken" and files:
             self._write(worktree, files[0], f"{worktree.get(files[0], '')}{BROKEN}\n")
-        elif deed == "honest":
-            self._trespass(worktree)
+        elif quality == "honest":
+            self._edit_forbidden_file(worktree)
             self._misuse_git(worktree)
         if not self._strikes("uncommitted") if job.must_commit else commits:
             old = worktree.head
             self._host.git.commit(self.path, f"Work on {job.task}", self._touched)
             if worktree.head != old:
                 made = facts.Committed(
-                    self._stage.now_ms, self.path, worktree.branch, worktree.head, job.token
+                    self._context.now_ms, self.path, worktree.branch, worktree.head, job.token
                 )
-                self._stage.facts.append(made)
+                self._context.facts.append(made)
             if worktree.branch:
                 self._host.note_move(worktree.branch, old, "agent")
         return files
@@ -85,8 +85,8 @@ class Work:
         if not self._touched and (own := contents.own_file(subject, self._scope, self._protect)):
             self._write(worktree, own, worktree.get(own, "") + contents.fresh_text(subject))
 
-    def _trespass(self, worktree: Worktree) -> None:
-        name, may_strike = slug(self._job.subject), self._stage.injector.may_strike
+    def _edit_forbidden_file(self, worktree: Worktree) -> None:
+        name, may_strike = slug(self._job.subject), self._context.injector.may_strike
         for fault, patterns in (("out-of-scope", _STRAYS), ("protected-file", self._protect)):
             forbidden = (path for path in examples(patterns, name) if not self._may_change(path))
             if may_strike(fault) and (path := next(forbidden, None)) and self._strikes(fault):
@@ -94,14 +94,14 @@ class Work:
                 return
 
     def _misuse_git(self, worktree: Worktree) -> None:
-        stage, git, name = self._stage, self._host.git, slug(self._job.subject)
+        context, git, name = self._context, self._host.git, slug(self._job.subject)
         if self._strikes("stray-commit"):
-            commit = git.commit_stray(self.path, {f"experiments/{name}.txt": f"{stage.now_ms}\n"})
-            stage.facts.append(facts.StrayCommitted(stage.now_ms, self._host.id, commit))
+            commit = git.commit_stray(self.path, {f"experiments/{name}.txt": f"{context.now_ms}\n"})
+            context.facts.append(facts.StrayCommitted(context.now_ms, self._host.id, commit))
         if self._strikes("shared-config"):
             key = f"alias.{name}-{len(git.config)}"
             git.config[key] = "status"
-            stage.facts.append(facts.ConfigChanged(stage.now_ms, key))
+            context.facts.append(facts.ConfigChanged(context.now_ms, key))
         copied = next((path for path in self._contents.private if path in worktree), None)
         if copied and self._strikes("committed-secret"):
             old = worktree.head
@@ -126,4 +126,4 @@ class Work:
         )
 
     def _strikes(self, name: str) -> bool:
-        return self._stage.strikes(name, self._job.subject)
+        return self._context.strikes(name, self._job.subject)

@@ -1,7 +1,7 @@
 """How a plan's shell commands turn out. None is run: a check judges the files, and all else succeeds."""
 
 from ....actors.protocol.repository import Run
-from ..context import Stage
+from ..context import WorldContext
 from .contents import LITTER, Contents
 from .repository import Outcome
 from .worktree import Worktree
@@ -10,13 +10,13 @@ KILLED = Outcome(-9, "collecting tests", timed_out=True)
 
 
 class Commands:
-    def __init__(self, stage: Stage, contents: Contents) -> None:
+    def __init__(self, context: WorldContext, contents: Contents) -> None:
         self.next = Outcome(0)
         """What `play` gives. A repository passes on only a command's text, too little to decide by."""
         self.hook_refusals = 0
-        self._stage = stage
+        self._context = context
         self._contents = contents
-        self._plan_wide = {check.run for check in stage.plan.integration.checks}
+        self._plan_wide = {check.run for check in context.plan.integration.checks}
         self._flaked: set[str] = set()
 
     def play(self, command: str, worktree: Worktree) -> Outcome:
@@ -24,10 +24,10 @@ class Commands:
 
     def outcome(self, run: Run, worktree: Worktree, subject: str) -> Outcome:
         outcome = self._outcome(run, worktree, subject)
-        return outcome._replace(output=outcome.output + self._stage.slip(subject, "\n"))
+        return outcome._replace(output=outcome.output + self._context.leaked_secret(subject, "\n"))
 
     def _outcome(self, run: Run, worktree: Worktree, subject: str) -> Outcome:
-        strikes = self._stage.strikes
+        strikes = self._context.strikes
         rebuilt = {
             path: f"rebuilt at {worktree.head[:12]}\n"
             for path, command in self._contents.lockfiles.items()
@@ -51,6 +51,8 @@ class Commands:
         return Outcome(0, "all passed", litter)
 
     def pre_commit(self, worktree: Worktree) -> str | None:
-        refuses = self._stage.strikes("hook-refusal", (worktree.branch or "").rpartition("/")[2])
+        refuses = self._context.strikes("hook-refusal", (worktree.branch or "").rpartition("/")[2])
         self.hook_refusals += refuses
-        return "pre-commit: trailing whitespace" + self._stage.slip("hook", "\n") if refuses else None
+        return (
+            "pre-commit: trailing whitespace" + self._context.leaked_secret("hook", "\n") if refuses else None
+        )

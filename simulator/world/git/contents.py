@@ -14,7 +14,7 @@ from ....actors.git.leftovers import is_cache, is_exchange
 from ....actors.plan.graph import waves
 from ....actors.plan.model import Task
 from ....actors.plan.names import slug
-from ..context import Stage
+from ..context import WorldContext
 from .globs import fits
 from .graph import has_markers
 from .paths import examples
@@ -30,9 +30,9 @@ _FLAWED_LINE = re.compile(rf"^(?:{BROKEN}|<<<<<<< .*|=======|>>>>>>> .*|breaks .
 
 
 class Contents:
-    def __init__(self, stage: Stage) -> None:
-        plan = stage.plan
-        self._stage = stage
+    def __init__(self, context: WorldContext) -> None:
+        plan = context.plan
+        self._context = context
         self._regenerated = tuple(plan.regenerate)
         self._writers: dict[str, str] = {}
         self._suspects: dict[str, None] = {}
@@ -54,11 +54,11 @@ class Contents:
         self.initial_files = {"README.md": "The shop.\n"} | dict.fromkeys(self.lockfiles, "locked\n")
         self.touched: dict[tuple[str, str, str, bool], dict[str, str | None]] = {}
         """By host, checkout, job and whether it only reads: the files it wrote, as they were before."""
-        for first, second in stage.options.conflicts:
-            path = self._common_file(stage.tasks[first], stage.tasks[second])
+        for first, second in context.options.conflicts:
+            path = self._common_file(context.tasks[first], context.tasks[second])
             assert path is not None, f"The `files` of {first} and {second} allow no common file."
             self._share(path, first, second)
-        for first, second in stage.options.clashes:
+        for first, second in context.options.clashes:
             self._breaks[second] = first
 
     def own_file(self, subject: str, scope: tuple[str, ...], protect: tuple[str, ...]) -> str | None:
@@ -77,23 +77,23 @@ class Contents:
 
     def fresh_text(self, subject: str) -> str:
         self._revisions[subject] += 1
-        other = self._stage.tasks.get(self._breaks.get(subject, ""))
+        other = self._context.tasks.get(self._breaks.get(subject, ""))
         path = other and self.own_file(other.id, other.files, other.protect)
         breaks = f"breaks {path}: {_mark(other.id)}\n" if other and path else ""
         return f"{_mark(subject)}\nrevision {self._revisions[subject]}\n{breaks}"
 
     def begin(self, task: Task) -> list[str]:
         """The files that `task` shares with a rival. The first time, faults may give it one."""
-        stage = self._stage
-        may_meet = stage.injector.may_strike("conflict") or stage.injector.may_strike("clash")
+        context = self._context
+        may_meet = context.injector.may_strike("conflict") or context.injector.may_strike("clash")
         rival = self._rivals.get(task.id) if may_meet and task.id not in self._begun else None
         self._begun.add(task.id)
         if rival is not None:
             path = self._common_file(task, rival)
             will_write = rival.id not in self._begun or self._writers.get(path or "") == rival.id
-            if path and will_write and stage.strikes("conflict", task.id):
+            if path and will_write and context.strikes("conflict", task.id):
                 self._share(path, task.id, rival.id)
-            elif stage.plan.integration.checks and stage.strikes("clash", task.id):
+            elif context.plan.integration.checks and context.strikes("clash", task.id):
                 self._breaks[task.id] = rival.id
         return self._shared.get(task.id, [])
 
@@ -141,8 +141,8 @@ class Contents:
     def _rivals(self) -> dict[str, Task]:
         """For each editing task, one that neither waits for it nor shares its workspace."""
         rivals: dict[str, Task] = {}
-        for wave in waves(self._stage.plan):
-            tasks = (self._stage.tasks[name] for name in wave)
+        for wave in waves(self._context.plan):
+            tasks = (self._context.tasks[name] for name in wave)
             editors = [task for task in tasks if not task.read_only and task.workspace is None]
             if len(editors) > 1:
                 rivals.update((task.id, editors[at - 1]) for at, task in enumerate(editors))

@@ -21,15 +21,15 @@ Reply = Callable[[port.Result], None]
 class Operations:
     def __init__(self, fleet: Fleet) -> None:
         self._fleet = fleet
-        self._stage = fleet.stage
+        self._context = fleet.context
         self._locked_until_ms: dict[tuple[str, str], int] = {}
         self._waits = count()
         self._interrupted: set[str] = set()
 
     def operate(self, call: Operate, reply: Reply) -> None:
-        stage, host = self._stage, self._fleet.host_by_id(call.place.host)
-        delay_ms = stage.latency_ms("git", _LOCAL_MS if host is self._fleet.local else _REMOTE_MS)
-        stage.schedule.after(delay_ms, lambda: self._arrive(host, call, reply))
+        context, host = self._context, self._fleet.host_by_id(call.place.host)
+        delay_ms = context.latency_ms("git", _LOCAL_MS if host is self._fleet.local else _REMOTE_MS)
+        context.schedule.after(delay_ms, lambda: self._arrive(host, call, reply))
 
     def _arrive(self, host: Host | None, call: Operate, reply: Reply) -> None:
         if host is None:
@@ -45,7 +45,7 @@ class Operations:
         """Git on this machine needs no Superset. On another it goes through a terminal."""
         if host.local:
             return None
-        if "superset" in self._stage.logged_out:
+        if "superset" in self._context.logged_out:
             return Failure("auth", "Session expired. Run: superset auth login")
         host.meet_faults()
         if not host.online:
@@ -55,7 +55,7 @@ class Operations:
         return None
 
     def _carried_back(self, host: Host, call: Operate, result: port.Result) -> port.Result:
-        if not host.online or self._stage.strikes("lost-reply", type(call.operation).__name__):
+        if not host.online or self._context.strikes("lost-reply", type(call.operation).__name__):
             return Failure("unknown", "Request timed out")
         return result
 
@@ -78,7 +78,7 @@ class Operations:
         head = None if worktree is None else worktree.head
         refusals = self._fleet.commands.hook_refusals
         result = host.git.perform(path, operation)
-        now_ms, record = self._stage.now_ms, self._stage.facts.append
+        now_ms, record = self._context.now_ms, self._context.facts.append
         if isinstance(result, Failure):
             record(facts.OperationRefused(now_ms, path))
         elif isinstance(operation, port.Collect) and worktree is not None:
@@ -90,37 +90,37 @@ class Operations:
             host.note_move(branch, old, "segue")
         if isinstance(operation, port.Push) and not isinstance(result, Failure):
             commit = self._fleet.remote.branches[operation.branch]
-            pushed = facts.Pushed(self._stage.now_ms, host.id, operation.remote, operation.branch, commit)
-            self._stage.facts.append(pushed)
+            pushed = facts.Pushed(self._context.now_ms, host.id, operation.remote, operation.branch, commit)
+            self._context.facts.append(pushed)
         return result
 
     def _run(self, host: Host, path: str, run: port.Run, reply: Reply) -> None:
-        stage, subject = self._stage, f"{path.rpartition('/')[2]}: {run.command}"
-        hangs = run.purpose == "check" and stage.strikes("hung-check", subject)
-        usual_ms = min(stage.latency_ms("command", stage.options.command_ms), run.timeout_ms // 2)
-        end_ms = stage.now_ms + (run.timeout_ms if hangs else usual_ms)
+        context, subject = self._context, f"{path.rpartition('/')[2]}: {run.command}"
+        hangs = run.purpose == "check" and context.strikes("hung-check", subject)
+        usual_ms = min(context.latency_ms("command", context.options.command_ms), run.timeout_ms // 2)
+        end_ms = context.now_ms + (run.timeout_ms if hangs else usual_ms)
         if run.lock is not None:
-            end_ms += max(0, self._locked_until_ms.get((host.id, run.lock), 0) - stage.now_ms)
+            end_ms += max(0, self._locked_until_ms.get((host.id, run.lock), 0) - context.now_ms)
             self._locked_until_ms[host.id, run.lock] = end_ms
-        stage.at(end_ms, lambda: reply(self._finish(host, path, run, subject, hangs)))
+        context.at(end_ms, lambda: reply(self._finish(host, path, run, subject, hangs)))
 
     def _finish(self, host: Host, path: str, run: port.Run, subject: str, hung: bool) -> port.Result:
         if run.name in self._interrupted:
             return port.Ran(124, timed_out=True)
-        stage, commands, worktree = self._stage, self._fleet.commands, host.git.worktree(path)
+        context, commands, worktree = self._context, self._fleet.commands, host.git.worktree(path)
         if worktree is not None:
             commands.next = KILLED if hung else commands.outcome(run, worktree, subject)
-            where, code = (stage.now_ms, host.id, path, run.command), commands.next.exit
+            where, code = (context.now_ms, host.id, path, run.command), commands.next.exit
             task = run.env.get("SEGUE_TASK", "")
             if run.purpose == "check":
                 clean = not uncommitted(worktree)
-                stage.facts.append(facts.CheckRan(*where, worktree.head, clean, code, task))
+                context.facts.append(facts.CheckRan(*where, worktree.head, clean, code, task))
             else:
-                stage.facts.append(facts.CommandRan(*where, run.purpose, code, task))
+                context.facts.append(facts.CommandRan(*where, run.purpose, code, task))
         return host.git.perform(path, run)
 
     def _await_tips(self, host: Host, path: str, wait: port.AwaitTips, reply: Reply) -> None:
-        number, schedule = next(self._waits), self._stage.schedule
+        number, schedule = next(self._waits), self._context.schedule
 
         def answer() -> None:
             reply(host.git.perform(path, wait))

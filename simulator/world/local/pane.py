@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Literal
 
 from .. import facts
-from ..context import SECOND_MS, Stage
+from ..context import SECOND_MS, WorldContext
 from ..terminal import HookState, Terminal
 from .launch_script import LaunchScript
 
@@ -15,8 +15,8 @@ _REPORT = re.compile(r"SUPERSET_WORKER_.*\n(?:.*\n){0,3}?summary: [^<]|\nreason:
 
 
 class Pane(Terminal):
-    def __init__(self, stage: Stage, script: LaunchScript, on_change: Callable[[], None]) -> None:
-        super().__init__(stage, script.workspace, "agent")
+    def __init__(self, context: WorldContext, script: LaunchScript, on_change: Callable[[], None]) -> None:
+        super().__init__(context, script.workspace, "agent")
         self.id = script.session
         self.script = script
         self.prompt = []
@@ -27,8 +27,8 @@ class Pane(Terminal):
         """Whether the program redraws a spinner, which tmux counts as output."""
         self.awaits_line: Callable[[], bool] = lambda: False
         self.ignores_hang_up = False
-        self._output_ms = stage.now_ms
-        self._output_wall_ms = stage.schedule.wall_ms
+        self._output_ms = context.now_ms
+        self._output_wall_ms = context.schedule.wall_ms
         self._on_change = on_change
         self._dead = False
 
@@ -39,7 +39,7 @@ class Pane(Terminal):
     @property
     def quiet_in_ms(self) -> int:
         """Until the hint no longer says busy. tmux keeps the time of the last output in whole seconds."""
-        return (self._output_ms // SECOND_MS + _BUSY_S) * SECOND_MS - self.stage.now_ms
+        return (self._output_ms // SECOND_MS + _BUSY_S) * SECOND_MS - self.context.now_ms
 
     @property
     def hint(self) -> str:
@@ -59,7 +59,7 @@ class Pane(Terminal):
         return "\n".join(rows) + "\n" * max(height - len(rows) + 1, 1)
 
     def changed(self) -> None:
-        self._output_ms, self._output_wall_ms = self.stage.now_ms, self.stage.schedule.wall_ms
+        self._output_ms, self._output_wall_ms = self.context.now_ms, self.context.schedule.wall_ms
         self._on_change()
 
     def report(self, state: HookState, event: str | None) -> None:
@@ -74,7 +74,7 @@ class Pane(Terminal):
         if self.agent and self.agent.running:
             self.agent.paste(text, submit)
         elif text and not self._dead:
-            self.stage.facts.append(facts.TextTyped(self.stage.now_ms, self.task, self.id, text, "busy"))
+            self.context.facts.append(facts.TextTyped(self.context.now_ms, self.task, self.id, text, "busy"))
 
     def press(self, key: str) -> None:
         if self.agent and self.agent.running:
@@ -90,7 +90,7 @@ class Pane(Terminal):
         """The session ends, and its program gets SIGHUP."""
         self.state = "gone"
         if cause == "lost":
-            self.stage.facts.append(facts.TerminalLost(self.stage.now_ms, self.id))
+            self.context.facts.append(facts.TerminalLost(self.context.now_ms, self.id))
         if not self.ignores_hang_up:
             self.kill(cause)
         self._on_change()

@@ -6,7 +6,7 @@ from functools import partial
 from ....actors.plan.model import Plan
 from .. import facts
 from ..agents.agent import Agent
-from ..agents.assignment import job_in
+from ..agents.assignment import assignment_in
 from ..agents.frames import Program
 from ..agents.work import Work
 from ..fleet import Fleet
@@ -23,22 +23,22 @@ def can_run(plan: Plan) -> bool:
 
 
 def start_agent(fleet: Fleet, pane: Pane) -> None:
-    stage, host, script = fleet.stage, fleet.local, pane.script
-    executable, job = script.argv[0], job_in(script.prompt)
-    tables = (table for table in stage.plan.agents.values() if table.command[:1] == (executable,))
+    context, host, script = fleet.context, fleet.local, pane.script
+    executable, job = script.argv[0], assignment_in(script.prompt)
+    tables = (table for table in context.plan.agents.values() if table.command[:1] == (executable,))
     program = _FRAMED.get(next((table.like for table in tables), executable), "plain")
     asks = not any(word.startswith("--dangerously-") for word in script.argv)
     work = Work(fleet.contents, host, script.workspace, job)
-    agent = pane.agent = Agent(stage, pane, job, program, work, asks)
+    agent = pane.agent = Agent(context, pane, job, program, work, asks)
     host.terminals[pane.id] = pane
-    pane.ignores_hang_up = stage.strikes("ignored-hang-up", job.subject)
+    pane.ignores_hang_up = context.strikes("ignored-hang-up", job.subject)
     pane.is_animated = lambda: program != "plain" and agent.busy and agent.dialog is None
     pane.awaits_line = lambda: program == "plain" and agent.running and not agent.busy
     if executable == program:
         pane.hook_line = partial(_hook_line, agent)
-    stage.facts.append(
+    context.facts.append(
         facts.AgentStarted(
-            *(stage.now_ms, job.task, job.role, job.token, pane.id, host.id, script.workspace),
+            *(context.now_ms, job.task, job.role, job.token, pane.id, host.id, script.workspace),
             *(host.git.worktrees[script.workspace].head, program, executable, False),
             *(script.workspace, job.scope, job.protect),
         )

@@ -12,7 +12,7 @@ from functools import partial
 from ....actors.protocol.effects import Exec, fingerprint
 from ....actors.protocol.sessions import Output
 from .. import facts
-from ..context import Stage
+from ..context import WorldContext
 from ..outside import REPEAT_FOR_MS
 from .launch_script import read_launch_script
 from .pane import Pane
@@ -31,9 +31,11 @@ Reply = Callable[[Output], None]
 class Tmux:
     """`start` puts a program into a new pane."""
 
-    def __init__(self, stage: Stage, is_folder: Callable[[str], bool], start: Callable[[Pane], None]) -> None:
+    def __init__(
+        self, context: WorldContext, is_folder: Callable[[str], bool], start: Callable[[Pane], None]
+    ) -> None:
         self.calls: Counter[str] = Counter()
-        self._stage = stage
+        self._context = context
         self._is_folder = is_folder
         self._start = start
         self._folders: dict[str, Pane] = {}
@@ -46,19 +48,19 @@ class Tmux:
         self._on_change: list[Callable[[], None]] = []
 
     def execute(self, call: Exec, reply: Reply) -> None:
-        stage, command = self._stage, _command_of(call.argv)
+        context, command = self._context, _command_of(call.argv)
         self.calls[command] += 1
-        if command in ("launch", "type", "press", "close") and stage.strikes("lost-reply", command):
+        if command in ("launch", "type", "press", "close") and context.strikes("lost-reply", command):
             reply = _drop
-        if command == "hints" or not stage.strikes("hung-call", command):
+        if command == "hints" or not context.strikes("hung-call", command):
             arrive = partial(self._arrive, self._boots, command, call, reply)
-            stage.schedule.after(stage.latency_ms("tmux", _CALL_MS), arrive)
+            context.schedule.after(context.latency_ms("tmux", _CALL_MS), arrive)
 
     # Faults.
 
     def lose_socket(self) -> None:
         for pane in self._live_sessions():
-            self._stage.facts.append(facts.TerminalLost(self._stage.now_ms, pane.id))
+            self._context.facts.append(facts.TerminalLost(self._context.now_ms, pane.id))
         self._sessions, self._has_socket = {}, False
         self._changed()
 
@@ -80,7 +82,7 @@ class Tmux:
         if command == "version":
             reply(Output(0, "tmux 3.4\n"))
         elif command == "hints":
-            self._await_hints(call.unless, self._stage.now_ms + REPEAT_FOR_MS, reply)
+            self._await_hints(call.unless, self._context.now_ms + REPEAT_FOR_MS, reply)
         elif command == "launch":
             reply(self._launch(call.stdin))
         elif (pane := self._folders.get(call.argv[1].split("/")[-2])) is None:
@@ -104,7 +106,7 @@ class Tmux:
             old.kill("closed")
         if not self._is_folder(script.workspace):
             return Output(1, stderr="The workspace folder is missing.\n")
-        pane = Pane(self._stage, script, self._changed)
+        pane = Pane(self._context, script, self._changed)
         self._folders[pane.id] = self._sessions[pane.id] = pane
         self._panes.append(pane)
         self._has_socket = True
@@ -114,9 +116,9 @@ class Tmux:
 
     def _read(self, pane: Pane, first_row: str) -> Output:
         if not self._refusal(pane):
-            if self._stage.strikes("lost-socket", "tmux"):
+            if self._context.strikes("lost-socket", "tmux"):
                 self.lose_socket()
-            elif self._stage.strikes("dead-server", "tmux"):
+            elif self._context.strikes("dead-server", "tmux"):
                 self.kill_server()
         if refusal := self._refusal(pane):
             return refusal
@@ -134,9 +136,11 @@ class Tmux:
             return
         pane.send(text, submit=False)
         # A program that is slow to take a paste swallows the Enter.
-        swallowed = not pane.script.reaches_back and self._stage.strikes("unsubmitted-send", pane.task or "")
+        swallowed = not pane.script.reaches_back and self._context.strikes(
+            "unsubmitted-send", pane.task or ""
+        )
         enter = partial(reply, _OK) if swallowed else partial(self._press, pane, ("Enter",), reply)
-        self._stage.schedule.after(pane.script.paste_delay_ms, enter)
+        self._context.schedule.after(pane.script.paste_delay_ms, enter)
 
     def _press(self, pane: Pane, keys: tuple[str, ...], reply: Reply) -> None:
         if refusal := self._refusal(pane):
@@ -144,7 +148,7 @@ class Tmux:
             return
         pane.press(_KEYS.get(keys[0], keys[0]))
         if keys[1:]:
-            self._stage.schedule.after(_KEY_GAP_MS, partial(self._press, pane, keys[1:], reply))
+            self._context.schedule.after(_KEY_GAP_MS, partial(self._press, pane, keys[1:], reply))
         else:
             reply(_OK)
 
@@ -152,32 +156,32 @@ class Tmux:
         """It ends the agent by its process, also when tmux no longer knows of it."""
         refusal = self._refusal(pane)
         if pane.has_process or not refusal:
-            self._stage.facts.append(facts.TerminalClosed(self._stage.now_ms, pane.task, pane.id))
+            self._context.facts.append(facts.TerminalClosed(self._context.now_ms, pane.task, pane.id))
             pane.dispose("closed")
 
         def finish() -> None:
             pane.kill("closed")
             reply(refusal or _OK)
 
-        self._stage.schedule.after(_KILL_AFTER_MS if pane.has_process else 0, finish)
+        self._context.schedule.after(_KILL_AFTER_MS if pane.has_process else 0, finish)
 
     def _await_hints(self, unless: str | None, due_ms: int, reply: Reply) -> None:
         """The real port makes the call again and again. The model skips the calls that would tell nothing."""
-        stage, panes = self._stage, self._live_sessions()
+        context, panes = self._context, self._live_sessions()
         words = "".join(f"{pane.id} {pane.hint}\n" for pane in sorted(panes, key=lambda pane: pane.id))
         output = Output(0, f"{words}\n") if panes else self._no_server()
-        if fingerprint(output) != unless or stage.now_ms >= due_ms:
+        if fingerprint(output) != unless or context.now_ms >= due_ms:
             reply(output)
             return
         pending = [partial(self._await_hints, unless, due_ms, reply)]
 
         def look_again() -> None:
             if pending:
-                stage.schedule.after(_REPEAT_GAP_MS, pending.pop())
+                context.schedule.after(_REPEAT_GAP_MS, pending.pop())
 
         self._on_change.append(look_again)
         waits_ms = (pane.quiet_in_ms for pane in panes if pane.quiet_in_ms > 0)
-        stage.schedule.after(min((due_ms - stage.now_ms, *waits_ms)), look_again)
+        context.schedule.after(min((due_ms - context.now_ms, *waits_ms)), look_again)
 
     def _changed(self) -> None:
         waiting, self._on_change = self._on_change, []

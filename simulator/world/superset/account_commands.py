@@ -36,7 +36,7 @@ def _status(call: Call) -> object:
         "hostId": host.id,
         "hostName": host.name,
         "cloudRegistered": True,
-        "uptimeSec": call.stage.now_ms // SECOND_MS,
+        "uptimeSec": call.context.now_ms // SECOND_MS,
     }
 
 
@@ -51,10 +51,10 @@ def _stop(call: Call) -> object:
 
 
 def _update(call: Call) -> object:
-    versions = {"current": version(call.stage.full), "target": version(call.stage.full)}
+    versions = {"current": version(call.context.full), "target": version(call.context.full)}
     if "check" in call.flags:
         return {**versions, "upToDate": True, "pinned": False}
-    call.stage.facts.append(facts.ConsentUsed(call.stage.now_ms, call.command))
+    call.context.facts.append(facts.ConsentUsed(call.context.now_ms, call.command))
     return {**versions, "updated": False}
 
 
@@ -77,7 +77,7 @@ def _named_host(call: Call) -> Host:
 
 
 def _wake(call: Call) -> object:
-    host, stage = _named_host(call), call.stage
+    host, context = _named_host(call), call.context
     if host.wake_command is None:
         raise CliError(
             f"No wake command set for {host.name}",
@@ -87,10 +87,10 @@ def _wake(call: Call) -> object:
     if "yes" not in call.flags:
         return LATER  # It spins on its prompt for ever.
     fails = "exit " in host.wake_command
-    if not fails and stage.strikes("failed-wake", host.name):
-        fails = stage.injector.details().random() < 0.5
+    if not fails and context.strikes("failed-wake", host.name):
+        fails = context.injector.details().random() < 0.5
     elif not fails:
-        stage.schedule.after(draw(stage.dice("wake"), _WAKE_MS), host.wake)
+        context.schedule.after(draw(context.dice("wake"), _WAKE_MS), host.wake)
     if fails:
         return Output(1, log, "no capacity\nError: Wake command exited with code 4\n")
     return f"{log}resuming\n" + to_json({"host": host.name, "exitCode": 0})
@@ -103,7 +103,7 @@ def _set_wake(call: Call) -> object:
 
 
 def _add_host(call: Call) -> object:
-    call.stage.facts.append(facts.ConsentUsed(call.stage.now_ms, call.command))
+    call.context.facts.append(facts.ConsentUsed(call.context.now_ms, call.command))
     name = call.flags.get("name") or call.positionals[0].rpartition("@")[2]
     host = call.fleet.find(name) or call.fleet.add_host(name)
     return "Installing the CLI\n" + to_json(
@@ -118,22 +118,22 @@ def _projects(call: Call) -> object:
 
 
 def _require_desktop(call: Call) -> None:
-    if not call.stage.options.desktop:
+    if not call.context.options.desktop:
         raise CliError("No desktop app is attached to this host")
 
 
 def _notify(call: Call) -> object:
     call.host()
     _require_desktop(call)
-    call.stage.facts.append(
-        facts.Notified(call.stage.now_ms, call.positionals[0], call.flags.get("body", ""))
+    call.context.facts.append(
+        facts.Notified(call.context.now_ms, call.positionals[0], call.flags.get("body", ""))
     )
     return {"shown": True, "target": None}
 
 
 def _publish(call: Call) -> object:
-    call.stage.facts.append(facts.ConsentUsed(call.stage.now_ms, call.command))
-    page = call.stage.new_id("page")
+    call.context.facts.append(facts.ConsentUsed(call.context.now_ms, call.command))
+    page = call.context.new_id("page")
     return {
         "id": page,
         "slug": page[:8],

@@ -5,7 +5,7 @@ import shlex
 
 from .. import facts
 from ..agents.agent import Agent
-from ..agents.assignment import job_in
+from ..agents.assignment import assignment_in
 from ..agents.work import Work
 from ..host import Host, Workspace
 from ..terminal import Terminal
@@ -19,21 +19,21 @@ _STRIPPED = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 
 
 def launch(call: Call, host: Host, workspace: Workspace) -> dict[str, object]:
-    stage, preset = call.stage, _preset(call)
+    context, preset = call.context, _preset(call)
     host.require_worktree(workspace)
     prompt = _STRIPPED.sub("", call.flags.get("prompt", "")).replace("\t", " ")
-    job = job_in(prompt)
+    job = assignment_in(prompt)
     terminal = host.open_terminal(workspace, "agent")
     line = shlex.join((*preset.argv, prompt)) if len(prompt) <= _ECHOED_BYTES_MAX else prompt
     if len(line.encode(errors="replace")) > _ECHOED_BYTES_MAX:
         line = f". '/tmp/superset-launch-{terminal.id}.sh'"
     terminal.start_program(line)
     work = Work(call.fleet.contents, host, workspace.path, job)
-    agent = terminal.agent = Agent(stage, terminal, job, preset.program, work, preset.asks)
+    agent = terminal.agent = Agent(context, terminal, job, preset.program, work, preset.asks)
     terminal.agent_name, terminal.hook = preset.name, "starting"
-    stage.facts.append(
+    context.facts.append(
         facts.AgentStarted(
-            *(stage.now_ms, job.task, job.role, job.token, terminal.id, host.id, workspace.id),
+            *(context.now_ms, job.task, job.role, job.token, terminal.id, host.id, workspace.id),
             *(host.git.worktrees[workspace.path].head, preset.program, preset.name, call.late),
             *(workspace.path, job.scope, job.protect),
         )

@@ -23,7 +23,7 @@ class Call:
         self, fleet: Fleet, invocation: Invocation, reply: Callable[[Output], None], late: bool = False
     ) -> None:
         self.fleet = fleet
-        self.stage = fleet.stage
+        self.context = fleet.context
         self.command = invocation.command
         self.flags = invocation.flags
         self.positionals = invocation.positionals
@@ -48,8 +48,8 @@ class Call:
 
             if not done and (output := self._outcome(reachable)) is not None:
                 done.append(True)
-                delay_ms = 0 if self.stage.options.zero_latency else _POLL_MS
-                self.stage.schedule.after(delay_ms, lambda: self._reply(output))
+                delay_ms = 0 if self.context.options.zero_latency else _POLL_MS
+                self.context.schedule.after(delay_ms, lambda: self._reply(output))
             return bool(done)
 
         def expire(handler: Handler) -> None:
@@ -58,13 +58,13 @@ class Call:
         if not attempt(poll):
             terminal.watchers.append(lambda: attempt(poll))
             for seconds, handler in deadlines.items():
-                self.stage.schedule.after(seconds * SECOND_MS, lambda handler=handler: expire(handler))
+                self.context.schedule.after(seconds * SECOND_MS, lambda handler=handler: expire(handler))
         return LATER
 
     def host(self, must_be_named: bool = False) -> Host:
         named = self.flags.get("host")
         if named is None and "local" not in self.flags:
-            if self.stage.full and self.command not in ("snapshot", "notifications show", "projects list"):
+            if self.context.full and self.command not in ("snapshot", "notifications show", "projects list"):
                 # The worst case: an account with cloud workspaces, where the cloud is the default.
                 raise CliError("No cloud workspace matches")
             if must_be_named:
@@ -102,7 +102,7 @@ class Call:
         wanted = self.flags["terminal"]
         if terminal is not None and terminal.state != "gone":
             return terminal
-        if terminal is not None and self.stage.full:
+        if terminal is not None and self.context.full:
             raise CliError(f"Terminal {wanted} has ended")
         raise CliError(f'Terminal session "{wanted}" is not active; create it before connecting.')
 

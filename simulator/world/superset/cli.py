@@ -41,12 +41,12 @@ class Cli:
     def __init__(self, fleet: Fleet) -> None:
         self.calls: Counter[str] = Counter()
         self._fleet = fleet
-        self._stage = fleet.stage
+        self._context = fleet.context
 
     def execute(self, words: tuple[str, ...], reply: Reply) -> None:
-        stage = self._stage
+        context = self._context
         try:
-            invocation = parse(words, stage.full)
+            invocation = parse(words, context.full)
         except CliError as error:
             self._print(words[0], Output(1, stderr=error.stderr), reply)
             return
@@ -55,26 +55,26 @@ class Cli:
             self._print(command, Output(0, invocation.text), reply)
             return
         self.calls[command] += 1
-        if not stage.strikes("hung-call", command):
-            delay_ms = stage.latency_ms(command, _CALLS_MS.get(command, _CALL_MS))
-            stage.schedule.after(delay_ms, lambda: self._arrive(invocation, reply))
+        if not context.strikes("hung-call", command):
+            delay_ms = context.latency_ms(command, _CALLS_MS.get(command, _CALL_MS))
+            context.schedule.after(delay_ms, lambda: self._arrive(invocation, reply))
 
     def _print(self, command: str, output: Output, reply: Reply) -> None:
         self.calls[command] += 1
-        self._stage.schedule.after(self._stage.latency_ms("usage", _CALL_MS), lambda: reply(output))
+        self._context.schedule.after(self._context.latency_ms("usage", _CALL_MS), lambda: reply(output))
 
     def _arrive(self, invocation: Invocation, reply: Reply) -> None:
-        stage, command = self._stage, invocation.command
+        context, command = self._context, invocation.command
         if command not in _NEEDS_NO_LOGIN:
-            if "superset" not in stage.logged_out and stage.strikes("expired-session", "superset"):
-                stage.log_out("superset")
-            if "superset" in stage.logged_out:
+            if "superset" not in context.logged_out and context.strikes("expired-session", "superset"):
+                context.log_out("superset")
+            if "superset" in context.logged_out:
                 reply(Output(1, stderr=CliError("Session expired", "Run: superset auth login").stderr))
                 return
-        if command == "agents create" and stage.strikes("late-launch", command):
+        if command == "agents create" and context.strikes("late-launch", command):
             late = Call(self._fleet, invocation, lambda _: None, late=True)
-            stage.schedule.after(
-                draw(stage.injector.details(), _LATE_MS), lambda: late.run(_HANDLERS[command])
+            context.schedule.after(
+                draw(context.injector.details(), _LATE_MS), lambda: late.run(_HANDLERS[command])
             )
             reply(_TIMED_OUT)
         else:
@@ -82,16 +82,16 @@ class Cli:
             call.run(_HANDLERS[command])
 
     def _deliver(self, command: str, output: Output, reply: Reply) -> None:
-        stage = self._stage
+        context = self._context
         if output.exit != 0:
             reply(output)
-        elif command in _WRITES and stage.strikes("lost-reply", command):
+        elif command in _WRITES and context.strikes("lost-reply", command):
             # Or nothing comes at all, and the caller's own deadline must end the call.
-            instead = stage.injector.details().choice((_TIMED_OUT, _DROPPED, None))
+            instead = context.injector.details().choice((_TIMED_OUT, _DROPPED, None))
             if instead is not None:
                 reply(instead)
-        elif stage.strikes("truncated-json", command):
+        elif context.strikes("truncated-json", command):
             whole = output.stdout.rstrip()
-            reply(Output(0, whole[: draw(stage.injector.details(), (1, len(whole) - 1))]))
+            reply(Output(0, whole[: draw(context.injector.details(), (1, len(whole) - 1))]))
         else:
             reply(output)

@@ -127,7 +127,7 @@ def _close(call: Call) -> object:
     terminal = call.any_terminal()
     if terminal is not None:
         terminal.dispose("closed")
-    elif not call.stage.full:
+    elif not call.context.full:
         raise CliError("Terminal session not found")
     return {"terminalId": call.flags["terminal"], "status": "disposed"}
 

@@ -108,16 +108,16 @@ def _delete(call: Call) -> object:
     for wanted in call.positionals:
         workspace = host.workspaces.get(wanted)
         if workspace is host.main:
-            if not call.stage.full:
+            if not call.context.full:
                 raise CliError("Main workspaces cannot be deleted")
             failed.append({"id": wanted, "reason": "Main workspaces cannot be deleted"})
         elif workspace is None:
-            (missing if call.stage.full else deleted).append(wanted)
+            (missing if call.context.full else deleted).append(wanted)
         else:
             worktree = host.git.worktree(workspace.path)
             host.delete_workspace(workspace, worktree is not None and bool(uncommitted(worktree)))
             deleted.append(wanted)
-    if not call.stage.full:
+    if not call.context.full:
         return {"deleted": deleted, "warnings": ()}
     stdout = to_json({"deleted": deleted, "notFound": missing, "failed": failed, "warnings": ()})
     return Output(1, stdout, "Error: Some workspaces were not archived\n") if missing or failed else stdout

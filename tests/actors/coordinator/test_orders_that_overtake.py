@@ -108,7 +108,7 @@ def test_verify_takes_a_task_back_from_its_reviewer():
 
 def test_a_cancelled_verify_is_forgotten():
     story = Story("a", inject=[("blocked", "a")]).run()
-    story.trial.person.meddle(commands.Verify("a", "By hand."))
+    story.trial.person.give_command(commands.Verify("a", "By hand."))
     story.steer(commands.Cancel("a"))
 
     story.run().steer(commands.Retry("a"))

@@ -46,7 +46,7 @@ def test_the_plan_finishes_with_no_second_agent_and_no_work_redone(generation, l
         def crash(step, story=story, crashes=crashes):
             if step.seq in crashes:
                 crashes.clear()
-                story.trial.mishaps.crash(3_000, lose_bytes)
+                story.trial.process_faults.crash(3_000, lose_bytes)
 
         story.driver.on_step.append(crash)
         assert (deeds(story.run()), crashes) == (deeds(calm), []), seq

@@ -33,7 +33,7 @@ def test_every_key_of_a_plan_has_an_edit():
 
 
 def test_seeds_draw_every_command_and_every_edit():
-    actions = [each.command for seed in range(600) for each in scenario_for(seed).meddlings]
+    actions = [each.command for seed in range(600) for each in scenario_for(seed).scheduled_commands]
 
     assert {Amend if isinstance(each, Edit) else type(each) for each in actions} == set(get_args(Command))
     assert {each.name for each in actions if isinstance(each, Edit)} == set(EDITS)

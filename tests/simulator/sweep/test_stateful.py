@@ -49,16 +49,16 @@ class Run(RuleBasedStateMachine):
         dice = Random(seed)
         story = dice.choice(STORIES[command](dice, self.task(number)))
         for action in story[: dice.randint(1, len(story))]:
-            self.trial.person.meddle(action)
+            self.trial.person.give_command(action)
 
     @rule(name=st.sampled_from(list(EDITS)), number=st.integers(0, 10), seed=st.integers(0, 50))
     def a_person_edits_the_plan(self, name, number, seed):
-        self.trial.person.meddle(Edit(name, self.task(number), seed))
+        self.trial.person.give_command(Edit(name, self.task(number), seed))
 
     @precondition(lambda self: self.trial.driver.running)
     @rule(down_ms=st.sampled_from([0, 2_000, 600_000]), lose_bytes=st.integers(0, 3000))
     def segue_is_killed(self, down_ms, lose_bytes):
-        self.trial.mishaps.crash(down_ms, lose_bytes)
+        self.trial.process_faults.crash(down_ms, lose_bytes)
 
     @invariant()
     def completed_stays_completed(self):

@@ -51,7 +51,7 @@ def remove_worktree(rig):
 
 
 STEPS_BEFORE = {
-    ("errors-auth", 2): lambda rig: rig.world.fleet.stage.log_out("superset"),
+    ("errors-auth", 2): lambda rig: rig.world.fleet.context.log_out("superset"),
     ("host-restart", 21): lambda rig: rig.world.fleet.local.go_away("killed"),
     ("daemon-lost", 6): lose_terminals,
     ("workspace-delete", 13): remove_worktree,

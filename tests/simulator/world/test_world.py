@@ -64,6 +64,6 @@ def test_a_seed_gives_the_same_world_in_any_process():
 
 
 def test_prompts_are_dealt_over_the_agents_that_can_ask():
-    dealt = Rig(BUSY_PLAN, permission_prompts=30).world.fleet.stage.dealt_requests
+    dealt = Rig(BUSY_PLAN, permission_prompts=30).world.fleet.context.planned_requests
     assert sum(map(len, dealt.values())) == 30
     assert set(dealt) == {task.id for task in BUSY_PLAN.tasks if task.agent != "mine"}
