@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from random import Random
 
 from ...actors.plan.model import Plan
@@ -14,6 +15,14 @@ from .secrets import MachineSecrets
 
 SECOND_MS = 1000
 MINUTE_MS = 60 * SECOND_MS
+
+
+@dataclass
+class Accounts:
+    logged_out: list[str] = field(default_factory=list[str])
+    """Agent programs, and superset."""
+    limited_until_ms: dict[str, int] = field(default_factory=dict[str, int])
+    """By agent program."""
 
 
 class WorldContext:
@@ -36,9 +45,7 @@ class WorldContext:
         self.options = options
         self.secrets = MachineSecrets(plan)
         self.facts: list[Fact] = []
-        self.logged_out: list[str] = []
-        """Agent programs, and superset."""
-        self.limited_until_ms: dict[str, int] = {}
+        self.accounts = Accounts()
         self.planned_requests: dict[str, list[RequestKind]] = {}
         """The prompts of `Options.permission_prompts` that each task has yet to show."""
         self._dice: dict[str, Random] = {}
@@ -73,11 +80,11 @@ class WorldContext:
         return lead + self.secrets.line(self.injector.details()) if struck else ""
 
     def log_out(self, program: str) -> None:
-        self.logged_out.append(program)
+        self.accounts.logged_out.append(program)
         self.facts.append(LoginFailed(self.now_ms, program))
 
     def limit(self, program: str, length_ms: int) -> None:
-        self.limited_until_ms[program] = self.now_ms + length_ms
+        self.accounts.limited_until_ms[program] = self.now_ms + length_ms
 
     def after_or_on_heal(self, delay_ms: int | None, action: Callable[[], None]) -> None:
         """Runs `action` once: after the delay, if there is one, or as soon as the faults stop."""
@@ -93,8 +100,8 @@ class WorldContext:
 
     def heal(self) -> None:
         self.injector.heal()
-        self.limited_until_ms.clear()
-        self.logged_out.clear()
+        self.accounts.limited_until_ms.clear()
+        self.accounts.logged_out.clear()
         actions, self._on_heal = self._on_heal, []
         for action in actions:
             action()

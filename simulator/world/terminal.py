@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable
-from typing import Literal, Protocol
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, Protocol
 
 from . import facts
 from .agents.frames import COLS, ROWS, hard_wrapped
@@ -17,6 +18,25 @@ EndCause = Literal["crashed", "untrusted", "closed", "lost"]
 
 _PRINTS_EXIT = re.compile(r"printf '(\w+)_%s=%s\\n' (\w+) \$\?")
 _EXITS = re.compile(r"(?:^|; )exit(?: \d+)?$")
+
+
+class Hook(NamedTuple):
+    """What the agent's hooks last said."""
+
+    state: HookState = "none"
+    event: str | None = None
+    wall_ms: int | None = None
+    number: int = 0
+    """Counts the events."""
+
+
+@dataclass
+class _Shell:
+    line: str = ""
+    """Typed, and not yet entered."""
+    typed_ahead: list[str] = field(default_factory=list[str])
+    """Entered while a program was running."""
+    last_exit: int = 0
 
 
 class Occupant(Protocol):
@@ -51,10 +71,7 @@ class Terminal:
         self.state: Literal["live", "exited", "gone"] = "live"
         self.agent: Occupant | None = None
         self.agent_name: str | None = None
-        self.hook: HookState = "none"
-        self.hook_event: str | None = None
-        self.hook_wall_ms: int | None = None
-        self.hook_count = 0
+        self.hook = Hook()
         self.is_setup = False
         self.takes_keys = True
         """Not after its host's service was away, until it has been read."""
@@ -63,9 +80,7 @@ class Terminal:
         """The rows from the cursor's on. Empty while a program runs."""
         self.watchers: list[Callable[[], bool]] = []
         """Each is called after a change, until it returns True."""
-        self._staged = ""
-        self._typed_ahead: list[str] = []
-        self._exit = 0
+        self._shell = _Shell()
         self._replies: dict[int | None, str] = {}
 
     @property
@@ -78,8 +93,7 @@ class Terminal:
             self.watchers = [watcher for watcher in self.watchers if not watcher()]
 
     def report(self, state: HookState, event: str | None) -> None:
-        self.hook, self.hook_event, self.hook_wall_ms = state, event, self.context.schedule.wall_ms
-        self.hook_count += 1
+        self.hook = Hook(state, event, self.context.schedule.wall_ms, self.hook.number + 1)
         self.changed()
 
     def print(self, text: str) -> None:
@@ -110,9 +124,9 @@ class Terminal:
             return
         into = "setup" if self.is_setup else "shell"
         self.context.facts.append(facts.TextTyped(self.context.now_ms, self.task, self.id, text, into))
-        self._staged += text
+        self._shell.line += text
         if submit:
-            line, self._staged = self._staged, ""
+            line, self._shell.line = self._shell.line, ""
             self.run(line)
 
     def press(self, key: str) -> None:
@@ -126,7 +140,7 @@ class Terminal:
     def run(self, line: str) -> None:
         """The shell knows `exit` and the line that prints an exit code. All else is not found."""
         if not self.prompt:
-            self._typed_ahead.append(line)
+            self._shell.typed_ahead.append(line)
             self.print(line)
             return
         self.start_program(line)
@@ -134,24 +148,24 @@ class Terminal:
             self.state = "exited"
             self.changed()
         elif printing := _PRINTS_EXIT.fullmatch(line):
-            self.finish_program(0, f"{printing[1]}_{printing[2]}={self._exit}")
+            self.finish_program(0, f"{printing[1]}_{printing[2]}={self._shell.last_exit}")
         elif line.strip():
             self.finish_program(127, f"bash: {line.split()[0]}: command not found")
         else:
-            self.finish_program(self._exit)
+            self.finish_program(self._shell.last_exit)
 
     def start_program(self, line: str) -> None:
         self.prompt = []
         self.print(PROMPT + line.replace("\n", "\n> "))
 
     def finish_program(self, code: int, last_words: str = "") -> None:
-        self._exit = code
+        self._shell.last_exit = code
         self.prompt = [PROMPT]
         if last_words:
             self.print(last_words)
         self.changed()
-        while self._typed_ahead and self.state == "live":
-            self.run(self._typed_ahead.pop(0))
+        while self._shell.typed_ahead and self.state == "live":
+            self.run(self._shell.typed_ahead.pop(0))
 
     def outlive_service(self) -> None:
         self.takes_keys = False

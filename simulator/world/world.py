@@ -29,6 +29,7 @@ class World:
     """
 
     FAULTS = FAULTS
+    origin = ORIGIN
 
     def __init__(
         self,
@@ -41,9 +42,9 @@ class World:
         *,
         replay: Iterable[Injection] | None = None,
     ) -> None:
-        self._injector = Injector(seed, rates_of(faults), replay)
+        injector = Injector(seed, rates_of(faults), replay)
         self._context = context = WorldContext(
-            plan, schedule, seed, generation, self._injector, options or Options()
+            plan, schedule, seed, generation, injector, options or Options()
         )
         self.fleet = Fleet(context)
         self.backend: Backend = context.options.backend
@@ -54,8 +55,8 @@ class World:
         self._operations = Operations(self.fleet)
         self.facts: list[Fact] = context.facts
         """Oldest first. It only grows, so a checker can keep its place."""
-        self.injections: list[Injection] = self._injector.injections
-        self.fault_counts: Counter[str] = self._injector.counts
+        self.injections: list[Injection] = injector.injections
+        self.fault_counts: Counter[str] = injector.counts
         self.calls: Counter[str] = self._cli.calls
         """`superset` calls by command, such as "terminals read"."""
         self.store: dict[str, str] = self.fleet.store
@@ -63,7 +64,6 @@ class World:
         self.secrets = context.secrets
         self.base = self.fleet.base
         self.repository = context.options.root
-        self.origin = ORIGIN
         self.current_workspace = self.fleet.local.main.id
         for limit in context.options.limits:
             context.at(limit.at_ms, partial(context.limit, limit.program, limit.length_ms))
@@ -84,11 +84,11 @@ class World:
 
     def strikes(self, name: str, subject: str = "") -> bool:
         """Whether the fault takes this opportunity. A yes is recorded in `injections`."""
-        return self._injector.strikes(name, subject)
+        return self._context.injector.strikes(name, subject)
 
     def extent(self, low: int, high: int) -> int:
         """A number for the injection just made, such as a sleep's length. A replay gives the same."""
-        return self._injector.details().randint(low, high)
+        return self._context.injector.details().randint(low, high)
 
     def heal(self) -> None:
         """No fault strikes again, and those under way end. Open dialogs stay, as does `Options.outages`."""
@@ -97,7 +97,7 @@ class World:
     # What a person can do outside segue.
 
     def log_in(self) -> None:
-        self._context.logged_out.clear()
+        self._context.accounts.logged_out.clear()
 
     def settle(self, terminal: str, approve: bool = True) -> None:
         """Answers the terminal's dialog at its keyboard, or else clears its draft."""

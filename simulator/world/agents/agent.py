@@ -5,6 +5,8 @@ closing words, all of them. One step at most is pending, and an interrupt or a d
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from .. import facts
 from ..context import MINUTE_MS, SECOND_MS, WorldContext, draw
@@ -24,6 +26,24 @@ _LIMIT_MS = (5 * MINUTE_MS, 180 * MINUTE_MS)
 Step = Callable[[], None]
 
 
+class _Habits(NamedTuple):
+    """Drawn at the launch, and kept for life."""
+
+    asks_permission: bool
+    commits: bool
+    states_turn: bool
+
+
+@dataclass
+class _Progress:
+    turn: int
+    """The number that segue gave the latest turn."""
+    turns_taken: int = 0
+    has_worked: bool = False
+    last_report: tuple[int, str] | None = None
+    """Its turn and its words."""
+
+
 class Agent(Console):
     def __init__(
         self,
@@ -36,17 +56,16 @@ class Agent(Console):
     ) -> None:
         super().__init__(context, terminal, job, program, work.path)
         self._work = work
-        self._asks = asks and program != "plain"
         self._dice = context.dice(f"agent:{job.subject}")
-        self._commits = self._dice.random() >= context.options.never_commits_share
-        self._states_turn = not context.strikes("no-turn-line", job.subject)
+        self._habits = _Habits(
+            asks_permission=asks and program != "plain",
+            commits=self._dice.random() >= context.options.never_commits_share,
+            states_turn=not context.strikes("no-turn-line", job.subject),
+        )
         self._prompt = ""
-        self._turn = job.turn
-        self._has_worked = False
-        self._last_report: tuple[int, str] | None = None
+        self._progress = _Progress(job.turn)
         self._request: Request | None = None
         self._pending = 0
-        self._turns = 0
         self._ended = False
 
     def launch(self, prompt: str) -> None:
@@ -54,17 +73,19 @@ class Agent(Console):
         self._then(self._pause_ms(_START_MS), self._start)
 
     def take_turn(self, message: str) -> None:
-        self._turn = (turn_in(message) if self._turns else None) or self._turn
-        self._turns += 1
+        self._progress.turn = (
+            turn_in(message) if self._progress.turns_taken else None
+        ) or self._progress.turn
+        self._progress.turns_taken += 1
         self.busy = True
         self.context.facts.append(
-            facts.TurnStarted(self.context.now_ms, self.task, self.terminal.id, self._turn)
+            facts.TurnStarted(self.context.now_ms, self.task, self.terminal.id, self._progress.turn)
         )
         self.record("User", message)
         self.show("user", message)
         self.set_view(View("thinking", self.view.draft))
         self.hook("working", "Start")
-        if self._asks and self.context.strikes("permission", self.job.subject):
+        if self._habits.asks_permission and self.context.strikes("permission", self.job.subject):
             dice = self.context.injector.details()
             self._request = request_of(dice.choice(KINDS), self.context.plan.permissions, dice)
         self._then(self._pause_ms(_START_MS), self._think)
@@ -150,7 +171,9 @@ class Agent(Console):
             self.hook("blocked", "PermissionRequest")
             return
         context, subject = self.context, self.job.subject
-        work_ms = self._length_ms(context.options.work_ms, share=0.5) // (4 if self._has_worked else 1)
+        work_ms = self._length_ms(context.options.work_ms, share=0.5) // (
+            4 if self._progress.has_worked else 1
+        )
         if context.strikes("agent-crash", subject):
             self._then(draw(context.injector.details(), (0, work_ms)), self._crash)
         elif context.strikes("lost-terminal", subject):
@@ -164,7 +187,7 @@ class Agent(Console):
             self._keep_working(work_ms)
 
     def _planned_request(self) -> Request | None:
-        kinds = self.context.planned_requests.get(self.job.subject) if self._asks else None
+        kinds = self.context.planned_requests.get(self.job.subject) if self._habits.asks_permission else None
         return request_of(kinds.pop(0), self.context.plan.permissions, self._dice) if kinds else None
 
     def _keep_working(self, left_ms: int) -> None:
@@ -186,18 +209,20 @@ class Agent(Console):
     def _edit(self) -> None:
         if self.program != "plain" and self._stopped_by_limit():
             return
-        earlier = self._last_report
+        earlier = self._progress.last_report
         # Only a report that states an earlier turn is provably stale.
-        can_repeat = earlier is not None and earlier[0] != self._turn and self._states_turn
+        can_repeat = earlier is not None and earlier[0] != self._progress.turn and self._habits.states_turn
         outcome = draw_outcome(self.context, self.job, can_repeat, self._work.is_checked)
-        files = self._work.do(outcome.quality, self._commits)
-        self._has_worked = True
+        files = self._work.do(outcome.quality, self._habits.commits)
+        self._progress.has_worked = True
         if files:
             self.show("tool", f"Editing {files[0]}")
         if earlier and outcome.report == "stale":
             words = earlier[1]
         else:
-            words = closing_words(self.job, outcome, self._turn if self._states_turn else None, files)
+            words = closing_words(
+                self.job, outcome, self._progress.turn if self._habits.states_turn else None, files
+            )
             words = words.replace(
                 "all passed", "all passed" + self.context.leaked_secret(self.job.subject, ", with ")
             )
@@ -219,7 +244,7 @@ class Agent(Console):
         self.show("answer", words, continued)
         self.record("Assistant", words)
         if outcome.report in ("done", "blocked"):
-            self._last_report = (self._turn, words)
+            self._progress.last_report = (self._progress.turn, words)
         if self.program != "plain":
             self.show(*frames.TURN_OVER[self.program])
             if not self.view.draft and self.context.strikes("draft", self.job.subject):
@@ -241,7 +266,7 @@ class Agent(Console):
                 self.task,
                 self.job.role,
                 self.terminal.id,
-                self._turn,
+                self._progress.turn,
                 outcome.report,
                 outcome.verdict if outcome.report == "done" else None,
             )
@@ -254,7 +279,7 @@ class Agent(Console):
 
     def _stopped_by_login(self) -> bool:
         context = self.context
-        if self.program not in context.logged_out:
+        if self.program not in context.accounts.logged_out:
             if not context.strikes("failed-login", self.program):
                 return False
             context.log_out(self.program)
@@ -264,12 +289,12 @@ class Agent(Console):
 
     def _stopped_by_limit(self) -> bool:
         context = self.context
-        until_ms = context.limited_until_ms.get(self.program, 0)
+        until_ms = context.accounts.limited_until_ms.get(self.program, 0)
         if until_ms <= context.now_ms:
             if not context.strikes("usage-limit", self.program):
                 return False
             context.limit(self.program, draw(context.injector.details(), _LIMIT_MS))
-            until_ms = context.limited_until_ms[self.program]
+            until_ms = context.accounts.limited_until_ms[self.program]
         left_ms = until_ms - context.now_ms
         # Rounded up: the notice must not promise a reset that has not come yet.
         resets_at = frames.clock_time(self.program, context.schedule.wall_ms + left_ms + MINUTE_MS - 1)

@@ -45,7 +45,7 @@ class Operations:
         """Git on this machine needs no Superset. On another it goes through a terminal."""
         if host.local:
             return None
-        if "superset" in self._context.logged_out:
+        if "superset" in self._context.accounts.logged_out:
             return Failure("auth", "Session expired. Run: superset auth login")
         host.meet_faults()
         if not host.online:

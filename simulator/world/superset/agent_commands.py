@@ -8,7 +8,7 @@ from ..agents.agent import Agent
 from ..agents.assignment import assignment_in
 from ..agents.work import Work
 from ..host import Host, Workspace
-from ..terminal import Terminal
+from ..terminal import Hook, Terminal
 from .call import LATER, Call, Handler
 from .grammar import CliError
 from .presets import Preset
@@ -30,7 +30,7 @@ def launch(call: Call, host: Host, workspace: Workspace) -> dict[str, object]:
     terminal.start_program(line)
     work = Work(call.fleet.contents, host, workspace.path, job)
     agent = terminal.agent = Agent(context, terminal, job, preset.program, work, preset.asks)
-    terminal.agent_name, terminal.hook = preset.name, "starting"
+    terminal.agent_name, terminal.hook = preset.name, Hook("starting")
     context.facts.append(
         facts.AgentStarted(
             *(context.now_ms, job.task, job.role, job.token, terminal.id, host.id, workspace.id),
@@ -43,20 +43,20 @@ def launch(call: Call, host: Host, workspace: Workspace) -> dict[str, object]:
 
 
 def require_agent(terminal: Terminal | None, wanted: str) -> Terminal:
-    if terminal is None or terminal.hook in ("none", "exited"):
+    if terminal is None or terminal.hook.state in ("none", "exited"):
         raise CliError(f"No agent is running in terminal {wanted}")
     return terminal
 
 
 def has_reached(terminal: Terminal, until: str) -> bool:
-    if terminal.hook == "exited":
+    if terminal.hook.state == "exited":
         raise CliError(f"The agent in terminal {terminal.id} is no longer running")
-    return terminal.hook in ("idle", "blocked") if until == "settled" else terminal.hook == until
+    return terminal.hook.state in ("idle", "blocked") if until == "settled" else terminal.hook.state == until
 
 
 def time_out(terminal: Terminal, seconds: int) -> Handler:
     def expire(_: Call) -> object:
-        raise CliError(f"Timed out after {seconds}s; agent is {terminal.hook}")
+        raise CliError(f"Timed out after {seconds}s; agent is {terminal.hook.state}")
 
     return expire
 
@@ -109,14 +109,14 @@ def _wait(call: Call) -> object:
     def poll(_: Call) -> object:
         if not has_reached(terminal, until):
             return LATER
-        return {"terminalId": terminal.id, "state": terminal.hook, "lastEventType": terminal.hook_event}
+        return {"terminalId": terminal.id, "state": terminal.hook.state, "lastEventType": terminal.hook.event}
 
     return call.wait(terminal, poll, {seconds: time_out(terminal, seconds)})
 
 
 def _explain(call: Call) -> object:
     terminal = call.any_terminal()
-    state, event = (terminal.hook, terminal.hook_event) if terminal else ("none", None)
+    state, event = (terminal.hook.state, terminal.hook.event) if terminal else ("none", None)
     return {
         "terminalId": call.flags["terminal"],
         "state": state,
@@ -125,7 +125,7 @@ def _explain(call: Call) -> object:
         "because": f"Its last event was {event}." if event else "No hook event is on record.",
         "details": (),
         "lastEventType": event,
-        "lastEventAt": terminal and terminal.hook_wall_ms,
+        "lastEventAt": terminal and terminal.hook.wall_ms,
     }
 
 
@@ -141,8 +141,8 @@ def _snapshot(call: Call) -> object:
     host = call.host()
 
     def entry(terminal: Terminal) -> object:
-        known = terminal.hook_event is not None
-        agent = {"id": terminal.agent_name, "state": terminal.hook} if known else None
+        known = terminal.hook.event is not None
+        agent = {"id": terminal.agent_name, "state": terminal.hook.state} if known else None
         return {"id": terminal.id, "title": None, "agent": agent}
 
     return {

@@ -66,9 +66,11 @@ class Cli:
     def _arrive(self, invocation: Invocation, reply: Reply) -> None:
         context, command = self._context, invocation.command
         if command not in _NEEDS_NO_LOGIN:
-            if "superset" not in context.logged_out and context.strikes("expired-session", "superset"):
+            if "superset" not in context.accounts.logged_out and context.strikes(
+                "expired-session", "superset"
+            ):
                 context.log_out("superset")
-            if "superset" in context.logged_out:
+            if "superset" in context.accounts.logged_out:
                 reply(Output(1, stderr=CliError("Session expired", "Run: superset auth login").stderr))
                 return
         if command == "agents create" and context.strikes("late-launch", command):

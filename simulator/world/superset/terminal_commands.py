@@ -62,7 +62,7 @@ def _send(call: Call) -> object:
     terminal, submit = call.terminal(), "no-submit" not in flags
     if terminal.state == "exited":
         raise CliError("Terminal session has exited")
-    events_before = terminal.hook_count
+    events_before = terminal.hook.number
     if "keys" in flags:
         if not terminal.takes_keys:
             raise CliError("Terminal session not found")
@@ -77,11 +77,11 @@ def _send(call: Call) -> object:
     until, seconds = flags.get("until", "settled"), call.timeout_s()
 
     def poll(_: Call) -> object:
-        reached = terminal.hook_count > events_before and has_reached(terminal, until)
-        return {**reply, "state": terminal.hook} if reached else LATER
+        reached = terminal.hook.number > events_before and has_reached(terminal, until)
+        return {**reply, "state": terminal.hook.state} if reached else LATER
 
     def require_activity(_: Call) -> object:
-        if terminal.hook_count == events_before:
+        if terminal.hook.number == events_before:
             raise CliError(f"The text was sent, but the agent showed no activity within {_ACTIVITY_S}s")
         return LATER
 
@@ -98,7 +98,7 @@ def _press(terminal: Terminal, listed: str) -> int:
             raise CliError(f"Unknown key: {key}")
     for key in keys:
         terminal.press(key)
-        if key == "esc" and terminal.hook in ("working", "blocked"):
+        if key == "esc" and terminal.hook.state in ("working", "blocked"):
             terminal.report("idle", "Stop")  # Superset assumes this, whatever the agent did.
     return len(keys)
 
