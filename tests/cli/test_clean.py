@@ -86,7 +86,7 @@ def test_on_superset_only_what_the_run_made_goes(monkeypatch, tmp_path, generati
     run = model.run()
     here, main = model.ask(s.ThisHost()), model.world.current_workspace
     own = model.ask(s.CreateTerminal(here, main))
-    remote = model.simulation.driver.ledger.workers["b"].workspace.path
+    remote = model.simulation.driver.ledger.workers["b"].workspace.found.path
     model.world.git("big").write(remote, "late.txt", "Not committed.\n")
 
     assert outcomes(segue("clean", run, "--yes", "--json").value, "terminal") == dict.fromkeys("abc", "done")

@@ -117,7 +117,9 @@ def test_a_check_that_had_not_ended_is_not_taken_to_pass(tmp_path):
     simulation = Simulation(PLAN, 1, "basic")
     workers = simulation.driver.ledger.workers
     simulation.driver.start()
-    assert simulation.timeline.run(lambda: any(each.phase == "check" for each in workers.values()), 10**7)
+    assert simulation.timeline.run(
+        lambda: any(each.progress.phase == "check" for each in workers.values()), 10**7
+    )
 
     played = play_transcript(exported(simulation.driver.disk, tmp_path))
 
