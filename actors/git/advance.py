@@ -26,7 +26,9 @@ def advance(site: Site, operation: Advance) -> Head:
     found = settled_survey(site, f"if [ -f {_NOTE} ]; then cat {_NOTE}; fi")
     noted = found.extra[0].split()
     if noted[1:] == [found.head]:
-        site.run("find_own\nbegin_writing\n" + _finishing(_between(site, *noted)))
+        arrived = _between(site, *noted)
+        blank = [path for path, change in found.changes.items() if path in arrived and _is_blank(change)]
+        site.run(f"find_own\nbegin_writing\n{_rewriting(blank, arrived)}{_finishing(arrived)}")
         found = settled_survey(site)
     branch = found.branch and printable(found.branch)
     merged = merge(site, Merge(found.head, (operation.commit,), f"Merge {operation.commit[:12]}"))
@@ -71,16 +73,21 @@ def _moving(found: Survey, commit: str, incoming: dict[str, Change], torn: list[
 begin_writing
 identify
 echo {found.head} {commit} >{_NOTE}
+sync_folders "$own"
 {set_entries(arrived, found.head)}
-{listing(path for path in torn if incoming[path].present)} | git checkout-index --force -z --stdin
-git update-index -q --refresh >/dev/null || :
+{_rewriting(torn, incoming)}git update-index -q --refresh >/dev/null || :
 git -c merge.autoStash=false -c merge.verifySignatures=false -c {options} \
   merge -q --ff-only --no-overwrite-ignore {commit} >&2
 """
+
+
+def _rewriting(torn: list[str], incoming: dict[str, Change]) -> str:
+    paths = listing(path for path in torn if incoming[path].present)
+    return f"{paths} | git checkout-index --force -z --stdin\n"
 
 
 def _finishing(incoming: dict[str, Change]) -> str:
     moved = "|".join(quote(path) for path, change in incoming.items() if change.present.startswith(SUBMODULE))
     follow = f'follow() {{ case $2 in {moved}) update_submodule "$1" "$2" ;; esac; }}'
     following = f"{UPDATE_SUBMODULE}{follow}\neach_submodule follow\n" if moved else ""
-    return f"{following}rm -f {_NOTE}\n"
+    return f'{following}sync_folders . "$own"\nrm -f {_NOTE}\n'

@@ -117,7 +117,7 @@ def _settle(site: Site, after: Survey) -> list[str]:
     left = {path: change for path, change in after.changes.items() if path not in earlier}
     ledger.adopt(before.changes, left, after.untracked_folders(site))
     ledger.underway = None
-    site.run(script + ledger.saving())
+    site.run(script + "sync_folders .\n" * bool(script) + ledger.saving())
     return sorted([*earlier, *submodules])
 
 

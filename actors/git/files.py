@@ -10,6 +10,7 @@ from shlex import quote
 from typing import NamedTuple
 
 from ..protocol.repository import EXCHANGE, Diff, Done, Keep, Kept, Put
+from ..runtime.syncing import sync_file, sync_folder
 from .leftovers import parents
 from .shell import Trouble
 from .site import Site, revision
@@ -56,15 +57,12 @@ class Store:
             with open(descriptor, "wb") as file:
                 file.write(content)
                 file.flush()
-                os.fsync(descriptor)
+                sync_file(descriptor)
             os.replace(name, self._folder / digest)
         finally:
             Path(name).unlink(missing_ok=True)
-        descriptor = os.open(self._folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)  # The trace is about to cite it.
-        finally:
-            os.close(descriptor)
+        sync_folder(self._folder)  # The trace is about to cite it.
+        sync_folder(self._folder.parent)
         return Kept(digest, len(content), content[:text_bytes_max].decode(errors="replace"))
 
     def read(self, digest: str) -> bytes:
@@ -135,7 +133,7 @@ take() {{ said=$(dd bs="$1" count="$2" 2>&1 >>"$new") || refuse "$said"; }}
             script += f"if [ -L {name} ]; then rm -f {name}; fi\n"
             script += f'[ ! -d {name} ] || refuse {name} is a folder.\nmv -f "$new" {name}\n'
         else:
-            script += f'[ -e {name} ] || [ -L {name} ] || mv "$new" {name}\n'
+            script += f'[ -e {name} ] || [ -L {name} ] || {{ sync_file "$new"; mv "$new" {name}; }}\n'
     return script, b"".join(file.content for file in files if isinstance(file, File))
 
 

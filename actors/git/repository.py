@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from shlex import quote
 from typing import assert_never
 
 from ..errors import repository_moved
@@ -9,6 +10,7 @@ from ..protocol import repository as port
 from ..protocol.failure import Failure
 from ..protocol.repository import Operation, Place, Result
 from ..runtime import open_files
+from ..runtime.syncing import sync_file_systems
 from . import advance, collect, commands, disk, files, furnish, merges, refs, salvage, shared_state, worktrees
 from .shell import Shell, Trouble
 from .site import Site
@@ -53,13 +55,25 @@ class GitRepository:
         key = short_name(repr((self._run_name, place.host, _subject(place, operation))))
         try:
             with self._turns.take(key):
-                return self._perform(Site(self._shell_for(place), place.path, key), operation)
+                site = Site(self._shell_for(place), place.path, key)
+                result = self._perform(site, operation)
+                if _writes(operation):
+                    self._sync(site, place, operation)
+                return result
         except Trouble as trouble:
             return trouble.failure
         except OSError as error:
             if error.errno in open_files.ERRORS:
                 return Trouble(open_files.shortage(str(error)), "unknown").failure
             return (disk.full if error.errno in disk.ERRORS else Trouble)(str(error)).failure
+
+    def _sync(self, site: Site, place: Place, operation: Operation) -> None:
+        """The trace is about to say that it is done."""
+        made = operation.path if isinstance(operation, port.Checkout) else place.path
+        if place.host is None:
+            sync_file_systems(map(Path, (place.path, made, self._run_name, f"{self._root}/.git/objects")))
+        else:
+            site.run(f'find_common\nsync_folders . "$common" {quote(made)}')
 
     def _perform(self, site: Site, operation: Operation) -> Result:
         match operation:
@@ -107,6 +121,12 @@ class GitRepository:
                 return refs.await_tips(site, operation, lambda: self._latest_wait[site.path] is not operation)
             case _:
                 assert_never(operation)
+
+
+def _writes(operation: Operation) -> bool:
+    """What `Diff` and `Keep` write, the store syncs."""
+    reads = port.Resolve | port.InspectBranch | port.AwaitTips | port.Diff | port.Keep | port.Push
+    return not isinstance(operation, reads | port.RemoveCheckout)
 
 
 def _subject(place: Place, operation: Operation) -> object:

@@ -31,12 +31,16 @@ export GIT_OPTIONAL_LOCKS=0 GIT_NO_REPLACE_OBJECTS=1 LANGUAGE=en
 hooked_git() {
   command git -c gc.auto=0 -c maintenance.auto=false -c commit.gpgSign=false -c core.fsmonitor=false \
     -c core.safecrlf=false -c core.splitIndex=false -c core.ignoreStat=false -c core.quotePath=false \
-    -c core.filesRefLockTimeout=1500 -c submodule.recurse=false -c color.ui=false "$@"
+    -c core.filesRefLockTimeout=1500 -c submodule.recurse=false -c color.ui=false \
+    -c core.fsync=committed,reference -c core.fsyncMethod=batch "$@"
 }
 git() { hooked_git -c core.hooksPath=/dev/null "$@"; }
 part() { printf '\000/\000'; }
 refuse() { printf '%s\n' "$*" >&2; exit 1; }
 pause() { sleep "$1" 2>/dev/null || sleep 1; }
+sync_file() { dd if=/dev/null of="$1" conv=notrunc,fsync 2>/dev/null || sync; }
+# The whole file systems of these folders. Only Linux can name them.
+sync_folders() { sync -f "$@" 2>/dev/null || sync; }
 # Git stumbles over a worktree that another process is just adding.
 patiently() { "$@" 2>/dev/null || { pause 0.1; "$@" 2>/dev/null; } || { pause 0.5; "$@"; }; }
 identify() {

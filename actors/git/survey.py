@@ -75,7 +75,7 @@ class Ledger(Leftovers):
         """The lines that store it. The `json` module can escape file names that are not UTF-8."""
         text = quote(json.dumps(msgspec.to_builtins(self)))
         new = '"$own/segue-ledger.new"'
-        return f'find_own\nprintf %s {text} >{new}\nmv -f {new} "$own/segue-ledger"\n'
+        return f'find_own\nprintf %s {text} >{new}\nsync_file {new}\nmv -f {new} "$own/segue-ledger"\n'
 
 
 @dataclass

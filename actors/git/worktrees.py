@@ -1,8 +1,8 @@
 """Adds and removes worktrees.
 
-A worktree is registered first and filled afterwards. Its index is written last, so one without an index was
-cut short. Nothing here runs `git worktree prune`, which would also forget the user's worktrees on a disk
-that is not mounted.
+A worktree is registered first and filled afterwards. Its index comes last, once its files are on the disk,
+so one without an index was cut short. Nothing here runs `git worktree prune`, which would also forget
+the user's worktrees on a disk that is not mounted.
 """
 
 from shlex import quote
@@ -59,7 +59,9 @@ cd "$path"
 find_own
 {mark}
 export GIT_LFS_SKIP_DOWNLOAD_ERRORS=1
-git read-tree --reset -u HEAD
+GIT_INDEX_FILE=$own/segue-first-index git read-tree --reset -u HEAD
+sync_folders . "$own"
+mv "$own/segue-first-index" "$own/index"
 """)
     return Done()
 

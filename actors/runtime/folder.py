@@ -9,6 +9,7 @@ from collections.abc import Generator
 from pathlib import Path
 
 from ..errors import SegueError
+from .syncing import sync_file, sync_folder
 
 TRACE = "trace.jsonl"
 _LOCK_PATIENCE_S = 1.0
@@ -92,14 +93,10 @@ def write_durably(path: Path, content: bytes) -> None:
         with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
             file.write(content)
             file.flush()
-            os.fsync(file.fileno())
+            sync_file(file.fileno())
         draft.rename(path)
-        for folder in (path.parent, path.parent.parent):
-            descriptor = os.open(folder, os.O_RDONLY)
-            try:
-                os.fsync(descriptor)
-            finally:
-                os.close(descriptor)
+        sync_folder(path.parent)
+        sync_folder(path.parent.parent)
     except OSError as error:
         with contextlib.suppress(OSError):
             draft.unlink()

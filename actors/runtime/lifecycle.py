@@ -24,7 +24,9 @@ from .clock import AwakeClock
 from .folder import RunFolder, disk_error, home, write_durably
 from .live import LiveRun, Observer
 from .ports import MachinePorts
+from .recovery import recover
 from .rehearsal import mark_failing_commands
+from .syncing import sync_file_systems
 from .trace_file import TraceReader, TraceWriter
 
 Notify = Callable[[str], None]
@@ -168,7 +170,8 @@ def _drive_locked(
     try:
         if setting.socket:
             _make_socket_folder(setting.socket)
-        writer = TraceWriter(folder.trace, reader.whole_bytes)
+        workplaces = (folder.path, Path(setting.repository), Path.home())
+        writer = TraceWriter(folder.trace, reader.whole_bytes, lambda: sync_file_systems(workplaces))
     except OSError as error:
         raise disk_error(error, folder.trace) from None
     with contextlib.closing(AwakeClock(ledger.t)) as clock:
@@ -179,5 +182,16 @@ def _drive_locked(
                 "wait for each other. `ulimit -Hn` shows the limit."
             )
         ports.processes.reap()
+        if ledger.seq:
+            _recover(folder, ledger, notify)
         LiveRun(folder, ledger, writer, ports, clock, observer).drive(wait, tick)
     return ledger
+
+
+def _recover(folder: RunFolder, ledger: Ledger, notify: Notify) -> None:
+    try:
+        mended = recover(ledger)
+    except OSError as error:
+        raise disk_error(error, Path(error.filename or folder.path)) from None
+    if mended:
+        notify(f"Some files were damaged, as by a power cut: {'; '.join(mended)}.")

@@ -1,16 +1,20 @@
 """Reads a trace file, also while it grows, and appends to one."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
 from ..engine.ledger import Ledger
 from ..protocol.step import Step
 from ..protocol.values import Header
+from ..protocol.worker_events import Reported
 from ..trace.codec import Decoder, TraceError, decode_header
+from .syncing import sync_file
 
 _BUFFER_BYTES = 1 << 18
+_REPORTED = f'"type":"{Reported.__struct_config__.tag}"'.encode()
+"""No text can hold this, since JSON escapes its quotes."""
 
 
 class TraceReader:
@@ -60,21 +64,29 @@ class TraceReader:
 
 
 class TraceWriter:
-    """For the holder of the run's lock. What lies past `whole_bytes` is a torn line, and is dropped."""
+    """For the holder of the run's lock. What lies past `whole_bytes` is a torn line, and is dropped.
 
-    def __init__(self, path: Path, whole_bytes: int) -> None:
+    An agent's report is written only after `sync_work`. Or it could outlive a power cut that empties the
+    files that it speaks of, and those would be committed as the work.
+    """
+
+    def __init__(self, path: Path, whole_bytes: int, sync_work: Callable[[], None] | None = None) -> None:
+        self._sync_work = sync_work
         self._descriptor = os.open(path, os.O_WRONLY | os.O_APPEND)
         os.ftruncate(self._descriptor, whole_bytes)
         # A killed writer's last steps may not have been synced, and are about to be acted on.
         self.sync()
 
     def append(self, lines: list[bytes]) -> None:
-        rest = memoryview(b"".join(lines))
+        text = b"".join(lines)
+        if self._sync_work is not None and _REPORTED in text:
+            self._sync_work()
+        rest = memoryview(text)
         while rest:
             rest = rest[os.write(self._descriptor, rest) :]
 
     def sync(self) -> None:
-        getattr(os, "fdatasync", os.fsync)(self._descriptor)
+        sync_file(self._descriptor)
 
     def close(self) -> None:
         os.close(self._descriptor)
