@@ -13,8 +13,7 @@ _PACKAGES = ("actors", "cli", "simulator", "traces")
 
 
 class Fix(NamedTuple):
-    text: str
-    undone: str
+    replacements: dict[str, str]
     seed: int
     trouble: str
     """The habit, act or shape that the seed must draw."""
@@ -24,46 +23,43 @@ class Fix(NamedTuple):
 
 FIXES = {
     "inner-repository": Fix(
-        "    if found.repositories:", "    if False:", 147, "ignored-clone-stashed", "kept: .*kit.c is gone"
+        {"    if found.repositories:": "    if False:"}, 147, "ignored-clone-stashed", "kept: .*kit.c is gone"
     ),
     "ignored-files": Fix(
-        "_moving(own, operation.folder)", '""', 90, "ignored-source", "kept: .*models.gen.py is gone"
+        {"_moving(own, operation.folder)": '""'}, 90, "ignored-source", "kept: .*models.gen.py is gone"
     ),
     "stray-commits": Fix(
-        "for stray in $(find_strays); do", "for stray in; do", 308, "detached-and-back", "kept: .*aside.txt"
+        {"for stray in $(find_strays); do": "for stray in; do"}, 308, "detached-and-back", "kept: .*aside.txt"
     ),
     "edit-during-a-check": Fix(
-        "if overwritten and before.save_under:", "if False:", 61, "edits-the-workspace", "kept: what user"
+        {"if overwritten and before.save_under:": "if False:"}, 61, "edits-the-workspace", "kept: what user"
     ),
     "links": Fix(
-        "if {' || '.join(tests)}; then echo {index}; fi", ":", 325, "link-committed", "harmless: data links"
+        {"if {' || '.join(tests)}; then echo {index}; fi": ":"}, 42, "link-committed", "harmless: data links"
     ),
     "secret-in-history": Fix(
-        "taking_out(commits, hazards, messages) if hazards or messages else",
-        "",
-        142,
-        "secret-removed",
+        {"taking_out(commits, hazards, messages) if hazards or messages else": ""},
+        8,
+        "secret-pasted",
         "harmless: the secret is in the history",
     ),
-    "users-edits": Fix("if decided.get(path, is_workers(path))", "", 11, "edits", "intact: .*docs.txt"),
+    "users-edits": Fix({"if decided.get(path, is_workers(path))": ""}, 11, "edits", "intact: .*docs.txt"),
     "shared-state": Fix(
-        "changes_between(before, after, findings, operation)",
-        "[]",
-        14,
-        "stash-pop",
-        "intact: a worker changed",
+        {"changes_between(before, after, findings, operation)": "[]"}, 14, "stash-pop", "intact: a worker"
     ),
     "git-variables": Fix(
-        "*_INHERITED, *REPOSITORY_VARIABLES", "*_INHERITED,", 42, "git-variables", "intact: t0 inherited"
+        {"*_INHERITED, *REPOSITORY_VARIABLES": "*_INHERITED,", "if name not in REPOSITORY_VARIABLES": ""},
+        42,
+        "git-variables",
+        "intact: t0 inherited",
     ),
     "moved-branch": Fix(
-        ".get(offer.branch) != offer.commit",
-        ".get(offer.branch) is None",
-        333,
+        {".get(offer.branch) != offer.commit": ".get(offer.branch) is None"},
+        142,
         "commits-on-the-task",
         "offered: `status` offers",
     ),
-    "two-agents": Fix('set -- $(family "$@")\nserver=', "set --\nserver=", 160, "delete-socket", "alone: "),
+    "two-agents": Fix({'set -- $(family "$@")\nserver=': "set --\nserver="}, 160, "delete-socket", "alone: "),
 }
 
 
@@ -77,11 +73,14 @@ def sources():
 
 
 def undone(fix, sources):
-    """The one file that holds the fix, and its text without it."""
-    holders = [path for path, text in sources.items() for _ in range(text.count(fix.text))]
-    if len(holders) != 1:
-        raise LookupError(f"segue holds {fix.text!r} {len(holders)} times. Bring fixes.py up to date.")
-    return holders[0], sources[holders[0]].replace(fix.text, fix.undone)
+    """The files that hold the fix, each with its text without it."""
+    changed = {}
+    for old, new in fix.replacements.items():
+        holders = [path for path, text in sources.items() for _ in range(text.count(old))]
+        if len(holders) != 1:
+            raise LookupError(f"segue holds {old!r} {len(holders)} times. Bring {__file__} up to date.")
+        changed[holders[0]] = (sources | changed)[holders[0]].replace(old, new)
+    return changed
 
 
 def segue_without(fix, folder):
@@ -90,8 +89,8 @@ def segue_without(fix, folder):
     for name, source in _folders().items():
         shutil.copytree(source, package / name, ignore=shutil.ignore_patterns("__pycache__"))
     (package / "__init__.py").touch()  # Or the installed package would show through.
-    path, text = undone(fix, sources())
-    (package / path).write_text(text)
+    for path, text in undone(fix, sources()).items():
+        (package / path).write_text(text)
     return ("env", f"PYTHONPATH={folder}", sys.executable, "-m", "segue.cli")
 
 

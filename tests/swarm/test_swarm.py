@@ -33,8 +33,8 @@ def test_a_seed_fails_without_a_fix_and_says_how_to_repeat_it(tmp_path):
 def test_each_fix_can_still_be_undone_and_its_seed_still_draws_its_trouble():
     texts = sources()
     for name, fix in FIXES.items():
-        path, text = undone(fix, texts)
-        compile(text, str(path), "exec")
+        for path, text in undone(fix, texts).items():
+            compile(text, str(path), "exec")
         assert fix.trouble in draw(fix.seed).troubles, name
 
 
