@@ -15,7 +15,7 @@ from string import digits
 
 import psutil
 
-from ..plan import layout
+from ..protocol import layout
 from ..protocol.repository import Checkout
 from ..protocol.values import Header
 from ..runtime.checkout import git

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..backends.local_scripts import terminal_scripts
+from ..backends.local.scripts import terminal_scripts
 from ..engine.ledger import Ledger
 from ..git.power_cut import mend_repository
 from ..protocol.effects import Operate
