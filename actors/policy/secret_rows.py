@@ -18,6 +18,7 @@ _KEY_HEADER_ROWS_MAX = 3
 _BREAK = r"([ \t│┃|\\]{0,200}?(?:\r?\n|\\n)(?:[ │┃]{0,200}+|[^\n]{0,60}?[\s|│┃>+#:\"'-]))?"
 _TOKEN_START = re.compile(rf"{WORD_START}(?:{'|'.join(map(re.escape, TOKEN_STARTS))})[\w.-]*+$", re.ASCII)
 _TOKEN_REST = re.compile(r"([ │┃]{0,12})([\w.-]++)(?!:)", re.ASCII)
+_SENTENCE = re.compile(r"(?:[A-Z]{4,10}|[A-Z]?[a-z]{4,10}) \S")
 _LAST_WORD = re.compile(r"(?<![\w.~+/-])([\w.~+/-]++)[ \r│┃|\\]*+$", re.ASCII)
 _FIRST_WORD = re.compile(
     r"(?:[\w.-]{1,40} +\| |E {3}|[+-](?=\w))?[ │┃|>]*+([\w.~+/-]++={0,2}+)(?![:=\w])", re.ASCII
@@ -30,7 +31,7 @@ _KEY_BLOCK = re.compile(
     r"|[A-Za-z0-9+/=]++(?=(?:[\s│┃]|\\[nr]){0,200}+-----END))++)"
 )
 _BASE64 = re.compile(r"(?<!\\)[A-Za-z0-9+/=]++|(?<=\\[nr])[A-Za-z0-9+/=]++")
-_KEY_ROW = re.compile(r"(?<![A-Za-z0-9+/])(?=[a-z0-9+/]*+[A-Z])[A-Za-z0-9+/]{32,}+=*+")
+KEY_ROW = re.compile(r"(?<![A-Za-z0-9+/])(?=[a-z0-9+/]*+[A-Z])[A-Za-z0-9+/]{32,}+=*+")
 _ROW_END = re.compile(r"(\n|\\n(?!\W{0,4}\n))")
 
 
@@ -69,9 +70,9 @@ def _mask_key_rows(rows: list[str], order: range) -> None:
         if "PRIVATE KEY" in rows[at] or others > _KEY_HEADER_ROWS_MAX:
             return
         is_last = 0 < at < len(rows) - 1 and KEY_ENDS.search(rows[at + 1]) and MASK not in rows[at]
-        if _KEY_ROW.search(rows[at]):
-            rows[at], others = _KEY_ROW.sub(MASK, rows[at]), 0
-        elif is_last and (MASK in rows[at - 1] or _KEY_ROW.search(rows[at - 1])):
+        if KEY_ROW.search(rows[at]):
+            rows[at], others = KEY_ROW.sub(MASK, rows[at]), 0
+        elif is_last and (MASK in rows[at - 1] or KEY_ROW.search(rows[at - 1])):
             for word in list(_BASE64.finditer(rows[at]))[::-1]:
                 if len(word[0]) > 1:
                     rows[at] = rows[at][: word.start()] + MASK + rows[at][word.end() :]
@@ -81,7 +82,7 @@ def _mask_key_rows(rows: list[str], order: range) -> None:
 
 
 def mask_tokens_at_the_edge(text: str) -> str:
-    """A token that runs to the end of one of the widest rows goes on in the next, whatever that holds."""
+    """A token that runs to the end of one of the widest rows goes on in the next, unless that is words."""
     rows = text.split("\n")
     full = max(max(map(len, rows)) - 4, _WRAP_COLS_MIN)
     for at in range(len(rows) - 1):
@@ -90,6 +91,8 @@ def mask_tokens_at_the_edge(text: str) -> str:
         token, rests, cols = start[0], list[re.Match[str]](), len(rows[at])
         for row in rows[at + 1 : at + _WRAPPED_ROWS_MAX]:
             if not (rest := _TOKEN_REST.match(row)) or rest[2].startswith("SUPERSET_WORKER"):
+                break
+            if TOKEN.match(token) and _SENTENCE.match(row, rest.start(2)):
                 break
             token += rest[2]
             rests.append(rest)

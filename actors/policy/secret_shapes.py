@@ -12,7 +12,7 @@ TOKEN_STARTS = (
 # A dash joins a word to the one before it, unless it is the dash of a removed line in a diff.
 WORD_START = r"(?<!\w)(?<![\w-]-)"
 TOKEN = re.compile(
-    rf"(?:{WORD_START}|(?<=\\n)|(?<=\\n-)|(?<=\dm)|(?<=\dm-))(?:"
+    rf"(?:{WORD_START}|(?<=\\n)|(?<=\\n-)|(?<=\dm)|(?<=\dm-)|(?m:(?<=^--)))(?:"
     r"sk-(?:ant|proj|svcacct|or)-[\w-]{8,}|sk-(?=[\w-]{0,80}?[A-Za-z0-9]{16})[\w-]{20,}"
     r"|[sr]k_(?:live|test)_[\w-]{8,}|gh[pousr]_[A-Za-z0-9]{16,}|github_pat_\w{16,}|glpat-[\w-]{16,}"
     r"|(?:xox[a-z]|xapp)-[\w-]{10,}|A[KS]IA[A-Z0-9]{16}\b|AIza[\w-]{30,}|ya29\.[\w.-]{20,}"

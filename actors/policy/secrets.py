@@ -8,19 +8,31 @@ masked screen keeps its line breaks.
 import json
 import re
 from collections.abc import Mapping
-from functools import partial
+from functools import lru_cache, partial
 from itertools import groupby
 from typing import NamedTuple
+from urllib import parse
 
 from ..text import without_surrogates
 from .common_words import DISTINCTIVE_CHARS_MIN, is_common
 from .secret_files import longest_first, secrets_in_file, url_passwords
-from .secret_rows import mask_private_keys, mask_tokens_at_the_edge, mask_value, mask_wrapped
-from .secret_shapes import MASK, SECRET_NAME, TOKEN, TOKEN_STARTS, URL_PASSWORD, WEBHOOK, is_secret_name
+from .secret_rows import KEY_ROW, mask_private_keys, mask_tokens_at_the_edge, mask_value, mask_wrapped
+from .secret_shapes import (
+    KEY_BEGINS,
+    KEY_ENDS,
+    MASK,
+    SECRET_NAME,
+    TOKEN,
+    TOKEN_STARTS,
+    URL_PASSWORD,
+    WEBHOOK,
+    is_secret_name,
+)
 
 __all__ = ["MASK", "mask", "secret_values", "secrets_in_file"]
 
 _JSON_DEPTH_MAX = 4
+_COLOUR = re.compile(r"\x1b(?:\[[\d;:]*[mK]|\(B)")
 _HEADER = re.compile(
     r"(\b[Bb]earer +(?=[\w.~+/-]{0,200}?\d|[\w.~+/-]{24})"
     r"|\b(?i:authorization)\\?[\"']?: ?\\?[\"']?(?i:basic|token|bearer) )"
@@ -29,11 +41,12 @@ _HEADER = re.compile(
 )
 _IN_CONTEXT = re.compile(
     r"(--(?:[a-z]+-){0,2}(?:password|token|secret|api-key) (?=[\w.~+/=-]{0,200}?\d)"
+    r"|\bcurl [^\n]{0,300}?(?<= )(?:-u|--user) ['\"]?[\w.@-]{0,100}:"
     rf"|{WEBHOOK}|\b(?i:cookie): [\w.-]{{1,80}}=)"
     r"[\w.~+/=%-]{8,}",
     re.ASCII,
 )
-_CONTEXT_HINTS = ("--", "hooks", "ookie:")
+_CONTEXT_HINTS = ("--", "hooks", "ookie:", "curl ")
 _HINTS = ("key", "token", "secret", "passw", "credential", "_pass", "_pwd")
 _ASSIGNMENT = re.compile(
     r"(?<![\w.-])([\w.-]{3,80}+)((?:\\?[\"'])?(?: ?=> ?|=| {1,40}= | ?: {1,40}|(?<=[\"']):|:(?=[\"'])))"
@@ -41,6 +54,7 @@ _ASSIGNMENT = re.compile(
     r"|([^\s\"'\\&;,()\[\]{}<>`]++)(?![(\[]))",
     re.ASCII,
 )
+_KEY_LAST_ROW = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]++={1,2}$")
 _CODE = re.compile(r"[A-Za-z_][\w.]*")
 _TYPE_NAME = re.compile(r"[A-Za-z]{1,8}\d{1,3}")
 _NOT_A_VALUE = re.compile(r"[$<{%*=]|(?:true|false|none|null|nil|yes|no|\d{1,5}|\.\.\.)$", re.IGNORECASE)
@@ -97,7 +111,7 @@ def _mask(text: str, rules: _Rules, depth: int) -> str:
 def _suspect(text: str) -> bool:
     lower = text.lower()
     return (
-        any(hint in lower for hint in (*_HINTS, "bearer", "authorization", "hooks", "cookie:"))
+        any(hint in lower for hint in (*_HINTS, "bearer", "authorization", "hooks", "cookie:", "curl "))
         or any(start in text for start in TOKEN_STARTS)
         or ("://" in text and "@" in text)
     )
@@ -113,9 +127,10 @@ def _is_json(text: str) -> bool:
 
 def _mask_json(text: str, rules: _Rules, depth: int) -> str:
     name, name_end = "", 0
+    in_key = False  # A log can give each row of a private key a string of its own.
 
     def masked(part: re.Match[str]) -> str:
-        nonlocal name, name_end
+        nonlocal name, name_end, in_key
         try:
             value: str = json.loads(part[1])
         except ValueError:
@@ -127,6 +142,10 @@ def _mask_json(text: str, rules: _Rules, depth: int) -> str:
         if depth == 0 and rules.framing and (part[2] or named in rules.framing):
             return part[0]
         clean = _mask(without_surrogates(value), rules, depth + 1)
+        if in_key:
+            clean = _KEY_LAST_ROW.sub(MASK, KEY_ROW.sub(MASK, clean))
+        if "PRIVATE KEY" in value:
+            in_key = not KEY_ENDS.search(value) and bool(KEY_BEGINS.search(value))
         return (
             part[0] if clean == value else json.dumps(clean, ensure_ascii=part[1].isascii()) + (part[2] or "")
         )
@@ -135,13 +154,27 @@ def _mask_json(text: str, rules: _Rules, depth: int) -> str:
 
 
 def _mask_text(text: str, rules: _Rules) -> str:
+    if _COLOUR.search(text):
+        # Colours can split a secret, or part it from its name. Only a row that holds one loses them.
+        plain = _COLOUR.sub("", text)
+        rows, plain_rows, masked = (each.split("\n") for each in (text, plain, _mask_plain(plain, rules)))
+        if len(masked) != len(rows):
+            return "\n".join(masked)
+        return "\n".join(
+            new if new != old else row for row, old, new in zip(rows, plain_rows, masked, strict=True)
+        )
+    return _mask_plain(text, rules)
+
+
+def _mask_plain(text: str, rules: _Rules) -> str:
     if names := [re.escape(name) for name in rules.names if name in text]:
         parts = re.split(rf"(?<![^\W_])({'|'.join(names)})(?![^\W_])", text)
-        parts[::2] = [_mask_text(part, rules._replace(names=())) for part in parts[::2]]
+        parts[::2] = [_mask_plain(part, rules._replace(names=())) for part in parts[::2]]
         return "".join(parts)
     for value in rules.known:
         if value not in MASK and not is_common(value):
-            text = mask_value(text, value)
+            for spelling in _spellings(value):
+                text = mask_value(text, spelling)
     if not _suspect(text):
         return text
     if "PRIVATE KEY" in text:
@@ -150,6 +183,15 @@ def _mask_text(text: str, rules: _Rules) -> str:
     if any(start in text for start in TOKEN_STARTS):
         text = mask_tokens_at_the_edge(text)
     return mask_shapes(mask_wrapped(text, mask_shapes))
+
+
+@lru_cache(maxsize=1024)
+def _spellings(value: str) -> tuple[str, ...]:
+    """As it is, and as it is escaped in JSON, in a traceback and in a URL."""
+    in_json = (json.dumps(value, ensure_ascii=only)[1:-1] for only in (True, False))
+    in_url = parse.quote(value, safe="", errors="replace")
+    quoted = (value.replace("\\", "\\\\"), repr(f'"{value}')[2:-1])
+    return longest_first((value, *in_json, *quoted, in_url, in_url.replace("%20", "+")))
 
 
 def _mask_shapes(text: str, known: tuple[str, ...]) -> str:

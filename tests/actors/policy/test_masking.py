@@ -1,5 +1,6 @@
 import json
 import textwrap
+from urllib.parse import quote_plus
 
 import msgspec
 import pytest
@@ -45,6 +46,10 @@ def leaks(text):
         "\n".join(f'    "{row}\\n" +' for row in KEY),
         "\n".join(f"> {row}" for row in KEY[:3]),
         "\n".join(KEY[2:]),
+        "\n".join(json.dumps({"message": row}) for row in KEY),
+        f"--ghp_{VALUE}",
+        f"curl -s -u me:{VALUE} https://example.com",
+        f"\x1b[31mAPI_KEY\x1b[0m=\x1b[1m{VALUE}\x1b[0m",
         *(
             "\n".join(gutter + row for row in textwrap.wrap(start + VALUE * 5, 60))
             for gutter in ("", "     ", "│ ", "web-1  | ")
@@ -64,6 +69,21 @@ def test_shapes_of_secret(text):
 def test_a_known_value_that_a_program_wrapped(gap):
     for at in range(1, len(VALUE)):
         assert mask(f"got {VALUE[:at]}{gap}{VALUE[at:]}.", (VALUE,)) == f"got {MASK}{gap}{MASK}."
+
+
+@pytest.mark.parametrize("escaped", [json.dumps, repr, quote_plus])
+def test_a_known_value_that_a_program_escaped(escaped):
+    value = f"{VALUE[:10]}'ä \"\\{VALUE[10:]}"
+    assert not leaks(mask(f"got {escaped(value)}", (value,)))
+
+
+def test_only_a_row_with_a_secret_loses_its_colours():
+    text = f"\x1b[32mok\x1b[m\ngot {VALUE[:9]}\x1b[01;31m\x1b[K{VALUE[9:]}\x1b[m"
+    assert mask(text, (VALUE,)) == f"\x1b[32mok\x1b[m\ngot {MASK}"
+
+
+def test_words_below_a_token_in_the_widest_row_are_kept():
+    assert mask(f"ghp_{VALUE * 3}\nFAILED tests/a.py") == f"{MASK}\nFAILED tests/a.py"
 
 
 @pytest.mark.parametrize("after", ["3f2a9c1d", "tests/test_oauth2flow.py", "S3BUCKET=x", "Done in 3s"])
