@@ -11,6 +11,7 @@ from ...actors.engine.replay import first_divergence
 from ...actors.engine.summary import summarize
 from ...actors.runtime.runs import find_trace, is_live
 from ...actors.runtime.trace_file import TraceReader
+from ...actors.services.dossier import secrets_of
 from ...actors.services.playback import Playback
 from ..exits import FAILED
 from ..options import Json, RunArgument
@@ -37,8 +38,9 @@ def replay(run: RunArgument = None, until: Until = None, check: Check = False, j
     live = is_live(trace)
     playback = Playback(trace)
     ledger = playback.ledger
+    secrets = secrets_of(ledger)
     for step in islice(playback.steps(), until):
-        for line in () if check or json else tell(step, ledger):
+        for line in () if check or json else tell(step, ledger, secrets):
             show(line)
     cut = until is not None and next(playback.reader.steps(), None) is not None
     summary = summarize(ledger, str(trace), live or cut)

@@ -40,9 +40,9 @@ class Line(NamedTuple):
         return "run" if self.task is None else one_line(self.task) or "merge"
 
 
-def tell(step: Step, ledger: Ledger) -> list[str]:
+def tell(step: Step, ledger: Ledger, secrets: Secrets = NO_SECRETS) -> list[str]:
     """Call it after the step is folded. Each line has the step's number, the run's clock and a subject."""
-    lines = lines_of(step, ledger)
+    lines = lines_of(step, ledger, secrets)
     if not lines:
         return []
     widest = max(map(width, islice(ledger.coordinator.tasks, 200)), default=0)

@@ -59,3 +59,11 @@ def test_copies_and_their_secrets_come_from_the_worktree_that_segue_starts_in(pr
     assert_completed(result, attempts={"a": 2})
     assert FROM_COPY not in project.traces()[0].read_text()
     assert FROM_COPY not in project.git("log", "-p", result["tasks"][0]["commit"])
+
+
+def test_a_secret_in_a_persons_answer_is_not_told_again(project):
+    project.env["DEPLOY_TOKEN"] = FROM_ENVIRONMENT
+    project.script({"a": "echo BLOCKED Which token?"})
+    project.run("a", exit=3)
+    project.segue("answer", "a", f"Use {FROM_ENVIRONMENT} here")
+    assert "Use [masked] here" in project.segue("replay").stdout
