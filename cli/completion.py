@@ -15,7 +15,7 @@ def task_ids(context: typer.Context, incomplete: str) -> list[str]:
     from ..actors.runtime.trace_file import TraceReader
 
     with contextlib.suppress(SegueError, OSError):
-        tasks = TraceReader(find_trace(context.params.get("run"))).fold().coordinator.tasks
+        tasks = TraceReader(find_trace(context.params.get("run"))).fold().overview.tasks
         return [id for id in tasks if id.startswith(incomplete) and id.isprintable()]
     return []
 

@@ -11,7 +11,7 @@ from rich.live import Live
 from rich.text import Text
 
 from ..actors.engine.ledger import Ledger
-from ..actors.engine.summary import TaskSummary, state_of, summarize_question, summarize_task
+from ..actors.engine.summary import TaskSummary, open_questions, state_of, summarize_task
 from ..actors.protocol.coordinator_events import PlanAmended
 from ..actors.protocol.step import Step
 from ..actors.protocol.values import COORDINATOR, WORKER_PREFIX
@@ -57,7 +57,7 @@ class LiveProgress(Progress):
 
     def observe(self, step: Step, ledger: Ledger) -> None:
         super().observe(step, ledger)
-        jobs = ledger.coordinator.jobs
+        jobs = ledger.overview.jobs
         if self._stale is None or not step.events:
             return
         if step.actor.startswith(WORKER_PREFIX):
@@ -73,13 +73,13 @@ class LiveProgress(Progress):
         # While the terminal takes no output, changes gather in `_stale` and not in the queue.
         if self._updates or time.monotonic() < self._due:
             return
-        s, stale = ledger.coordinator, self._stale
+        run, stale = ledger.overview, self._stale
         self._due, self._stale = time.monotonic() + REFRESH_S / 2, set()
-        rows = s.tasks.values() if stale is None else [s.tasks[id] for id in stale if id in s.tasks]
-        questions = [summarize_question(ledger, asked) for asked in s.questions.open.values()]
+        rows = run.tasks.values() if stale is None else [run.tasks[id] for id in stale if id in run.tasks]
+        questions = open_questions(ledger)
         state, started_ms = state_of(ledger, live=True), ledger.header.started_ms
         outlook = Outlook(
-            s.setting.run, state, started_ms, questions, notes_on(ledger), tuple(s.run.warnings)
+            run.setting.run, state, started_ms, questions, notes_on(ledger), tuple(run.warnings)
         )
         self._updates.append((outlook, [summarize_task(ledger, row, "") for row in rows], stale is None))
 

@@ -11,7 +11,7 @@ from random import Random
 
 from ..actors.engine.ledger import Ledger
 from ..actors.engine.summary import RunSummary, summarize
-from ..actors.engine.system import Delivery, System
+from ..actors.engine.system import Delivery, System, resumption
 from ..actors.protocol.commands import Command
 from ..actors.protocol.effects import Exec, Operate, Timer
 from ..actors.protocol.messages import Alarm, Outcome, Steer
@@ -78,7 +78,7 @@ class Driver:
         self.running, self._asleep_until_ms, self._from_outside = True, 0, 0
         self._clock_offset_ms = self.timeline.now_ms - self.ledger.t
         self._system, self._encoder, self._last_due = System(self.ledger), Encoder(), {}
-        deliveries, repeats = self._system.resumption()
+        deliveries, repeats = resumption(self.ledger)
         for delivery in deliveries:
             self._from_outside += delivery.cause is None
             self._later(0, partial(self._take, delivery))
@@ -150,7 +150,7 @@ class Driver:
             id = f"{step.seq}.e{index}"
             if not isinstance(effect, Timer):
                 self._once_durable(partial(self._call, step.actor, id, effect))
-            elif effect.due_ms is not None:
+            else:
                 self._set_alarm(step.actor, id, effect.key, effect.due_ms)
         if isinstance(step.message, Steer):
             self._once_durable(partial(self._forget, step.message.id))

@@ -1,45 +1,22 @@
-"""A run's whole state, as its steps leave it: the actors', and what is still owed between them.
+"""A run as its steps leave it: each actor's state, and the messages, calls and timers that are still owed.
 
-Folding needs only this module and the events' appliers. It reads no policy, so an old trace opens after
+Folding needs only this module and the events' appliers. It runs no behaviour, so an old trace opens after
 the decisions have changed.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
-from ..coordinator.appliers import APPLIERS as COORDINATOR_APPLIERS
-from ..coordinator.needs_person import needs_person
 from ..coordinator.state import CoordinatorState
-from ..hosts.appliers import APPLIERS as HOSTS_APPLIERS
 from ..hosts.state import HostsState
 from ..hosts.tickets import is_poll
-from ..protocol.effects import Effect, Exec, Operate, Timer
-from ..protocol.step import Event, Send
-from ..protocol.values import COORDINATOR, HOSTS, WORKER_PREFIX, Header
-from ..protocol.worker_events import Assigned
-from ..worker.state.appliers import APPLIERS as WORKER_APPLIERS
+from ..protocol.effects import Exec, Operate, Timer
+from ..protocol.step import Send, Step
+from ..protocol.values import COORDINATOR, HOSTS, WORKER, Header
+from ..trace.format import FoldedStep
 from ..worker.state.root import WorkerState
-
-
-class Consequences(Protocol):
-    """What folding needs of a step."""
-
-    @property
-    def seq(self) -> int: ...
-    @property
-    def t(self) -> int: ...
-    @property
-    def at(self) -> int: ...
-    @property
-    def actor(self) -> str: ...
-    @property
-    def cause(self) -> str | None: ...
-    @property
-    def events(self) -> Sequence[Event]: ...
-    @property
-    def sends(self) -> Sequence[Send]: ...
-    @property
-    def effects(self) -> Sequence[Effect]: ...
+from .overview import Overview
+from .table import ACTORS, kind_of
 
 
 class OpenCall(NamedTuple):
@@ -55,10 +32,16 @@ class OpenTimer(NamedTuple):
 class Ledger:
     def __init__(self, header: Header) -> None:
         self.header = header
-        self.coordinator = CoordinatorState(header.setting, header.plan)
-        self.hosts = HostsState()
-        self.workers: dict[str, WorkerState] = {}
-        """By job id."""
+        self._states: dict[str, dict[str, Any]] = {
+            key: {"": kind.new_state(header)} if Header in kind.begun_by else {}
+            for key, kind in ACTORS.items()
+        }
+        """By the two parts of an actor's name."""
+        self.coordinator: CoordinatorState = self.state_of(COORDINATOR)
+        self.hosts: HostsState = self.state_of(HOSTS)
+        self.workers: dict[str, WorkerState] = self._states[WORKER]
+        """By job id. These three are for the engine and the simulator. All others read `overview`."""
+        self.overview = Overview(self.coordinator, self.hosts, self.workers)
         self.seq = 0
         self.t = 0
         self.at = header.started_ms
@@ -68,26 +51,27 @@ class Ledger:
         self.timers: dict[tuple[str, str], OpenTimer] = {}
         self._timer_keys: dict[str, tuple[str, str]] = {}
 
-    def fold(self, step: Consequences) -> None:
-        actor, events = step.actor, step.events
-        if not events:
-            pass
-        elif actor == COORDINATOR:
-            for event in events:
-                COORDINATOR_APPLIERS.table[type(event)](self.coordinator, event)
-        elif actor == HOSTS:
-            for event in events:
-                HOSTS_APPLIERS.table[type(event)](self.hosts, event)
-        else:
-            job = actor[len(WORKER_PREFIX) :]
-            if type(events[0]) is Assigned:
-                self.workers[job] = WorkerState.of(events[0])
-            state, table = self.workers[job], WORKER_APPLIERS.table
+    def state_of(self, actor: str) -> Any:
+        """None for an actor that has not begun."""
+        key, _, id = actor.partition(":")
+        return self._states[key].get(id)
+
+    def set_state(self, actor: str, state: object) -> None:
+        key, _, id = actor.partition(":")
+        self._states[key][id] = state
+
+    def fold(self, step: Step | FoldedStep) -> None:
+        if events := step.events:
+            key, _, id = step.actor.partition(":")
+            kind, states = ACTORS[key], self._states[key]
+            if type(events[0]) in kind.begun_by:
+                states[id] = kind.new_state(events[0])
+            state, table = states[id], kind.appliers.table
             for event in events:
                 table[type(event)](state, event)
         self.account(step)
 
-    def account(self, step: Consequences) -> None:
+    def account(self, step: Step | FoldedStep) -> None:
         """Strikes off what the step consumed, and enters what it owes."""
         seq, actor, cause = step.seq, step.actor, step.cause
         self.seq, self.t, self.at = seq, step.t, step.at
@@ -97,27 +81,27 @@ class Ledger:
             self.sends[f"{seq}.s{index}"] = send
         for index, effect in enumerate(step.effects):
             id = f"{seq}.e{index}"
-            if type(effect) is not Timer:
-                assert not isinstance(effect, Timer)
+            if not isinstance(effect, Timer):
                 self.calls[id] = OpenCall(actor, effect)
                 continue
             key = (actor, effect.key)
             if old := self.timers.pop(key, None):
                 del self._timer_keys[old.id]
-            if effect.due_ms is not None:
-                self.timers[key], self._timer_keys[id] = OpenTimer(id, effect.due_ms), key
+            self.timers[key], self._timer_keys[id] = OpenTimer(id, effect.due_ms), key
 
     def is_owed(self, cause: str) -> bool:
         return cause in self.calls or cause in self.sends or cause in self._timer_keys
 
     def awaits(self, actor: str, ticket: str) -> bool:
-        """False for a call that its actor has moved on from."""
-        if actor == COORDINATOR:
-            return True
-        if actor == HOSTS:
-            return self.hosts.awaits(ticket)
-        worker = self.workers[actor[len(WORKER_PREFIX) :]]
-        return ticket == worker.progress.ticket and not worker.progress.resting
+        return kind_of(actor).awaits(self.state_of(actor), ticket)
+
+    def has_ended(self, actor: str) -> bool:
+        return kind_of(actor).has_ended(self.state_of(actor))
+
+    def actors_at_work(self) -> Iterator[str]:
+        for key, states in self._states.items():
+            ids = (id for id, state in states.items() if not ACTORS[key].has_ended(state))
+            yield from (f"{key}:{id}" if id else key for id in ids)
 
     @property
     def is_quiet(self) -> bool:
@@ -129,9 +113,9 @@ class Ledger:
 
     @property
     def is_over(self) -> bool:
-        state = self.coordinator
-        return (state.run.ending is not None or state.run.halted is not None) and self.is_quiet
+        run = self.overview
+        return (run.ending is not None or run.halted is not None) and self.is_quiet
 
     @property
     def waits_for_person(self) -> bool:
-        return needs_person(self.coordinator) and self.is_quiet
+        return self.overview.needs_person and self.is_quiet

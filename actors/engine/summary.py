@@ -4,12 +4,8 @@ from typing import Literal
 
 import msgspec
 
-from ..coordinator.needs_person import needs_person
-from ..coordinator.questions.state import OpenQuestion
-from ..coordinator.tasks.state import TaskRow
 from ..protocol.values import CheckResult, Claim, QuestionKind, RunWarning, Status
-from ..worker.phases import VERIFY
-from ..worker.state.root import WorkerState
+from .facts import QuestionFacts, TaskFacts, WorkFacts
 from .ledger import Ledger
 
 RunState = Literal["running", "waiting", "paused", "stopped", "completed", "failed", "cancelled"]
@@ -125,41 +121,41 @@ class RunSummary(msgspec.Struct, frozen=True):
 
 def summarize(ledger: Ledger, trace: str | None, live: bool) -> RunSummary:
     """`live` says that a process is driving the run."""
-    s, setting = ledger.coordinator, ledger.header.setting
+    run, setting = ledger.overview, ledger.header.setting
     folder = trace.rpartition("/")[0] if trace else setting.folder
     return RunSummary(
         setting.run,
         state_of(ledger, live),
         trace,
         _integration(ledger),
-        [summarize_task(ledger, row, folder) for row in s.tasks.values()],
-        [summarize_question(ledger, asked) for asked in s.questions.open.values()],
+        [summarize_task(ledger, row, folder) for row in run.tasks.values()],
+        open_questions(ledger),
         setting.backend,
         setting.simulated,
         setting.base,
-        s.run.halted and f"{s.run.halted.problem} {s.run.halted.fix}".strip(),
-        list(s.run.warnings),
+        run.halted and f"{run.halted.problem} {run.halted.fix}".strip(),
+        list(run.warnings),
     )
 
 
 def state_of(ledger: Ledger, live: bool) -> RunState:
-    s = ledger.coordinator
-    if s.run.ending is not None:
-        return s.run.ending
-    if s.run.halted is not None:
+    run = ledger.overview
+    if run.ending is not None:
+        return run.ending
+    if run.halted is not None:
         return "failed"
     if not live:
         return "stopped"
-    return "paused" if s.run.paused else "waiting" if needs_person(s) else "running"
+    return "paused" if run.paused else "waiting" if run.needs_person else "running"
 
 
-def summarize_task(ledger: Ledger, row: TaskRow, folder: str) -> TaskSummary:
-    s, task = ledger.coordinator, row.task
-    job = s.jobs[row.author] if row.author else None
-    worker = ledger.workers.get(row.author or "")
-    workspace = worker and worker.workspace.found
+def summarize_task(ledger: Ledger, row: TaskFacts, folder: str) -> TaskSummary:
+    run, task = ledger.overview, row.task
+    job = run.jobs[row.author] if row.author else None
+    worker = run.workers.get(row.author or "")
+    workspace = worker and worker.workspace.current
     local = ledger.header.setting.backend == "local"
-    current = ledger.workers.get(row.current_job or "")
+    current = worker if row.job == row.author else run.workers.get(row.job or "")
     findings = row.evidence and row.evidence.findings
     return TaskSummary(
         task.id,
@@ -169,14 +165,14 @@ def summarize_task(ledger: Ledger, row: TaskRow, folder: str) -> TaskSummary:
         job.attempts if job else 0,
         None if job is None or job.host is None else job.host or "local",
         workspace and (workspace.path if local else workspace.id),
-        worker and worker.conversation.handle,
+        worker and worker.agent.handle,
         worker and worker.workspace.branch,
         row.commit,
-        _claimed(row.claim if row.commit or worker is None else worker.claim),
-        _verified(row, worker),
+        _claimed(row.claim if row.commit or worker is None else worker.work.claim),
+        _verified(row, worker and worker.work),
         (job and job.agent) or task.agent,
         workspace and workspace.path,
-        activity_of(current) if current and row.status in ("running", "blocked") else None,
+        current.activity if current and row.status in ("running", "blocked") else None,
         findings and f"{folder}/store/{findings.digest}",
         [Review(each.reviewer, each.commit, each.approved, each.summary) for each in row.reviews],
         row.started_wall_ms,
@@ -193,64 +189,46 @@ def _claimed(claim: Claim | None) -> Claimed | None:
     return Claimed(report.summary, list(report.files), report.checks, report.handoff, claim.by_person)
 
 
-def _verified(row: TaskRow, worker: WorkerState | None) -> Verified | None:
+def _verified(row: TaskFacts, work: WorkFacts | None) -> Verified | None:
     if row.commit is not None and row.evidence is not None:
         return Verified(list(row.evidence.files), _checks(row.evidence.checks))
-    return (
-        Verified(list(worker.verification.files), _checks(worker.verification.checks))
-        if worker and worker.verification.commit
-        else None
-    )
+    return Verified(list(work.files), _checks(work.checks)) if work and work.commit else None
 
 
 def _checks(results: tuple[CheckResult, ...]) -> list[CheckSummary]:
     return [CheckSummary(each.command, each.exit, each.flaky, each.timed_out) for each in results]
 
 
-def activity_of(worker: WorkerState) -> str | None:
-    task, phase = worker.job.task, worker.progress.phase
-    commands = {"setup": task.setup, "scratch_setup": task.setup, "check": task.checks}.get(phase, ())
-    if worker.progress.index < len(commands):
-        return f"{'checking' if phase == 'check' else 'setting up'}: {commands[worker.progress.index].run}"
-    if phase == "ended":
-        return None
-    if not worker.workspace.prepared:
-        return "preparing the workspace"
-    if phase in (*VERIFY, "interrupt"):
-        return "verifying"
-    if not worker.has_agent:
-        return "starting the agent"
-    if (session := worker.terminals.session) and session.look.suspected:
-        return f"silent for a long time: {worker.conversation.activity}".rstrip(": ")
-    return worker.conversation.activity or "working"
+def open_questions(ledger: Ledger) -> list[QuestionSummary]:
+    return [summarize_question(asked) for asked in ledger.overview.questions.values()]
 
 
-def summarize_question(ledger: Ledger, asked: OpenQuestion) -> QuestionSummary:
+def summarize_question(asked: QuestionFacts) -> QuestionSummary:
     question = asked.question
     return QuestionSummary(
         asked.id,
         question.kind,
-        [ledger.coordinator.jobs[job].task for job in asked.jobs],
+        asked.tasks,
         question.text,
         question.evidence,
         question.remedy,
         question.approvable,
         question.deniable,
-        asked.at_wall_ms,
+        asked.asked_wall_ms,
     )
 
 
 def _integration(ledger: Ledger) -> Integration | None:
-    landing = ledger.coordinator.integration
-    if landing is None:
+    integration = ledger.overview.integration
+    if integration is None:
         return None
-    head, evidence = landing.head, landing.evidence
+    head, evidence = integration.head, integration.evidence
     return Integration(
         head and head.branch,
         head and head.commit,
-        list(landing.landed),
-        dict(landing.left_out),
+        list(integration.landed),
+        dict(integration.left_out),
         _checks(evidence.checks) if evidence else [],
-        ledger.coordinator.tally.editors,
-        landing.host or "local",
+        ledger.overview.editors,
+        integration.host or "local",
     )

@@ -1,89 +1,80 @@
-"""Takes one step of one actor. The live, the simulated and the replaying driver all come through here."""
+"""One step of one actor. The live, the simulated and the replaying driver all come through `Behaviours`.
 
-from collections.abc import Iterator
-from typing import NamedTuple
+Live actors each keep their own state. `System` is for the drivers that have one thread: it keeps every
+actor's state in a ledger.
+"""
 
-from ..backends.backend import Backend
+from typing import Any, NamedTuple
+
 from ..backends.choice import backend_for
-from ..coordinator import behaviour as coordinator
-from ..coordinator.appliers import APPLIERS as COORDINATOR_APPLIERS
-from ..coordinator.context import Coordinator
-from ..hosts import behaviour as hosts
-from ..hosts.appliers import APPLIERS as HOSTS_APPLIERS
-from ..hosts.context import HostManager
-from ..protocol import messages as m
 from ..protocol.decision import Decision
 from ..protocol.effects import Exec, Operate
+from ..protocol.messages import Alarm, Message, Outcome, Start
 from ..protocol.sessions import Output
 from ..protocol.step import Step
-from ..protocol.values import COORDINATOR, HOSTS, WORKER_PREFIX
-from ..protocol.worker_events import Assigned
-from ..worker import behaviour as worker
-from ..worker.state.appliers import APPLIERS as WORKER_APPLIERS
-from ..worker.state.root import WorkerState
+from ..protocol.values import COORDINATOR, Setting
 from .ledger import Ledger
+from .table import ACTORS
 
 UNKNOWN_OUTCOME = Output(-9, stderr="segue stopped while this call was under way.")
 
 
 class Delivery(NamedTuple):
     actor: str
-    message: m.Message
+    message: Message
     cause: str | None = None
 
 
+class Behaviours:
+    """Holds nothing that changes, so threads can share it."""
+
+    def __init__(self, setting: Setting) -> None:
+        backend = backend_for(setting)
+        self._kinds = {key: (kind, kind.behaviour(setting, backend)) for key, kind in ACTORS.items()}
+
+    def step(self, state: Any, delivery: Delivery, seq: int, now_ms: int, wall_ms: int) -> tuple[Any, Step]:
+        """Gives the actor's state with the step. It is the same object, unless the message begins it anew."""
+        actor, message, cause = delivery
+        kind, behaviour = self._kinds[actor.partition(":")[0]]
+        if type(message) in kind.begun_by:
+            state = kind.new_state(message)
+        decision = Decision(kind.appliers, state, now_ms, wall_ms)
+        behaviour(state, decision, message)
+        events, sends, effects = tuple(decision.events), tuple(decision.sends), tuple(decision.effects)
+        return state, Step(seq, now_ms, wall_ms, actor, cause, message, events, sends, effects)
+
+
 class System:
-    def __init__(self, ledger: Ledger, backend: Backend | None = None) -> None:
+    def __init__(self, ledger: Ledger) -> None:
         self.ledger = ledger
-        self.backend = backend or backend_for(ledger.header.setting)
+        self._behaviours = Behaviours(ledger.header.setting)
 
     def step(self, delivery: Delivery, now_ms: int, wall_ms: int) -> Step | None:
         """None for an alarm whose timer has been replaced: that is no step."""
-        ledger, setting = self.ledger, self.ledger.header.setting
-        actor, message, cause = delivery
-        if cause is not None and not ledger.is_owed(cause):
-            assert isinstance(message, m.Alarm), delivery
+        ledger = self.ledger
+        if delivery.cause is not None and not ledger.is_owed(delivery.cause):
+            assert isinstance(delivery.message, Alarm), delivery
             return None
-        now_ms = max(now_ms, ledger.t)
-        if actor == COORDINATOR:
-            d = Decision(COORDINATOR_APPLIERS, ledger.coordinator, now_ms, wall_ms)
-            coordinator.handle(Coordinator(ledger.coordinator, d), message)
-        elif actor == HOSTS:
-            d = Decision(HOSTS_APPLIERS, ledger.hosts, now_ms, wall_ms)
-            hosts.handle(HostManager(ledger.hosts, d, setting, self.backend), message)
-        else:
-            job = actor[len(WORKER_PREFIX) :]
-            if isinstance(message, m.Begin):
-                ledger.workers[job] = WorkerState.of(Assigned(message.job, message.seat))
-            state = ledger.workers[job]
-            d = Decision(WORKER_APPLIERS, state, now_ms, wall_ms)
-            worker.handle(state, d, setting, self.backend, message)
-        step = Step(
-            ledger.seq + 1, now_ms, wall_ms, actor, cause, message, (*d.events,), (*d.sends,), (*d.effects,)
-        )
+        before = ledger.state_of(delivery.actor)
+        state, step = self._behaviours.step(before, delivery, ledger.seq + 1, max(now_ms, ledger.t), wall_ms)
+        if state is not before:
+            ledger.set_state(delivery.actor, state)
         ledger.account(step)
         return step
 
-    def resumption(self) -> tuple[list[Delivery], dict[str, Exec | Operate]]:
-        """What a new process delivers first, in this order, and the calls that it makes again.
 
-        A call that is not safe to repeat gets an unknown outcome instead, which its actor then probes.
-        Timers need nothing: the run's clock stood still, so none is overdue.
-        """
-        ledger = self.ledger
-        deliveries = [Delivery(send.to, send.message, id) for id, send in ledger.sends.items()]
-        repeats: dict[str, Exec | Operate] = {}
-        for id, (actor, call) in ledger.calls.items():
-            if ledger.awaits(actor, call.ticket) and (isinstance(call, Operate) or call.repeatable):
-                repeats[id] = call
-            else:
-                deliveries.append(Delivery(actor, m.Outcome(call.ticket, UNKNOWN_OUTCOME), id))
-        return [*deliveries, *self._starts()], repeats
+def resumption(ledger: Ledger) -> tuple[list[Delivery], dict[str, Exec | Operate]]:
+    """What a new process delivers first, in this order, and the calls that it makes again.
 
-    def _starts(self) -> Iterator[Delivery]:
-        yield Delivery(COORDINATOR, m.Start())
-        if self.ledger.seq:
-            yield Delivery(HOSTS, m.Start())
-        for job, state in self.ledger.workers.items():
-            if state.progress.phase != "ended":
-                yield Delivery(WORKER_PREFIX + job, m.Start())
+    A call that is not safe to repeat gets an unknown outcome instead, which its actor then probes.
+    Timers need nothing: the run's clock stood still, so none is overdue.
+    """
+    deliveries = [Delivery(send.to, send.message, id) for id, send in ledger.sends.items()]
+    repeats: dict[str, Exec | Operate] = {}
+    for id, (actor, call) in ledger.calls.items():
+        if ledger.awaits(actor, call.ticket) and (isinstance(call, Operate) or call.repeatable):
+            repeats[id] = call
+        else:
+            deliveries.append(Delivery(actor, Outcome(call.ticket, UNKNOWN_OUTCOME), id))
+    starting = ledger.actors_at_work() if ledger.seq else (COORDINATOR,)
+    return [*deliveries, *(Delivery(actor, Start()) for actor in starting)], repeats

@@ -34,10 +34,10 @@ class Operate(Record, frozen=True, tag="operate"):
 
 
 class Timer(Record, frozen=True, tag="timer"):
-    """Replaces the actor's timer of this key. `due_ms` is on the run's clock; None cancels."""
+    """Replaces the actor's timer of this key. `due_ms` is on the run's clock."""
 
     key: str
-    due_ms: int | None
+    due_ms: int
 
 
 Effect = Exec | Operate | Timer

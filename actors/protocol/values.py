@@ -10,7 +10,8 @@ from .sessions import AgentInfo, Feature, Workspace
 
 COORDINATOR = "coordinator"
 HOSTS = "hosts"
-WORKER_PREFIX = "worker:"
+WORKER = "worker"
+WORKER_PREFIX = f"{WORKER}:"
 
 Status = Literal["pending", "ready", "running", "completed", "blocked", "failed"]
 Role = Literal["work", "review", "repair", "planning", "merge"]

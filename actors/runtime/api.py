@@ -42,7 +42,7 @@ def run_plan(
 def resume_run(run: str | PathLike[str], *, wait: bool = True) -> RunSummary:
     """Takes up a run, named by its id or its trace's path. A finished run only gives its result."""
     folder = find_run(fspath(run))
-    if not folder.is_live and TraceReader(folder.trace).fold().coordinator.run.paused:
+    if not folder.is_live and TraceReader(folder.trace).fold().overview.paused:
         steer(folder, Pause(paused=False))
     return _drive(folder, wait)
 

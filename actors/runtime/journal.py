@@ -1,51 +1,62 @@
-"""Durable before visible: a call is made only once its step is on the disk. One sync covers a batch."""
+"""The one thing that live actors share: it numbers their steps, and stores them in that order.
 
+An actor takes a number and the time, decides on its own thread, and hands the step in. Actors decide side
+by side, so steps can come in out of order, and one then waits here for those before it. A message is told
+only once its step is stored, and an actor takes one message at a time. So the numbers agree with all that
+any actor can observe, time never runs backwards, and one thread can replay the trace exactly.
+"""
+
+import contextlib
 import threading
-from collections.abc import Callable
+import time
+from queue import Empty, SimpleQueue
 
+from ..protocol.step import Step
+from ..trace.codec import Encoder
+from .processes import Clock
 from .trace_file import TraceWriter
-
-Action = Callable[[], object]
 
 
 class Journal:
-    def __init__(self, writer: TraceWriter, on_failure: Callable[[BaseException], None]) -> None:
+    """Any thread may `number`, `hand_in` and `fail`, which never wait for the disk."""
+
+    def __init__(self, writer: TraceWriter, clock: Clock, last_seq: int) -> None:
         self._writer = writer
-        self._on_failure = on_failure
-        self._lines: list[bytes] = []
-        self._actions: list[Action] = []
-        self._closing = False
-        self._news = threading.Condition()
-        self._thread = threading.Thread(target=self._write, name="segue-journal", daemon=True)
-        self._thread.start()
+        self._clock = clock
+        self._encoder = Encoder()
+        self._numbering = threading.Lock()
+        self._numbered = self._stored = last_seq
+        self._handed_in = SimpleQueue[Step | BaseException]()
+        self._early: dict[int, Step] = {}
+        self.failure: BaseException | None = None
+        """Set by `store`, which gives the steps that came in before it."""
 
-    def append(self, line: bytes, once_durable: list[Action]) -> None:
-        with self._news:
-            self._lines.append(line)
-            self._actions += once_durable
-            self._news.notify()
+    def number(self) -> tuple[int, int, int]:
+        """The next step's `seq`, `t` and `at`. No later step is stored until this one is handed in."""
+        with self._numbering:
+            self._numbered += 1
+            return self._numbered, self._clock.now_ms(), time.time_ns() // 1_000_000
 
-    def close(self) -> None:
-        with self._news:
-            self._closing = True
-            self._news.notify()
-        self._thread.join()
-        self._writer.close()
+    def hand_in(self, step: Step) -> None:
+        self._handed_in.put(step)
 
-    def _write(self) -> None:
-        try:
-            closing = False
-            while not closing:
-                with self._news:
-                    self._news.wait_for(lambda: self._lines or self._closing)
-                    lines, actions, closing = self._lines, self._actions, self._closing
-                    self._lines, self._actions = [], []
-                self._writer.append(lines)
-                if actions or closing:
-                    self._writer.sync()
-                for action in actions:
-                    action()
-        except (
-            Exception
-        ) as error:  # After a failed sync nothing is known of the file, so nothing more is done.
-            self._on_failure(error)
+    def fail(self, error: BaseException) -> None:
+        self._handed_in.put(error)
+
+    def store(self, timeout_s: float) -> list[Step]:
+        """Waits for steps, and appends those whose turn it is."""
+        with contextlib.suppress(Empty):
+            news = self._handed_in.get(timeout=timeout_s)
+            while isinstance(news, Step):
+                self._early[news.seq] = news
+                news = self._handed_in.get_nowait()
+            self.failure = news
+        steps: list[Step] = []
+        while (step := self._early.pop(self._stored + 1, None)) is not None:
+            self._stored += 1
+            steps.append(step)
+        self._writer.append([self._encoder.line(step) for step in steps])
+        return steps
+
+    def sync(self) -> None:
+        self._writer.sync()

@@ -16,6 +16,7 @@ from ..plan.model import Plan
 from ..plan.names import slug
 from ..protocol.layout import PORT_RANGES
 from ..protocol.values import Header, Setting
+from ..text import first_few
 from ..trace.format import FORMAT, line_of
 from ..version import VERSION
 from . import preflight
@@ -85,8 +86,7 @@ def _warn_of_unseen_changes(checkout: Checkout, plan_path: Path | None, notify: 
     ours = [home(), *([plan_path.resolve()] if plan_path else [])]
     paths = [path for path in uncommitted(checkout) if (checkout.root / path) not in ours]
     if paths:
-        more = len(paths) - _FILES_NAMED_MAX
-        named = ", ".join(paths[:_FILES_NAMED_MAX]) + (f" and {more} more" if more > 0 else "")
+        named = first_few(paths, _FILES_NAMED_MAX)
         notify(f"This checkout has uncommitted changes that workers will not see: {named}.")
 
 
@@ -148,7 +148,7 @@ def drive(
                 # The run can move on between a command's rehearsal and its turn. Resuming loses nothing.
                 if not mark_failing_commands(folder):
                     raise
-    if (halted := ledger.coordinator.run.halted) is not None:
+    if (halted := ledger.overview.halted) is not None:
         raise HaltedError(halted.problem, halted.fix)
     return ledger
 
@@ -176,7 +176,7 @@ def _drive_locked(
         raise disk_error(error, folder.trace) from None
     with contextlib.closing(AwakeClock(ledger.t)) as clock:
         ports = MachinePorts(folder, ledger, clock)
-        if (at_once := ports.processes.at_once) <= ledger.coordinator.plan.max_parallel:
+        if (at_once := ports.processes.at_once) <= ledger.overview.plan.max_parallel:
             notify(
                 f"The limit on open files lets segue run only {at_once} commands at once, so tasks will "
                 "wait for each other. `ulimit -Hn` shows the limit."

@@ -15,7 +15,7 @@ from ..policy.masking import Secrets
 from ..protocol import repository as git
 from ..protocol.effects import Exec, Operate, fingerprint
 from ..protocol.failure import Failure
-from ..protocol.sessions import Output, Request
+from ..protocol.sessions import Feature, Output, Request
 from . import open_files
 from .checkout import started_in
 from .folder import RunFolder
@@ -39,17 +39,21 @@ class Ports(Protocol):
 
 
 class MachinePorts:
-    def __init__(self, folder: RunFolder, ledger: Ledger, clock: Clock) -> None:
+    def __init__(
+        self, folder: RunFolder, ledger: Ledger, clock: Clock, features: tuple[Feature, ...] = ()
+    ) -> None:
+        """`features` are for when there is no run that could have learnt them."""
         setting = ledger.header.setting
         self._ledger = ledger
         self._clock = clock
+        self._features = features
         self._backend = backend_for(setting)
         self.processes = Processes(folder.processes, clock)
         self._local = LocalShell(self.processes)
         self._repository = GitRepository(
             Path(setting.repository), folder.store, self._shell_for, started_in(setting)
         )
-        self._plan = ledger.coordinator.plan
+        self._plan = ledger.overview.plan
         self._secrets = run_secrets(setting, self._plan)
         self._reading_secrets = threading.Lock()
         self._to_file = setting.backend == "superset"  # Its piped output can be cut short.
@@ -67,7 +71,7 @@ class MachinePorts:
 
     def ask(self, request: Request[Reply]) -> Reply | Failure:
         """A call that is not an actor's, and so is neither masked nor traced."""
-        call = self._backend.call("", request, self._ledger.hosts.features)
+        call = self._backend.call("", request, self._features or self._ledger.overview.features)
         try:
             return self._backend.parse(request, self._run(call))
         except OSError as error:
@@ -107,7 +111,7 @@ class MachinePorts:
     def _current_secrets(self, read_again: bool = False) -> Secrets:
         """An edited plan can name new secrets, and a `copy` file can change between two tasks."""
         with self._reading_secrets:
-            plan = self._ledger.coordinator.plan
+            plan = self._ledger.overview.plan
             if read_again or plan is not self._plan:
                 self._secrets = run_secrets(self._ledger.header.setting, plan, self._secrets.values)
                 self._plan = plan

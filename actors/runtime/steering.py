@@ -36,7 +36,7 @@ def steer(folder: RunFolder, command: Command) -> Ledger:
                 raise SegueError(problem, "The command is saved, and applies once the run goes on.") from None
             time.sleep(0.03)
     ledger = reader.fold()
-    if refusal := ledger.coordinator.run.commands.get(id):
+    if refusal := ledger.overview.refusal_of(id):
         problem, _, fix = refusal.rpartition("\n")
         raise SegueError(problem, fix) if problem else SegueError(fix)
     return ledger
@@ -47,8 +47,8 @@ def await_hold(folder: RunFolder, task: str) -> None:
     reader, due = TraceReader(folder.trace), time.monotonic() + _PATIENCE_S
     while folder.is_live and time.monotonic() < due:
         ledger = reader.fold()
-        worker = ledger.workers.get(ledger.coordinator.tasks[task].current_job or "")
-        if worker is None or (worker.orders.held and worker.orders.preempted is None):
+        worker = ledger.overview.workers.get(ledger.overview.tasks[task].job or "")
+        if worker is None or worker.is_handed_over:
             return
         time.sleep(0.03)
 

@@ -3,7 +3,6 @@
 from ..backends.choice import backend_for
 from ..backends.local.backend import LocalBackend
 from ..backends.superset.backend import Attachment, SupersetBackend
-from ..coordinator.questions.answers import task_named
 from ..engine.ledger import Ledger
 from ..errors import SegueError
 from ..protocol.failure import Failure
@@ -14,7 +13,7 @@ from ..runtime.direct import Direct
 def attachment_for(ledger: Ledger, task: str, inside_tmux: bool) -> Attachment:
     backend, terminal = backend_for(ledger.header.setting), _terminal_of(ledger, task)
     if isinstance(backend, SupersetBackend):
-        return backend.attach(terminal, ledger.hosts.features)
+        return backend.attach(terminal, ledger.overview.features)
     assert isinstance(backend, LocalBackend)
     screen = Direct(backend).ask(ReadScreen(terminal))
     if isinstance(screen, Failure) and screen.kind == "gone":
@@ -29,16 +28,16 @@ def attachment_for(ledger: Ledger, task: str, inside_tmux: bool) -> Attachment:
 
 def _terminal_of(ledger: Ledger, task: str) -> Terminal:
     """That of the job which is at work for the task: its author, a reviewer or a repairer."""
-    s = ledger.coordinator
-    row = task_named(s, task)
+    run = ledger.overview
+    row = run.task_named(task)
     at_work = sorted(
-        (job for job in s.live_jobs.values() if job.task == task), key=lambda job: not job.question
+        (job for job in run.live_jobs.values() if job.task == task), key=lambda job: not job.question
     )
-    for id in (*(job.id for job in at_work), row.author, row.current_job):
-        worker = ledger.workers.get(id or "")
-        if worker and worker.terminals.session and worker.workspace.found:
-            return Terminal(worker.site.id, worker.workspace.found.id, worker.terminals.running.terminal)
-    author = ledger.workers.get(row.author or "")
-    path = author and author.workspace.found and author.workspace.found.path
+    for id in (*(job.id for job in at_work), row.author, row.job):
+        worker = run.workers.get(id or "")
+        if worker and worker.agent.terminal:
+            return worker.agent.terminal
+    author = run.workers.get(row.author or "")
+    path = author and author.workspace.current and author.workspace.current.path
     fix = f"Its workspace is {path}." if path else "`segue status` shows what it waits for."
     raise SegueError(f"Task {task} has no open terminal: it is {row.status}.", fix)

@@ -6,26 +6,21 @@ import subprocess
 from collections.abc import Iterator
 from functools import partial
 
+from ..engine.facts import WorkerFacts
 from ..protocol.failure import Failure
 from ..protocol.sessions import CloseTerminal, Hints, ListTerminals, Terminal, Workspace
 from ..protocol.values import Setting
 from ..runtime.process_family import end_family
-from ..worker.state.root import WorkerState
 from .remains import HERE, UNFINISHED, Holding, Item, Remains
 from .strays import described, strays
 
 _TMUX_TIMEOUT_S = 30
-_LAUNCHING = ("launch", "search", "identify")
 
 
 def survey(r: Remains, holdings: list[Holding], unfinished: bool) -> None:
     """With `unfinished`, the agents of unfinished tasks go too."""
     # A local terminal bears its launch's token, which ends in the launch's number.
-    launchers = {
-        _stem(worker.conversation.token): worker
-        for worker in r.ledger.workers.values()
-        if worker.conversation.token
-    }
+    launchers = {_stem(worker.agent.token): worker for worker in r.workers if worker.agent.token}
     if r.local:
         _survey_tmux(r, launchers, unfinished)
     else:
@@ -38,7 +33,7 @@ def _stem(token: str) -> str:
     return token.rpartition("-")[0]
 
 
-def _survey_tmux(r: Remains, launchers: dict[str, WorkerState], unfinished: bool) -> None:
+def _survey_tmux(r: Remains, launchers: dict[str, WorkerFacts], unfinished: bool) -> None:
     sessions = r.ports.ask(Hints(""))
     if isinstance(sessions, Failure):
         r.items.append(Item("terminal", None, HERE, "all", "refused", sessions.detail))
@@ -63,19 +58,20 @@ def _survey_workspace(r: Remains, holding: Holding, unfinished: bool) -> None:
     r.strangers[workspace.id] = sum(terminal not in owners for terminal in live)
 
 
-def _opened(worker: WorkerState, workspace: Workspace, live: tuple[str, ...]) -> Iterator[str]:
+def _opened(worker: WorkerFacts, workspace: Workspace, live: tuple[str, ...]) -> Iterator[str]:
     if workspace.setup_terminal:
         yield workspace.setup_terminal
-    if worker.workspace.found is None or worker.workspace.found.id != workspace.id:
+    agent, current = worker.agent, worker.workspace.current
+    if current is None or current.id != workspace.id:
         return
-    if worker.terminals.session:
-        yield worker.terminals.running.terminal
-    elif worker.workspace.made and worker.job.task.workspace is None and worker.progress.phase in _LAUNCHING:
+    if agent.terminal is not None:
+        yield agent.terminal.id
+    elif worker.workspace.made and worker.job.task.workspace is None and agent.being_launched:
         # segue stopped before it learnt the terminal's id.
-        yield from (terminal for terminal in live if terminal not in worker.terminals.known_terminals)
+        yield from (terminal for terminal in live if terminal not in agent.known_terminals)
 
 
-def _add(r: Remains, worker: WorkerState, terminal: Terminal, unfinished: bool) -> None:
+def _add(r: Remains, worker: WorkerFacts, terminal: Terminal, unfinished: bool) -> None:
     at_work = r.is_unfinished(worker)
     item = Item("terminal", worker.job.task.id, worker.site.label, terminal.id)
     item.note = UNFINISHED if at_work else None
@@ -87,7 +83,7 @@ def _close(r: Remains, terminal: Terminal) -> str | None:
     return failure.detail if failure is not None and failure.kind != "gone" else None
 
 
-def _survey_processes(r: Remains, launchers: dict[str, WorkerState], unfinished: bool) -> None:
+def _survey_processes(r: Remains, launchers: dict[str, WorkerFacts], unfinished: bool) -> None:
     listed = {item.name for item in r.items}
     for terminal, processes in strays(r.setting).items():
         worker = launchers.get(_stem(terminal))

@@ -7,20 +7,22 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from ..engine.facts import WorkerFacts
 from ..plan.names import slug
 from ..protocol import layout
 from ..protocol import repository as git
 from ..protocol.failure import Failure
 from ..protocol.sessions import DeleteWorkspace, GetWorkspace, ListWorkspaces, Workspace
 from ..protocol.values import Site
-from ..worker.commands import named
-from ..worker.state.root import WorkerState
+from ..text import first_few
 from .remains import THREADS, UNFINISHED, Holding, Item, Remains
+
+_NAMED_MAX = 8
 
 
 def find_holdings(r: Remains) -> list[Holding]:
     """With one call for each host, also for one that is away."""
-    manned = [worker for worker in r.ledger.workers.values() if worker.job.manned]
+    manned = [worker for worker in r.workers if worker.job.manned]
     holdings: dict[tuple[str, str], Holding] = {}
     listings = {id: _listing(r, site) for id, site in {w.site.id: w.site for w in manned}.items()}
     for worker in manned:
@@ -48,20 +50,21 @@ def _listing(r: Remains, site: Site) -> dict[str, Workspace]:
 
 
 def _workspaces_of(
-    r: Remains, worker: WorkerState, listing: dict[str, Workspace]
+    r: Remains, worker: WorkerFacts, listing: dict[str, Workspace]
 ) -> Iterator[tuple[Workspace, bool]]:
     """Each with whether the job made it."""
-    yield from ((workspace, True) for workspace in worker.workspace.dropped)
-    if worker.workspace.found is not None:
-        yield worker.workspace.found, worker.workspace.made
-    elif worker.progress.phase in ("checkout", "create"):
+    known = worker.workspace
+    yield from ((workspace, True) for workspace in known.dropped)
+    if known.current is not None:
+        yield known.current, known.made
+    elif known.being_made:
         # segue stopped before it could record what it had made.
         branch = layout.branch(r.setting.run, worker.job.id)
         yield from ((workspace, True) for workspace in listing.values() if workspace.branch == branch)
 
 
 def survey(r: Remains, holdings: list[Holding]) -> None:
-    rows = r.ledger.coordinator.tasks.values() if r.may_go_on else ()
+    rows = r.ledger.overview.tasks.values() if r.may_go_on else ()
     awaited = {row.task.workspace for row in rows if row.status not in ("completed", "failed")} - {None}
 
     def obstacle_to(holding: Holding) -> str | git.Salvaged:
@@ -79,7 +82,7 @@ def survey(r: Remains, holdings: list[Holding]) -> None:
                 item.note = _remarks(r, holding, obstacle, "will be")
                 r.to_save += [item] if obstacle.files or obstacle.commits else []
             r.add(item, partial(_delete, r, holding, item), keep=obstacle == UNFINISHED)
-    for worker in r.ledger.workers.values():
+    for worker in r.workers:
         _survey_scratch(r, worker)
 
 
@@ -102,7 +105,7 @@ def _loss(r: Remains, holding: Holding) -> str | None:
         return f"segue cannot tell whether its work is committed: {work.detail}"
     assert isinstance(work, git.Collected)
     if work.uncommitted:
-        return f"it holds uncommitted work: {named(work.uncommitted)}"
+        return f"it holds uncommitted work: {first_few(work.uncommitted, _NAMED_MAX)}"
     if work.unfinished:
         return f"a git {work.unfinished} is half done in it"
     return None
@@ -119,7 +122,7 @@ def _salvage(r: Remains, holding: Holding, folder: str | None) -> git.Salvaged |
         )
     assert isinstance(found, git.Salvaged)
     if found.repositories:
-        return f"it holds a repository with commits that no remote has: {named(found.repositories)}"
+        return f"it holds a repository with commits that no remote has: {first_few(found.repositories, _NAMED_MAX)}"
     return found
 
 
@@ -133,7 +136,7 @@ def _remarks(r: Remains, holding: Holding, salvaged: git.Salvaged, tense: str, *
     ]
     if salvaged.files:
         remarks.append(
-            f"what no commit holds {tense} moved to {_saved_files(r, holding)}: {named(salvaged.files)}"
+            f"what no commit holds {tense} moved to {_saved_files(r, holding)}: {first_few(salvaged.files, _NAMED_MAX)}"
         )
     if strangers := r.strangers.get(holding.workspace.id):
         remarks.append(f"with {strangers} terminal{'s' * (strangers > 1)} that segue did not open")
@@ -145,7 +148,7 @@ def _delete(r: Remains, holding: Holding, item: Item) -> str | None:
     if loss := _loss(r, holding):  # An agent may have written since the survey.
         return loss
     findings: list[str] = []
-    for worker in (each for each in workers if each.conversation.launches and not _is_completed(r, each)):
+    for worker in (each for each in workers if each.agent.launches and not _is_completed(r, each)):
         kept = r.do(site, workspace.path or "", git.Keep(layout.findings_file(worker.job.id), 0))
         if isinstance(kept, Failure) and kept.kind != "gone":
             return f"its findings could not be saved: {kept.detail}"
@@ -161,25 +164,21 @@ def _delete(r: Remains, holding: Holding, item: Item) -> str | None:
     return failure and failure.detail
 
 
-def _is_completed(r: Remains, worker: WorkerState) -> bool:
+def _is_completed(r: Remains, worker: WorkerFacts) -> bool:
     """Then its findings are in the store already."""
-    row = r.ledger.coordinator.tasks.get(worker.job.task.id)
+    row = r.ledger.overview.tasks.get(worker.job.task.id)
     return row is not None and row.commit is not None
 
 
-def _survey_scratch(r: Remains, worker: WorkerState) -> None:
+def _survey_scratch(r: Remains, worker: WorkerFacts) -> None:
     """A job removes its own scratch checkout, unless it is cut short."""
     site, job = worker.site, worker.job
     path = layout.scratch(r.setting, site.repository, job.id)
     if site.repository.host is None:
         exists = Path(path).is_dir()
     else:
-        has_had_one = (
-            not job.manned
-            or job.task.verify == "clean"
-            or worker.workspace.sharing.has_unowned_edits
-            or not worker.workspace.made
-        )
+        is_unfit = worker.workspace.has_unowned_edits or not worker.workspace.made
+        has_had_one = not job.manned or job.task.verify == "clean" or is_unfit
         exists = has_had_one and isinstance(r.do(site, path, git.Resolve("HEAD")), git.Head)
     if exists:
         item = Item("workspace", job.task.id, site.label, path, note="a scratch checkout")

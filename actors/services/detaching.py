@@ -5,7 +5,6 @@ import subprocess
 import time
 from collections.abc import Sequence
 
-from ..coordinator.state import CoordinatorState
 from ..engine.ledger import Ledger
 from ..errors import SegueError
 from ..runtime.folder import RunFolder, disk_error
@@ -31,23 +30,13 @@ def detach(folder: RunFolder, argv: Sequence[str]) -> tuple[Ledger, int]:
     due = time.monotonic() + _PATIENCE_S
     while child.poll() is None:
         ledger = reader.fold()
-        if (ledger.seq > first_seq and _is_past_set_up(ledger.coordinator)) or time.monotonic() > due:
+        if (ledger.seq > first_seq and ledger.overview.is_past_set_up) or time.monotonic() > due:
             return ledger, child.pid
         time.sleep(_POLL_S)
     ledger = reader.fold()
-    if ledger.seq > first_seq and (halted := ledger.coordinator.run.halted) is not None:
+    if ledger.seq > first_seq and (halted := ledger.overview.halted) is not None:
         raise HaltedError(halted.problem, halted.fix)
     if ledger.seq > first_seq and (ledger.is_over or ledger.waits_for_person):
         return ledger, child.pid
     said = folder.log.read_bytes()[earlier_bytes:].decode(errors="replace").rpartition("Error: ")[2]
     raise SegueError(said.strip() or "The run's process stopped at once.", f"Its log is {folder.log}.")
-
-
-def _is_past_set_up(s: CoordinatorState) -> bool:
-    if s.run.halted is not None:
-        return False
-    heard = all(
-        host in s.hosts.sites or (host in s.hosts.down and not s.hosts.down[host].unfit)
-        for host in s.hosts.named
-    )
-    return bool(s.slots.jobs_started or s.run.ending or (heard and not s.publishing.is_busy))

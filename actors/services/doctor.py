@@ -7,8 +7,6 @@ from typing import Literal, TypeVar
 
 import msgspec
 
-from ..coordinator.hosts.availability import needs_of
-from ..coordinator.integration.batches import choose_host
 from ..engine.ledger import Ledger
 from ..errors import SegueError
 from ..hosts import matching
@@ -18,7 +16,7 @@ from ..plan.rules import check_for_local
 from ..protocol.effects import Operate
 from ..protocol.failure import Failure
 from ..protocol.repository import Place, Resolve
-from ..protocol.values import Header, HostNeed, Setting
+from ..protocol.values import Header, Setting
 from ..runtime import preflight
 from ..runtime.checkout import Checkout, git
 from ..runtime.direct import Direct
@@ -109,8 +107,7 @@ class Doctor:
         if setting.backend == "local":
             self._examine_local_agents(ledger, checkout)
         elif superset is not None:
-            ledger.hosts.features = superset[0].features
-            for need in _needs(ledger):
+            for need in ledger.overview.host_needs:
                 guarded = plan.permissions is not None
                 finding, place = diagnosis_superset.examine_host(*superset, need, setting, guarded)
                 self._note(finding)
@@ -121,7 +118,7 @@ class Doctor:
                 Finding("remote", "problem", text, "Add it with `git remote add`, or correct `remote`.")
             )
         try:
-            with trial_ports(ledger) as (folder, ports):
+            with trial_ports(ledger, superset[0].features if superset else ()) as (folder, ports):
                 places = {name: at for name, at in places.items() if self._has_base(ports, ledger, name, at)}
                 places.setdefault(THIS_MACHINE, Place(setting.repository))
                 Trials(folder, ports, setting.base, places).run(plan, self._note)
@@ -132,7 +129,7 @@ class Doctor:
         plan = ledger.header.plan
         try:
             check_for_local(plan)
-            matching.local_agents(_needs(ledger)[0], plan.agents, plan.permissions is not None)
+            matching.local_agents(ledger.overview.host_needs[0], plan.agents, plan.permissions is not None)
         except SegueError as error:
             self._note(Finding.of("plan", error))
             return
@@ -171,8 +168,3 @@ def _setting(checkout: Checkout, base: str, backend: Backend, program: str, plan
         origin=git(checkout.root, "remote", "get-url", "--", (plan and plan.remote) or "origin"),
         current_workspace=os.getenv("PARADEV_WORKSPACE_ID") or os.getenv("SUPERSET_WORKSPACE_ID") or None,
     )
-
-
-def _needs(ledger: Ledger) -> tuple[HostNeed, ...]:
-    plan = ledger.header.plan
-    return needs_of(plan, (choose_host(ledger.coordinator) or THIS_MACHINE) if plan.integrate else None)

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec.structs import asdict
 
-from ..coordinator.tasks.state import TaskRow
+from ..engine.facts import TaskFacts
 from ..engine.ledger import Ledger
 from ..engine.summary import RunSummary, TaskSummary
 from ..policy.masking import Secrets
@@ -67,33 +67,31 @@ class Dossier(RunSummary, frozen=True, kw_only=True):
 
 
 def compile_dossier(ledger: Ledger, trace: Path, live: bool) -> Dossier:
-    summary, s = current_summary(ledger, trace, live), ledger.coordinator
-    stores = (trace.parent / "store", Path(s.setting.folder) / "store")
+    summary, run = current_summary(ledger, trace, live), ledger.overview
+    stores = (trace.parent / "store", Path(run.setting.folder) / "store")
     tasks = {task.id: _task(ledger, task, stores) for task in summary.tasks}
-    landed = set(s.integration.landed if s.integration else ())
-    left_out = s.integration.left_out if s.integration else {}
+    landed = set(run.integration.landed if run.integration else ())
+    left_out = run.integration.left_out if run.integration else dict[str, str]()
     order = [
         Landable(task.id, task.branch, task.commit, task.host, task.id in landed, left_out.get(task.id))
-        for task in map(tasks.__getitem__, s.tally.completed)
+        for task in map(tasks.__getitem__, run.completed)
         if task.commit and not task.read_only and task.verified and task.verified.files
     ]
     fields: dict[str, Any] = asdict(summary) | {"tasks": list(tasks.values())}
-    dossier = Dossier(**fields, name=s.plan.name, started_ms=ledger.header.started_ms, order=order)
+    dossier = Dossier(**fields, name=run.plan.name, started_ms=ledger.header.started_ms, order=order)
     # A plan and a person's words are traced as written, and may hold secrets.
     return secrets_of(ledger).mask_record(dossier)
 
 
 def secrets_of(ledger: Ledger) -> Secrets:
-    return run_secrets(ledger.header.setting, ledger.coordinator.plan)
+    return run_secrets(ledger.header.setting, ledger.overview.plan)
 
 
-def proof_of(ledger: Ledger, row: TaskRow) -> Proof:
-    worker = ledger.workers.get(row.author or "")
+def proof_of(ledger: Ledger, row: TaskFacts) -> Proof:
+    worker = ledger.overview.workers.get(row.author or "")
     if row.commit is not None and row.evidence is not None:
         return Proof("passed" if row.evidence.checks else "unchecked", row.commit, list(row.evidence.checks))
-    commit, checks = (
-        (worker.verification.commit or None, list(worker.verification.checks)) if worker else (None, [])
-    )
+    commit, checks = (worker.work.commit, list(worker.work.checks)) if worker else (None, [])
     if any(check.exit or check.timed_out for check in checks):
         return Proof("failed", commit, checks)
     if not row.task.checks:
@@ -103,9 +101,9 @@ def proof_of(ledger: Ledger, row: TaskRow) -> Proof:
 
 
 def _task(ledger: Ledger, summary: TaskSummary, stores: tuple[Path, ...]) -> TaskReport:
-    row = ledger.coordinator.tasks[summary.id]
-    worker = ledger.workers.get(row.author or "")
-    kept = row.evidence.findings if row.commit and row.evidence else worker and worker.verification.findings
+    row = ledger.overview.tasks[summary.id]
+    worker = ledger.overview.workers.get(row.author or "")
+    kept = row.evidence.findings if row.commit and row.evidence else worker and worker.work.findings
     return TaskReport(
         **asdict(summary),
         objective=row.task.objective,
@@ -118,21 +116,21 @@ def _task(ledger: Ledger, summary: TaskSummary, stores: tuple[Path, ...]) -> Tas
     )
 
 
-def _blockers(ledger: Ledger, row: TaskRow) -> list[str]:
-    s = ledger.coordinator
+def _blockers(ledger: Ledger, row: TaskFacts) -> list[str]:
+    run = ledger.overview
     if row.commit is not None:
-        left_out = s.integration and s.integration.left_out.get(row.task.id)
+        left_out = run.integration and run.integration.left_out.get(row.task.id)
         return [f"Left out of the integration: {left_out}"] if left_out else []
     if row.status == "pending" and row.reason is None:
-        unmet = [parent for parent in row.task.after if s.tasks[parent].commit is None]
+        unmet = [parent for parent in row.task.after if run.tasks[parent].commit is None]
         return [f"Waits for {', '.join(unmet)}."] if unmet else []
-    job = s.jobs.get(row.current_job or "")
+    job = run.jobs.get(row.job or "")
     if job is not None and job.question is not None:
-        question = s.questions.open[job.question].question
+        question = run.questions[job.question].question
         needs = question.evidence if question.kind == "blocked" else ""
         return [text for text in (question.text, needs, question.remedy) if text]
     reason = row.failure or row.reason
-    away = job is not None and job.host in s.hosts.down
+    away = job is not None and job.host in run.hosts_down
     return [reason] if reason and (away or row.status not in ("running", "ready")) else []
 
 

@@ -47,7 +47,14 @@ def _entry(run: ListedRun) -> RunEntry:
         ledger = TraceReader(folder.trace).fold()
     except SegueError as error:
         return RunEntry(folder.path.name, "damaged", *facts, problem=error.problem)
-    s = ledger.coordinator
-    counts = (len(s.tasks), s.tally.statuses["completed"], s.tally.statuses["failed"], len(s.questions.open))
-    problem = s.run.halted and s.run.halted.problem
-    return RunEntry(folder.path.name, state_of(ledger, live), *facts, *counts, problem, len(s.run.warnings))
+    overview = ledger.overview
+    counts = (
+        len(overview.tasks),
+        overview.statuses["completed"],
+        overview.statuses["failed"],
+        len(overview.questions),
+    )
+    problem = overview.halted and overview.halted.problem
+    return RunEntry(
+        folder.path.name, state_of(ledger, live), *facts, *counts, problem, len(overview.warnings)
+    )

@@ -87,13 +87,13 @@ def _offer(task: TaskSummary) -> Offer:
 
 def _offers(ledger: Ledger, summary: RunSummary, live: bool) -> Iterator[Offer]:
     """A shared workspace's branch stands for the last task that completed there."""
-    s, landing = ledger.coordinator, summary.integration
-    moving = live and s.integration is not None and s.integration.batch is not None
+    run, landing = ledger.overview, summary.integration
+    moving = live and run.integration is not None and run.integration.job is not None
     if landing and landing.branch and landing.commit and not moving:
         yield Offer(landing.branch, landing.commit, landing.host)
     tasks = {task.id: task for task in summary.tasks}
     edited = {(t.host, t.branch) for t in summary.tasks if t.commit and t.verified and t.verified.files}
-    last = {(tasks[id].host, tasks[id].branch): tasks[id] for id in s.tally.completed}
+    last = {(tasks[id].host, tasks[id].branch): tasks[id] for id in run.completed}
     yield from (_offer(task) for key, task in last.items() if task.branch and key in edited)
 
 

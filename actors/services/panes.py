@@ -31,14 +31,12 @@ def lay_out(ledger: Ledger, superset: Direct) -> list[Shown]:
     """The agents at work or, when there are none, all that are open. One that has a pane keeps it."""
     if "panes" not in superset.features:
         raise SegueError("This Superset CLI has no `panes`.", f"Run `superset update`. Or: {_ELSEWHERE}")
-    manned = [
-        worker for worker in ledger.workers.values() if worker.terminals.session and worker.workspace.found
-    ]
+    agents = [(each, each.agent.terminal) for each in ledger.overview.workers.values() if each.agent.terminal]
+    at_work = [(worker, terminal) for worker, terminal in agents if worker.stage != "ended"]
     by_workspace: dict[tuple[str, str, str], dict[str, str]] = {}
-    for worker in [worker for worker in manned if worker.progress.phase != "ended"] or manned:
-        assert worker.workspace.found is not None
-        place = (worker.site.label, worker.site.id, worker.workspace.found.id)
-        by_workspace.setdefault(place, {})[worker.terminals.running.terminal] = worker.job.task.id
+    for worker, terminal in at_work or agents:
+        place = (worker.site.label, terminal.host, terminal.workspace)
+        by_workspace.setdefault(place, {})[terminal.id] = worker.job.task.id
     return [
         shown for place, tasks in by_workspace.items() for shown in _in_workspace(superset, *place, tasks)
     ]

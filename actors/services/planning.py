@@ -97,7 +97,7 @@ def earlier_run(plan: Plan, checkout: Checkout) -> RunFolder | None:
     for folder, _, setting in runs_here(checkout.root):
         if setting.base == base and setting.plan_path is None and not (folder.path / _HANDED_OVER).exists():
             reader = TraceReader(folder.trace)
-            if reader.header.plan == plan and reader.fold().coordinator.run.ending in (None, "completed"):
+            if reader.header.plan == plan and reader.fold().overview.ending in (None, "completed"):
                 return folder
     return None
 

@@ -36,7 +36,7 @@ class PullRequest:
     """Making one checks what can be known beforehand, and touches nothing."""
 
     def __init__(self, folder: RunFolder, ledger: Ledger, base: str | None) -> None:
-        self._setting, self._plan = ledger.header.setting, ledger.coordinator.plan
+        self._setting, self._plan = ledger.header.setting, ledger.overview.plan
         self._root = Path(self._setting.repository)
         self._file = folder.path / "pull-request.json"
         self._secrets = run_secrets(self._setting, self._plan)

@@ -5,13 +5,13 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
+from ..engine.facts import WorkerFacts
 from ..engine.ledger import Ledger
 from ..protocol import repository as git
 from ..protocol.effects import Operate
 from ..protocol.sessions import Workspace
 from ..protocol.values import Site
 from ..runtime.ports import MachinePorts
-from ..worker.state.root import WorkerState
 
 HERE = "this machine"
 UNFINISHED = "its task is unfinished"
@@ -36,7 +36,7 @@ class Holding(NamedTuple):
 
     site: Site
     workspace: Workspace
-    workers: list[WorkerState]
+    workers: list[WorkerFacts]
     made: bool
 
     @property
@@ -49,6 +49,7 @@ class Remains:
         self.ledger = ledger
         self.setting = ledger.header.setting
         self.local = self.setting.backend == "local"
+        self.workers = list(ledger.overview.workers.values())
         self.ports = ports
         self.items: list[Item] = []
         self.actions: list[tuple[Item, Action]] = []
@@ -70,12 +71,12 @@ class Remains:
 
     @property
     def may_go_on(self) -> bool:
-        return self.ledger.coordinator.run.ending is None and not self.ledger.coordinator.run.cancelled
+        return self.ledger.overview.ending is None and not self.ledger.overview.cancelled
 
-    def is_unfinished(self, worker: WorkerState) -> bool:
+    def is_unfinished(self, worker: WorkerFacts) -> bool:
         """An author whose work is under review may yet get it back."""
-        s = self.ledger.coordinator
-        job = s.jobs[worker.job.id]
-        row = None if job.for_integration else s.tasks.get(job.task)
+        run = self.ledger.overview
+        job = run.jobs[worker.job.id]
+        row = None if job.for_integration else run.tasks.get(job.task)
         awaited = row is not None and row.author == job.id and row.status not in ("completed", "failed")
         return awaited or job.phase not in ("ended", "stopping")

@@ -16,14 +16,12 @@ class TerminalProbe(NamedTuple):
     @classmethod
     def of(cls, ledger: Ledger, task: str) -> "TerminalProbe | None":
         """Not for a copied or a simulated trace, which must not get to choose a program to run."""
-        row = ledger.coordinator.tasks[task]
-        worker = ledger.workers.get(row.current_job or "")
-        if row.commit or not (worker and worker.terminals.session and worker.workspace.found):
+        row = ledger.overview.tasks[task]
+        worker = ledger.overview.workers.get(row.job or "")
+        if row.commit or worker is None or worker.agent.terminal is None:
             return None
-        direct = Direct(backend_for(ledger.header.setting), ledger.hosts.features)
-        return cls(
-            direct, Terminal(worker.site.id, worker.workspace.found.id, worker.terminals.running.terminal)
-        )
+        direct = Direct(backend_for(ledger.header.setting), ledger.overview.features)
+        return cls(direct, worker.agent.terminal)
 
     def explain(self) -> str | None:
         """Superset's own account of the agent, if its CLI gives one."""

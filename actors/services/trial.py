@@ -18,6 +18,7 @@ from ..protocol import layout
 from ..protocol import repository as git
 from ..protocol.effects import Operate
 from ..protocol.failure import Failure
+from ..protocol.sessions import Feature
 from ..runtime.clock import AwakeClock
 from ..runtime.folder import RunFolder, disk_error
 from ..runtime.ports import MachinePorts
@@ -61,13 +62,13 @@ class _Bench(NamedTuple):
 
 
 @contextlib.contextmanager
-def trial_ports(ledger: Ledger) -> Generator[tuple[Path, MachinePorts]]:
+def trial_ports(ledger: Ledger, features: tuple[Feature, ...]) -> Generator[tuple[Path, MachinePorts]]:
     try:
         folder = Path(tempfile.mkdtemp(prefix="segue-doctor-")).resolve()
     except OSError as error:
         raise disk_error(error, Path(tempfile.gettempdir())) from None
     with contextlib.closing(AwakeClock()) as clock:
-        ports = MachinePorts(RunFolder(folder), ledger, clock)
+        ports = MachinePorts(RunFolder(folder), ledger, clock, features)
         try:
             yield folder, ports
         finally:

@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from ..coordinator.state import CoordinatorState
 from ..engine.ledger import Ledger
+from ..engine.overview import Overview
 from ..errors import SegueError
 from ..runtime import lifecycle
 from ..runtime.folder import RunFolder, RunIsLiveError
@@ -22,28 +22,28 @@ def unfinished_run(plan_path: Path) -> RunFolder | None:
     folders = [run.folder for run in runs_here() if run.setting.plan_path == str(plan_path.resolve())]
     for folder in [each for each in folders if each.is_live] or folders[:1]:
         with contextlib.suppress(SegueError):  # A damaged run cannot be resumed.
-            state = TraceReader(folder.trace).fold().coordinator
-            if state.run.ending is None and state.run.halted is None:
+            state = TraceReader(folder.trace).fold().overview
+            if state.ending is None and state.halted is None:
                 return folder
     return None
 
 
 def untaken_edits(ledger: Ledger) -> Path | None:
     """The run's plan file, if it now says something else of work that is not finished."""
-    s, setting = ledger.coordinator, ledger.header.setting
+    run, setting = ledger.overview, ledger.header.setting
     if setting.plan_path is None:
         return None
     try:
         saved = load_plan(setting.plan_path, Path(setting.checkout or setting.repository))
     except SegueError:
         return None
-    unfinished = {id: row.task for id, row in s.tasks.items() if row.commit is None}
+    unfinished = {id: row.task for id, row in run.tasks.items() if row.commit is None}
     edited = any(unfinished.get(task.id, task) != task for task in saved.tasks)
-    return Path(setting.plan_path) if edited or (unfinished and saved.agents != s.plan.agents) else None
+    return Path(setting.plan_path) if edited or (unfinished and saved.agents != run.plan.agents) else None
 
 
-def has_agents_to_close(s: CoordinatorState) -> bool:
-    return any(job.phase == "stopping" for job in s.live_jobs.values())
+def has_agents_to_close(run: Overview) -> bool:
+    return any(job.phase == "stopping" for job in run.live_jobs.values())
 
 
 class _EnoughError(Exception):
@@ -52,14 +52,14 @@ class _EnoughError(Exception):
 
 def close_cancelled(folder: RunFolder, ledger: Ledger, notify: Callable[[str], None]) -> Ledger:
     """Drives the run until its cancelled agents are closed, unless that would set other work going."""
-    s = ledger.coordinator
-    if ledger.is_over or not (s.run.cancelled or (has_agents_to_close(s) and _all_else_waits(s))):
+    run = ledger.overview
+    if ledger.is_over or not (run.cancelled or (has_agents_to_close(run) and _all_else_waits(run))):
         return ledger
     due = time.monotonic() + _CLOSING_PATIENCE_S
 
     def tick(now: Ledger) -> None:
-        state = now.coordinator
-        closed = not (has_agents_to_close(state) or state.tally.is_settled) and now.is_quiet
+        state = now.overview
+        closed = not (has_agents_to_close(state) or state.tasks_are_settled) and now.is_quiet
         if closed or time.monotonic() > due:
             raise _EnoughError
 
@@ -68,11 +68,11 @@ def close_cancelled(folder: RunFolder, ledger: Ledger, notify: Callable[[str], N
     return TraceReader(folder.trace).fold()
 
 
-def _all_else_waits(s: CoordinatorState) -> bool:
-    if s.queue.lanes and not s.run.paused:
+def _all_else_waits(run: Overview) -> bool:
+    if run.has_queued_jobs and not run.paused:
         return False
-    if s.integration is not None and (s.integration.waiting or s.integration.batch is not None):
+    if run.integration is not None and (run.integration.waiting or run.integration.job is not None):
         return False
     return all(
-        job.phase == "stopping" or job.question or s.tasks[job.task].held for job in s.live_jobs.values()
+        job.phase == "stopping" or job.question or run.tasks[job.task].held for job in run.live_jobs.values()
     )

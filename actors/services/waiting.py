@@ -18,8 +18,8 @@ def wait_for(reader: TraceReader, timeout_s: float | None, patient: bool) -> tup
     while True:
         live = is_live(reader.path)  # Before the fold, so that a process's last steps are not missed.
         ledger = reader.fold()
-        if not live or ledger.waits_for_person or (ledger.coordinator.questions.open and not patient):
+        if not live or ledger.waits_for_person or (ledger.overview.questions and not patient):
             return ledger, live, False
         if due is not None and time.monotonic() >= due:
-            return ledger, live, ledger.coordinator.run.ending is None
+            return ledger, live, ledger.overview.ending is None
         time.sleep(_POLL_S)

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from ...actors.engine.summary import summarize_question
+from ...actors.engine.summary import open_questions
 from ...actors.runtime.runs import find_trace, is_live, own_folder
 from ...actors.runtime.trace_file import TraceReader
 from ..options import Json, RunArgument, RunOption
@@ -17,7 +17,7 @@ def inbox(run: RunArgument = None, named: RunOption = None, json: Json = False) 
     trace = find_trace(run or named)
     ledger = TraceReader(trace).fold()
     name, folder = ledger.header.setting.run, own_folder(trace, ledger.header.setting)
-    questions = [summarize_question(ledger, asked) for asked in ledger.coordinator.questions.open.values()]
+    questions = open_questions(ledger)
     if json:
         commands = [commands_for(each, questions, name) for each in questions]
         pairs = zip(questions, commands, strict=True)
@@ -26,5 +26,5 @@ def inbox(run: RunArgument = None, named: RunOption = None, json: Json = False) 
         texts = [question_text(each, questions, name, evidence=True) for each in questions]
         show("\n\n".join(texts) or f"Run {name} has no open question.")
     note_shown(folder, questions)
-    if folder and ledger.coordinator.run.ending is None and not is_live(trace):
+    if folder and ledger.overview.ending is None and not is_live(trace):
         notice(f"\nNo process is driving the run. Answers are kept, and `{resume_line(name)}` goes on.")

@@ -50,20 +50,20 @@ def integrate(
         raise SegueError("`--base` is the target of a pull request.", "Add `--pr`.")
     folder = find_run(run)
     before = TraceReader(folder.trace).fold()
-    s = before.coordinator
-    if all(row.task.read_only for row in s.tasks.values()):
+    overview = before.overview
+    if all(row.task.read_only for row in overview.tasks.values()):
         problem = f"Run {folder.path.name} has only read-only tasks, so there is nothing to merge."
         raise SegueError(problem, "`segue report` shows their findings, and `segue runs` lists other runs.")
     request = PullRequest(folder, before, base) if pr else None
-    if not s.plan.integration.checks:
+    if not overview.plan.integration.checks:
         notice("The plan has no [integrate] checks, so the merged result is unchecked.")
-    if s.run.ending is None and not s.tally.is_settled:
+    if overview.ending is None and not overview.tasks_are_settled:
         notice("The run is not finished. It goes on, and each task is merged once it is completed.")
     summary = _integrated(folder, no_wait, json)
     if request is None or not json:
         show_standing(summary, folder, live=folder.is_live, json=json)
     if request is not None:
-        url = _propose(request, folder, summary, s.plan.name, yes)
+        url = _propose(request, folder, summary, overview.plan.name, yes)
         if json:
             show_json({**msgspec.to_builtins(summary), "pull_request": url})
             note_shown(folder, summary.questions)
@@ -73,7 +73,7 @@ def integrate(
 
 
 def _integrated(folder: RunFolder, no_wait: bool, json: bool) -> RunSummary:
-    paused = steer(folder, Integrate()).coordinator.run.paused
+    paused = steer(folder, Integrate()).overview.paused
     if not folder.is_live and not paused:
         return drive_with_progress(folder, no_wait=no_wait, json=json)
     if folder.is_live:

@@ -43,9 +43,9 @@ def log(
     """List a run's steps, each with its cause. Each filter can be given more than once."""
     trace = find_trace(run)
     ledger = TraceReader(trace).fold()
-    workers = [WORKER_PREFIX + job for job in ledger.workers]
+    workers = [WORKER_PREFIX + job for job in ledger.overview.workers]
     known_actors = [COORDINATOR, HOSTS, _ANY_WORKER, *workers]
-    tasks = {_known("task", name, ledger.coordinator.tasks) for name in task or ()}
+    tasks = {_known("task", name, ledger.overview.tasks) for name in task or ()}
     actors = {_known("actor", _actor_named(name, known_actors), known_actors) for name in actor or ()}
     kinds = {_known("kind", name.lower().replace("-", "_"), sorted(all_kinds())) for name in kind or ()}
     steps = _matching(Playback(trace), tasks, actors | set(workers if _ANY_WORKER in actors else ()), kinds)

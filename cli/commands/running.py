@@ -91,15 +91,13 @@ def resume(
     ledger = TraceReader(folder.trace).fold()
     if plan is not None:
         ledger = steer(folder, Amend(_amendment(Path(os.path.expanduser(plan)), ledger)))
-        notice(
-            f"Run {folder.path.name} has taken the plan: {counted(len(ledger.coordinator.tasks), 'task')}."
-        )
+        notice(f"Run {folder.path.name} has taken the plan: {counted(len(ledger.overview.tasks), 'task')}.")
     else:
         point_out_edits(ledger)
-    if paused := ledger.coordinator.run.paused and ledger.coordinator.run.ending is None:
+    if paused := ledger.overview.paused and ledger.overview.ending is None:
         ledger = steer(folder, Pause(False))
         notice("The pause is lifted.")
-    if ledger.coordinator.run.ending is not None and ledger.is_over and not inbox.waiting(folder):
+    if ledger.overview.ending is not None and ledger.is_over and not inbox.waiting(folder):
         summary = current_summary(ledger, folder.trace, live=False)
         show_standing(summary, folder, live=False, json=json)
         raise typer.Exit(exit_code(summary.state))
@@ -142,7 +140,7 @@ def _wants_to_resume(earlier: RunFolder, path: Path, plan: Plan) -> bool:
         fix = f"Follow it with `segue watch {name}`, or start another beside it with `--new`."
         raise SegueError(f"This plan is running now, as {name}. It needs no `segue resume`.", fix)
     problem = f"This plan has an unfinished run, {name}."
-    if TraceReader(earlier.trace).fold().coordinator.plan.tasks != plan.tasks:
+    if TraceReader(earlier.trace).fold().overview.plan.tasks != plan.tasks:
         problem += (
             f" Its tasks differ from these: `{resume_line(name, '--plan', str(path))}` takes the edits."
         )

@@ -4,9 +4,8 @@ from typing import Annotated
 
 import typer
 
-from ...actors.coordinator.questions.answers import question_for
 from ...actors.engine.ledger import Ledger
-from ...actors.engine.summary import QuestionSummary, state_of, summarize_question
+from ...actors.engine.summary import QuestionSummary, open_questions, state_of, summarize_question
 from ...actors.errors import SegueError
 from ...actors.protocol import commands
 from ...actors.runtime.folder import RunFolder
@@ -100,7 +99,7 @@ def retry(
             "Name one task, or give `--failed` for all.", "`segue status` shows which have failed."
         )
     folder = find_run(run)
-    count = TraceReader(folder.trace).fold().coordinator.tally.statuses["failed"]
+    count = TraceReader(folder.trace).fold().overview.statuses["failed"]
     ledger = steer(folder, commands.Retry(task, " ".join(text or ())))
     _confirm(folder, ledger, f"Retrying {task or counted(count, 'task')}.", json)
     point_out_edits(ledger)
@@ -123,7 +122,7 @@ def cancel(
     ledger, more = steer(folder, commands.Cancel(task)), ""
     if not folder.is_live:
         ledger = close_cancelled(folder, ledger, notice)
-        if has_agents_to_close(ledger.coordinator):
+        if has_agents_to_close(ledger.overview):
             more = f"{'Its agent is' if task else 'Some agents are'} still open, until the run goes on."
     _confirm(folder, ledger, f"Cancelled {task or f'run {folder.path.name}'}.", json, more=more)
 
@@ -163,18 +162,18 @@ def _required(words: list[str]) -> str:
 
 
 def _asks_nothing(ledger: Ledger, task: str | None) -> bool:
-    s = ledger.coordinator
-    return task in s.tasks and not any(job.question and job.task == task for job in s.jobs.values())
+    run = ledger.overview
+    return task in run.tasks and not any(job.question and job.task == task for job in run.jobs.values())
 
 
 def _open_question(ledger: Ledger, target: str) -> QuestionSummary:
-    return summarize_question(ledger, question_for(ledger.coordinator, target))
+    return summarize_question(ledger.overview.question_for(target))
 
 
 def _seen_question(folder: RunFolder, ledger: Ledger, target: str, named: str | None) -> QuestionSummary:
     """The open question, provided that it is the one that the person saw. If not, they see it now."""
     asked, seen = _open_question(ledger, target), named or last_shown(folder, target)
-    among = [summarize_question(ledger, each) for each in ledger.coordinator.questions.open.values()]
+    among = open_questions(ledger)
     if seen is None or seen == asked.id:
         return asked
     if other := next((each for each in among if each.id == seen and target in each.tasks), None):
@@ -188,7 +187,7 @@ def _seen_question(folder: RunFolder, ledger: Ledger, target: str, named: str | 
 
 def _target_of(ledger: Ledger, asked: QuestionSummary, target: str) -> str:
     """A task's name stands only for its first question."""
-    return target if question_for(ledger.coordinator, target).id == asked.id else asked.id
+    return target if ledger.overview.question_for(target).id == asked.id else asked.id
 
 
 def _order(run: str | None, command: commands.Command, done: str, json: bool) -> None:
@@ -212,5 +211,5 @@ def _confirm(
         show_json({"run": run, "state": state_of(ledger, live), "message": message, "question": asked})
     else:
         show(message)
-    if not live and ledger.coordinator.run.ending is None:
+    if not live and ledger.overview.ending is None:
         notice(f"No process is driving the run. This is saved, and `{resume_line(run)}` goes on.")

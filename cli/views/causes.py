@@ -5,8 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from ...actors.coordinator.questions.answers import task_named
-from ...actors.coordinator.state import CoordinatorState
+from ...actors.engine.overview import Overview
 from ...actors.engine.summary import QuestionSummary, RunState, state_of
 from ...actors.protocol.step import cause_seq
 from ...actors.protocol.values import COORDINATOR, HOSTS, RunWarning, Status
@@ -73,9 +72,9 @@ class Account(msgspec.Struct, frozen=True):
 
 def account_of(trace: Path, task: str) -> Account:
     live, history = is_live(trace), History.of(trace)
-    ledger, s = history.ledger, history.ledger.coordinator
-    task_named(s, task)
-    links = [Link(id, s.tasks[id].status, _reason(history, id)) for id in _path_to_holder(s, task)]
+    ledger, run = history.ledger, history.ledger.overview
+    run.task_named(task)
+    links = [Link(id, run.tasks[id].status, _reason(history, id)) for id in _path_to_holder(run, task)]
     holder, state = links[-1].task, state_of(ledger, live)
     chain = list(_chain(history, _decisive_step(history, holder)))
     rejections = (
@@ -85,12 +84,12 @@ def account_of(trace: Path, task: str) -> Account:
     )
     seen_at = history.sightings[holder].since(chain[-1].seq if chain and chain[-1].looked else ledger.seq)
     sighting = history.sightings[holder].at(seen_at)
-    job = s.jobs.get(s.tasks[holder].current_job or "")
+    job = run.jobs.get(run.tasks[holder].job or "")
     question = next((each for each in history.questions.values[-1] if job and each.id == job.question), None)
-    steerable = own_folder(trace, s.setting) is not None
+    steerable = own_folder(trace, run.setting) is not None
     probe = TerminalProbe.of(ledger, holder) if steerable else None
     account = Account(
-        s.setting.run,
+        run.setting.run,
         state,
         task,
         links[0].status,
@@ -103,50 +102,52 @@ def account_of(trace: Path, task: str) -> Account:
         question,
         probe and probe.explain(),
         _next(history, links[-1], question, state) if steerable else [],
-        list(s.tasks[task].warnings),
-        [warning for warning, owner in s.run.warnings.items() if owner is None],
+        list(run.tasks[task].warnings),
+        [warning for warning, owner in run.warnings.items() if owner is None],
     )
     return history.secrets.mask_record(account)
 
 
-def _path_to_holder(s: CoordinatorState, task: str) -> list[str]:
+def _path_to_holder(run: Overview, task: str) -> list[str]:
     """Of all that a pending task waits for, the nearest in the worst state."""
     reached_from: dict[str, str | None] = {task: None}
     queue = [task]
     for id in queue:
-        for parent in s.tasks[id].task.after if s.tasks[id].status == "pending" else ():
-            if parent not in reached_from and s.tasks[parent].commit is None:
+        for parent in run.tasks[id].task.after if run.tasks[id].status == "pending" else ():
+            if parent not in reached_from and run.tasks[parent].commit is None:
                 reached_from[parent] = id
                 queue.append(parent)
-    holders = [id for id in queue if s.tasks[id].status in _BLAME]
-    path = [min(holders, key=lambda id: _BLAME.index(s.tasks[id].status), default=task)]
+    holders = [id for id in queue if run.tasks[id].status in _BLAME]
+    path = [min(holders, key=lambda id: _BLAME.index(run.tasks[id].status), default=task)]
     while (child := reached_from[path[-1]]) is not None:
         path.append(child)
     return path[::-1]
 
 
 def _reason(history: History, task: str) -> str | None:
-    s = history.ledger.coordinator
-    row, doing = s.tasks[task], history.doings[task].values[-1]
+    run = history.ledger.overview
+    row, doing = run.tasks[task], history.doings[task].values[-1]
     if row.commit is not None:
         checks = len(row.evidence.checks) if row.evidence else 0
         how = f"{counted(checks, 'check')} passed" if checks else "it has no checks, so it is unchecked"
         return f"Reported done, and verified at {short(row.commit)}: {how}."
     if row.status == "pending":
-        unmet = [parent for parent in row.task.after if s.tasks[parent].commit is None]
+        unmet = [parent for parent in row.task.after if run.tasks[parent].commit is None]
         return row.reason or (f"Waits for {', '.join(unmet)}." if unmet else "The run has not started it.")
     if row.status != "ready":
         return row.failure or row.reason or history.frames[task].values[-1].summary.activity
-    if s.run.halted is not None:
-        return f"The run could not start. {s.run.halted.problem}"
+    if run.halted is not None:
+        return f"The run could not start. {run.halted.problem}"
     if doing == "person":
-        return "The run is paused." if s.run.paused else "Launches wait for an answer: see `segue inbox`."
+        return "The run is paused." if run.paused else "Launches wait for an answer: see `segue inbox`."
     if doing == "host":
-        return " ".join(f"Waits for {host_name(name)}: {down.reason}" for name, down in s.hosts.down.items())
+        return " ".join(
+            f"Waits for {host_name(name)}: {down.reason}" for name, down in run.hosts_down.items()
+        )
     if doing == "limit":
         return "Waits for its agent's usage limit to reset."
-    if s.slots.used >= s.plan.max_parallel:
-        return f"Waits for a slot: max_parallel is {s.plan.max_parallel}, and all are taken."
+    if run.slots_used >= run.plan.max_parallel:
+        return f"Waits for a slot: max_parallel is {run.plan.max_parallel}, and all are taken."
     if row.task.workspace is not None:
         return f"Waits for its turn in the workspace {row.task.workspace}, or for a host to take it."
     return "Waits for a host to take it."
@@ -188,15 +189,15 @@ def _cause(moment: Moment, task: str) -> Cause:
 
 
 def _next(history: History, holder: Link, question: QuestionSummary | None, state: RunState) -> list[str]:
-    s = history.ledger.coordinator
+    run = history.ledger.overview
     if question is not None:
-        return list(commands_for(question, list(history.questions.values[-1]), s.setting.run).values())
+        return list(commands_for(question, list(history.questions.values[-1]), run.setting.run).values())
     if holder.status == "failed":
-        return [command_line("retry", s.setting.run, holder.task)]
-    if holder.status != "completed" and s.tasks[holder.task].held:
-        return [command_line("release", s.setting.run, holder.task)]
+        return [command_line("retry", run.setting.run, holder.task)]
+    if holder.status != "completed" and run.tasks[holder.task].held:
+        return [command_line("release", run.setting.run, holder.task)]
     return (
-        [resume_line(s.setting.run)]
+        [resume_line(run.setting.run)]
         if holder.status != "completed" and state in ("stopped", "paused")
         else []
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...actors.engine.ledger import Ledger
-from ...actors.engine.summary import activity_of, summarize_question, summarize_task
+from ...actors.engine.summary import open_questions, summarize_task
 from ...actors.plan.model import THIS_MACHINE
 from ...actors.protocol import coordinator_events as e
 from ...actors.protocol import worker_events as w
@@ -37,9 +37,9 @@ class Changes:
     def of(self, step: Step, ledger: Ledger) -> list[Change]:
         found: list[Change] = []
         if not self._begun:
-            self._begun, self._away = True, set(ledger.coordinator.hosts.down)
+            self._begun, self._away = True, set(ledger.overview.hosts_down)
             opened = {event.id for event in step.events if isinstance(event, e.QuestionOpened)}
-            found += [_question(ledger, id) for id in ledger.coordinator.questions.open if id not in opened]
+            found += [_question(ledger, id) for id in ledger.overview.questions if id not in opened]
         if step.actor == COORDINATOR:
             found += [*self._of_hosts(step), *_of_tasks(step, ledger), *_of_the_run(step, ledger)]
         elif step.actor.startswith(WORKER_PREFIX):
@@ -69,13 +69,15 @@ class Changes:
 
 def notes_on(ledger: Ledger) -> list[str]:
     """What holds the run back, or keeps it busy, that no task's row shows."""
-    s = ledger.coordinator
-    notes = [f"{_host(name)} is away: {down.reason}" for name, down in s.hosts.down.items() if not down.unfit]
-    notes += [_limit_text(host, agent, until_ms) for (host, agent), until_ms in s.hosts.usage_limits.items()]
-    if (landing := s.integration) is not None and (landing.landed or landing.batch):
-        worker = landing.batch and ledger.workers.get(landing.batch.job)
-        doing = f"; {worker.job.role}: {activity_of(worker) or 'done'}" if worker else ""
-        notes.append(f"integration: {len(landing.landed)} of {s.tally.editors} landed{doing}")
+    run = ledger.overview
+    notes = [
+        f"{_host(name)} is away: {down.reason}" for name, down in run.hosts_down.items() if not down.unfit
+    ]
+    notes += [_limit_text(host, agent, until_ms) for (host, agent), until_ms in run.usage_limits.items()]
+    if (integration := run.integration) is not None and (integration.landed or integration.job):
+        worker = run.workers.get(integration.job or "")
+        doing = f"; {worker.job.role}: {worker.activity or 'done'}" if worker else ""
+        notes.append(f"integration: {len(integration.landed)} of {run.editors} landed{doing}")
     return notes
 
 
@@ -94,7 +96,7 @@ def _of_tasks(step: Step, ledger: Ledger) -> Iterator[Change]:
             case e.TaskMoved():
                 yield _moved(event, ledger)
             case e.JobFaulted(id, fault):
-                job = ledger.coordinator.jobs[id]
+                job = ledger.overview.jobs[id]
                 again = any(isinstance(each, e.JobTried) and each.job == id for each in step.events)
                 what = f"attempt {job.attempts - again}" if job.role == "work" else f"the {job.role}"
                 who = "integration" if job.for_integration else job.task
@@ -102,7 +104,7 @@ def _of_tasks(step: Step, ledger: Ledger) -> Iterator[Change]:
             case e.TaskReviewed(task, reviewer, _, approved, summary):
                 verdict = "approves" if approved else f"asks for changes: {summary}"
                 yield Change(f"{task}: the reviewer ({reviewer}) {verdict}", not approved)
-            case e.QuestionOpened(id) if id in ledger.coordinator.questions.open:
+            case e.QuestionOpened(id) if id in ledger.overview.questions:
                 yield _question(ledger, id)
             case e.QuestionClosed(id, by_person):
                 yield Change(f"question {id} is {'answered' if by_person else 'withdrawn'}", False)
@@ -111,9 +113,9 @@ def _of_tasks(step: Step, ledger: Ledger) -> Iterator[Change]:
 
 
 def _moved(event: e.TaskMoved, ledger: Ledger) -> Change:
-    s = ledger.coordinator
-    row, detail = s.tasks[event.task], event.reason
-    job = s.jobs[row.current_job] if row.current_job else None
+    run = ledger.overview
+    row, detail = run.tasks[event.task], event.reason
+    job = run.jobs[row.job] if row.job else None
     if event.status == "completed":
         detail = outcome(summarize_task(ledger, row, ""))
     elif event.status == "blocked" and job and job.question and not row.held:
@@ -125,7 +127,7 @@ def _moved(event: e.TaskMoved, ledger: Ledger) -> Change:
 
 
 def _question(ledger: Ledger, id: str) -> Change:
-    among = [summarize_question(ledger, asked) for asked in ledger.coordinator.questions.open.values()]
+    among = open_questions(ledger)
     question = next(each for each in among if each.id == id)
     commands = " or with: ".join(commands_for(question, among, ledger.header.setting.run).values())
     return Change(f"question {id} from {asker(question)}: {question.text} Settle it with: {commands}", False)
@@ -137,7 +139,7 @@ def _of_the_run(step: Step, ledger: Ledger) -> Iterator[Change]:
             case e.BatchLanded(commit, tasks) if tasks:
                 named = first_few(tasks, _TASKS_NAMED_MAX)
                 yield Change(f"integration: landed {named} at {commit[:10]}", False)
-            case e.BatchRepairing(job) if (spec := ledger.coordinator.jobs[job].spec) and spec.manned:
+            case e.BatchRepairing(job) if (spec := ledger.overview.jobs[job].spec) and spec.manned:
                 what = "a conflict" if spec.conflicts else "the failing checks"
                 yield Change(f"integration: {spec.task.agent} repairs {what}", False)
             case e.LeftOut(reasons):
@@ -160,5 +162,5 @@ def _of_a_worker(step: Step, ledger: Ledger) -> Iterator[Change]:
             text = "its agent has been silent for a long time"
         else:
             continue
-        task = ledger.coordinator.jobs[step.actor.removeprefix(WORKER_PREFIX)].task
+        task = ledger.overview.jobs[step.actor.removeprefix(WORKER_PREFIX)].task
         yield Change(f"{task}: {text}", False)

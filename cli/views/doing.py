@@ -2,12 +2,9 @@
 
 from typing import Literal
 
-from ...actors.coordinator.jobs.admission import is_paused_for
-from ...actors.coordinator.jobs.state import JobRow
-from ...actors.coordinator.state import CoordinatorState
+from ...actors.engine.facts import JobFacts
 from ...actors.engine.ledger import Ledger
-from ...actors.protocol import question_keys
-from ...actors.worker.phases import VERIFY
+from ...actors.engine.overview import Overview
 from .story import INTEGRATION
 
 Doing = Literal["prepare", "agent", "verify", "review", "repair", "slot", "person", "host", "limit"]
@@ -28,28 +25,26 @@ WAITS: tuple[Doing, ...] = ("person", "host", "limit")
 
 def doing_of(task: str, ledger: Ledger) -> Doing | None:
     """None before its dependencies are completed, and after its end."""
-    s = ledger.coordinator
+    run = ledger.overview
     if task == INTEGRATION:
-        if s.questions.is_open(question_keys.BRANCH_IN_USE):
+        if run.asks_about_branch:
             return "person"
-        batch = s.integration and s.integration.batch
-        return batch and _of_job(s.jobs[batch.job], ledger)
-    row = s.tasks[task]
-    if row.current_job is None or row.status in ("pending", "completed", "failed"):
+        job = run.integration and run.integration.job
+        return _of_job(run.jobs[job], ledger) if job else None
+    row = run.tasks[task]
+    if row.job is None or row.status in ("pending", "completed", "failed"):
         return None
-    return "person" if row.held else _of_job(s.jobs[row.current_job], ledger)
+    return "person" if row.held else _of_job(run.jobs[row.job], ledger)
 
 
-def _of_job(job: JobRow, ledger: Ledger) -> Doing:
-    s, worker = ledger.coordinator, ledger.workers.get(job.id)
-    if job.host in s.hosts.down or (
-        worker and worker.progress.host_away is not None and worker.progress.phase != "ended"
-    ):
+def _of_job(job: JobFacts, ledger: Ledger) -> Doing:
+    run, worker = ledger.overview, ledger.overview.workers.get(job.id)
+    if job.host in run.hosts_down or (worker and worker.waits_for_host):
         return "host"
     if job.question is not None:
-        return "host" if s.questions.open[job.question].question.kind == "host" else "person"
+        return "host" if run.questions[job.question].question.kind == "host" else "person"
     if job.phase == "queued":
-        return _in_queue(job, s)
+        return _in_queue(job, run)
     if job.limited:
         return "limit"
     if job.phase == "parked":
@@ -60,19 +55,17 @@ def _of_job(job: JobRow, ledger: Ledger) -> Doing:
         return "verify"
     if worker is None or not worker.workspace.prepared:
         return "prepare"
-    if worker.progress.phase in VERIFY or worker.progress.phase == "ended":
-        return "verify"
-    return "prepare" if not worker.has_agent else "agent"
+    return "verify" if worker.stage == "ended" else worker.stage
 
 
-def _in_queue(job: JobRow, s: CoordinatorState) -> Doing:
-    task = s.task_of(job)
-    if is_paused_for(s, job):
+def _in_queue(job: JobFacts, run: Overview) -> Doing:
+    task = job.spec.task if job.spec else run.tasks[job.task].task
+    if run.is_paused_for(job.id):
         return "person"
     agent = job.agent or task.agent
-    hosts = [host for host in (task.hosts if job.host is None else (job.host,)) if host not in s.hosts.down]
+    hosts = [host for host in (task.hosts if job.host is None else (job.host,)) if host not in run.hosts_down]
     if not hosts:
         return "host"
-    if all(s.questions.is_open(question_keys.login(host, agent)) for host in hosts):
+    if all(run.asks_for_login(host, agent) for host in hosts):
         return "person"
-    return "limit" if all((host, agent) in s.hosts.usage_limits for host in hosts) else "slot"
+    return "limit" if all((host, agent) in run.usage_limits for host in hosts) else "slot"

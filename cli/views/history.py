@@ -15,8 +15,8 @@ from ...actors.engine.summary import (
     QuestionSummary,
     RunState,
     TaskSummary,
+    open_questions,
     state_of,
-    summarize_question,
     summarize_task,
 )
 from ...actors.protocol import coordinator_events as c
@@ -157,8 +157,8 @@ class History:
             if any(isinstance(event, c.PlanAmended) for event in step.events):
                 self._note_plan()
             elif any(isinstance(event, _STIRS_THE_QUEUE) for event in step.events):
-                tasks = ledger.coordinator.tasks
-                touched |= {id for id, row in tasks.items() if row.current_job and row.ended_wall_ms is None}
+                tasks = ledger.overview.tasks
+                touched |= {id for id, row in tasks.items() if row.job and row.ended_wall_ms is None}
         for task in touched:
             self._note_task(task)
         self.rejected_claims += self._rejects_a_claim(step)
@@ -193,28 +193,26 @@ class History:
 
     def _note_run(self) -> None:
         ledger = self.ledger
-        asked = ledger.coordinator.questions.open.values()
-        self.questions.put(ledger.seq, tuple(summarize_question(ledger, each) for each in asked))
+        self.questions.put(ledger.seq, tuple(open_questions(ledger)))
         self.states.put(ledger.seq, state_of(ledger, live=True))
 
     def _note_plan(self) -> None:
-        self.tasks.put(self.ledger.seq, tuple(self.ledger.coordinator.tasks))
-        for task in self.ledger.coordinator.tasks:
+        self.tasks.put(self.ledger.seq, tuple(self.ledger.overview.tasks))
+        for task in self.ledger.overview.tasks:
             self._note_task(task)
 
     def _note_task(self, task: str) -> None:
         ledger = self.ledger
         self.doings[task].put(ledger.seq, doing_of(task, ledger))
-        if (row := ledger.coordinator.tasks.get(task)) is not None:
+        if (row := ledger.overview.tasks.get(task)) is not None:
             summary = summarize_task(ledger, row, str(self.trace.parent))
             self.frames[task].put(ledger.seq, Frame(summary, proof_of(ledger, row)))
 
     def _rejects_a_claim(self, step: Step) -> bool:
-        worker = self.ledger.workers.get(step.actor.removeprefix(WORKER_PREFIX))
-        if not step.actor.startswith(WORKER_PREFIX) or worker is None or not worker.job.manned:
-            return False
         faults = (event.fault for event in step.events if isinstance(event, w.Concluded))
-        return any(fault.kind not in ("setup", "broken") for fault in faults)
+        if not any(fault.kind not in ("setup", "broken") for fault in faults):
+            return False
+        return self.ledger.overview.workers[step.actor.removeprefix(WORKER_PREFIX)].job.manned
 
     def _sighting(self, step: Step) -> Sighting | None:
         message = step.message
@@ -223,16 +221,12 @@ class History:
         phase, output = message.ticket.partition(".")[0], message.result
         if phase not in ("look", "scroll", "transcript") or not isinstance(output, Output):
             return None
-        worker = self.ledger.workers[step.actor.removeprefix(WORKER_PREFIX)]
-        if worker.workspace.found is None or not worker.terminals.known_terminals:
+        worker = self.ledger.overview.workers[step.actor.removeprefix(WORKER_PREFIX)]
+        agent, workspace = worker.agent, worker.workspace.current
+        if workspace is None or not agent.known_terminals:
             return None
         # The step may have dismissed the agent whose screen it read.
-        id = (
-            worker.terminals.running.terminal
-            if worker.terminals.session
-            else worker.terminals.known_terminals[-1]
-        )
-        terminal = Terminal(worker.site.id, worker.workspace.found.id, id)
+        terminal = agent.terminal or Terminal(worker.site.id, workspace.id, agent.known_terminals[-1])
         exact = phase == "transcript"
         seen = self._backend.parse(ReadTranscript(terminal) if exact else ReadScreen(terminal), output)
         if isinstance(seen, Failure):

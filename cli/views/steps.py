@@ -54,13 +54,13 @@ def kinds_of(step: Step) -> set[str]:
 
 def tasks_of(step: Step, ledger: Ledger) -> set[str]:
     """The tasks that a folded step names, with `INTEGRATION` for the jobs that land work."""
-    s = ledger.coordinator
+    run = ledger.overview
     if step.actor.startswith(WORKER_PREFIX):
         return {task_of_job(step.actor.removeprefix(WORKER_PREFIX), ledger)}
     parts = (step.message, *step.events)
     jobs = {getattr(part, "job", None) for part in parts}
     jobs |= {send.to.removeprefix(WORKER_PREFIX) for send in step.sends if send.to.startswith(WORKER_PREFIX)}
-    tasks = {task_of_job(job, ledger) for job in jobs if job in s.jobs and job}
+    tasks = {task_of_job(job, ledger) for job in jobs if job in run.jobs and job}
     tasks |= {event.task for event in step.events if isinstance(event, _TASK_EVENTS)}
     for event in step.events:
         if isinstance(event, c.BatchTried | c.BatchLanded):
@@ -71,7 +71,7 @@ def tasks_of(step: Step, ledger: Ledger) -> set[str]:
             tasks.add(event.task)
     if isinstance(step.message, m.Steer) and (target := getattr(step.message.command, "target", None)):
         tasks.add(target)
-    return {task for task in tasks if task in s.tasks or task == INTEGRATION}
+    return {task for task in tasks if task in run.tasks or task == INTEGRATION}
 
 
 def message_in_brief(message: m.Message) -> str:
@@ -103,4 +103,4 @@ def effect_in_brief(effect: Effect) -> str:
     if isinstance(effect, Operate):
         command = effect.operation.command if isinstance(effect.operation, git.Run) else ""
         return brief(f"{tag(effect.operation)} {command}", _CALL_CHARS_MAX)
-    return one_line(f"timer {effect.key.rstrip('.')}{' off' * (effect.due_ms is None)}")
+    return one_line(f"timer {effect.key.rstrip('.')}")

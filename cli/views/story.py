@@ -4,6 +4,7 @@ from itertools import islice
 from typing import Literal, NamedTuple
 
 from ...actors.agents.rows import width
+from ...actors.engine.facts import WorkerFacts
 from ...actors.engine.ledger import Ledger
 from ...actors.policy.masking import NO_SECRETS, Secrets
 from ...actors.protocol import commands
@@ -14,7 +15,6 @@ from ...actors.protocol import worker_events as w
 from ...actors.protocol.failure import Failure
 from ...actors.protocol.step import Event, Step
 from ...actors.protocol.values import COORDINATOR, WORKER_PREFIX, CheckResult
-from ...actors.worker.state.root import WorkerState
 from .cells import counted, one_line, pad, quoted_lines
 from .phrasing import brief, clock, listed, short, time_in_words
 from .warnings import paths_line
@@ -45,7 +45,7 @@ def tell(step: Step, ledger: Ledger, secrets: Secrets = NO_SECRETS) -> list[str]
     lines = lines_of(step, ledger, secrets)
     if not lines:
         return []
-    widest = max(map(width, islice(ledger.coordinator.tasks, 200)), default=0)
+    widest = max(map(width, islice(ledger.overview.tasks, 200)), default=0)
     cols = min(max(widest, _SUBJECT_CELLS_MIN), _SUBJECT_CELLS_MAX)
     return [f"{step.seq:>5} {clock(step.t):>7}  {pad(line.subject, cols)}  {line.text}" for line in lines]
 
@@ -53,7 +53,7 @@ def tell(step: Step, ledger: Ledger, secrets: Secrets = NO_SECRETS) -> list[str]
 def lines_of(step: Step, ledger: Ledger, secrets: Secrets = NO_SECRETS) -> list[Line]:
     if step.actor.startswith(WORKER_PREFIX):
         job = step.actor.removeprefix(WORKER_PREFIX)
-        worker, task = ledger.workers[job], task_of_job(job, ledger)
+        worker, task = ledger.overview.workers[job], task_of_job(job, ledger)
         lead = {"review": "Review: ", "repair": "Repair: "}.get(worker.job.role, "")
         told = (_of_worker(event, step, worker) for event in step.events)
         lines = [Line(task, lead + text, tone) for text, tone in filter(None, told)]
@@ -74,7 +74,7 @@ def _of_warning(event: c.Warned) -> list[Line]:
 
 
 def task_of_job(job: str, ledger: Ledger) -> str:
-    row = ledger.coordinator.jobs[job]
+    row = ledger.overview.jobs[job]
     return INTEGRATION if row.for_integration else row.task
 
 
@@ -96,7 +96,7 @@ def _of_message(step: Step, ledger: Ledger) -> Line | None:
             return Line(None, "Resumed by a new process.", "wait")
         case m.Steer(id, command) if not any(isinstance(event, c.Ignored) for event in step.events):
             task = _addressee(command, step, ledger)
-            if refusal := ledger.coordinator.run.commands.get(id):
+            if refusal := ledger.overview.refusal_of(id):
                 return Line(task, f"A person's command is refused: {refusal}", "bad")
             return Line(task, f"A person {_deed(command)}", "person")
         case m.Conflicted(job, merged):
@@ -112,7 +112,7 @@ def _of_message(step: Step, ledger: Ledger) -> Line | None:
 def _addressee(command: commands.Command, step: Step, ledger: Ledger) -> str | None:
     """A command may name a question instead of its task."""
     target = getattr(command, "target", None)
-    if target in ledger.coordinator.tasks:
+    if target in ledger.overview.tasks:
         return target
     told = (send.to for send in step.sends if isinstance(send.message, m.Settle | m.Tell))
     tasks = [task_of_job(actor.removeprefix(WORKER_PREFIX), ledger) for actor in told]
@@ -149,16 +149,16 @@ def _deed(command: commands.Command) -> str:
 
 
 def _of_coordinator(event: Event, step: Step, ledger: Ledger) -> Line | None:
-    s = ledger.coordinator
+    run = ledger.overview
     match event:
         case c.RunStarted():
-            size = f"{counted(len(s.tasks), 'task')}, at most {s.plan.max_parallel} at once"
-            return Line(None, f"Started {size}, from {short(s.setting.base)}.", "plain")
+            size = f"{counted(len(run.tasks), 'task')}, at most {run.plan.max_parallel} at once"
+            return Line(None, f"Started {size}, from {short(run.setting.base)}.", "plain")
         case c.RunHalted(problem, fix):
             return Line(None, f"Cannot start: {problem} {fix}", "bad")
         case c.RunEnded(ending):
             text = (
-                f"Run {ending}: {s.tally.statuses['completed']} of {counted(len(s.tasks), 'task')} completed."
+                f"Run {ending}: {run.statuses['completed']} of {counted(len(run.tasks), 'task')} completed."
             )
             return Line(None, text, "good" if ending == "completed" else "bad")
         case c.Publishing("failed"):
@@ -174,7 +174,7 @@ def _of_coordinator(event: Event, step: Step, ledger: Ledger) -> Line | None:
             text = f"{'Approved' if approved else 'Sent back'} by {reviewer}. {summary}"
             return Line(task, text, "good" if approved else "bad")
         case c.TaskCompleted(task, commit):
-            evidence = s.tasks[task].evidence
+            evidence = run.tasks[task].evidence
             checks = (
                 f"{counted(len(evidence.checks), 'check')} passed" if evidence and evidence.checks else ""
             )
@@ -237,7 +237,7 @@ def _host(name: str) -> str:
     return f"Host {name}" if name else "This machine"
 
 
-def _of_worker(event: Event, step: Step, worker: WorkerState) -> Words | None:
+def _of_worker(event: Event, step: Step, worker: WorkerFacts) -> Words | None:
     match event:
         case w.WorkspaceConfirmed(commit, branch) if worker.job.manned:
             return f"Workspace on {branch or 'no branch'}, from {short(commit)}.", "plain"
@@ -263,7 +263,7 @@ def _of_worker(event: Event, step: Step, worker: WorkerState) -> Words | None:
                 "replaced": f"Handing over to {successor or 'a new agent'}.",
                 "stopped": "Closing the agent.",
             }[why], "wait"
-        case w.SetAside() if not worker.orders.stop:
+        case w.SetAside() if not worker.stopping:
             return f"Its {'verification' if worker.workspace.prepared else 'set-up'} is set aside.", "wait"
         case w.Noted(cause="edit"):
             return "The agent will be told the edited task.", "plain"
@@ -278,7 +278,7 @@ def _of_worker(event: Event, step: Step, worker: WorkerState) -> Words | None:
         case w.Noted(note, "error" | "limit"):
             return f"Nudging the agent: {note.text}", "wait"
         case w.Typed(turn=turn):
-            again = " again" if (session := worker.terminals.session) and session.turn.retypes else ""
+            again = " again" if worker.agent.retyped else ""
             return f"Typed the message for turn {turn}{again}.", "plain"
         case w.Pressed():
             return _pressed(event)

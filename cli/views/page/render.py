@@ -41,7 +41,7 @@ def html_report(trace: Path) -> str:
     run = compile_dossier(history.ledger, trace, live)
     timeline, script = Timeline(history), _asset("page.js")
     statuses = Counter(task.status for task in run.tasks)
-    numbers = {task: number for number, task in enumerate(history.ledger.coordinator.tasks)}
+    numbers = {task: number for number, task in enumerate(history.ledger.overview.tasks)}
     data = msgspec.json.encode(viewer_data(history, timeline.axis)).decode()
     return (
         _templates()
@@ -57,7 +57,7 @@ def html_report(trace: Path) -> str:
             tally={status: statuses[status] for status in _STATUSES if statuses[status]},
             numbers=numbers,
             troubled_first=sorted(enumerate(run.tasks), key=lambda pair: not _is_troubled(pair[1])),
-            graph=lay_out(history.ledger.coordinator.plan),
+            graph=lay_out(history.ledger.overview.plan),
             timeline=timeline,
             critical_edges=set(pairwise(timeline.critical)),
             words=WORDS,

@@ -69,9 +69,7 @@ class Axis:
 class Timeline:
     def __init__(self, history: History) -> None:
         total_ms = history.last.elapsed_ms
-        self.spans = {
-            task: _spans(history, task) for task in (*history.ledger.coordinator.tasks, INTEGRATION)
-        }
+        self.spans = {task: _spans(history, task) for task in (*history.ledger.overview.tasks, INTEGRATION)}
         everything = [span for spans in self.spans.values() for span in spans]
         self.doings = {span.doing for span in everything}
         self.waits_ms = {
@@ -124,7 +122,7 @@ def _spans(history: History, task: str) -> list[Span]:
 
 def _critical_path(history: History, spans: dict[str, list[Span]]) -> list[str]:
     """The task that ended last, the dependency that held it longest, and so on back to the start."""
-    tasks = history.ledger.coordinator.tasks
+    tasks = history.ledger.overview.tasks
     path: list[str] = []
     candidates: Iterable[str] = tasks
     while begun := [task for task in candidates if spans[task]]:

@@ -21,7 +21,7 @@ _TEXT_ROWS, _TEXT_CHARS_MAX = 40, 3000
 
 def viewer_data(history: History, axis: Axis) -> dict[str, object]:
     """Tasks go by their place in the plan. `page.js` names the fields of each array."""
-    tasks = list(history.ledger.coordinator.tasks)
+    tasks = list(history.ledger.overview.tasks)
     numbers = {task: number for number, task in enumerate(tasks)}
     moments = [history.moments[seq] for seq in _chosen_steps(history)]
     with_output = _spread([moment for moment in moments if moment.output], _OUTPUTS_MAX)
@@ -63,7 +63,7 @@ def _step(history: History, moment: Moment, axis: Axis, numbers: dict[str, int])
         (numbers.get(line.task or ""), line.subject, line.text, line.tone)
         for line in moment.lines[:_LINES_MAX]
     ]
-    job = history.ledger.coordinator.jobs.get(moment.actor.partition(":")[2])
+    job = history.ledger.overview.jobs.get(moment.actor.partition(":")[2])
     own = numbers.get(job.task) if job and not job.for_integration else None
     place = axis.place(moment.elapsed_ms)
     return [moment.seq, moment.elapsed_ms, place, moment.actor, moment.cause, moment.message, own, lines]

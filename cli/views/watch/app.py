@@ -196,7 +196,7 @@ class WatchApp(App[SegueError]):
         if self.folder is None or not self.caught_up:
             return
         now = raised_in(current_summary(ledger, self.history.trace, self.live))
-        found = [raised for raised in now if raised.warning not in ledger.coordinator.run.warnings]
+        found = [raised for raised in now if raised.warning not in ledger.overview.warnings]
         if found != self._of_branches:
             self._of_branches = found
             self._redraw()
@@ -369,7 +369,7 @@ class WatchApp(App[SegueError]):
 
     def _target(self, question: QuestionSummary) -> str:
         """A task that is named like a question would be taken for it."""
-        clashes = question.id in self.history.ledger.coordinator.tasks
+        clashes = question.id in self.history.ledger.overview.tasks
         return question.tasks[0] if clashes and question.tasks else question.id
 
     def _send(self, question: QuestionSummary, command: Command) -> None:

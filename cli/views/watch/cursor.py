@@ -13,7 +13,7 @@ _INTEREST = ("blocked", "running", "failed")
 class Cursor:
     def __init__(self, history: History) -> None:
         self.history = history
-        self._plan = history.ledger.coordinator.plan
+        self._plan = history.ledger.overview.plan
         self.rows = rows_of(self._plan)
         self.task = self.rows[0].task
         self.question: QuestionSummary | None = None
@@ -35,7 +35,7 @@ class Cursor:
 
     def settle(self) -> None:
         """After any change. A question stays in view for as long as it is open."""
-        if (plan := self.history.ledger.coordinator.plan) is not self._plan:
+        if (plan := self.history.ledger.overview.plan) is not self._plan:
             self._plan, self.rows = plan, rows_of(plan)
             self.task = self.rows[self.row].task
         view = self.view
@@ -52,7 +52,7 @@ class Cursor:
         if view.status(self.task) in ("blocked", "running"):
             named.append(self.task)
         named += (row.task for status in _INTEREST for row in self.rows if view.status(row.task) == status)
-        tasks = self.history.ledger.coordinator.tasks
+        tasks = self.history.ledger.overview.tasks
         return next((task for task in named if task and task in tasks), self.task)
 
     def pick(self, row: int) -> None:

@@ -129,7 +129,7 @@ def task_row(view: View, row: Row, chosen: str, cols: int) -> Text:
 
 def checks(view: View, task: str, output_rows: int) -> list[Text]:
     """What segue saw comes first, and the worker's word last."""
-    frame, row = view.frame(task), view.history.ledger.coordinator.tasks.get(task)
+    frame, row = view.frame(task), view.history.ledger.overview.tasks.get(task)
     if frame is None or row is None:
         return [Text("It is not in the plan at this step.", SOFT)]
     summary, proof = frame

@@ -72,16 +72,14 @@ def adopt_nothing(patch):
 
 
 def repeat_every_call_after_a_crash(patch):
-    resumption = system.System.resumption
-
-    def reckless(self):
-        calls = self.ledger.calls
+    def reckless(ledger):
+        calls = ledger.calls
         for id, (actor, call) in calls.items():
             if hasattr(call, "repeatable"):
                 calls[id] = calls[id]._replace(actor=actor, call=replace(call, repeatable=True))
-        return resumption(self)
+        return system.resumption(ledger)
 
-    patch.setattr(system.System, "resumption", reckless)
+    patch.setattr("segue.simulator.driver.resumption", reckless)
 
 
 def act_before_the_sync(patch):

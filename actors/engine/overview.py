@@ -1,0 +1,253 @@
+"""What anyone outside the actors may know of a run. Commands and views read this, and never a state.
+
+It is a window on the ledger, which is folded from the stored steps, so it shows the run as of the ledger's
+last step. When a state changes shape, only this file and
+`worker_facts.py` have to follow it.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Generic, TypeVar
+
+from ..coordinator.jobs.state import JobRow
+from ..coordinator.needs_person import needs_person
+from ..coordinator.questions.state import OpenQuestion
+from ..coordinator.state import CoordinatorState
+from ..coordinator.tasks.state import TaskRow
+from ..hosts.state import HostsState
+from ..plan.model import THIS_MACHINE, Plan
+from ..protocol import question_keys
+from ..protocol.coordinator_events import Ending, RunHalted
+from ..protocol.messages import HostDown
+from ..protocol.sessions import Feature
+from ..protocol.values import HostNeed, RunWarning
+from ..worker.state.root import WorkerState
+from .facts import IntegrationFacts, JobFacts, QuestionFacts, TaskFacts, WorkerFacts
+from .worker_facts import facts_of
+
+Row = TypeVar("Row")
+Facts = TypeVar("Facts")
+
+
+class _Table(Mapping[str, Facts], Generic[Row, Facts]):
+    """Copies a row only when it is asked for, since a view of one step reads few of them."""
+
+    def __init__(self, rows: Mapping[str, Row], copy: Callable[[Row], Facts]) -> None:
+        self._rows = rows
+        self._copy = copy
+
+    def __getitem__(self, id: str) -> Facts:
+        return self._copy(self._rows[id])
+
+    def __contains__(self, id: object) -> bool:
+        return id in self._rows
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._rows)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+
+class Overview:
+    def __init__(self, coordinator: CoordinatorState, hosts: HostsState, workers: Mapping[str, WorkerState]):
+        self._coordinator = coordinator
+        self._hosts = hosts
+        self.setting = coordinator.setting
+        self.workers: Mapping[str, WorkerFacts] = _Table(workers, facts_of)
+        """By job id, for the jobs that have begun."""
+
+    # The run as a whole.
+
+    @property
+    def plan(self) -> Plan:
+        """As last edited."""
+        return self._coordinator.plan
+
+    @property
+    def ending(self) -> Ending | None:
+        return self._coordinator.run.ending
+
+    @property
+    def halted(self) -> RunHalted | None:
+        return self._coordinator.run.halted
+
+    @property
+    def paused(self) -> bool:
+        return self._coordinator.run.paused
+
+    @property
+    def cancelled(self) -> bool:
+        return self._coordinator.run.cancelled
+
+    @property
+    def needs_person(self) -> bool:
+        return needs_person(self._coordinator)
+
+    @property
+    def is_past_set_up(self) -> bool:
+        """Nothing can halt it any more."""
+        state = self._coordinator
+        if state.run.halted is not None:
+            return False
+        down = self.hosts_down
+        heard = all(
+            host in state.hosts.sites or (host in down and not down[host].unfit) for host in state.hosts.named
+        )
+        return bool(state.slots.jobs_started or state.run.ending or (heard and not state.publishing.is_busy))
+
+    @property
+    def warnings(self) -> Mapping[RunWarning, str | None]:
+        """Each with its task, if it has one."""
+        return self._coordinator.run.warnings
+
+    def refusal_of(self, command: str) -> str | None:
+        return self._coordinator.run.commands.get(command)
+
+    # Tasks and jobs.
+
+    @property
+    def tasks(self) -> Mapping[str, TaskFacts]:
+        """In the plan's order."""
+        return _Table(self._coordinator.tasks, _task)
+
+    def task_named(self, id: str) -> TaskFacts:
+        """For a name that a person gave: an unknown one is a `SegueError`."""
+        from ..coordinator.questions.answers import task_named  # Loads the behaviour, which is slow.
+
+        return _task(task_named(self._coordinator, id))
+
+    @property
+    def statuses(self) -> Mapping[str, int]:
+        """How many tasks have each."""
+        return self._coordinator.tally.statuses
+
+    @property
+    def completed(self) -> Sequence[str]:
+        """In the order of completion."""
+        return self._coordinator.tally.completed
+
+    @property
+    def editors(self) -> int:
+        """How many tasks are not read-only."""
+        return self._coordinator.tally.editors
+
+    @property
+    def tasks_are_settled(self) -> bool:
+        return self._coordinator.tally.is_settled
+
+    @property
+    def jobs(self) -> Mapping[str, JobFacts]:
+        return _Table(self._coordinator.jobs, _job)
+
+    @property
+    def live_jobs(self) -> Mapping[str, JobFacts]:
+        """Those that are active, parked or stopping."""
+        return _Table(self._coordinator.live_jobs, _job)
+
+    @property
+    def has_queued_jobs(self) -> bool:
+        return bool(self._coordinator.queue.lanes)
+
+    def is_paused_for(self, job: str) -> bool:
+        """A pause, or a question about failures that repeat, keeps it from beginning."""
+        from ..coordinator.jobs.admission import is_paused_for
+
+        return is_paused_for(self._coordinator, self._coordinator.jobs[job])
+
+    @property
+    def slots_used(self) -> int:
+        return self._coordinator.slots.used
+
+    @property
+    def integration(self) -> IntegrationFacts | None:
+        if (state := self._coordinator.integration) is None:
+            return None
+        batch = state.batch and state.batch.job
+        return IntegrationFacts(
+            state.host, state.head, state.evidence, state.waiting, state.landed, state.left_out, batch
+        )
+
+    # Questions.
+
+    @property
+    def questions(self) -> Mapping[str, QuestionFacts]:
+        """The open ones, oldest first."""
+        return _Table(self._coordinator.questions.open, self._question)
+
+    def question_for(self, target: str) -> QuestionFacts:
+        """For a task's or a question's id that a person gave: one with no open question is a `SegueError`."""
+        from ..coordinator.questions.answers import question_for
+
+        return self._question(question_for(self._coordinator, target))
+
+    @property
+    def asks_about_branch(self) -> bool:
+        """The integration branch cannot move meanwhile."""
+        return self._coordinator.questions.is_open(question_keys.BRANCH_IN_USE)
+
+    def asks_for_login(self, host: str, agent: str) -> bool:
+        return self._coordinator.questions.is_open(question_keys.login(host, agent))
+
+    # Hosts.
+
+    @property
+    def features(self) -> tuple[Feature, ...]:
+        """What the backend can do."""
+        return self._hosts.features
+
+    @property
+    def host_needs(self) -> tuple[HostNeed, ...]:
+        """What the plan asks of each host."""
+        from ..coordinator.hosts.availability import needs_of
+        from ..coordinator.integration.batches import choose_host
+
+        plan = self.plan
+        return needs_of(plan, (choose_host(self._coordinator) or THIS_MACHINE) if plan.integrate else None)
+
+    @property
+    def hosts_down(self) -> Mapping[str, HostDown]:
+        return self._coordinator.hosts.down
+
+    @property
+    def usage_limits(self) -> Mapping[tuple[str, str], int]:
+        """By host and agent: when the limit resets, on the wall clock."""
+        return self._coordinator.hosts.usage_limits
+
+    def _question(self, asked: OpenQuestion) -> QuestionFacts:
+        tasks = [self._coordinator.jobs[job].task for job in asked.jobs]
+        return QuestionFacts(asked.id, asked.question, tasks, asked.at_wall_ms)
+
+
+def _task(row: TaskRow) -> TaskFacts:
+    return TaskFacts(
+        task=row.task,
+        status=row.status,
+        reason=row.reason,
+        held=row.held,
+        author=row.author,
+        job=row.current_job,
+        evidence=row.evidence,
+        claim=row.claim,
+        reviews=row.reviews,
+        warnings=row.warnings,
+        commit=row.commit,
+        failure=row.failure,
+        started_wall_ms=row.started_wall_ms,
+        ended_wall_ms=row.ended_wall_ms,
+    )
+
+
+def _job(row: JobRow) -> JobFacts:
+    return JobFacts(
+        id=row.id,
+        task=row.task,
+        role=row.role,
+        spec=row.spec,
+        for_integration=row.for_integration,
+        phase=row.phase,
+        host=row.host,
+        agent=row.agent,
+        attempts=row.attempts,
+        question=row.question,
+        limited=row.limited,
+    )

@@ -1,0 +1,26 @@
+"""The prompts that a plan would give, worked out with no run."""
+
+from collections.abc import Iterable
+
+from ..coordinator import job_specs
+from ..coordinator.state import CoordinatorState
+from ..coordinator.tasks.state import VerifiedWork
+from ..plan.model import Plan
+from ..protocol.layout import author_job
+from ..protocol.reports import Report
+from ..protocol.values import Claim, Evidence, Setting
+from ..worker.prompt import prompt
+
+_SAMPLE_PORT = 20000
+_UNKNOWN = "(known once it has completed)"
+
+
+def first_prompts(plan: Plan, tasks: Iterable[str]) -> dict[str, str]:
+    """The run's id and the ports are samples."""
+    state = CoordinatorState(Setting("RUN", "", "", "local", "", ""), plan)
+    for row in state.tasks.values():
+        row.verified = VerifiedWork(Evidence("", ""), Claim(Report("done", _UNKNOWN)))
+    return {
+        id: prompt(job_specs.author(state, state.tasks[id]), f"RUN-{author_job(id)}-1", _SAMPLE_PORT)
+        for id in tasks
+    }

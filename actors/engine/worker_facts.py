@@ -1,0 +1,76 @@
+"""Reads a Worker's state for the overview."""
+
+from ..protocol.sessions import Terminal
+from ..worker.phases import VERIFY
+from ..worker.state.root import WorkerState
+from .facts import AgentFacts, Stage, WorkerFacts, WorkFacts, WorkspaceFacts
+
+
+def facts_of(state: WorkerState) -> WorkerFacts:
+    work = state.verification
+    return WorkerFacts(
+        job=state.job,
+        site=state.site,
+        stage=_stage(state),
+        activity=_activity(state),
+        waits_for_host=state.progress.host_away is not None and state.progress.phase != "ended",
+        stopping=state.orders.stop,
+        is_handed_over=state.orders.held and state.orders.preempted is None,
+        workspace=_workspace(state),
+        agent=_agent(state),
+        work=WorkFacts(state.claim, work.commit or None, work.files, work.checks, work.findings),
+    )
+
+
+def _stage(state: WorkerState) -> Stage:
+    if state.progress.phase == "ended":
+        return "ended"
+    if not state.workspace.prepared:
+        return "prepare"
+    if state.progress.phase in VERIFY:
+        return "verify"
+    return "agent" if state.has_agent else "prepare"
+
+
+def _activity(state: WorkerState) -> str | None:
+    task, phase = state.job.task, state.progress.phase
+    commands = {"setup": task.setup, "scratch_setup": task.setup, "check": task.checks}.get(phase, ())
+    if state.progress.index < len(commands):
+        return f"{'checking' if phase == 'check' else 'setting up'}: {commands[state.progress.index].run}"
+    if phase == "ended":
+        return None
+    if not state.workspace.prepared:
+        return "preparing the workspace"
+    if phase in VERIFY or phase == "interrupt":
+        return "verifying"
+    if not state.has_agent:
+        return "starting the agent"
+    if (session := state.terminals.session) and session.look.suspected:
+        return f"silent for a long time: {state.conversation.activity}".rstrip(": ")
+    return state.conversation.activity or "working"
+
+
+def _workspace(state: WorkerState) -> WorkspaceFacts:
+    return WorkspaceFacts(
+        current=state.workspace.found,
+        made=state.workspace.made,
+        being_made=state.progress.phase in ("checkout", "create"),
+        dropped=state.workspace.dropped,
+        branch=state.workspace.branch,
+        start=state.workspace.start,
+        prepared=state.workspace.prepared,
+        has_unowned_edits=state.workspace.sharing.has_unowned_edits,
+    )
+
+
+def _agent(state: WorkerState) -> AgentFacts:
+    session, workspace = state.terminals.session, state.workspace.found
+    return AgentFacts(
+        handle=state.conversation.handle,
+        terminal=session and workspace and Terminal(state.site.id, workspace.id, session.terminal),
+        launches=state.conversation.launches,
+        token=state.conversation.token,
+        being_launched=state.progress.phase in ("launch", "search", "identify"),
+        known_terminals=state.terminals.known_terminals,
+        retyped=session is not None and session.turn.retypes > 0,
+    )
