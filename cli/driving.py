@@ -3,33 +3,31 @@
 import contextlib
 import os
 import signal
-import subprocess
 import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable, Generator
+from collections.abc import Generator
+from functools import partial
 from types import FrameType
-from typing import NoReturn, TypeVar
+from typing import NoReturn
 
 import typer
 
 from ..actors.engine.ledger import Ledger
 from ..actors.engine.summary import RunSummary
 from ..actors.errors import SegueError
-from ..actors.hosts.handshake import TOO_OLD
 from ..actors.runtime import lifecycle, open_files
 from ..actors.runtime.folder import RunFolder, write_durably
 from ..actors.runtime.trace_file import TraceReader
 from ..actors.services import detaching
 from ..actors.services.offers import current_summary
+from ..actors.services.starting import past_set_up
 from .exits import FAILED, INTERRUPTED
 from .output import consent, notice, show, show_json
 from .progress import Progress
 from .standing import show_standing
 from .views.next_steps import resume_line
-
-Result = TypeVar("Result")
 
 
 def drive_and_report(
@@ -49,7 +47,7 @@ def drive_with_progress(
     `yes` agrees to `superset update`. A new run that cannot start is discarded, unless `keep`.
     """
     try:
-        ledger = _past_set_up(folder, lambda: _drive(folder, no_wait), yes, keep)
+        ledger = past_set_up(folder, lambda: _drive(folder, no_wait), partial(_agree_to_update, yes), keep)
     except KeyboardInterrupt:
         _interrupted(folder, json)
     except SegueError:
@@ -69,7 +67,9 @@ def detach_and_report(
     argv = (sys.executable, "-P", "-m", "segue.cli", "resume", str(folder.trace), *["--no-wait"] * no_wait)
     run = folder.path.name
     try:
-        ledger, pid = _past_set_up(folder, lambda: detaching.detach(folder, argv), yes, keep)
+        ledger, pid = past_set_up(
+            folder, lambda: detaching.detach(folder, argv), partial(_agree_to_update, yes), keep
+        )
     except KeyboardInterrupt:
         notice(f"Interrupted. The run may be going on in the background: see `segue status {run}`.")
         raise typer.Exit(INTERRUPTED) from None
@@ -123,38 +123,12 @@ def _signals_noted() -> Generator[list[int]]:
             signal.signal(number, handler)
 
 
-def _past_set_up(folder: RunFolder, start: Callable[[], Result], yes: bool, keep: bool) -> Result:
-    is_new = TraceReader(folder.trace).whole_bytes == folder.trace.stat().st_size
-    try:
-        try:
-            return start()
-        except lifecycle.HaltedError as halted:
-            if halted.problem != TOO_OLD:
-                raise
-            _update_superset(folder, halted, yes)
-        return start()
-    except lifecycle.HaltedError:
-        if is_new and not keep:
-            lifecycle.discard(folder)
-        raise
-
-
-def _update_superset(folder: RunFolder, halted: lifecycle.HaltedError, yes: bool) -> None:
+def _agree_to_update(yes: bool, halted: lifecycle.HaltedError) -> None:
     if not yes and not sys.stdin.isatty():
         raise lifecycle.HaltedError(halted.problem, f"{halted.fix} With `--yes`, segue runs the update.")
     if not consent(f"{halted.problem} Run `superset update`, which replaces its installation?", yes):
         raise halted
     notice("Running `superset update`.")
-    argv = (TraceReader(folder.trace).header.setting.program, "update")
-    try:
-        done = subprocess.run(
-            argv, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
-        )
-    except OSError as error:
-        raise lifecycle.HaltedError(f"`superset update` did not start: {error}", halted.fix) from None
-    if done.returncode != 0:
-        problem = f"`superset update` failed: {(done.stderr or done.stdout).strip()}"
-        raise lifecycle.HaltedError(problem, "Update Superset yourself, or use `--backend local`.")
 
 
 def _interrupted(folder: RunFolder, json: bool) -> NoReturn:

@@ -17,7 +17,7 @@ from ..protocol.values import Site
 from ..text import first_few
 from .remains import THREADS, UNFINISHED, Holding, Item, Remains
 
-_NAMED_MAX = 8
+_named = partial(first_few, most=8)
 
 
 def find_holdings(r: Remains) -> list[Holding]:
@@ -105,7 +105,7 @@ def _loss(r: Remains, holding: Holding) -> str | None:
         return f"segue cannot tell whether its work is committed: {work.detail}"
     assert isinstance(work, git.Collected)
     if work.uncommitted:
-        return f"it holds uncommitted work: {first_few(work.uncommitted, _NAMED_MAX)}"
+        return f"it holds uncommitted work: {_named(work.uncommitted)}"
     if work.unfinished:
         return f"a git {work.unfinished} is half done in it"
     return None
@@ -122,7 +122,7 @@ def _salvage(r: Remains, holding: Holding, folder: str | None) -> git.Salvaged |
         )
     assert isinstance(found, git.Salvaged)
     if found.repositories:
-        return f"it holds a repository with commits that no remote has: {first_few(found.repositories, _NAMED_MAX)}"
+        return f"it holds a repository with commits that no remote has: {_named(found.repositories)}"
     return found
 
 
@@ -136,7 +136,7 @@ def _remarks(r: Remains, holding: Holding, salvaged: git.Salvaged, tense: str, *
     ]
     if salvaged.files:
         remarks.append(
-            f"what no commit holds {tense} moved to {_saved_files(r, holding)}: {first_few(salvaged.files, _NAMED_MAX)}"
+            f"what no commit holds {tense} moved to {_saved_files(r, holding)}: {_named(salvaged.files)}"
         )
     if strangers := r.strangers.get(holding.workspace.id):
         remarks.append(f"with {strangers} terminal{'s' * (strangers > 1)} that segue did not open")

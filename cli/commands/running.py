@@ -9,18 +9,17 @@ from typing import Annotated
 import typer
 from msgspec.structs import replace
 
-from ...actors.engine.ledger import Ledger
 from ...actors.errors import SegueError
 from ...actors.plan import advice, select
 from ...actors.plan.model import Plan
-from ...actors.protocol.commands import Amend, Pause
-from ...actors.runtime import inbox, lifecycle, preflight
-from ...actors.runtime.checkout import find_checkout
+from ...actors.protocol.commands import Amend
+from ...actors.runtime import lifecycle
 from ...actors.runtime.folder import RunFolder
 from ...actors.runtime.plan_file import load_plan
 from ...actors.runtime.runs import find_run
 from ...actors.runtime.steering import steer
 from ...actors.runtime.trace_file import TraceReader
+from ...actors.services import resuming
 from ...actors.services.offers import current_summary
 from ...actors.services.unfinished import unfinished_run
 from ..driving import detach_and_report, drive_and_report
@@ -90,18 +89,20 @@ def resume(
     folder = find_run(run)
     ledger = TraceReader(folder.trace).fold()
     if plan is not None:
-        ledger = steer(folder, Amend(_amendment(Path(os.path.expanduser(plan)), ledger)))
+        amendment = resuming.load_amendment(Path(os.path.expanduser(plan)), ledger.header.setting)
+        _warn(amendment)
+        ledger = steer(folder, Amend(amendment))
         notice(f"Run {folder.path.name} has taken the plan: {counted(len(ledger.overview.tasks), 'task')}.")
     else:
         point_out_edits(ledger)
-    if paused := ledger.overview.paused and ledger.overview.ending is None:
-        ledger = steer(folder, Pause(False))
+    if lifted := resuming.lift_pause(folder, ledger):
+        ledger = lifted
         notice("The pause is lifted.")
-    if ledger.overview.ending is not None and ledger.is_over and not inbox.waiting(folder):
+    if resuming.is_finished(folder, ledger):
         summary = current_summary(ledger, folder.trace, live=False)
         show_standing(summary, folder, live=False, json=json)
         raise typer.Exit(exit_code(summary.state))
-    if (paused or plan is not None) and folder.is_live:
+    if (lifted or plan is not None) and folder.is_live:
         notice("The run goes on in its own process.")
         if json:
             show_json(current_summary(ledger, folder.trace, live=True))
@@ -153,15 +154,3 @@ def _wants_to_resume(earlier: RunFolder, path: Path, plan: Plan) -> bool:
     if choice not in ("r", "resume", "n", "new"):
         raise SegueError("Nothing was started.", refusal.fix)
     return choice.startswith("r")
-
-
-def _amendment(path: Path, ledger: Ledger) -> Plan:
-    setting = ledger.header.setting
-    checkout = find_checkout(
-        Path(setting.checkout if os.path.isdir(setting.checkout) else setting.repository)
-    )
-    plan = replace(load_plan(path, checkout.root), backend=setting.backend)
-    if setting.backend == "local":
-        preflight.check_local(plan, checkout, setting.base)
-    _warn(plan)
-    return plan

@@ -12,7 +12,7 @@ from ...actors.runtime.folder import RunFolder
 from ...actors.runtime.runs import find_run
 from ...actors.runtime.steering import await_hold, steer
 from ...actors.runtime.trace_file import TraceReader
-from ...actors.services.shown import last_shown, record_shown
+from ...actors.services import approvals
 from ...actors.services.unfinished import close_cancelled, has_agents_to_close
 from ..edits import point_out_edits
 from ..options import Json, RunOption, task_argument
@@ -36,7 +36,7 @@ Bound = Annotated[
 def answer(task: Asker, text: Text, run: RunOption = None, json: Json = False) -> None:
     """Answer a task's question, or say that what it asked for is done."""
     folder = find_run(run)
-    asked = _open_question(TraceReader(folder.trace).fold(), task)
+    asked = summarize_question(TraceReader(folder.trace).fold().overview.question_for(task))
     ledger = steer(folder, commands.Answer(task, _required(text)))
     _confirm(folder, ledger, "Answered", json, asked)
 
@@ -59,11 +59,11 @@ def approve(
         raise SegueError("Name the task to approve, or give `--rule PATTERN`.", "`segue inbox` lists them.")
     folder = find_run(run)
     ledger, asked = TraceReader(folder.trace).fold(), None
-    if rule is not None and question is None and _asks_nothing(ledger, target):
+    if rule is not None and question is None and approvals.asks_nothing(ledger, target):
         target = None
     if target is not None:
-        asked = _seen_question(folder, ledger, target, question)
-        ledger = steer(folder, commands.Approve(_target_of(ledger, asked, target), asked.id))
+        target, asked = _seen_question(folder, ledger, target, question)
+        ledger = steer(folder, commands.Approve(target, asked.id))
     if rule is not None:
         ledger = steer(folder, commands.Allow(rule))
     allowed = f"Allowed for the rest of the run: {rule}" if rule else ""
@@ -76,8 +76,8 @@ def deny(
     """Refuse the request that was shown, or send a change back to its author."""
     folder = find_run(run)
     ledger = TraceReader(folder.trace).fold()
-    asked = _seen_question(folder, ledger, task, question)
-    ledger = steer(folder, commands.Deny(_target_of(ledger, asked, task), asked.id, " ".join(text or ())))
+    target, asked = _seen_question(folder, ledger, task, question)
+    ledger = steer(folder, commands.Deny(target, asked.id, " ".join(text or ())))
     _confirm(folder, ledger, "Denied", json, asked)
 
 
@@ -161,33 +161,15 @@ def _required(words: list[str]) -> str:
     return text
 
 
-def _asks_nothing(ledger: Ledger, task: str | None) -> bool:
-    run = ledger.overview
-    return task in run.tasks and not any(job.question and job.task == task for job in run.jobs.values())
-
-
-def _open_question(ledger: Ledger, target: str) -> QuestionSummary:
-    return summarize_question(ledger.overview.question_for(target))
-
-
-def _seen_question(folder: RunFolder, ledger: Ledger, target: str, named: str | None) -> QuestionSummary:
-    """The open question, provided that it is the one that the person saw. If not, they see it now."""
-    asked, seen = _open_question(ledger, target), named or last_shown(folder, target)
-    among = open_questions(ledger)
-    if seen is None or seen == asked.id:
-        return asked
-    if other := next((each for each in among if each.id == seen and target in each.tasks), None):
-        return other
-    record_shown(folder, [asked])
+def _seen_question(folder: RunFolder, ledger: Ledger, target: str, named: str | None) -> approvals.Bound:
+    found = approvals.bind(folder, ledger, target, named)
+    if isinstance(found, approvals.Bound):
+        return found
+    seen, asked = found
     raise SegueError(
         f"The request has changed since it was shown: {seen} is not the open question. Nothing was done.",
-        question_text(asked, among, folder.path.name, evidence=True),
+        question_text(asked, open_questions(ledger), folder.path.name, evidence=True),
     )
-
-
-def _target_of(ledger: Ledger, asked: QuestionSummary, target: str) -> str:
-    """A task's name stands only for its first question."""
-    return target if ledger.overview.question_for(target).id == asked.id else asked.id
 
 
 def _order(run: str | None, command: commands.Command, done: str, json: bool) -> None:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
 from ...actors.backends.choice import backend_for
+from ...actors.engine.activity import INTEGRATION, Doing, doing_of
 from ...actors.engine.summary import (
     QuestionSummary,
     RunState,
@@ -28,10 +29,9 @@ from ...actors.protocol.step import Step
 from ...actors.protocol.values import COORDINATOR, WORKER_PREFIX
 from ...actors.services.dossier import Proof, proof_of, secrets_of
 from ...actors.services.playback import Playback
-from .doing import Doing, doing_of
 from .phrasing import last_lines
 from .steps import message_in_brief, tasks_of
-from .story import INTEGRATION, Line, lines_of
+from .story import Line, lines_of
 from .warnings import Raised
 
 Value = TypeVar("Value")

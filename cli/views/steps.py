@@ -5,6 +5,7 @@ from typing import get_args
 
 import msgspec
 
+from ...actors.engine.activity import INTEGRATION
 from ...actors.engine.ledger import Ledger
 from ...actors.protocol import commands
 from ...actors.protocol import coordinator_events as c
@@ -17,7 +18,7 @@ from ...actors.protocol.step import Event, Step
 from ...actors.protocol.values import WORKER_PREFIX
 from .cells import one_line
 from .phrasing import brief
-from .story import INTEGRATION, task_of_job
+from .story import task_of_job
 
 _CALL_CHARS_MAX = 80
 _TASK_EVENTS = (

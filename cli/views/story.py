@@ -4,6 +4,7 @@ from itertools import islice
 from typing import Literal, NamedTuple
 
 from ...actors.agents.rows import width
+from ...actors.engine.activity import INTEGRATION
 from ...actors.engine.facts import WorkerFacts
 from ...actors.engine.ledger import Ledger
 from ...actors.policy.masking import NO_SECRETS, Secrets
@@ -21,9 +22,6 @@ from .warnings import paths_line
 
 Tone = Literal["plain", "good", "bad", "wait", "person"]
 Words = tuple[str, Tone]
-
-INTEGRATION = ""
-"""Stands where a task's id would, for the jobs that land work. No task has this id."""
 
 _LINE_CHARS_MAX = 300
 _SUBJECT_CELLS_MIN, _SUBJECT_CELLS_MAX = 5, 20

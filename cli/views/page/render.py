@@ -17,6 +17,7 @@ import msgspec
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from ....actors.engine.activity import INTEGRATION
 from ....actors.runtime.runs import is_live
 from ....actors.services.dossier import TaskReport, compile_dossier
 from ...output import harmless
@@ -25,7 +26,7 @@ from ..doing import WORDS
 from ..history import History
 from ..markdown import checks_in_brief, fates_of
 from ..phrasing import last_lines, short, time_in_words
-from ..story import INTEGRATION, check_outcome
+from ..story import check_outcome
 from ..warnings import paths_line, raised_in
 from .graph import lay_out
 from .timeline import Timeline

@@ -10,10 +10,10 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
-from ..doing import WAITS, WORDS, Doing
+from ....actors.engine.activity import INTEGRATION, Doing
+from ..doing import WAITS, WORDS
 from ..history import History
 from ..phrasing import clock
-from ..story import INTEGRATION
 
 Stretch = tuple[int, int]
 
