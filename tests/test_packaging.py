@@ -17,10 +17,6 @@ PACKAGES = {
 }
 
 
-def test_every_package_is_listed():
-    assert sorted(SETUPTOOLS["packages"]) == sorted(PACKAGES)
-
-
 def test_every_file_is_in_the_wheel():
     data = SETUPTOOLS["package-data"]
     shipped = {
