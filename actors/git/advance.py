@@ -7,13 +7,13 @@ from shlex import quote
 
 from ..protocol.repository import Advance, Head, Merge
 from .commands import settled_survey
-from .furnish import UPDATE_SUBMODULE
 from .leftovers import ABSENT, Change
 from .merges import merge
-from .shell import Trouble
-from .site import Site, listing
+from .provision import UPDATE_SUBMODULE
+from .shell import GitError
 from .survey import SUBMODULE, Survey, read_raw_diff, set_entries
 from .text import printable
+from .workdir import Workdir, listing
 
 _NOTE = '"$own/segue-advancing"'
 _EMPTY_FILE_IDS = (
@@ -22,25 +22,25 @@ _EMPTY_FILE_IDS = (
 )
 
 
-def advance(site: Site, operation: Advance) -> Head:
-    found = settled_survey(site, f"if [ -f {_NOTE} ]; then cat {_NOTE}; fi")
+def advance(workdir: Workdir, operation: Advance) -> Head:
+    found = settled_survey(workdir, f"if [ -f {_NOTE} ]; then cat {_NOTE}; fi")
     noted = found.extra[0].split()
     if noted[1:] == [found.head]:
-        arrived = _between(site, *noted)
+        arrived = _between(workdir, *noted)
         blank = [path for path, change in found.changes.items() if path in arrived and _is_blank(change)]
-        site.run(f"find_own\nbegin_writing\n{_rewriting(blank, arrived)}{_finishing(arrived)}")
-        found = settled_survey(site)
+        workdir.run(f"find_own\nbegin_writing\n{_rewriting(blank, arrived)}{_finishing(arrived)}")
+        found = settled_survey(workdir)
     branch = found.branch and printable(found.branch)
-    merged = merge(site, Merge(found.head, (operation.commit,), f"Merge {operation.commit[:12]}"))
+    merged = merge(workdir, Merge(found.head, (operation.commit,), f"Merge {operation.commit[:12]}"))
     if merged.commit == found.head:
         return Head(found.head, branch)
     if found.unfinished:
-        raise Trouble(f"A {found.unfinished} is unfinished in {site.path}.")
+        raise GitError(f"A {found.unfinished} is unfinished in {workdir.path}.")
     if merged.culprit:
-        raise Trouble(
+        raise GitError(
             f"Merging {operation.commit[:12]} would conflict in: {', '.join(merged.conflicts[:20])}"
         )
-    incoming = _between(site, found.head, merged.commit)
+    incoming = _between(workdir, found.head, merged.commit)
     differing = [
         path
         for path in incoming
@@ -50,15 +50,15 @@ def advance(site: Site, operation: Advance) -> Head:
         path for path in differing if noted == [found.head, merged.commit] and _is_blank(found.changes[path])
     ]
     if clashes := [path for path in differing if path not in torn]:
-        raise Trouble(
-            f"Merging would overwrite uncommitted changes in {site.path}: {', '.join(clashes[:20])}"
+        raise GitError(
+            f"Merging would overwrite uncommitted changes in {workdir.path}: {', '.join(clashes[:20])}"
         )
-    site.run(_moving(found, merged.commit, incoming, torn) + _finishing(incoming))
+    workdir.run(_moving(found, merged.commit, incoming, torn) + _finishing(incoming))
     return Head(merged.commit, branch)
 
 
-def _between(site: Site, old: str, new: str) -> dict[str, Change]:
-    return read_raw_diff(site.parts(f"git diff-tree -r -z --no-renames {quote(old)} {quote(new)}")[0])
+def _between(workdir: Workdir, old: str, new: str) -> dict[str, Change]:
+    return read_raw_diff(workdir.parts(f"git diff-tree -r -z --no-renames {quote(old)} {quote(new)}")[0])
 
 
 def _is_blank(change: Change) -> bool:

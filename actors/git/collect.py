@@ -10,10 +10,10 @@ from .history import Entry, entries_of, read_history, reading, taking_out
 from .leftovers import ABSENT, chosen, offenders_first, offends
 from .saving import storing
 from .shell import TAIL_BYTES
-from .site import Site, listing, records, revision
 from .stamps import COLLECTED
 from .survey import OPAQUE, Survey, read_raw_diff, set_entries, survey
 from .text import printable, spellings
+from .workdir import Workdir, listing, records, revision
 
 _MARKER = quote("^(<{7,}|>{7,}) ")
 
@@ -26,7 +26,7 @@ class _Left(NamedTuple):
     left_out: list[Hazard]
 
 
-def collect(site: Site, operation: Collect, source: str) -> Collected:
+def collect(workdir: Workdir, operation: Collect, source: str) -> Collected:
     """`source` is the folder on this machine that copies came from."""
     start = revision(operation.start)
     history = f"""
@@ -34,22 +34,22 @@ git diff-tree -r -z --no-renames --ignore-submodules=none {start} HEAD --; part
 if git merge-base --is-ancestor {start} HEAD; then printf yes; fi; part
 {reading(start)}"""
     verifying = operation.message is not None or operation.tidy
-    found = settled_survey(site, history + f": >{COLLECTED}\n" * verifying)
+    found = settled_survey(workdir, history + f": >{COLLECTED}\n" * verifying)
     copies = Copies(found.ledger.copies, source)
     in_place = not found.unfinished and operation.branch in (None, found.branch)
     may_write = operation.message is not None and in_place
     may_tidy = verifying and in_place and operation.only is None and found.extra[1] == "yes"
     if may_tidy:
-        found = _without_swept_up(site, found, operation, history)
-    left = _left(site, found, operation, copies)
+        found = _without_swept_up(workdir, found, operation, history)
+    left = _left(workdir, found, operation, copies)
     hook_output = None
     if may_write and _may_commit(found, left, operation):
-        found, hook_output = _commit(site, found, left, operation, history)
-        left = _left(site, found, operation, copies)
-    hazards, rewriting = _committed_hazards(site, found, operation, copies, may_tidy)
+        found, hook_output = _commit(workdir, found, left, operation, history)
+        left = _left(workdir, found, operation, copies)
+    hazards, rewriting = _committed_hazards(workdir, found, operation, copies, may_tidy)
     if rewriting:
-        found = survey(site, first=rewriting, then=history)
-        left = _left(site, found, operation, copies)
+        found = survey(workdir, first=rewriting, then=history)
+        left = _left(workdir, found, operation, copies)
     committed = read_raw_diff(found.extra[0])
     users = found.ledger.users_touched(committed, found.changes) if operation.only is not None else []
     return Collected(
@@ -59,7 +59,7 @@ if git merge-base --is-ancestor {start} HEAD; then printf yes; fi; part
         tuple(map(printable, offenders_first(left.paths, operation))),
         descends=found.extra[1] == "yes",
         hook_output=hook_output,
-        markers=_with_markers(site, operation.markers_in, left.paths),
+        markers=_with_markers(workdir, operation.markers_in, left.paths),
         unfinished=found.unfinished,
         hazards=tuple(dict.fromkeys((*hazards, *left.hazards))),
         left_out=tuple(left.left_out),
@@ -67,18 +67,18 @@ if git merge-base --is-ancestor {start} HEAD; then printf yes; fi; part
     )
 
 
-def _left(site: Site, found: Survey, operation: Collect, copies: Copies) -> _Left:
+def _left(workdir: Workdir, found: Survey, operation: Collect, copies: Copies) -> _Left:
     paths, changes = found.ledger.to_collect(found.changes, operation), found.changes
     entries = [Entry(path, changes[path].present) for path in paths]
     if unread := [entry.path for entry in entries if needs_reading(entry, copies)]:
         # A file that is being written has another id by now.
         wanted = set(unread)
-        stored = records(site.parts(storing(unread))[0])
+        stored = records(workdir.parts(storing(unread))[0])
         ids = {path: line[:-2] for line, path in (record.split("\t", 1) for record in stored)}
         entries = [
             Entry(path, ids.get(path, ABSENT)) if path in wanted else Entry(path, id) for path, id in entries
         ]
-    found_hazards = find_hazards(site, revision(operation.start), entries, copies).entries
+    found_hazards = find_hazards(workdir, revision(operation.start), entries, copies).entries
     hazards = {entry.path: hazard for entry, hazard in found_hazards.items()}
     for path in found.repositories:
         if path in paths:
@@ -91,13 +91,13 @@ def _left(site: Site, found: Survey, operation: Collect, copies: Copies) -> _Lef
 
 
 def _committed_hazards(
-    site: Site, found: Survey, operation: Collect, copies: Copies, may_rewrite: bool
+    workdir: Workdir, found: Survey, operation: Collect, copies: Copies, may_rewrite: bool
 ) -> tuple[list[Hazard], str]:
     """Those that the worker must mend, and the lines that take the others out of the history."""
     commits = read_history(*found.extra[2:4]) if found.extra[1] == "yes" else []
     entries, net = entries_of(commits), read_raw_diff(found.extra[0])
     start = revision(operation.start)
-    hazards, messages = find_hazards(site, start, entries, copies, [commit.id for commit in commits])
+    hazards, messages = find_hazards(workdir, start, entries, copies, [commit.id for commit in commits])
     for entry in entries:
         if entry.path in copies.paths:
             hazards[entry] = Hazard("secret", printable(entry.path), printable(entry.path))
@@ -115,7 +115,7 @@ def _committed_hazards(
     return [], taking_out(commits, hazards, messages) if hazards or messages else ""
 
 
-def _without_swept_up(site: Site, found: Survey, operation: Collect, history: str) -> Survey:
+def _without_swept_up(workdir: Workdir, found: Survey, operation: Collect, history: str) -> Survey:
     """Takes leftovers and copies out of what the worker committed. The files stay where they are."""
     committed = read_raw_diff(found.extra[0])
     paths = found.ledger.swept_up(committed, operation)
@@ -124,7 +124,7 @@ def _without_swept_up(site: Site, found: Survey, operation: Collect, history: st
     if found.ledger.must_leave_history(paths):
         commits, swept = read_history(*found.extra[2:4]), set(paths)
         unwanted = {Entry(*item) for commit in commits for item in commit.brought.items() if item[0] in swept}
-        return survey(site, first=taking_out(commits, unwanted, {}), then=history)
+        return survey(workdir, first=taking_out(commits, unwanted, {}), then=history)
     restoring = set_entries([(path, committed[path].committed) for path in paths], found.head)
     first = f"""
 find_own
@@ -140,7 +140,7 @@ tidy=$(git commit-tree --no-gpg-sign -p {found.head} -m 'Take out files that too
   "$(cat "$scratch/tree")")
 {restoring}git update-ref -m segue HEAD "$tidy" {found.head}
 """
-    return survey(site, first=first, then=history)
+    return survey(workdir, first=first, then=history)
 
 
 def _message(operation: Collect) -> str:
@@ -165,7 +165,7 @@ def _takeable(found: Survey, paths: list[str]) -> list[str]:
 
 
 def _commit(
-    site: Site, before: Survey, left: _Left, operation: Collect, history: str
+    workdir: Workdir, before: Survey, left: _Left, operation: Collect, history: str
 ) -> tuple[Survey, str | None]:
     taken = _takeable(before, chosen(left.paths, operation))
     # An id that is already in the index, or a deletion, needs no reading of the file.
@@ -184,7 +184,7 @@ def _commit(
     restaging = set_entries([(path, before.staged[path].present) for path in users], before.head)
     commit = f"commit -q --cleanup=whitespace -m {quote(_message(operation))}"
     after = survey(
-        site,
+        workdir,
         first=f"""
 find_own
 begin_writing
@@ -206,7 +206,7 @@ fi
         then=f'{history}printf %s $code; part; printf %s "$said"',
     )
     code, said = after.extra[-2:]
-    after = _without_smuggled(site, before, after, set(taken), history, restaging)
+    after = _without_smuggled(workdir, before, after, set(taken), history, restaging)
     links = {link.path for link in left.left_out}
     still = chosen(after.ledger.to_collect(after.changes, operation), operation)
     remaining = [path for path in _takeable(after, still) if printable(path) not in links]
@@ -218,7 +218,7 @@ fi
 
 
 def _without_smuggled(
-    site: Site, before: Survey, after: Survey, left: set[str], history: str, restaging: str
+    workdir: Workdir, before: Survey, after: Survey, left: set[str], history: str, restaging: str
 ) -> Survey:
     """A hook that runs `git add -A` puts leftovers and copies in the commit. Takes them out again."""
     was, now = read_raw_diff(before.extra[0]), read_raw_diff(after.extra[0])
@@ -233,10 +233,10 @@ def _without_smuggled(
     amend = "git commit -q --amend --no-edit --allow-empty >&2"
     index = {path: change.committed for path, change in after.staged.items()} | dict(smuggled)
     first = f"find_own\nbegin_writing\nidentify\n{set_entries(index.items(), after.head)}{amend}\n{restaging}"
-    return survey(site, first=first, then=history)
+    return survey(workdir, first=first, then=history)
 
 
-def _with_markers(site: Site, paths: tuple[str, ...], uncommitted: list[str]) -> tuple[str, ...]:
+def _with_markers(workdir: Workdir, paths: tuple[str, ...], uncommitted: list[str]) -> tuple[str, ...]:
     if not paths:
         return ()
     script = ""
@@ -248,4 +248,4 @@ def _with_markers(site: Site, paths: tuple[str, ...], uncommitted: list[str]) ->
             for name in spellings(path)
         )
         script += f"if ({sources}) 2>/dev/null | LC_ALL=C grep -Eq {_MARKER}; then {listing([path])}; fi\n"
-    return tuple(records(site.parts(script)[0]))
+    return tuple(records(workdir.parts(script)[0]))

@@ -12,32 +12,32 @@ from shlex import quote
 from ..protocol.repository import Ran, Run
 from .leftovers import ABSENT, UNCOMMITTED_MAX, Change, parents
 from .saving import saving_files, storing
-from .shell import Job, Trouble
-from .site import Site, listing, records
+from .shell import GitError, ShellJob
 from .stamps import COMMAND_ENDED
 from .survey import OPAQUE, SUBMODULE, Survey, Underway, set_entries, survey
 from .text import printable, short_name
+from .workdir import Workdir, listing, records
 
 _REVERTED = "Changes made while a check ran"
 
 
-def run(site: Site, operation: Run, unwanted: Callable[[], bool]) -> Ran:
+def run(workdir: Workdir, operation: Run, unwanted: Callable[[], bool]) -> Ran:
     command = _command(operation)
     if operation.purpose == "plain":
-        site.run(":")
-        return _execute(site, operation, command, unwanted)
-    before = settled_survey(site)
+        workdir.run(":")
+        return _execute(workdir, operation, command, unwanted)
+    before = settled_survey(workdir)
     before.ledger.underway = Underway(operation.purpose, before.changes, before.staged, operation.save_under)
     # What a check overwrites can only be put back if git has its content.
     edited = [path for path, change in before.changes.items() if _is_file(change.committed, change.present)]
     stored = storing(edited if operation.purpose == "check" else [])
-    *_, stamp = site.parts(
+    *_, stamp = workdir.parts(
         f"find_own\n: >{COMMAND_ENDED}\n{stored}{before.ledger.saving()}part; printf %s {COMMAND_ENDED}"
     )
     stamping = f"code=$?\necho 2>/dev/null >{quote(stamp)}\nexit $code"
-    ran = _execute(site, operation, f"trap : TERM HUP\n{command}\n{stamping}", unwanted)
-    after = survey(site)
-    changed = _settle(site, after)
+    ran = _execute(workdir, operation, f"trap : TERM HUP\n{command}\n{stamping}", unwanted)
+    after = survey(workdir)
+    changed = _settle(workdir, after)
     if operation.purpose == "setup":
         return ran
     return Ran(
@@ -45,21 +45,21 @@ def run(site: Site, operation: Run, unwanted: Callable[[], bool]) -> Ran:
     )
 
 
-def settled_survey(site: Site, then: str = "") -> Survey:
-    found = survey(site, then=then)
+def settled_survey(workdir: Workdir, then: str = "") -> Survey:
+    found = survey(workdir, then=then)
     if found.ledger.underway is None:
         return found
-    for path in _written_later(site, [*found.changes, *found.ledger.underway.changes]):
+    for path in _written_later(workdir, [*found.changes, *found.ledger.underway.changes]):
         found.changes.pop(path, None)
         found.ledger.underway.changes.pop(path, None)
-    _settle(site, found)
-    return survey(site, then=then)
+    _settle(workdir, found)
+    return survey(workdir, then=then)
 
 
-def _written_later(site: Site, paths: list[str]) -> list[str]:
+def _written_later(workdir: Workdir, paths: list[str]) -> list[str]:
     """Those written since the command ended."""
     names = " ".join(map(quote, paths))
-    (later,) = site.parts(f"""
+    (later,) = workdir.parts(f"""
 find_own
 [ -s {COMMAND_ENDED} ] || exit 0
 set -- {names}
@@ -76,35 +76,40 @@ done
 def _command(operation: Run) -> str:
     for name in operation.env:
         if not re.fullmatch("[A-Za-z_][A-Za-z0-9_]*", name):
-            raise Trouble(f"{name!r} cannot be the name of an environment variable.")
+            raise GitError(f"{name!r} cannot be the name of an environment variable.")
     exports = "".join(f"export {name}={quote(value)}\n" for name, value in operation.env.items())
     script = f"{exports}/bin/sh -c -- {quote(operation.command)}"
     if "\0" in script:
-        raise Trouble("The command holds a NUL character.")
+        raise GitError("The command holds a NUL character.")
     return script
 
 
-def _execute(site: Site, operation: Run, script: str, unwanted: Callable[[], bool]) -> Ran:
-    job = Job(
-        site.entry + script, site.key, operation.timeout_ms, tail=True, lock=operation.lock, unwanted=unwanted
+def _execute(workdir: Workdir, operation: Run, script: str, unwanted: Callable[[], bool]) -> Ran:
+    job = ShellJob(
+        workdir.entry + script,
+        workdir.key,
+        operation.timeout_ms,
+        tail=True,
+        lock=operation.lock,
+        unwanted=unwanted,
     )
-    finished = site.shell.run(job)
+    finished = workdir.shell.run(job)
     output = finished.stdout.decode(errors="replace")
     if finished.exit == 127 and output.startswith("cannot start /bin/sh"):
-        raise Trouble(output.strip())
+        raise GitError(output.strip())
     if finished.cut:  # Half a secret would not be recognised, and so not masked.
         output = re.sub(r"\A\S{1,1024}(?=\s)", "", output)
     code = 124 if finished.timed_out else finished.exit if finished.exit >= 0 else 128 - finished.exit
     return Ran(code, output, finished.timed_out)
 
 
-def _settle(site: Site, after: Survey) -> list[str]:
+def _settle(workdir: Workdir, after: Survey) -> list[str]:
     """Gives the tracked files that a check changed."""
     ledger, before = after.ledger, after.ledger.underway
     if before is None:
-        raise Trouble(f"The command removed segue's ledger from the git directory of {site.path}.")
+        raise GitError(f"The command removed segue's ledger from the git directory of {workdir.path}.")
     earlier: dict[str, Change] = {}
-    script, submodules = "", _restore_submodules(site, before, after)
+    script, submodules = "", _restore_submodules(workdir, before, after)
     if before.purpose == "check":
         for path in sorted(before.changes.keys() | after.changes.keys()):
             old, new = before.changes.get(path), after.changes.get(path)
@@ -115,9 +120,9 @@ def _settle(site: Site, after: Survey) -> list[str]:
     # Litter in a submodule cannot be told from an edit here, and neither can be put back.
     earlier = {path: change for path, change in earlier.items() if not _in_submodule(after, path)}
     left = {path: change for path, change in after.changes.items() if path not in earlier}
-    ledger.adopt(before.changes, left, after.untracked_folders(site))
+    ledger.adopt(before.changes, left, after.untracked_folders(workdir))
     ledger.underway = None
-    site.run(script + "sync_folders .\n" * bool(script) + ledger.saving())
+    workdir.run(script + "sync_folders .\n" * bool(script) + ledger.saving())
     return sorted([*earlier, *submodules])
 
 
@@ -125,15 +130,15 @@ def _in_submodule(found: Survey, path: str) -> bool:
     return path in found.changes and found.changes[path].committed == SUBMODULE
 
 
-def _restore_submodules(site: Site, before: Underway, after: Survey) -> list[str]:
+def _restore_submodules(workdir: Workdir, before: Underway, after: Survey) -> list[str]:
     """Gives those in which a check changed tracked files, and brings `after` up to date."""
     script = "".join(
         _restoring_submodule(path, before.save_under, after)
         for path in after.changes
         if before.purpose == "check" and _in_submodule(after, path) and path not in before.changes
     )
-    restored = records(site.parts("make_scratch\n" + script)[0]) if script else []
-    changes = survey(site).changes if restored else {}
+    restored = records(workdir.parts("make_scratch\n" + script)[0]) if script else []
+    changes = survey(workdir).changes if restored else {}
     for path in restored:
         del after.changes[path]
         if path in changes:

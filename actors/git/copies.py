@@ -12,12 +12,12 @@ from shlex import quote
 from ..plan.patterns import matches, stems
 from .files import File, Link
 from .leftovers import is_exchange, parents
-from .shell import REPLY_BYTES_MAX, Trouble
-from .site import Site, records
+from .shell import REPLY_BYTES_MAX, GitError
 from .text import decode, encode
+from .workdir import Workdir, records
 
 
-def list_copies(home: Site, patterns: tuple[str, ...]) -> list[str]:
+def list_copies(home: Workdir, patterns: tuple[str, ...]) -> list[str]:
     if not patterns:
         return []
     # Only below each pattern's plain beginning, so that git need not list every ignored file.
@@ -48,7 +48,7 @@ def read_copies(
             status = source.stat()
             size_bytes += status.st_size
             if size_bytes > REPLY_BYTES_MAX:
-                raise Trouble(
+                raise GitError(
                     f"`copy` matches more than {REPLY_BYTES_MAX >> 20} MiB. Make those files in `setup`."
                 )
             copies.append(File(path, source.read_bytes(), status.st_mode & 0o777))

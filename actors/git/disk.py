@@ -6,14 +6,14 @@ from pathlib import Path
 
 from ..protocol import repository as port
 from ..protocol.failure import Failure
-from .shell import Trouble
+from .shell import GitError
 
 ERRORS = (errno.ENOSPC, errno.EDQUOT)
 _FREE_BYTES_MIN = 1 << 20
 
 
-def full(words: str) -> Trouble:
-    return Trouble(f"The disk is full. Free some space, and segue goes on. ({words})", "unknown")
+def full(words: str) -> GitError:
+    return GitError(f"The disk is full. Free some space, and segue goes on. ({words})", "unknown")
 
 
 def excused(result: port.Result, *folders: Path) -> port.Result:

@@ -12,9 +12,9 @@ from typing import NamedTuple
 from ..protocol.repository import EXCHANGE, Diff, Done, Keep, Kept, Put
 from ..runtime.syncing import sync_file, sync_folder
 from .leftovers import parents
-from .shell import Trouble
-from .site import Site, revision
+from .shell import GitError
 from .stamps import END_PREPARING
+from .workdir import Workdir, revision
 
 _BLOCK_BYTES = 1 << 20
 
@@ -67,22 +67,24 @@ class Store:
 
     def read(self, digest: str) -> bytes:
         if not re.fullmatch("[0-9a-f]{64}", digest) or not (self._folder / digest).is_file():
-            raise Trouble(f"The run's store, {self._folder}, has no file {digest}.")
+            raise GitError(f"The run's store, {self._folder}, has no file {digest}.")
         return (self._folder / digest).read_bytes()
 
 
-def put(site: Site, operation: Put, store: Store) -> Done:
+def put(workdir: Workdir, operation: Put, store: Store) -> Done:
     files = [
         File(parcel.path, parcel.text.encode() if parcel.digest is None else store.read(parcel.digest))
         for parcel in operation.parcels
     ]
     script, content = writing(files, replace=True)
-    site.run(f"{script}find_own\n{END_PREPARING}", content)  # An agent's files are the last thing before it.
+    workdir.run(
+        f"{script}find_own\n{END_PREPARING}", content
+    )  # An agent's files are the last thing before it.
     return Done()
 
 
-def keep(site: Site, operation: Keep, store: Store) -> Kept:
-    found = site.run(f"""{_INSIDE}
+def keep(workdir: Workdir, operation: Keep, store: Store) -> Kept:
+    found = workdir.run(f"""{_INSIDE}
 file={_within(operation.path)}
 [ -f "$file" ] || exit 0
 while [ -L "$file" ]; do
@@ -96,8 +98,8 @@ exec cat "$file"
     return store.add(found[1:], operation.text_bytes_max) if found else Kept()
 
 
-def diff(site: Site, operation: Diff, store: Store) -> Kept:
-    patch = site.run(f"git diff-tree -p -M {revision(operation.start)} {revision(operation.commit)} --")
+def diff(workdir: Workdir, operation: Diff, store: Store) -> Kept:
+    patch = workdir.run(f"git diff-tree -p -M {revision(operation.start)} {revision(operation.commit)} --")
     return store.add(patch, operation.text_bytes_max)
 
 
@@ -139,5 +141,5 @@ take() {{ said=$(dd bs="$1" count="$2" 2>&1 >>"$new") || refuse "$said"; }}
 
 def _within(path: str) -> str:
     if any(name in ("", "..") or name.lower() == ".git" for name in path.split("/")):
-        raise Trouble(f"{path!r} is not a path inside the checkout.")
+        raise GitError(f"{path!r} is not a path inside the checkout.")
     return quote(f"./{path}")

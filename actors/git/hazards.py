@@ -17,9 +17,9 @@ from typing import NamedTuple
 from ..policy.secret_files import secrets_in_file
 from ..protocol.repository import Hazard
 from .history import Entry
-from .site import Site
 from .survey import SUBMODULE
 from .text import decode, encode, printable
+from .workdir import Workdir
 
 LINK = "120000"
 _COPIES_READ_MAX = 100
@@ -95,14 +95,14 @@ class Found(NamedTuple):
 
 
 def find_hazards(
-    site: Site, start: str, entries: Collection[Entry], copies: Copies, commits: Collection[str] = ()
+    workdir: Workdir, start: str, entries: Collection[Entry], copies: Copies, commits: Collection[str] = ()
 ) -> Found:
     """The entries' content must be in the repository. What `start` holds already is not the task's doing."""
     ordered = sorted(entries)
     files = [entry for entry in ordered if entry.content.startswith("10")]
-    found = _secrets(site, start, files, copies, commits)
-    found.entries.update(_links(site, start, [each for each in ordered if each.content.startswith(LINK)]))
-    found.entries.update(_gitlinks(site, [each for each in ordered if each.content.startswith(SUBMODULE)]))
+    found = _secrets(workdir, start, files, copies, commits)
+    found.entries.update(_links(workdir, start, [each for each in ordered if each.content.startswith(LINK)]))
+    found.entries.update(_gitlinks(workdir, [each for each in ordered if each.content.startswith(SUBMODULE)]))
     return found
 
 
@@ -114,10 +114,10 @@ def _id(entry: Entry) -> str:
     return entry.content.partition(" ")[2]
 
 
-def _links(site: Site, start: str, links: list[Entry]) -> dict[Entry, Hazard]:
+def _links(workdir: Workdir, start: str, links: list[Entry]) -> dict[Entry, Hazard]:
     if not links:
         return {}
-    *targets, known = site.parts(
+    *targets, known = workdir.parts(
         "".join(f"git cat-file blob {_id(link)}; part\n" for link in links)
         + f"git ls-tree -r {start} | grep '^{LINK}' || :"
     )
@@ -130,58 +130,64 @@ def _links(site: Site, start: str, links: list[Entry]) -> dict[Entry, Hazard]:
         script += f"if {' || '.join(tests)}; then echo {index}; fi\n"
     return {
         links[index]: Hazard("link", printable(links[index].path), printable(targets[index]))
-        for index in map(int, site.parts(script)[0].split())
+        for index in map(int, workdir.parts(script)[0].split())
     }
 
 
-def _gitlinks(site: Site, gitlinks: list[Entry]) -> dict[Entry, Hazard]:
+def _gitlinks(workdir: Workdir, gitlinks: list[Entry]) -> dict[Entry, Hazard]:
     if not gitlinks:
         return {}
     tests = (
         f"can_be_fetched {quote(each.path)} {_id(each)} || echo {index}\n"
         for index, each in enumerate(gitlinks)
     )
-    unfetchable = [gitlinks[int(index)] for index in site.parts(_JUDGE_GITLINK + "".join(tests))[0].split()]
+    unfetchable = [
+        gitlinks[int(index)] for index in workdir.parts(_JUDGE_GITLINK + "".join(tests))[0].split()
+    ]
     return {each: Hazard("repository", printable(each.path), _id(each)) for each in unfetchable}
 
 
-def _secrets(site: Site, start: str, files: list[Entry], copies: Copies, commits: Collection[str]) -> Found:
+def _secrets(
+    workdir: Workdir, start: str, files: list[Entry], copies: Copies, commits: Collection[str]
+) -> Found:
     found = Found({}, {})
     if not copies.paths or not (files or commits):
         return found
-    values, wholes = _read_copies(site, copies)
+    values, wholes = _read_copies(workdir, copies)
     for entry in files:
         if _id(entry) in wholes and entry.path != wholes[_id(entry)]:
             found.entries[entry] = Hazard("secret", printable(entry.path), printable(wholes[_id(entry)]))
     ids = list(dict.fromkeys((*map(_id, files), *commits)))
     # One search of everything, since there is seldom anything to find.
-    seen = _searching(site, values, f"printf '%s\\n' {' '.join(ids)} | git cat-file --batch | search -o || :")
+    seen = _searching(
+        workdir, values, f"printf '%s\\n' {' '.join(ids)} | git cat-file --batch | search -o || :"
+    )
     tests = (
         f"printf '%s\\n' {quote(value)} | git grep -qF -f - {start} -- || printf '%s\\n' {quote(value)}\n"
         for value in dict.fromkeys(seen)
     )
-    leaked = site.parts("".join(tests))[0].splitlines() if seen else []
+    leaked = workdir.parts("".join(tests))[0].splitlines() if seen else []
     each = f'for id in {" ".join(ids)}; do git cat-file -p $id | search -o | sed -n "1s/^/$id /p"; done'
-    holders = dict(line.split(" ", 1) for line in _searching(site, leaked, each))
+    holders = dict(line.split(" ", 1) for line in _searching(workdir, leaked, each))
     for entry in files:
         if (value := holders.get(_id(entry))) is not None:
             found.entries[entry] = Hazard("secret", printable(entry.path), printable(values.get(value, "")))
     for commit in filter(holders.__contains__, commits):
-        message = site.parts(f"git cat-file commit {commit}")[0].partition("\n\n")[2]
+        message = workdir.parts(f"git cat-file commit {commit}")[0].partition("\n\n")[2]
         found.messages[commit] = re.sub("|".join(map(re.escape, leaked)), "[masked]", message)
     return found
 
 
-def _searching(site: Site, values: Iterable[str], script: str) -> list[str]:
+def _searching(workdir: Workdir, values: Iterable[str], script: str) -> list[str]:
     if not (patterns := "".join(f"{value}\n" for value in values)):
         return []
     opening = (
         'make_scratch\ncat >"$scratch/values"\nsearch() { LC_ALL=C grep -aF -f "$scratch/values" "$@"; }\n'
     )
-    return site.parts(opening + script, encode(patterns))[0].splitlines()
+    return workdir.parts(opening + script, encode(patterns))[0].splitlines()
 
 
-def _read_copies(site: Site, copies: Copies) -> tuple[dict[str, str], dict[str, str]]:
+def _read_copies(workdir: Workdir, copies: Copies) -> tuple[dict[str, str], dict[str, str]]:
     """The secret values, and the ids of binary credentials, each with its file.
 
     The copy and its source are both read: the worker may have moved one, and the user edited the other.
@@ -194,7 +200,7 @@ def _read_copies(site: Site, copies: Copies) -> tuple[dict[str, str], dict[str, 
         if _CREDENTIALS.search(path):
             script += f"if [ -f {name} ] && [ -s {name} ]; then git hash-object {name}; fi\n"
         script += "part\n"
-    parts = site.parts(script)
+    parts = workdir.parts(script)
     values: dict[str, str] = {}
     wholes: dict[str, str] = {}
     for path, text, id in zip(paths, parts[::2], parts[1::2], strict=False):

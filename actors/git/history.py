@@ -10,8 +10,8 @@ from shlex import quote
 from typing import NamedTuple
 
 from .leftovers import ABSENT
-from .site import records
 from .survey import content, set_entries
+from .workdir import records
 
 
 class Entry(NamedTuple):

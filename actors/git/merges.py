@@ -4,9 +4,9 @@ from shlex import quote
 
 from ..plan.patterns import matches
 from ..protocol.repository import Merge, Merged
-from .site import Site, records, revision
 from .survey import read_raw_diff, set_entries
 from .text import printable
+from .workdir import Workdir, records, revision
 
 _MERGING = """
 merging_git() { git -c merge.renames=true -c merge.directoryRenames=false -c merge.conflictStyle=merge "$@"; }
@@ -34,10 +34,10 @@ join() {
 """
 
 
-def merge(site: Site, operation: Merge) -> Merged:
+def merge(workdir: Workdir, operation: Merge) -> Merged:
     words = f"{_MERGING}message={quote(operation.message)}\n"
     names = " ".join(revision(f"{name}^{{commit}}") for name in (operation.base, *operation.commits))
-    ours, *conflict = site.parts(f"""{words}
+    ours, *conflict = workdir.parts(f"""{words}
 commits=$(git rev-parse {names} --)
 set -- ${{commits%--}}
 ours=$1 index=-1
@@ -70,12 +70,12 @@ printf %s "$ours"
     paths = sorted(set(listed))
     script = f"{words}ours={ours} theirs={theirs} tree={tree}\nidentify\n"
     if kept := [path for path in paths if matches(printable(path), operation.keep_ours)]:
-        differences = read_raw_diff(site.parts(f"git diff-tree -r -z --no-renames {ours} {tree}")[0])
+        differences = read_raw_diff(workdir.parts(f"git diff-tree -r -z --no-renames {ours} {tree}")[0])
         entries = [(path, differences[path].committed) for path in kept if path in differences]
         script += f"""make_scratch
 export GIT_INDEX_FILE="$scratch/index"
 git read-tree $tree
 {set_entries(entries, ours)}tree=$(git write-tree)
 """
-    commit = site.parts(script + "join $tree")[0].strip()
+    commit = workdir.parts(script + "join $tree")[0].strip()
     return Merged(commit, tuple(map(printable, paths)), operation.commits[int(index)])

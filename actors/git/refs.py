@@ -18,12 +18,12 @@ from ..protocol.repository import (
     Resolve,
     Tips,
 )
-from .shell import Trouble
-from .site import GIT_TIMEOUT_MS, Site, revision
+from .shell import GitError
 from .text import decode, printable
+from .workdir import GIT_TIMEOUT_MS, Workdir, revision
 
 _POLL_MS = 250
-_NETWORK_TROUBLE = re.compile(
+_NETWORK_ERROR = re.compile(
     "Could not resolve host|Connection (refused|timed out|reset|closed)|Network is unreachable"
     "|No route to host|Failed to connect|Operation timed out|early EOF|returned error: 5",
     re.IGNORECASE,
@@ -46,9 +46,9 @@ branch $ref
 """
 
 
-def resolve(site: Site, operation: Resolve) -> Head:
-    unknown = quote(f"{operation.ref} names no commit in {site.path}.")
-    commit, branch = site.parts(f"""
+def resolve(workdir: Workdir, operation: Resolve) -> Head:
+    unknown = quote(f"{operation.ref} names no commit in {workdir.path}.")
+    commit, branch = workdir.parts(f"""
 git rev-parse -q --verify {revision(operation.ref + "^{commit}")} || refuse {unknown}
 part
 git symbolic-ref -q HEAD || :
@@ -56,10 +56,10 @@ git symbolic-ref -q HEAD || :
     return Head(commit.strip(), printable(branch.strip().removeprefix("refs/heads/")) or None)
 
 
-def move_branch(site: Site, operation: MoveBranch) -> Done:
+def move_branch(workdir: Workdir, operation: MoveBranch) -> Done:
     expect = revision(operation.expect) if operation.expect else ""
     save = revision(operation.save_as) if operation.save_as and expect else ""
-    site.run(f"""{_USE_OF_REF}
+    workdir.run(f"""{_USE_OF_REF}
 name={revision(operation.branch)} to={revision(operation.to)} expect={expect} save={save}
 ref=refs/heads/$name
 move() {{ git "$@" update-ref --no-deref -m segue "$ref" "$to" "$expect"; }}
@@ -83,8 +83,8 @@ move 2>/dev/null || {{
     return Done()
 
 
-def inspect_branch(site: Site, operation: InspectBranch) -> BranchState:
-    tip, relation, use = site.parts(f"""{_USE_OF_REF}
+def inspect_branch(workdir: Workdir, operation: InspectBranch) -> BranchState:
+    tip, relation, use = workdir.parts(f"""{_USE_OF_REF}
 ref=refs/heads/{revision(operation.branch)} commit={revision(operation.commit)}
 use=$(use_of_ref)
 tip=$(git rev-parse -q --verify "$ref") || tip=
@@ -99,7 +99,7 @@ printf %s "$tip"; part; printf %s $relation; part; printf %s "$use"
     return BranchState(tip or None, cast("Relation", relation), bool(use))
 
 
-def await_tips(site: Site, operation: AwaitTips, unwanted: Callable[[], bool]) -> Tips:
+def await_tips(workdir: Workdir, operation: AwaitTips, unwanted: Callable[[], bool]) -> Tips:
     if not operation.known:
         return Tips({})
     refs = " ".join(revision(f"refs/heads/{branch}") for branch in operation.known)
@@ -114,19 +114,19 @@ while :; do
 done
 printf %s "$tips"
 """
-    lines = decode(site.run(script, timeout_ms=operation.wait_ms + GIT_TIMEOUT_MS, unwanted=unwanted)).split(
-        "\n"
-    )
+    lines = decode(
+        workdir.run(script, timeout_ms=operation.wait_ms + GIT_TIMEOUT_MS, unwanted=unwanted)
+    ).split("\n")
     return Tips(
         {name: "" if " " in line else line for name, line in zip(operation.known, lines, strict=True)}
     )
 
 
-def push(site: Site, operation: Push) -> Done:
+def push(workdir: Workdir, operation: Push) -> Done:
     remote, commit = revision(operation.remote), revision(operation.commit)
     # With hooks off, nothing else would send the LFS content.
     return _over_network(
-        site,
+        workdir,
         f"""
 find_common
 if [ -d "$common/lfs/objects" ] && git lfs version >/dev/null 2>&1; then
@@ -138,7 +138,7 @@ git push -q --no-follow-tags --no-signed --recurse-submodules=no {remote} \
     )
 
 
-def fetch(site: Site, operation: Fetch) -> Done:
+def fetch(workdir: Workdir, operation: Fetch) -> Done:
     # A fetch that was killed can leave a commit without its files.
     script = (
         'whole() { git rev-list --quiet --objects "$1^{commit}" --not --branches -- 2>/dev/null; }\nset --\n'
@@ -153,14 +153,14 @@ patiently git fetch -q $quietly --no-tags --no-prune --no-recurse-submodules --r
     for commit, branch in operation.commits.items():
         missing = quote(f"The branch {branch} on {operation.remote} does not hold {commit}.")
         script += f"whole {revision(commit)} || refuse {missing}\n"
-    return _over_network(site, script)
+    return _over_network(workdir, script)
 
 
-def _over_network(site: Site, script: str) -> Done:
+def _over_network(workdir: Workdir, script: str) -> Done:
     try:
-        site.run(_NO_SSH_PROMPTS + script)
-    except Trouble as trouble:
-        if trouble.failure.kind == "refused" and _NETWORK_TROUBLE.search(trouble.failure.detail):
-            raise Trouble(trouble.failure.detail, "unreachable") from trouble
+        workdir.run(_NO_SSH_PROMPTS + script)
+    except GitError as error:
+        if error.failure.kind == "refused" and _NETWORK_ERROR.search(error.failure.detail):
+            raise GitError(error.failure.detail, "unreachable") from error
         raise
     return Done()

@@ -11,11 +11,23 @@ from ..protocol.failure import Failure
 from ..protocol.repository import Operation, Place, Result
 from ..runtime import open_files
 from ..runtime.syncing import sync_file_systems
-from . import advance, collect, commands, disk, files, furnish, merges, refs, salvage, shared_state, worktrees
-from .shell import Shell, Trouble
-from .site import Site
+from . import (
+    advance,
+    collect,
+    commands,
+    disk,
+    files,
+    merges,
+    provision,
+    refs,
+    salvage,
+    shared_state,
+    worktrees,
+)
+from .keyed_lock import KeyedLock
+from .shell import GitError, Shell
 from .text import short_name
-from .turns import Turns
+from .workdir import Workdir
 
 
 class GitRepository:
@@ -32,7 +44,7 @@ class GitRepository:
         self._run_name = str(store.absolute())
         self._store = files.Store(store)
         self._shell_for = shell_for
-        self._turns = Turns()
+        self._locks = KeyedLock()
         self._interrupted: set[str] = set()
         self._latest_wait: dict[str, port.AwaitTips] = {}
         """A wait ends the one before it."""
@@ -54,71 +66,73 @@ class GitRepository:
     def _in_turn(self, place: Place, operation: Operation) -> Result:
         key = short_name(repr((self._run_name, place.host, _subject(place, operation))))
         try:
-            with self._turns.take(key):
-                site = Site(self._shell_for(place), place.path, key)
-                result = self._perform(site, operation)
+            with self._locks.take(key):
+                workdir = Workdir(self._shell_for(place), place.path, key)
+                result = self._perform(workdir, operation)
                 if _writes(operation):
-                    self._sync(site, place, operation)
+                    self._sync(workdir, place, operation)
                 return result
-        except Trouble as trouble:
-            return trouble.failure
+        except GitError as error:
+            return error.failure
         except OSError as error:
             if error.errno in open_files.ERRORS:
-                return Trouble(open_files.shortage(str(error)), "unknown").failure
-            return (disk.full if error.errno in disk.ERRORS else Trouble)(str(error)).failure
+                return GitError(open_files.shortage(str(error)), "unknown").failure
+            return (disk.full if error.errno in disk.ERRORS else GitError)(str(error)).failure
 
-    def _sync(self, site: Site, place: Place, operation: Operation) -> None:
+    def _sync(self, workdir: Workdir, place: Place, operation: Operation) -> None:
         """The trace is about to say that it is done."""
         made = operation.path if isinstance(operation, port.Checkout) else place.path
         if place.host is None:
             sync_file_systems(map(Path, (place.path, made, self._run_name, f"{self._root}/.git/objects")))
         else:
-            site.run(f'find_common\nsync_folders . "$common" {quote(made)}')
+            workdir.run(f'find_common\nsync_folders . "$common" {quote(made)}')
 
-    def _perform(self, site: Site, operation: Operation) -> Result:
+    def _perform(self, workdir: Workdir, operation: Operation) -> Result:
         match operation:
             case port.Resolve():
-                return refs.resolve(site, operation)
+                return refs.resolve(workdir, operation)
             case port.Merge():
-                return merges.merge(site, operation)
+                return merges.merge(workdir, operation)
             case port.MoveBranch():
-                return refs.move_branch(site, operation)
+                return refs.move_branch(workdir, operation)
             case port.InspectBranch():
-                return refs.inspect_branch(site, operation)
+                return refs.inspect_branch(workdir, operation)
             case port.Checkout():
-                return worktrees.checkout(site, operation)
+                return worktrees.checkout(workdir, operation)
             case port.RemoveCheckout():
-                return worktrees.remove_checkout(site, operation)
+                return worktrees.remove_checkout(workdir, operation)
             case port.Advance():
-                return advance.advance(site, operation)
+                return advance.advance(workdir, operation)
             case port.Furnish():
-                home = Site(self._shell_for(Place(self._source)), self._source, site.key)
-                return furnish.furnish(site, operation, home)
+                home = Workdir(self._shell_for(Place(self._source)), self._source, workdir.key)
+                return provision.furnish(workdir, operation, home)
             case port.Run():
-                return commands.run(site, operation, lambda: operation.name in self._interrupted)
+                return commands.run(workdir, operation, lambda: operation.name in self._interrupted)
             case port.Interrupt():
-                commands.settled_survey(site)
+                commands.settled_survey(workdir)
                 return port.Done()
             case port.Collect():
-                return collect.collect(site, operation, self._source)
+                return collect.collect(workdir, operation, self._source)
             case port.NoteSharedState():
-                return shared_state.note(site, operation)
+                return shared_state.note(workdir, operation)
             case port.Audit():
-                return shared_state.audit(site, operation)
+                return shared_state.audit(workdir, operation)
             case port.Salvage():
-                return salvage.salvage(site, operation)
+                return salvage.salvage(workdir, operation)
             case port.Diff():
-                return files.diff(site, operation, self._store)
+                return files.diff(workdir, operation, self._store)
             case port.Put():
-                return files.put(site, operation, self._store)
+                return files.put(workdir, operation, self._store)
             case port.Keep():
-                return files.keep(site, operation, self._store)
+                return files.keep(workdir, operation, self._store)
             case port.Push():
-                return refs.push(site, operation)
+                return refs.push(workdir, operation)
             case port.Fetch():
-                return refs.fetch(site, operation)
+                return refs.fetch(workdir, operation)
             case port.AwaitTips():
-                return refs.await_tips(site, operation, lambda: self._latest_wait[site.path] is not operation)
+                return refs.await_tips(
+                    workdir, operation, lambda: self._latest_wait[workdir.path] is not operation
+                )
             case _:
                 assert_never(operation)
 

@@ -11,9 +11,9 @@ from shlex import quote
 from ..protocol.repository import EXCHANGE, Salvage, Salvaged, Saved
 from .leftovers import CACHES, OUTPUT_FOLDERS, parents
 from .saving import FIND_STRAYS, listing_saved, read_saved, saving_strays, stray_ref
-from .site import Site, listing, records
 from .stamps import COLLECTED, COMMAND_ENDED, PREPARED
 from .text import printable
+from .workdir import Workdir, listing, records
 
 _INSTALLED = " -o ".join(f"-name {quote(name)}" for name in (*CACHES, "node_modules", "*.egg-info"))
 _WALK = f"find . \\( {_INSTALLED} \\) -prune -o -name .git -prune"
@@ -34,9 +34,9 @@ has_own_commits() (
 """
 
 
-def salvage(site: Site, operation: Salvage) -> Salvaged:
+def salvage(workdir: Workdir, operation: Salvage) -> Salvaged:
     files = "-o \\( -type f -o -type l \\)"
-    inner, signs, tracked, written, checks, strays = site.parts(f"""{FIND_STRAYS}
+    inner, signs, tracked, written, checks, strays = workdir.parts(f"""{FIND_STRAYS}
 find_own
 make_scratch
 {_WALK} -print0; part
@@ -52,18 +52,18 @@ find_strays""")
     untracked = sorted(set(_paths(written)) - set(records(tracked)) - outputs)
     own = [path for path in untracked if caches.isdisjoint(parents(path)) and not _SEGUES_OWN.fullmatch(path)]
     repositories = _with_own_commits(
-        site, [path.removesuffix("/.git") for path in _paths(inner) if "/" in path]
+        workdir, [path.removesuffix("/.git") for path in _paths(inner) if "/" in path]
     )
     if repositories or operation.folder is None:
         commits = tuple(Saved("stray", stray_ref(operation.save_under, id), id) for id in strays.split())
         return Salvaged(tuple(map(printable, repositories)), tuple(map(printable, own)), commits)
-    (listed, _) = site.parts(
+    (listed, _) = workdir.parts(
         "make_scratch\n"
         + saving_strays(operation.save_under)
         + _moving(own, operation.folder)
         + listing_saved(operation.save_under)
     )
-    commits = tuple(saved for saved in read_saved(site, listed) if saved.commit in strays.split())
+    commits = tuple(saved for saved in read_saved(workdir, listed) if saved.commit in strays.split())
     return Salvaged((), tuple(map(printable, own)), commits)
 
 
@@ -71,15 +71,15 @@ def _paths(found: str) -> list[str]:
     return [path.removeprefix("./") for path in records(found)]
 
 
-def _with_own_commits(site: Site, folders: list[str]) -> list[str]:
+def _with_own_commits(workdir: Workdir, folders: list[str]) -> list[str]:
     """Also the submodules that are no longer checked out, whose repositories go with the worktree's."""
     tests = "".join(
         f"if has_own_commits {quote(f'./{each}')}; then {listing([each])}; fi\n" for each in folders
     )
-    found = records(site.parts(_HAS_OWN_COMMITS + tests)[0]) if folders else []
+    found = records(workdir.parts(_HAS_OWN_COMMITS + tests)[0]) if folders else []
     return (
         found
-        or site.parts(f"""{_HAS_OWN_COMMITS}
+        or workdir.parts(f"""{_HAS_OWN_COMMITS}
 find_own
 [ -d "$own/modules" ] || exit 0
 find "$own/modules" -type d -name objects -prune | while IFS= read -r objects; do

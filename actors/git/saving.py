@@ -8,9 +8,9 @@ from shlex import quote
 
 from ..protocol.repository import Saved
 from .leftovers import ABSENT
-from .site import Site, listing, records
 from .survey import OPAQUE, Survey
 from .text import printable
+from .workdir import Workdir, listing, records
 
 _PATHS_MAX = 50
 _NEW_FILE_BLOCKS_MAX = 2048
@@ -87,7 +87,7 @@ def listing_saved(save_under: str) -> str:
     return f"git for-each-ref --format='%(refname) %(objectname)' {patterns}; part\n"
 
 
-def read_saved(site: Site, listed: str) -> tuple[Saved, ...]:
+def read_saved(workdir: Workdir, listed: str) -> tuple[Saved, ...]:
     refs = [line.split() for line in listed.splitlines()]
     script = "".join(f"git diff-tree -r -z --root --name-only --no-commit-id {id}; part\n" for _, id in refs)
     return tuple(
@@ -97,5 +97,5 @@ def read_saved(site: Site, listed: str) -> tuple[Saved, ...]:
             commit,
             tuple(map(printable, records(paths)[:_PATHS_MAX])),
         )
-        for (ref, commit), paths in zip(refs, site.parts(script) if refs else (), strict=False)
+        for (ref, commit), paths in zip(refs, workdir.parts(script) if refs else (), strict=False)
     )

@@ -23,9 +23,9 @@ from .shared_changes import (
     is_watched,
     lost_ref,
 )
-from .site import Site, records
 from .survey import read_raw_diff
 from .text import encode, printable, short_name
+from .workdir import Workdir, records
 
 _REFLOG_ENTRIES_MAX = 200
 _NAMES_MAX = 2000
@@ -66,30 +66,30 @@ git {_OTHERS} --ignored --directory; part
 _CHECKOUT_PARTS = 5
 
 
-def note(site: Site, operation: NoteSharedState) -> Done:
-    state, _ = _read(site, operation.checkouts)
+def note(workdir: Workdir, operation: NoteSharedState) -> Done:
+    state, _ = _read(workdir, operation.checkouts)
     file = _file(operation.name)
     # The `json` module can escape names that are not UTF-8.
     text = json.dumps(msgspec.to_builtins(state))
-    site.run(f"find_own\numask 077\ncat >{file}.new\nmv -f {file}.new {file}", encode(text))
+    workdir.run(f"find_own\numask 077\ncat >{file}.new\nmv -f {file}.new {file}", encode(text))
     return Done()
 
 
-def audit(site: Site, operation: Audit) -> Audited:
+def audit(workdir: Workdir, operation: Audit) -> Audited:
     strays = "" if operation.users else saving_strays(operation.save_under)
     file = _file(operation.name)
-    listed, noted = site.parts(f"""find_own
+    listed, noted = workdir.parts(f"""find_own
 make_scratch
 {strays}{listing_saved(operation.save_under)}if [ -s {file} ]; then cat {file}; fi""")
-    saved = read_saved(site, listed)
+    saved = read_saved(workdir, listed)
     if not noted:
         return Audited(saved)
     raw = json.loads(noted)
     before = SharedState(**raw | {"checkouts": [CheckoutState(**each) for each in raw["checkouts"]]})
-    after, branch = _read(site, tuple(each.path for each in before.checkouts))
-    findings = _findings(site, operation, before, after, branch)
+    after, branch = _read(workdir, tuple(each.path for each in before.checkouts))
+    findings = _findings(workdir, operation, before, after, branch)
     changes = changes_between(before, after, findings, operation)
-    _keep_what_restores(site, operation, before, after, changes)
+    _keep_what_restores(workdir, operation, before, after, changes)
     return Audited(
         saved, tuple(SharedChange(c.kind, printable(c.text), tuple(map(printable, c.paths))) for c in changes)
     )
@@ -99,7 +99,7 @@ def _file(name: str) -> str:
     return f'"$own/segue-shared-{short_name(name)}"'
 
 
-def _read(site: Site, checkouts: tuple[str, ...]) -> tuple[SharedState, str]:
+def _read(workdir: Workdir, checkouts: tuple[str, ...]) -> tuple[SharedState, str]:
     """With the branch that is checked out here."""
     script = _SHARED + "git symbolic-ref -q --short HEAD || :; part\n"
     for path in checkouts:
@@ -108,7 +108,7 @@ def _read(site: Site, checkouts: tuple[str, ...]) -> tuple[SharedState, str]:
 (set -e; cd {quote(path)}{_CHECKOUT}) >"$scratch/parts" 2>/dev/null
 if [ $? = 0 ]; then cat "$scratch/parts"; else {"part; " * _CHECKOUT_PARTS}fi
 """
-    common, refs, stash, local, everywhere, hooks, branch, *rest = site.parts(script)
+    common, refs, stash, local, everywhere, hooks, branch, *rest = workdir.parts(script)
     files = records(hooks)
     state = SharedState(
         common,
@@ -121,7 +121,7 @@ if [ $? = 0 ]; then cat "$scratch/parts"; else {"part; " * _CHECKOUT_PARTS}fi
         head, tree, dirty, untracked, ignored = rest[index * _CHECKOUT_PARTS :][:_CHECKOUT_PARTS]
         others = [*records(untracked), *filter(is_watched, records(ignored))]
         # segue's own folder may lie in the checkout.
-        ours = site.path.removeprefix(f"{path}/").partition("/")[0]
+        ours = workdir.path.removeprefix(f"{path}/").partition("/")[0]
         if head:
             state.checkouts.append(
                 CheckoutState(
@@ -142,13 +142,15 @@ def _config(listed: str) -> dict[str, list[str]]:
     return values
 
 
-def _findings(site: Site, operation: Audit, before: SharedState, after: SharedState, branch: str) -> Findings:
+def _findings(
+    workdir: Workdir, operation: Audit, before: SharedState, after: SharedState, branch: str
+) -> Findings:
     """Asks git only about what has changed."""
     findings = Findings(branch)
     changed = [ref for ref, old in before.refs.items() if after.refs.get(ref) != old]
     if changed:
         skipping = "" if operation.users else '[ "$home" != "$PWD" ] || continue'
-        users, own = site.parts(f"""{USERS_CHECKOUTS}
+        users, own = workdir.parts(f"""{USERS_CHECKOUTS}
 users_checkouts | while IFS= read -r home; do
   {skipping}
   git -C "$home" {_REFLOG} HEAD -- 2>/dev/null || :
@@ -159,7 +161,7 @@ git {_REFLOG} HEAD -- 2>/dev/null || :""")
         findings.made_here = {move.commit for move in made if move.subject.startswith("commit")}
     for ref in (ref for ref in changed[:_NAMES_MAX] if ref in after.refs):
         old, new = before.refs[ref], after.refs[ref]
-        logged, gained, lost = site.parts(f"""
+        logged, gained, lost = workdir.parts(f"""
 git {_REFLOG} {quote(ref)} -- 2>/dev/null || :; part
 git rev-list -n {_NAMES_MAX} {new} --not {old} -- 2>/dev/null || :; part
 git rev-list -n 1 {old} --not {new} -- 2>/dev/null || :""")
@@ -167,18 +169,20 @@ git rev-list -n 1 {old} --not {new} -- 2>/dev/null || :""")
         findings.rewound |= {ref} if lost else set()
     gone = {before.refs[ref] for ref in changed if ref not in after.refs}
     for ref in (ref for ref, id in after.refs.items() if id in gone and ref not in before.refs):
-        findings.moves[ref] = _moves(site.parts(f"git {_REFLOG} {quote(ref)} -- 2>/dev/null || :")[0])
+        findings.moves[ref] = _moves(workdir.parts(f"git {_REFLOG} {quote(ref)} -- 2>/dev/null || :")[0])
     for id in before.stash.keys() - after.stash.keys():
-        findings.stashed[id] = _names(site, f"{_between(f'{id}^', id)}\ngit ls-tree -r -z --name-only {id}^3")
+        findings.stashed[id] = _names(
+            workdir, f"{_between(f'{id}^', id)}\ngit ls-tree -r -z --name-only {id}^3"
+        )
     for was, now in (
         (was, now) for was in before.checkouts for now in after.checkouts if was.path == now.path
     ):
         if was.head != now.head:
-            findings.committed[was.path] = _names(site, _between(was.head, now.head))
+            findings.committed[was.path] = _names(workdir, _between(was.head, now.head))
         if kept := sorted(set(was.others) & set(now.others))[:_NAMES_MAX]:
             names = " ".join(quote(f"./{name.rstrip('/')}") for name in kept)
             newer = f"find {names} -maxdepth 2 -newer {_file(operation.name)} -print0"
-            written = _names(site, f"find_own\ncd {quote(was.path)}\n{newer}")
+            written = _names(workdir, f"find_own\ncd {quote(was.path)}\n{newer}")
             findings.written[was.path] = {name.removeprefix("./") for name in written}
     return findings
 
@@ -187,8 +191,8 @@ def _between(old: str, new: str) -> str:
     return f"git diff-tree -r -z --no-renames --name-only {old} {new}"
 
 
-def _names(site: Site, script: str) -> set[str]:
-    return set(records(site.parts(f"{{\n{script}\n}} 2>/dev/null || :")[0]))
+def _names(workdir: Workdir, script: str) -> set[str]:
+    return set(records(workdir.parts(f"{{\n{script}\n}} 2>/dev/null || :")[0]))
 
 
 def _moves(reflog: str) -> list[Move]:
@@ -197,7 +201,7 @@ def _moves(reflog: str) -> list[Move]:
 
 
 def _keep_what_restores(
-    site: Site, operation: Audit, before: SharedState, after: SharedState, changes: list[SharedChange]
+    workdir: Workdir, operation: Audit, before: SharedState, after: SharedState, changes: list[SharedChange]
 ) -> None:
     """Git's housekeeping would delete what the commands in the warnings need, and what they take away."""
     said = "\n".join(change.text for change in changes)
@@ -211,4 +215,4 @@ def _keep_what_restores(
             commit = f"git commit-tree --no-gpg-sign -p {was.head} -m 'The checkout as it stood' {was.tree}"
             script += f'identify\ngit update-ref {quote(ref)} "$({commit})" "" 2>/dev/null || :\n'
     if script:
-        site.run(script)
+        workdir.run(script)

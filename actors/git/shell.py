@@ -10,8 +10,8 @@ from typing import NamedTuple, Protocol
 
 from ..protocol.failure import Failure, FailureKind
 from ..runtime.processes import Finished, Processes
+from .keyed_lock import KeyedLock
 from .text import decode, encode, printable, short_name
-from .turns import Turns
 
 REPLY_BYTES_MAX = 256 << 20
 TAIL_BYTES = 8 << 10
@@ -53,7 +53,7 @@ take_lock() {
 """
 
 
-class Trouble(Exception):
+class GitError(Exception):
     """Ends an operation with a `Failure`."""
 
     def __init__(self, detail: str, kind: FailureKind = "refused") -> None:
@@ -61,7 +61,7 @@ class Trouble(Exception):
         self.failure = Failure(kind, printable(detail))
 
 
-class Job(NamedTuple):
+class ShellJob(NamedTuple):
     script: str
     key: str
     """Jobs with one key never overlap: what an earlier one left running is ended first."""
@@ -75,20 +75,20 @@ class Job(NamedTuple):
 
 
 class Shell(Protocol):
-    def run(self, job: Job) -> Finished:
-        """Raises `Trouble` when the job's outcome did not come back."""
+    def run(self, job: ShellJob) -> Finished:
+        """Raises `GitError` when the job's outcome did not come back."""
         ...
 
 
 class LocalShell:
     """Earlier selves are no concern here: `Processes.reap` has ended them."""
 
-    _lock_queues = Turns()
+    _lock_queues = KeyedLock()
 
     def __init__(self, processes: Processes) -> None:
         self._processes = processes
 
-    def run(self, job: Job) -> Finished:
+    def run(self, job: ShellJob) -> Finished:
         if job.lock is None:
             return self._run(job)
         # Threads queue here, so that only one of them polls the host's lock.
@@ -96,16 +96,16 @@ class LocalShell:
             take = (
                 f'take_lock {short_name(job.lock)} {os.getpid()} {secrets.token_hex(4)} && printf %s "$held"'
             )
-            taken = self._run(Job(TAKE_LOCK + take, job.key, _UNTIMED_MS, unwanted=job.unwanted))
+            taken = self._run(ShellJob(TAKE_LOCK + take, job.key, _UNTIMED_MS, unwanted=job.unwanted))
             if taken.exit != 0:
-                raise Trouble(f"Cannot take the lock {job.lock}: {decode(taken.stderr).strip()}")
+                raise GitError(f"Cannot take the lock {job.lock}: {decode(taken.stderr).strip()}")
             try:
                 return self._run(job)
             finally:
                 with contextlib.suppress(FileNotFoundError):
                     os.unlink(taken.stdout)
 
-    def _run(self, job: Job) -> Finished:
+    def _run(self, job: ShellJob) -> Finished:
         script = encode(job.script)
         if len(script) > _ARGUMENT_BYTES_MAX:
             with tempfile.NamedTemporaryFile(prefix="segue-") as file:
@@ -122,5 +122,5 @@ class LocalShell:
             unwanted=job.unwanted,
         )
         if self._processes.stopped:
-            raise Trouble("segue was interrupted.", "unknown")
+            raise GitError("segue was interrupted.", "unknown")
         return finished

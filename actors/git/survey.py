@@ -12,8 +12,8 @@ import msgspec
 
 from ..protocol.repository import EXCHANGE, SAVED
 from .leftovers import ABSENT, CACHES, Change, Leftovers
-from .shell import Trouble
-from .site import Site, listing, records
+from .shell import GitError
+from .workdir import Workdir, listing, records
 
 SUBMODULE = "160000"
 OPAQUE = "opaque"
@@ -68,7 +68,7 @@ class Underway(msgspec.Struct):
     save_under: str = SAVED
 
 
-class Ledger(Leftovers):
+class LeftoversLedger(Leftovers):
     underway: Underway | None = None
 
     def saving(self) -> str:
@@ -80,7 +80,7 @@ class Ledger(Leftovers):
 
 @dataclass
 class Survey:
-    ledger: Ledger
+    ledger: LeftoversLedger
     head: str = ""
     branch: str | None = None
     unfinished: str | None = None
@@ -95,16 +95,16 @@ class Survey:
     extra: list[str] = field(default_factory=list[str])
     """The parts that the caller's own lines printed."""
 
-    def untracked_folders(self, site: Site) -> list[str]:
+    def untracked_folders(self, workdir: Workdir) -> list[str]:
         if not any(change.committed == ABSENT and "/" in path for path, change in self.changes.items()):
             return []
-        return records(site.parts(f"git {_UNTRACKED} --directory")[0])
+        return records(workdir.parts(f"git {_UNTRACKED} --directory")[0])
 
 
-def survey(site: Site, *, first: str = "", then: str = "") -> Survey:
+def survey(workdir: Workdir, *, first: str = "", then: str = "") -> Survey:
     """`first` and `then` are more lines for the same script. `first` prints nothing."""
-    ledger, sign, status, untracked, submodules, *extra = site.parts(first + _SURVEY + then)
-    found = Survey(_read_ledger(ledger, site), unfinished=_UNFINISHED.get(sign), extra=extra)
+    ledger, sign, status, untracked, submodules, *extra = workdir.parts(first + _SURVEY + then)
+    found = Survey(_read_ledger(ledger, workdir), unfinished=_UNFINISHED.get(sign), extra=extra)
     for record in records(status):
         _read_status(record, found)
     changes = found.changes
@@ -114,7 +114,7 @@ def survey(site: Site, *, first: str = "", then: str = "") -> Survey:
         changes[name] = Change(committed, _UNHASHED if name == path else OPAQUE)
         found.repositories += [name] * (name != path)
     unhashed = [path for path, change in changes.items() if change.present == _UNHASHED]
-    for path, content in _hash(site, unhashed).items():
+    for path, content in _hash(workdir, unhashed).items():
         changes[path] = changes[path]._replace(present=content)
     inside = records(submodules)
     for path, checksum in zip(inside[::2], inside[1::2], strict=True):
@@ -143,17 +143,17 @@ def set_entries(entries: Iterable[tuple[str, str]], head: str) -> str:
     return f"{listing(lines)} | git update-index -z --index-info\n" if lines else ""
 
 
-def _read_ledger(text: str, site: Site) -> Ledger:
+def _read_ledger(text: str, workdir: Workdir) -> LeftoversLedger:
     try:
         raw = json.loads(text or "{}")
         underway = raw.pop("underway", None)
-        ledger = Ledger(**raw | {name: _changes(raw.get(name, {})) for name in ("files", "users")})
+        ledger = LeftoversLedger(**raw | {name: _changes(raw.get(name, {})) for name in ("files", "users")})
         if underway:
             before, staged = _changes(underway["changes"]), _changes(underway["staged"])
             ledger.underway = Underway(underway["purpose"], before, staged, underway.get("save_under", SAVED))
     except (ValueError, TypeError, KeyError, AttributeError) as error:
-        raise Trouble(
-            f"The file segue-ledger in the git directory of {site.path} is damaged: delete it."
+        raise GitError(
+            f"The file segue-ledger in the git directory of {workdir.path} is damaged: delete it."
         ) from error
     return ledger
 
@@ -166,7 +166,7 @@ def _read_status(record: str, found: Survey) -> None:
     if record.startswith("# branch.oid "):
         found.head = record.split()[2]
         if found.head == "(initial)":
-            raise Trouble("The branch that is checked out has no commit.")
+            raise GitError("The branch that is checked out has no commit.")
     elif record.startswith("# branch.head ") and record != "# branch.head (detached)":
         found.branch = record.split(" ", 2)[2]
     elif record == "# flagged":
@@ -183,12 +183,12 @@ def _read_status(record: str, found: Survey) -> None:
         found.changes[record.split(" ", 10)[10]] = Change("unmerged", OPAQUE)
 
 
-def _hash(site: Site, paths: list[str]) -> dict[str, str]:
+def _hash(workdir: Workdir, paths: list[str]) -> dict[str, str]:
     """Through an index of its own, which takes any name and any kind of file, and stores no content."""
     if not paths:
         return {}
     add = "git update-index --add --replace --remove --info-only"
-    (entries,) = site.parts(f"""
+    (entries,) = workdir.parts(f"""
 find_own
 export GIT_INDEX_FILE="$own/segue-index.$$"
 trap 'rm -f "$GIT_INDEX_FILE"' EXIT

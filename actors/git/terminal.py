@@ -23,7 +23,7 @@ from ..protocol.repository import Place
 from ..protocol.sessions import AwaitText, CloseTerminal, CreateTerminal, ReadScreen, Request, Terminal
 from ..runtime.processes import Finished
 from . import terminal_scripts as scripts
-from .shell import REPLY_BYTES_MAX, TAIL_BYTES, Job, Trouble
+from .shell import REPLY_BYTES_MAX, TAIL_BYTES, GitError, ShellJob
 from .text import decode, encode, short_name
 
 UPLOAD_BYTES = 60_000
@@ -55,14 +55,14 @@ class TerminalShell:
 
     def __init__(self, ask: Ask, place: Place, sleep: Callable[[float], None] = time.sleep) -> None:
         if place.host is None or place.workspace is None:
-            raise Trouble(f"There is no workspace through which to reach {place.path} on {place.host}.")
+            raise GitError(f"There is no workspace through which to reach {place.path} on {place.host}.")
         self._ask = ask
         self._host = place.host
         self._workspace = place.workspace
         self._sleep = sleep
         self._can_await = True
 
-    def run(self, job: Job) -> Finished:
+    def run(self, job: ShellJob) -> Finished:
         script = encode(job.script)
         payload = script + job.stdin
         name: dict[str, object] = {"key": job.key, "stamp": self._stamp()}
@@ -114,7 +114,7 @@ class TerminalShell:
             CreateTerminal(self._host, self._workspace, f"exec sh -c '{_BOOTSTRAP}' sh {words}")
         )
         if isinstance(created, Failure):
-            raise Trouble(created.detail, created.kind)
+            raise GitError(created.detail, created.kind)
         terminal = Terminal(self._host, self._workspace, created)
         try:
             screen = self._await_end(terminal, token, unwanted)
@@ -130,7 +130,7 @@ class TerminalShell:
         if header == "lost":
             raise self._lost("a later call took its place")
         if header == "refused":
-            raise Trouble(f"On the host {self._host}: {decode(content)}")
+            raise GitError(f"On the host {self._host}: {decode(content)}")
         return header, content
 
     def _await_end(self, terminal: Terminal, token: str, unwanted: Callable[[], bool] | None) -> str:
@@ -143,7 +143,7 @@ class TerminalShell:
             if isinstance(read, Failure):
                 failures += 1
                 if read.kind == "gone" or failures >= _READ_FAILURES_MAX:
-                    raise Trouble(
+                    raise GitError(
                         read.detail, read.kind if read.kind in ("unreachable", "auth") else "unknown"
                     )
                 self._sleep(1)
@@ -165,5 +165,5 @@ class TerminalShell:
             pause_seconds = min(pause_seconds * 1.5, _POLL_SECONDS_MAX)
         raise self._lost("its terminal stopped answering")
 
-    def _lost(self, why: str) -> Trouble:
-        return Trouble(f"The outcome of a command on the host {self._host} is not known: {why}.", "unknown")
+    def _lost(self, why: str) -> GitError:
+        return GitError(f"The outcome of a command on the host {self._host} is not known: {why}.", "unknown")

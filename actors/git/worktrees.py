@@ -8,8 +8,8 @@ the user's worktrees on a disk that is not mounted.
 from shlex import quote
 
 from ..protocol.repository import Checkout, Done, RemoveCheckout
-from .shell import Trouble
-from .site import Site, revision
+from .shell import GitError
+from .workdir import Workdir, revision
 
 _WORDS = """
 find_common
@@ -33,7 +33,7 @@ find_entry
 """
 
 
-def checkout(site: Site, operation: Checkout) -> Done:
+def checkout(workdir: Workdir, operation: Checkout) -> Done:
     if operation.branch is None:
         when_whole = '[ -e "$entry/segue-scratch" ] || refuse "$path is a workspace, not a scratch checkout."'
         verify = f"git rev-parse -q --verify {revision(operation.commit + '^{commit}')}"
@@ -42,8 +42,8 @@ def checkout(site: Site, operation: Checkout) -> Done:
         when_whole = "exit 0"
         verify = f"git rev-parse -q --verify refs/heads/{revision(operation.branch)}"
         target, mark = f'"$path" {revision(operation.branch)}', ""
-    missing = quote(f"{operation.branch or operation.commit} is not in the repository {site.path}.")
-    site.run(f"""{_path(operation.path)}{_WORDS}
+    missing = quote(f"{operation.branch or operation.commit} is not in the repository {workdir.path}.")
+    workdir.run(f"""{_path(operation.path)}{_WORDS}
 whole=
 if [ "$entry" ] && [ -e "$entry/index" ] && [ -f "$path/.git" ]; then whole=1; {when_whole}; fi
 {verify} >/dev/null || refuse {missing}
@@ -66,8 +66,8 @@ mv "$own/segue-first-index" "$own/index"
     return Done()
 
 
-def remove_checkout(site: Site, operation: RemoveCheckout) -> Done:
-    site.run(f"""{_path(operation.path)}{_WORDS}
+def remove_checkout(workdir: Workdir, operation: RemoveCheckout) -> Done:
+    workdir.run(f"""{_path(operation.path)}{_WORDS}
 if [ ! "$entry" ] && holds_files ''; then
   grep -qF "gitdir: $common/worktrees/" "$path/.git" 2>/dev/null ||
     refuse "$path is not a worktree of this repository, so segue will not remove it."
@@ -79,5 +79,5 @@ remove
 
 def _path(path: str) -> str:
     if not path.startswith("/") or path.rstrip("/").rpartition("/")[2] in ("", ".", "..") or "\n" in path:
-        raise Trouble(f"{path!r} cannot be the path of a worktree.")
+        raise GitError(f"{path!r} cannot be the path of a worktree.")
     return f"path={quote(path.rstrip('/'))}"

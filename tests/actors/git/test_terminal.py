@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import msgspec
 import pytest
 
-from segue.actors.git.shell import Job, Trouble
+from segue.actors.git.shell import GitError, ShellJob
 from segue.actors.git.terminal import TerminalShell
 from segue.actors.git.text import short_name
 from segue.actors.protocol import sessions as s
@@ -25,7 +25,7 @@ def host():
 
 @pytest.fixture
 def job(tmp_path):
-    return lambda script, **fields: Job(script, short_name(str(tmp_path)), 60_000, **fields)
+    return lambda script, **fields: ShellJob(script, short_name(str(tmp_path)), 60_000, **fields)
 
 
 @pytest.mark.parametrize("shell", SHELLS)
@@ -41,7 +41,7 @@ def test_a_repeat_first_ends_what_a_lost_call_left_running(host, job, tmp_path):
         host(request)
         return Failure("unknown", "Request timed out")
 
-    with pytest.raises(Trouble):
+    with pytest.raises(GitError):
         TerminalShell(losing_the_reply, PLACE).run(job(f"echo $$ >{tmp_path}/pid; sleep 600", tail=True))
     (pid,) = pids_in(tmp_path / "pid")
     state = TerminalShell(host, PLACE).run(job(f"ps -o stat= -p {pid}")).stdout
@@ -50,7 +50,7 @@ def test_a_repeat_first_ends_what_a_lost_call_left_running(host, job, tmp_path):
 
 def test_a_call_that_arrives_after_its_repeat_does_not_run(host, job, tmp_path):
     delayed = []
-    with pytest.raises(Trouble):
+    with pytest.raises(GitError):
         TerminalShell(lambda request: delayed.append(request) or Failure("unknown", ""), PLACE).run(
             job(f"touch {tmp_path}/ran")
         )
@@ -77,7 +77,7 @@ def test_a_row_lost_from_the_screen_is_never_taken_for_an_answer(host, job):
             return msgspec.structs.replace(reply, text="\n".join(rows[:-4] + rows[-3:]))
         return reply
 
-    with pytest.raises(Trouble, match="not known"):
+    with pytest.raises(GitError, match="not known"):
         TerminalShell(dropping_a_row, PLACE).run(job("seq 1000"))
 
 
@@ -101,6 +101,6 @@ def test_a_silent_terminal_is_given_up_and_closed(job, wait):
         asked.append(type(request))
         return {s.CreateTerminal: "t", s.ReadScreen: s.Screen("$"), s.AwaitText: wait}.get(type(request))
 
-    with pytest.raises(Trouble, match="stopped answering"):
+    with pytest.raises(GitError, match="stopped answering"):
         TerminalShell(silent, PLACE, sleep=lambda seconds: None).run(job("true"))
     assert asked[-1] is s.CloseTerminal and len(asked) < 50

@@ -9,9 +9,9 @@ from .files import MAKE_EXCHANGE, making_folders, writing
 from .leftovers import is_exchange
 from .saving import saving_users_changes
 from .shell import LocalShell
-from .site import Site, records
 from .stamps import BEGIN_PREPARING
 from .survey import survey
+from .workdir import Workdir, records
 
 # `submodule.active` stands in for `--init`, which would write to the config that all worktrees share.
 # When a submodule's URL does not serve, the clone that the main checkout already has may.
@@ -68,27 +68,27 @@ esac
 """
 
 
-def furnish(site: Site, operation: Furnish, home: Site) -> Done:
+def furnish(workdir: Workdir, operation: Furnish, home: Workdir) -> Done:
     """`home` is the checkout on this machine that copies come from."""
     folder = operation.folder if is_exchange(operation.folder) else f"{EXCHANGE}/{operation.folder}"
     exchange = MAKE_EXCHANGE + making_folders([folder.rstrip("/") + "/"])
-    is_remote = not isinstance(site.shell, LocalShell)
+    is_remote = not isinstance(workdir.shell, LocalShell)
     hooks = f"started_in={quote('' if is_remote else home.path)}{_HOOKS}"
-    found = survey(site, first=_FILL + hooks + BEGIN_PREPARING + exchange)
+    found = survey(workdir, first=_FILL + hooks + BEGIN_PREPARING + exchange)
     if found.ledger.underway:
-        found = settled_survey(site)
+        found = settled_survey(workdir)
     ledger = found.ledger
     if ledger.is_new(operation):
         if operation.save_under and found.changes:
-            site.run(saving_users_changes(f"{operation.save_under}/before", found))
-        ledger.furnish(operation, found.changes, found.untracked_folders(site))
+            workdir.run(saving_users_changes(f"{operation.save_under}/before", found))
+        ledger.furnish(operation, found.changes, found.untracked_folders(workdir))
     paths = list_copies(home, operation.copy)
     if not paths:
-        site.run(ledger.saving())
+        workdir.run(ledger.saving())
         return Done()
-    tracked = set(records(site.parts("git ls-tree -r -z --name-only HEAD")[0]))
+    tracked = set(records(workdir.parts("git ls-tree -r -z --name-only HEAD")[0]))
     copies = read_copies(home.path, paths, operation.copy, tracked, is_remote)
     ledger.copies = sorted({*ledger.copies, *(file.path for file in copies)})
     script, content = writing(copies, replace=False)
-    site.run(ledger.saving() + script, content)  # On record before they exist.
+    workdir.run(ledger.saving() + script, content)  # On record before they exist.
     return Done()

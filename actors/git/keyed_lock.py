@@ -5,7 +5,7 @@ import threading
 from collections.abc import Generator
 
 
-class Turns:
+class KeyedLock:
     def __init__(self) -> None:
         self._guard = threading.Lock()
         self._locks: dict[str, tuple[threading.Lock, int]] = {}

@@ -12,7 +12,7 @@ from ..protocol.failure import DISK_FULL
 from ..runtime import open_files
 from ..runtime.processes import Finished
 from . import disk
-from .shell import REPLY_BYTES_MAX, Job, Shell, Trouble
+from .shell import REPLY_BYTES_MAX, GitError, Shell, ShellJob
 from .text import decode
 
 GIT_TIMEOUT_MS = 30 * 60_000
@@ -80,7 +80,7 @@ scratch=
 """
 
 
-class Site:
+class Workdir:
     def __init__(self, shell: Shell, path: str, key: str) -> None:
         self.shell = shell
         self.path = path
@@ -100,40 +100,40 @@ class Site:
         timeout_ms: int = GIT_TIMEOUT_MS,
         unwanted: Callable[[], bool] | None = None,
     ) -> bytes:
-        """The script's output. Raises `Trouble` unless it exits 0."""
+        """The script's output. Raises `GitError` unless it exits 0."""
         if "\0" in script:
-            raise Trouble("A name or a message holds a NUL character.")
+            raise GitError("A name or a message holds a NUL character.")
         finished = self.shell.run(
-            Job(self.entry + _WORDS + script, self.key, timeout_ms, stdin, unwanted=unwanted)
+            ShellJob(self.entry + _WORDS + script, self.key, timeout_ms, stdin, unwanted=unwanted)
         )
         if finished.exit != 0 or finished.cut:
-            raise self._trouble(finished)
+            raise self._error(finished)
         return finished.stdout
 
     def parts(self, script: str, stdin: bytes = b"") -> list[str]:
         # No path is "/", so this never occurs in a list of them.
         return decode(self.run(script, stdin)).split("\0/\0")
 
-    def _trouble(self, finished: Finished) -> Trouble:
+    def _error(self, finished: Finished) -> GitError:
         words = decode(finished.stderr).strip()[-_DETAIL_CHARS_MAX:]
         if finished.timed_out:
-            return Trouble(f"git did not finish in time in {self.path}. {words}".strip(), "unknown")
+            return GitError(f"git did not finish in time in {self.path}. {words}".strip(), "unknown")
         if finished.cut:
-            return Trouble(f"The content is larger than {REPLY_BYTES_MAX >> 20} MiB.")
+            return GitError(f"The content is larger than {REPLY_BYTES_MAX >> 20} MiB.")
         if DISK_FULL.search(words):
             return disk.full(words)
         if open_files.WORDS.search(words):
-            return Trouble(open_files.shortage(words), "unknown")
+            return GitError(open_files.shortage(words), "unknown")
         if finished.exit < 0:
-            return Trouble(f"git was killed in {self.path}.", "unknown")
+            return GitError(f"git was killed in {self.path}.", "unknown")
         words = words or f"git exited with {finished.exit} in {self.path}."
-        return Trouble(words, "gone" if finished.exit == _GONE else "refused")
+        return GitError(words, "gone" if finished.exit == _GONE else "refused")
 
 
 def revision(name: str) -> str:
     """A ref, a commit or a remote as one shell word that git cannot take for a flag."""
     if not name or name.startswith("-") or "\n" in name:
-        raise Trouble(f"{name!r} is not a name that git accepts.")
+        raise GitError(f"{name!r} is not a name that git accepts.")
     return quote(name)
 
 
