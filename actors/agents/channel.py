@@ -20,7 +20,7 @@ from ..protocol.messages import Message
 from ..protocol.phase import Phase
 from ..protocol.reports import Report
 from ..protocol.sessions import AgentInfo, Launch, Workspace
-from ..protocol.values import Job, Question, Setting, Site
+from ..protocol.values import Job, Question, ReadyHost, Setting
 
 
 class Started(NamedTuple):
@@ -178,7 +178,7 @@ class Owner(Protocol):
     @property
     def job(self) -> Job: ...
     @property
-    def site(self) -> Site: ...
+    def ready_host(self) -> ReadyHost: ...
     @property
     def agent(self) -> AgentInfo: ...
     @property

@@ -56,8 +56,8 @@ def _dispatch(coordinator: Coordinator, message: _Received) -> None:
             start_and_end.start(coordinator)
         case messages.Steer():
             steering.steer(coordinator, message)
-        case messages.HostUp(site):
-            availability.host_up(coordinator, site)
+        case messages.HostUp(ready_host):
+            availability.host_up(coordinator, ready_host)
         case messages.HostDown():
             availability.host_down(coordinator, message)
         case messages.Outcome(ticket, result):

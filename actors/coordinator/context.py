@@ -68,7 +68,7 @@ class Coordinator:
             and shared is not None
             and (shared.lock_holder == job.id or job.id in shared.lock_queue)
         ):
-            self.emit(events.GateMoved(job.id, "left"))
+            self.emit(events.WorkspaceLockMoved(job.id, "left"))
             self.grant_workspace_lock(job)
 
     def grant_workspace_lock(self, neighbour: JobRow) -> None:
@@ -76,8 +76,8 @@ class Coordinator:
         shared = self.state.shared_workspace_of(neighbour)
         if shared is not None and shared.lock_holder is None and shared.lock_queue:
             job = self.state.jobs[shared.lock_queue[0]]
-            self.emit(events.GateMoved(job.id, "holding"))
-            self.tell(job, messages.GateOpen(shared.history))
+            self.emit(events.WorkspaceLockMoved(job.id, "holding"))
+            self.tell(job, messages.WorkspaceLockGranted(shared.history))
 
     def ask(self, question: Question, job: JobRow | None = None) -> None:
         """A job waits on one question at most, and joins an open one that has the same key."""

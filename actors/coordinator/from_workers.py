@@ -19,8 +19,8 @@ WorkerMessage = (
     | messages.Ask
     | messages.Withdraw
     | messages.LimitHit
-    | messages.GateWanted
-    | messages.GatePassed
+    | messages.WorkspaceLockWanted
+    | messages.WorkspaceLockReleased
     | messages.Warn
     | messages.Stopped
 )
@@ -35,8 +35,8 @@ def handle(coordinator: Coordinator, message: WorkerMessage) -> None:
         case messages.Stopped():
             if job.phase == "stopping":
                 coordinator.end_job(job)
-        case messages.GatePassed(_, history):
-            coordinator.emit(events.GateMoved(job.id, "passed", history))
+        case messages.WorkspaceLockReleased(_, history):
+            coordinator.emit(events.WorkspaceLockMoved(job.id, "passed", history))
             coordinator.grant_workspace_lock(job)
         case _ if job.phase in ("stopping", "ended"):
             coordinator.emit(events.Ignored(f"Job {job.id} has been stopped."))
@@ -75,8 +75,8 @@ def handle(coordinator: Coordinator, message: WorkerMessage) -> None:
                 coordinator.queue(job)
         case messages.LimitHit():
             usage_limits.limit_hit(coordinator, job, message)
-        case messages.GateWanted():
-            coordinator.emit(events.GateMoved(job.id, "waiting"))
+        case messages.WorkspaceLockWanted():
+            coordinator.emit(events.WorkspaceLockMoved(job.id, "waiting"))
             coordinator.grant_workspace_lock(job)
         case _:
             assert_never(message)

@@ -7,7 +7,7 @@ from msgspec.structs import asdict, replace
 from ..plan.model import THIS_MACHINE, Plan, Task
 from ..plan.patterns import literal, matches
 from ..protocol import layout
-from ..protocol.repository import Merged, Parcel
+from ..protocol.repository import InputFile, Merged
 from ..protocol.values import Fault, Input, Job, Source
 from .jobs.state import JobRow
 from .state import CoordinatorState
@@ -81,7 +81,7 @@ def review(state: CoordinatorState, row: TaskRow, host: str) -> Job:
         reading,
         published(state, row.author, evidence.commit),
         inputs=(_input(row),),
-        parcels=(Parcel("diff.patch", digest=diff),),
+        input_files=(InputFile("diff.patch", digest=diff),),
         context=state.plan.context,
     )
 
@@ -117,7 +117,7 @@ def conflict_repair(
         context=state.plan.context,
         conflicts=merged.conflicts,
         regenerate=state.plan.regenerate,
-        manned=has_agent,
+        has_agent=has_agent,
     )
 
 
@@ -154,7 +154,7 @@ def merge(state: CoordinatorState, id: str, base: Source, tasks: tuple[str, ...]
         base,
         tuple(source for name in tasks for source in state.tasks[name].output_commits),
         regenerate=state.plan.regenerate,
-        manned=False,
+        has_agent=False,
         remote=_remote(state),
     )
 
@@ -180,7 +180,7 @@ def clash_repair(state: CoordinatorState, id: str, tasks: tuple[str, ...], fault
         "repair",
         task,
         Source(fault.commit, ""),
-        parcels=(Parcel("failure.txt", fault.details or fault.reason),),
+        input_files=(InputFile("failure.txt", fault.details or fault.reason),),
         context=state.plan.context,
         regenerate=state.plan.regenerate,
     )

@@ -30,7 +30,7 @@ def needs_person(state: CoordinatorState) -> bool:
     for lane in () if state.run.paused else state.queue.lanes:
         for host in lane.hosts:
             awaited = not state.hosts.is_up(host) or (
-                lane.agent and lane.agent not in state.hosts.sites[host].agents
+                lane.agent and lane.agent not in state.hosts.ready[host].agents
             )
             if (awaited and host not in stuck_hosts) or (host, lane.agent) in state.hosts.usage_limits:
                 return False

@@ -15,9 +15,9 @@ from ..protocol.values import (
     Evidence,
     Job,
     Question,
+    ReadyHost,
     Role,
     RunWarning,
-    Site,
     Source,
     Status,
 )
@@ -130,7 +130,7 @@ class WorkerFacts(msgspec.Struct, frozen=True):
     """A job as its Worker sees it."""
 
     job: Job
-    site: Site
+    ready_host: ReadyHost
     stage: Stage
     activity: str | None
     """The same in words, and finer."""

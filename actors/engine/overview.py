@@ -91,7 +91,7 @@ class Overview:
             return False
         down = self.hosts_down
         heard = all(
-            host in state.hosts.sites or (host in down and not down[host].unfit) for host in state.hosts.named
+            host in state.hosts.ready or (host in down and not down[host].unfit) for host in state.hosts.named
         )
         return bool(state.slots.jobs_started or state.run.ending or (heard and not state.publishing.is_busy))
 

@@ -80,7 +80,7 @@ ACTORS: dict[str, ActorKind[Any]] = {
         "Worker",
         WORKER_APPLIERS,
         _worker,
-        new_state=lambda first: WorkerState.of(Assigned(first.job, first.seat)),
+        new_state=lambda first: WorkerState.of(Assigned(first.job, first.placement)),
         begun_by=(Begin, Assigned),
         awaits=lambda state, ticket: ticket == state.progress.ticket and not state.progress.resting,
         has_ended=lambda state: state.progress.phase == "ended",

@@ -10,7 +10,7 @@ def facts_of(state: WorkerState) -> WorkerFacts:
     work = state.verification
     return WorkerFacts(
         job=state.job,
-        site=state.site,
+        ready_host=state.ready_host,
         stage=_stage(state),
         activity=_activity(state),
         waits_for_host=state.progress.host_away is not None and state.progress.phase != "ended",
@@ -67,7 +67,7 @@ def _agent(state: WorkerState) -> AgentFacts:
     session, workspace = state.terminals.session, state.workspace.found
     return AgentFacts(
         handle=state.conversation.handle,
-        terminal=session and workspace and Terminal(state.site.id, workspace.id, session.terminal),
+        terminal=session and workspace and Terminal(state.ready_host.id, workspace.id, session.terminal),
         launches=state.conversation.launches,
         token=state.conversation.token,
         being_launched=state.progress.phase in ("launch", "search", "identify"),

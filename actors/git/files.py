@@ -73,8 +73,11 @@ class Store:
 
 def put(workdir: Workdir, operation: Put, store: Store) -> Done:
     files = [
-        File(parcel.path, parcel.text.encode() if parcel.digest is None else store.read(parcel.digest))
-        for parcel in operation.parcels
+        File(
+            input_file.path,
+            input_file.text.encode() if input_file.digest is None else store.read(input_file.digest),
+        )
+        for input_file in operation.input_files
     ]
     script, content = writing(files, replace=True)
     workdir.run(

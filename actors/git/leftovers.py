@@ -12,7 +12,7 @@ from typing import NamedTuple
 import msgspec
 
 from ..plan.patterns import matches
-from ..protocol.repository import EXCHANGE, Collect, Furnish
+from ..protocol.repository import EXCHANGE, Collect, Provision
 from .text import printable
 
 ABSENT = ""
@@ -49,7 +49,7 @@ class Leftovers(msgspec.Struct):
     """Untracked folders that set-up or a check made, each ending in a slash."""
     copies: list[str] = []
     furnished: list[str] = []
-    """The `Furnish.folder`s seen so far."""
+    """The `Provision.folder`s seen so far."""
     users: dict[str, Change] = {}
     """In a workspace of the user's: what was uncommitted when the latest job came."""
 
@@ -117,11 +117,13 @@ class Leftovers(msgspec.Struct):
         self.files.update((path, after[path]) for path in left)
         self._add_folders(_new_folders(left, before, untracked))
 
-    def is_new(self, operation: Furnish) -> bool:
+    def is_new(self, operation: Provision) -> bool:
         """A workspace of the user's outlives the run, and the next may have a task of the same name."""
         return (operation.save_under or operation.folder) not in self.furnished
 
-    def furnish(self, operation: Furnish, changes: Mapping[str, Change], untracked: Iterable[str]) -> None:
+    def provision(
+        self, operation: Provision, changes: Mapping[str, Change], untracked: Iterable[str]
+    ) -> None:
         """Notes what was here before the worker. Who made a folder is not known, so its name decides."""
         self.furnished.append(operation.save_under or operation.folder)
         self.users = dict(changes) if operation.save_under else {}

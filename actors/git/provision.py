@@ -2,7 +2,7 @@
 
 from shlex import quote
 
-from ..protocol.repository import EXCHANGE, Done, Furnish
+from ..protocol.repository import EXCHANGE, Done, Provision
 from .commands import settled_survey
 from .copies import list_copies, read_copies
 from .files import MAKE_EXCHANGE, making_folders, writing
@@ -68,7 +68,7 @@ esac
 """
 
 
-def furnish(workdir: Workdir, operation: Furnish, home: Workdir) -> Done:
+def provision(workdir: Workdir, operation: Provision, home: Workdir) -> Done:
     """`home` is the checkout on this machine that copies come from."""
     folder = operation.folder if is_exchange(operation.folder) else f"{EXCHANGE}/{operation.folder}"
     exchange = MAKE_EXCHANGE + making_folders([folder.rstrip("/") + "/"])
@@ -81,7 +81,7 @@ def furnish(workdir: Workdir, operation: Furnish, home: Workdir) -> Done:
     if ledger.is_new(operation):
         if operation.save_under and found.changes:
             workdir.run(saving_users_changes(f"{operation.save_under}/before", found))
-        ledger.furnish(operation, found.changes, found.untracked_folders(workdir))
+        ledger.provision(operation, found.changes, found.untracked_folders(workdir))
     paths = list_copies(home, operation.copy)
     if not paths:
         workdir.run(ledger.saving())

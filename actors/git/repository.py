@@ -103,9 +103,9 @@ class GitRepository:
                 return worktrees.remove_checkout(workdir, operation)
             case port.Advance():
                 return advance.advance(workdir, operation)
-            case port.Furnish():
+            case port.Provision():
                 home = Workdir(self._shell_for(Place(self._source)), self._source, workdir.key)
-                return provision.furnish(workdir, operation, home)
+                return provision.provision(workdir, operation, home)
             case port.Run():
                 return commands.run(workdir, operation, lambda: operation.name in self._interrupted)
             case port.Interrupt():
@@ -151,7 +151,12 @@ def _subject(place: Place, operation: Operation) -> object:
         case port.Run(purpose="plain"):
             return (place.path, operation)
         case (
-            port.Advance() | port.Furnish() | port.Collect() | port.Run() | port.Interrupt() | port.Salvage()
+            port.Advance()
+            | port.Provision()
+            | port.Collect()
+            | port.Run()
+            | port.Interrupt()
+            | port.Salvage()
         ):
             return place.path
         case port.MoveBranch():

@@ -17,7 +17,7 @@ def needs_set(state: HostsState, event: events.NeedsSet) -> None:
     state.discover = event.discover
     for need in event.discover.needs:
         host = state.hosts.setdefault(need.name, HostRow(need))
-        host.need, host.site_is_current = need, False
+        host.need, host.meets_need = need, False
 
 
 @on(events.CliMoved)

@@ -7,7 +7,7 @@ import msgspec
 from ..protocol import host_events as events
 from ..protocol import messages
 from ..protocol.sessions import AgentInfo, Feature, Project
-from ..protocol.values import HostNeed, Site
+from ..protocol.values import HostNeed, ReadyHost
 from . import tickets
 from .health.state import Health
 from .polling.state import PollState
@@ -26,10 +26,10 @@ class HostRow(msgspec.Struct):
     label: str = ""
     project: Project | None = None
     agents: dict[str, AgentInfo] = {}
-    site: Site | None = None
+    ready_host: ReadyHost | None = None
     """All that the last whole probe has learnt."""
-    site_is_current: bool = False
-    """Whether `site` meets the latest `need`."""
+    meets_need: bool = False
+    """Whether `ready_host` meets the latest `need`."""
     health: Health = msgspec.field(default_factory=Health)
     poll: PollState = msgspec.field(default_factory=PollState)
 

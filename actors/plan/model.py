@@ -64,19 +64,19 @@ class Task(Record, frozen=True):
         return [name for name in (self.agent, self.fallback, reviewer) if name]
 
     @property
-    def brief(self) -> object:
+    def prompt_key(self) -> object:
         """What the work is to be."""
-        return _BRIEF(self)
+        return _PROMPT_KEY(self)
 
     @property
-    def furnishing(self) -> object:
+    def setup_key(self) -> object:
         """What a workspace is set up with."""
-        return _SETUP(self)
+        return _SETUP_KEY(self)
 
     @property
-    def terms(self) -> object:
+    def verification_key(self) -> object:
         """All that a verdict on the work depends on."""
-        return _TERMS(self)
+        return _VERIFICATION_KEY(self)
 
     def inherited_by(self, helper: Helper) -> "Task":
         """What a helper job for this task starts from. Every other field has its default."""
@@ -139,9 +139,9 @@ def _fields(*on_edit: OnEdit) -> tuple[str, ...]:
 
 
 FIXED_ONCE_BEGUN = _fields("fixed")
-_BRIEF = attrgetter(*_fields("retell"))
-_SETUP = attrgetter(*_fields("reprovision"))
-_TERMS = attrgetter(*_fields("retell", "reprovision", "reverify"))
+_PROMPT_KEY = attrgetter(*_fields("retell"))
+_SETUP_KEY = attrgetter(*_fields("reprovision"))
+_VERIFICATION_KEY = attrgetter(*_fields("retell", "reprovision", "reverify"))
 
 
 class Agent(Record, frozen=True):

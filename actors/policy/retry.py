@@ -6,12 +6,14 @@ from ..protocol.values import Fault, Note
 _PERSON_LINE_BYTES_MAX = 350
 
 
-def next_agent(task: Task, agent: str, attempts: int, allowance: int, fault: Fault) -> str | None:
+def next_agent(task: Task, agent: str, attempts: int, attempts_max: int, fault: Fault) -> str | None:
     """Who makes the next attempt, or None when there is none. No agent can mend a broken set-up."""
-    if attempts >= allowance or fault.kind in ("setup", "broken"):
+    if attempts >= attempts_max or fault.kind in ("setup", "broken"):
         return None
-    last_chance = attempts + 1 == allowance and attempts > 1
-    if task.fallback is not None and (last_chance or allowance == 2 or fault.kind in ("exited", "timeout")):
+    last_chance = attempts + 1 == attempts_max and attempts > 1
+    if task.fallback is not None and (
+        last_chance or attempts_max == 2 or fault.kind in ("exited", "timeout")
+    ):
         return task.fallback
     return agent
 

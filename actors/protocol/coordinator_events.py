@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from msgspec import field
+
 from ..plan.model import Plan
 from ..record import Record
 from .messages import HostDown
@@ -12,10 +14,10 @@ from .values import (
     Job,
     Note,
     Question,
+    ReadyHost,
     Role,
-    RoomHistory,
     RunWarning,
-    Site,
+    SharedWorkspaceHistory,
     Source,
     Status,
 )
@@ -86,11 +88,11 @@ class Publishing(Record, frozen=True, tag="publishing"):
     state: Literal["pushing", "failed", "done", "dropped"]
 
 
-class SiteOpened(Record, frozen=True, tag="site_opened"):
-    site: Site
+class HostCameUp(Record, frozen=True, tag="site_opened"):
+    ready_host: ReadyHost = field(name="site")
 
 
-class SiteClosed(Record, frozen=True, tag="site_closed"):
+class HostWentDown(Record, frozen=True, tag="site_closed"):
     down: HostDown
 
 
@@ -138,7 +140,7 @@ class TaskCompleted(Record, frozen=True, tag="task_completed"):
     task: str
     commit: str
     at_wall_ms: int
-    carry: tuple[Source, ...] = ()
+    output_commits: tuple[Source, ...] = field(default=(), name="carry")
     """What its dependents start from."""
 
 
@@ -155,7 +157,7 @@ class FailuresAccepted(Record, frozen=True, tag="failures_accepted"):
     signature: str
 
 
-class TaskRevived(Record, frozen=True, tag="task_revived"):
+class TaskRetried(Record, frozen=True, tag="task_revived"):
     task: str
 
 
@@ -165,7 +167,7 @@ class JobMade(Record, frozen=True, tag="job_made"):
     role: Role
     spec: Job | None = None
     """None for a task's author, whose job follows the plan."""
-    landing: bool = False
+    for_integration: bool = field(default=False, name="landing")
     """It belongs to integration, not to the task's own life."""
 
 
@@ -174,10 +176,10 @@ class JobQueued(Record, frozen=True, tag="job_queued"):
     again: bool = False
     """It has ended, and is to be taken up again."""
     note: Note | None = None
-    revived: bool = False
+    by_person: bool = field(default=False, name="revived")
 
 
-class JobSeated(Record, frozen=True, tag="job_seated"):
+class JobPlaced(Record, frozen=True, tag="job_seated"):
     job: str
     host: str
     agent: str
@@ -198,7 +200,7 @@ class JobOrdered(Record, frozen=True, tag="job_ordered"):
 class JobTried(Record, frozen=True, tag="job_tried"):
     job: str
     attempts: int
-    allowance: int
+    attempts_max: int = field(name="allowance")
     agent: str
 
 
@@ -212,10 +214,10 @@ class JobFaulted(Record, frozen=True, tag="job_faulted"):
     fault: Fault
 
 
-class GateMoved(Record, frozen=True, tag="gate_moved"):
+class WorkspaceLockMoved(Record, frozen=True, tag="gate_moved"):
     job: str
     position: Literal["waiting", "holding", "passed", "left"]
-    history: RoomHistory | None = None
+    history: SharedWorkspaceHistory | None = None
 
 
 class QuestionOpened(Record, frozen=True, tag="question_opened"):
@@ -319,8 +321,8 @@ CoordinatorEvent = (
     | PlanAmended
     | RuleAdded
     | Publishing
-    | SiteOpened
-    | SiteClosed
+    | HostCameUp
+    | HostWentDown
     | AgentLimited
     | TaskMoved
     | TaskHeld
@@ -330,16 +332,16 @@ CoordinatorEvent = (
     | TaskCompleted
     | TaskFailed
     | FailuresAccepted
-    | TaskRevived
+    | TaskRetried
     | JobMade
     | JobQueued
-    | JobSeated
+    | JobPlaced
     | JobMoved
     | JobOrdered
     | JobTried
     | JobLimited
     | JobFaulted
-    | GateMoved
+    | WorkspaceLockMoved
     | QuestionOpened
     | QuestionJoined
     | QuestionLeft

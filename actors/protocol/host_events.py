@@ -2,10 +2,12 @@
 
 from typing import Literal
 
+from msgspec import field
+
 from ..record import Record
 from .messages import Discover, HostDown, Watch
 from .sessions import AgentInfo, Feature, Project
-from .values import Site
+from .values import ReadyHost
 
 CliPhase = Literal["new", "describe", "help", "account", "identity", "ready", "refused"]
 HostPhase = Literal["new", "presence", "wake", "projects", "agents", "workspaces", "up", "unfit"]
@@ -51,7 +53,7 @@ class HostWoken(Record, frozen=True, tag="host_woken"):
 
 
 class HostFound(Record, frozen=True, tag="host_found"):
-    site: Site
+    ready_host: ReadyHost = field(name="site")
 
 
 class HostLost(Record, frozen=True, tag="host_lost"):

@@ -1,11 +1,25 @@
 """What actors are told, by a driver or by each other."""
 
+from msgspec import field
+
 from ..plan.model import Agent, Permissions
 from ..record import Record
 from .commands import Command
 from .repository import Merged, Result
 from .sessions import Output, Terminal
-from .values import Claim, Evidence, Fault, HostNeed, Job, Note, Question, RoomHistory, RunWarning, Seat, Site
+from .values import (
+    Claim,
+    Evidence,
+    Fault,
+    HostNeed,
+    Job,
+    Note,
+    Placement,
+    Question,
+    ReadyHost,
+    RunWarning,
+    SharedWorkspaceHistory,
+)
 
 # From a driver.
 
@@ -37,23 +51,23 @@ class Alarm(Record, frozen=True, tag="alarm"):
 
 class Begin(Record, frozen=True, tag="begin"):
     job: Job
-    seat: Seat
+    placement: Placement = field(name="seat")
 
 
 class TryAgain(Record, frozen=True, tag="try_again"):
     """Takes up a job that has ended. It has a slot again."""
 
     job: Job
-    site: Site
+    ready_host: ReadyHost = field(name="site")
     agent: str
     note: Note | None = None
-    revived: bool = False
+    by_person: bool = field(default=False, name="revived")
     """By a person, perhaps long after it failed."""
 
 
 class Revise(Record, frozen=True, tag="revise"):
     job: Job
-    site: Site
+    ready_host: ReadyHost = field(name="site")
 
 
 class Tell(Record, frozen=True, tag="tell"):
@@ -73,10 +87,10 @@ class Proceed(Record, frozen=True, tag="proceed"):
     """The job has a slot again."""
 
 
-class GateOpen(Record, frozen=True, tag="gate_open"):
+class WorkspaceLockGranted(Record, frozen=True, tag="gate_open"):
     """It is this job's turn to prepare a shared workspace, or to launch in it."""
 
-    history: RoomHistory
+    history: SharedWorkspaceHistory
 
 
 class Permit(Record, frozen=True, tag="permit"):
@@ -103,13 +117,13 @@ class Stop(Record, frozen=True, tag="stop"):
 # From a Worker to the Coordinator.
 
 
-class GateWanted(Record, frozen=True, tag="gate_wanted"):
+class WorkspaceLockWanted(Record, frozen=True, tag="gate_wanted"):
     job: str
 
 
-class GatePassed(Record, frozen=True, tag="gate_passed"):
+class WorkspaceLockReleased(Record, frozen=True, tag="gate_passed"):
     job: str
-    history: RoomHistory
+    history: SharedWorkspaceHistory
 
 
 class Conflicted(Record, frozen=True, tag="conflicted"):
@@ -204,7 +218,7 @@ class Announce(Record, frozen=True, tag="announce"):
 
 
 class HostUp(Record, frozen=True, tag="host_up"):
-    site: Site
+    ready_host: ReadyHost = field(name="site")
 
 
 class HostDown(Record, frozen=True, tag="host_down"):
@@ -235,13 +249,13 @@ Message = (
     | Tell
     | Settle
     | Proceed
-    | GateOpen
+    | WorkspaceLockGranted
     | Permit
     | Freeze
     | TakeClaim
     | Stop
-    | GateWanted
-    | GatePassed
+    | WorkspaceLockWanted
+    | WorkspaceLockReleased
     | Conflicted
     | Verified
     | Deferred

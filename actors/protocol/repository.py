@@ -6,6 +6,8 @@ outcome is to run it again. Each gives the reply that its docstring names, or a 
 
 from typing import Literal
 
+from msgspec import field
+
 from ..record import Record
 from .failure import Failure
 
@@ -89,7 +91,7 @@ class Advance(Record, frozen=True, tag="advance"):
     commit: str
 
 
-class Furnish(Record, frozen=True, tag="furnish"):
+class Provision(Record, frozen=True, tag="furnish"):
     """Gives `Done`: makes `EXCHANGE` and `folder` in it, initialises submodules and LFS, and copies files.
 
     `copy` holds patterns in the checkout that the run was started in; the files' content is never in a reply.
@@ -188,7 +190,7 @@ class Diff(Record, frozen=True, tag="diff"):
     text_bytes_max: int
 
 
-class Parcel(Record, frozen=True):
+class InputFile(Record, frozen=True):
     """A file for `EXCHANGE`: `text`, or the content that `Keep` stored under `digest`."""
 
     path: str
@@ -200,7 +202,7 @@ class Parcel(Record, frozen=True):
 class Put(Record, frozen=True, tag="put"):
     """Gives `Done`: writes the files."""
 
-    parcels: tuple[Parcel, ...]
+    input_files: tuple[InputFile, ...] = field(name="parcels")
 
 
 class Keep(Record, frozen=True, tag="keep"):
@@ -241,7 +243,7 @@ Operation = (
     | Checkout
     | RemoveCheckout
     | Advance
-    | Furnish
+    | Provision
     | Run
     | Interrupt
     | Collect

@@ -2,10 +2,12 @@
 
 from typing import Literal
 
+from msgspec import field
+
 from ..plan.model import Permissions, Plan, Task
 from ..record import Record
 from .reports import Report
-from .repository import Kept, Parcel, Place
+from .repository import InputFile, Kept, Place
 from .sessions import AgentInfo, Feature, Workspace
 
 COORDINATOR = "coordinator"
@@ -76,7 +78,7 @@ class HostNeed(Record, frozen=True):
     models: bool = False
 
 
-class Site(Record, frozen=True):
+class ReadyHost(Record, frozen=True):
     """A host that is fit for work, under the name that the plan gives it."""
 
     name: str
@@ -118,36 +120,36 @@ class Job(Record, frozen=True):
     sources: tuple[Source, ...] = ()
     """Merged into `base` to give the start commit."""
     inputs: tuple[Input, ...] = ()
-    parcels: tuple[Parcel, ...] = ()
+    input_files: tuple[InputFile, ...] = field(default=(), name="parcels")
     """Further files for the agent; their paths are from the job's exchange folder."""
     context: str = ""
     conflicts: tuple[str, ...] = ()
     regenerate: dict[str, str] = {}
-    manned: bool = True
+    has_agent: bool = field(default=True, name="manned")
     remote: str | None = None
     publish: bool = False
 
 
-class Seat(Record, frozen=True):
+class Placement(Record, frozen=True):
     """Where, and with what, a job was admitted."""
 
-    site: Site
+    ready_host: ReadyHost = field(name="site")
     agent: str
     port: int
     folder: str
-    """Names the occupancy of the workspace, which readers that share it have in common."""
+    """The job's folder for segue's files. Readers that are in a shared workspace together have the same."""
     permissions: Permissions | None = None
 
 
-class RoomHistory(Record, frozen=True):
-    """What the jobs that have passed a shared workspace's gate left behind."""
+class SharedWorkspaceHistory(Record, frozen=True):
+    """What the jobs that have held a shared workspace's lock left behind."""
 
     used: bool = False
     set_up: bool = False
-    """By a reader that is in it now."""
-    soiled: bool = False
+    """A reader that is in it now has run the set-up, so the next reader need not."""
+    has_unowned_edits: bool = field(default=False, name="soiled")
     """It holds edits that are nobody's, so checks run in a fresh checkout."""
-    haunted: bool = False
+    may_have_stray_agent: bool = field(default=False, name="haunted")
     """A launch was given up, so an agent of another job may yet turn up."""
     head: str = ""
     """Where segue and verified work have brought a workspace that segue made. Later commits are nobody's."""

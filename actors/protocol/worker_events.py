@@ -2,13 +2,26 @@
 
 from typing import Literal
 
+from msgspec import field
+
 from ..plan.model import Permissions
 from ..record import Record
 from .messages import Settle
 from .reports import State
 from .repository import Kept, Saved
 from .sessions import Workspace
-from .values import CheckResult, Claim, Fault, Job, Note, Question, RoomHistory, Seat, Site, Slot
+from .values import (
+    CheckResult,
+    Claim,
+    Fault,
+    Job,
+    Note,
+    Placement,
+    Question,
+    ReadyHost,
+    SharedWorkspaceHistory,
+    Slot,
+)
 
 NoteCause = Literal["feedback", "person", "reminder", "denial", "error", "limit", "handover", "edit"]
 Verdict = Literal["trust", "allow", "deny", "approved", "denied", "interrupt", "submit"]
@@ -17,12 +30,12 @@ Departure = Literal["exited", "lost", "replaced", "stopped"]
 
 class Assigned(Record, frozen=True, tag="assigned"):
     job: Job
-    seat: Seat
+    placement: Placement = field(name="seat")
 
 
 class Revised(Record, frozen=True, tag="revised"):
     job: Job
-    site: Site
+    ready_host: ReadyHost = field(name="site")
 
 
 class Permitted(Record, frozen=True, tag="permitted"):
@@ -67,9 +80,9 @@ class Ended(Record, frozen=True, tag="ended"):
     """The agent is not to blame, so another try verifies the same report."""
 
 
-class GateMet(Record, frozen=True, tag="gate_met"):
-    history: RoomHistory | None
-    """None gives the gate up."""
+class WorkspaceLockChanged(Record, frozen=True, tag="gate_met"):
+    history: SharedWorkspaceHistory | None
+    """None gives the lock up."""
 
 
 class StartChosen(Record, frozen=True, tag="start_chosen"):
@@ -101,7 +114,7 @@ class ScriptFailed(Record, frozen=True, tag="script_failed"):
     """The project's set-up script cannot be run again in a shared workspace, so another try goes on."""
 
 
-class Soiled(Record, frozen=True, tag="soiled"):
+class UnownedEditsFound(Record, frozen=True, tag="soiled"):
     """The shared workspace holds edits that are nobody's, so checks run in a fresh checkout."""
 
 
@@ -126,7 +139,7 @@ class LaunchAbandoned(Record, frozen=True, tag="launch_abandoned"):
 
 
 class TerminalsListed(Record, frozen=True, tag="terminals_listed"):
-    strangers: tuple[str, ...]
+    unknown_terminals: tuple[str, ...] = field(name="strangers")
     at_ms: int
 
 
@@ -183,7 +196,7 @@ class Noted(Record, frozen=True, tag="noted"):
     cause: NoteCause
 
 
-class Enclosed(Record, frozen=True, tag="enclosed"):
+class NotesWritten(Record, frozen=True, tag="enclosed"):
     """The files of this many notes are in the workspace."""
 
     notes: int
@@ -192,7 +205,7 @@ class Enclosed(Record, frozen=True, tag="enclosed"):
 class Typed(Record, frozen=True, tag="typed"):
     line: str
     turn: int
-    floor: int
+    oldest_valid_turn: int = field(name="floor")
     """The earliest turn whose report still counts."""
     at_ms: int
     at_wall_ms: int
@@ -308,14 +321,14 @@ WorkerEvent = (
     | Moved
     | Stalled
     | Ended
-    | GateMet
+    | WorkspaceLockChanged
     | StartChosen
     | WorkspaceFound
     | WorkspaceConfirmed
     | WorkspaceDropped
     | WorkspaceLost
     | ScriptFailed
-    | Soiled
+    | UnownedEditsFound
     | Prepared
     | Waiting
     | LaunchIntended
@@ -330,7 +343,7 @@ WorkerEvent = (
     | Suspected
     | Interrupted
     | Noted
-    | Enclosed
+    | NotesWritten
     | Typed
     | Sent
     | Pressed

@@ -79,7 +79,7 @@ class MachinePorts:
 
     def operate(self, call: Operate) -> git.Result:
         result = self._repository.perform(call.place, call.operation)
-        copied = isinstance(call.operation, git.Furnish) and bool(call.operation.copy)
+        copied = isinstance(call.operation, git.Provision) and bool(call.operation.copy)
         try:
             return self._current_secrets(read_again=copied).mask_record(result)
         except OSError as error:

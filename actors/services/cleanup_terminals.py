@@ -46,16 +46,16 @@ def _survey_tmux(r: Remains, launchers: dict[str, WorkerFacts], unfinished: bool
 
 
 def _survey_workspace(r: Remains, holding: Holding, unfinished: bool) -> None:
-    site, workspace, workers, _ = holding
-    live = r.ports.ask(ListTerminals(site.id, workspace.id))
+    ready_host, workspace, workers, _ = holding
+    live = r.ports.ask(ListTerminals(ready_host.id, workspace.id))
     if isinstance(live, Failure):
         if live.kind != "gone":
-            r.items.append(Item("terminal", holding.tasks, site.label, "all", "refused", live.detail))
+            r.items.append(Item("terminal", holding.tasks, ready_host.label, "all", "refused", live.detail))
         return
     owners = {terminal: worker for worker in workers for terminal in _opened(worker, workspace, live)}
     for terminal in filter(owners.__contains__, live):
-        _add(r, owners[terminal], Terminal(site.id, workspace.id, terminal), unfinished)
-    r.strangers[workspace.id] = sum(terminal not in owners for terminal in live)
+        _add(r, owners[terminal], Terminal(ready_host.id, workspace.id, terminal), unfinished)
+    r.unknown_terminals[workspace.id] = sum(terminal not in owners for terminal in live)
 
 
 def _opened(worker: WorkerFacts, workspace: Workspace, live: tuple[str, ...]) -> Iterator[str]:
@@ -73,7 +73,7 @@ def _opened(worker: WorkerFacts, workspace: Workspace, live: tuple[str, ...]) ->
 
 def _add(r: Remains, worker: WorkerFacts, terminal: Terminal, unfinished: bool) -> None:
     at_work = r.is_unfinished(worker)
-    item = Item("terminal", worker.job.task.id, worker.site.label, terminal.id)
+    item = Item("terminal", worker.job.task.id, worker.ready_host.label, terminal.id)
     item.note = UNFINISHED if at_work else None
     r.add(item, partial(_close, r, terminal), keep=at_work and not unfinished)
 

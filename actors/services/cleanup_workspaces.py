@@ -13,7 +13,7 @@ from ..protocol import layout
 from ..protocol import repository as git
 from ..protocol.failure import Failure
 from ..protocol.sessions import DeleteWorkspace, GetWorkspace, ListWorkspaces, Workspace
-from ..protocol.values import Site
+from ..protocol.values import ReadyHost
 from ..text import first_few
 from .remains import THREADS, UNFINISHED, Holding, Item, Remains
 
@@ -22,29 +22,32 @@ _named = partial(first_few, most=8)
 
 def find_holdings(r: Remains) -> list[Holding]:
     """With one call for each host, also for one that is away."""
-    manned = [worker for worker in r.workers if worker.job.manned]
+    has_agent = [worker for worker in r.workers if worker.job.has_agent]
     holdings: dict[tuple[str, str], Holding] = {}
-    listings = {id: _listing(r, site) for id, site in {w.site.id: w.site for w in manned}.items()}
-    for worker in manned:
-        listing = listings[worker.site.id]
+    listings = {
+        id: _listing(r, ready_host)
+        for id, ready_host in {w.ready_host.id: w.ready_host for w in has_agent}.items()
+    }
+    for worker in has_agent:
+        listing = listings[worker.ready_host.id]
         for workspace, made in _workspaces_of(r, worker, listing):
             if (listed := listing.get(workspace.id)) is not None:
-                key = (worker.site.id, workspace.id)
+                key = (worker.ready_host.id, workspace.id)
                 found = replace(listed, setup_terminal=workspace.setup_terminal)
-                known = holdings.get(key) or Holding(worker.site, found, [], False)
+                known = holdings.get(key) or Holding(worker.ready_host, found, [], False)
                 holdings[key] = known._replace(workers=[*known.workers, worker], made=known.made or made)
     return list(holdings.values())
 
 
-def _listing(r: Remains, site: Site) -> dict[str, Workspace]:
+def _listing(r: Remains, ready_host: ReadyHost) -> dict[str, Workspace]:
     if r.local:
         paths = Path(r.setting.folder).glob("workspaces/*")
         return {
             p.name: Workspace(p.name, p.name, layout.branch(r.setting.run, p.name), str(p)) for p in paths
         }
-    listed = r.ports.ask(ListWorkspaces(site.id))
+    listed = r.ports.ask(ListWorkspaces(ready_host.id))
     if isinstance(listed, Failure):
-        r.items.append(Item("host", None, site.label, site.label, "refused", listed.detail))
+        r.items.append(Item("host", None, ready_host.label, ready_host.label, "refused", listed.detail))
         return {}
     return {workspace.id: workspace for workspace in listed}
 
@@ -74,8 +77,8 @@ def survey(r: Remains, holdings: list[Holding]) -> None:
     ours = [holding for holding in holdings if holding.made and not holding.workspace.main]
     with ThreadPoolExecutor(THREADS) as pool:
         for holding, obstacle in zip(ours, pool.map(obstacle_to, ours), strict=True):
-            site, workspace, _, _ = holding
-            item = Item("workspace", holding.tasks, site.label, workspace.path or workspace.name)
+            ready_host, workspace, _, _ = holding
+            item = Item("workspace", holding.tasks, ready_host.label, workspace.path or workspace.name)
             if isinstance(obstacle, str):
                 item.outcome, item.note = "refused", obstacle
             else:
@@ -88,15 +91,15 @@ def survey(r: Remains, holdings: list[Holding]) -> None:
 
 def _loss(r: Remains, holding: Holding) -> str | None:
     """What deleting it would lose."""
-    site, workspace, workers, _ = holding
-    work = r.do(site, workspace.path or "", git.Collect(workers[0].workspace.start))
+    ready_host, workspace, workers, _ = holding
+    work = r.do(ready_host, workspace.path or "", git.Collect(workers[0].workspace.start))
     if isinstance(work, Failure):
-        found = None if r.local else r.ports.ask(GetWorkspace(site.id, workspace.id))
+        found = None if r.local else r.ports.ask(GetWorkspace(ready_host.id, workspace.id))
         emptied = work.kind == "gone" and isinstance(found, Failure) and found.kind == "gone"
         if emptied:
             return None
-        if site.repository.host is None and work.kind == "gone":
-            if not Path(root := site.repository.path).is_dir():
+        if ready_host.repository.host is None and work.kind == "gone":
+            if not Path(root := ready_host.repository.path).is_dir():
                 return work.detail
             return (
                 f"the repository at {root} does not know it: if that has taken another's place, "
@@ -113,9 +116,9 @@ def _loss(r: Remains, holding: Holding) -> str | None:
 
 def _salvage(r: Remains, holding: Holding, folder: str | None) -> git.Salvaged | str:
     """What is saved first, or else why the workspace must stay."""
-    site, workspace, workers, _ = holding
+    ready_host, workspace, workers, _ = holding
     refs = layout.saved_refs(r.setting.run, workers[-1].job.id)
-    found = r.do(site, workspace.path or "", git.Salvage(refs, folder))
+    found = r.do(ready_host, workspace.path or "", git.Salvage(refs, folder))
     if isinstance(found, Failure):
         return (
             git.Salvaged() if found.kind == "gone" else f"what only it holds cannot be saved: {found.detail}"
@@ -127,7 +130,7 @@ def _salvage(r: Remains, holding: Holding, folder: str | None) -> git.Salvaged |
 
 
 def _saved_files(r: Remains, holding: Holding) -> str:
-    return layout.saved_files(r.setting, holding.site.repository, slug(holding.workspace.name))
+    return layout.saved_files(r.setting, holding.ready_host.repository, slug(holding.workspace.name))
 
 
 def _remarks(r: Remains, holding: Holding, salvaged: git.Salvaged, tense: str, *more: str) -> str | None:
@@ -138,18 +141,20 @@ def _remarks(r: Remains, holding: Holding, salvaged: git.Salvaged, tense: str, *
         remarks.append(
             f"what no commit holds {tense} moved to {_saved_files(r, holding)}: {_named(salvaged.files)}"
         )
-    if strangers := r.strangers.get(holding.workspace.id):
-        remarks.append(f"with {strangers} terminal{'s' * (strangers > 1)} that segue did not open")
+    if unknown_terminals := r.unknown_terminals.get(holding.workspace.id):
+        remarks.append(
+            f"with {unknown_terminals} terminal{'s' * (unknown_terminals > 1)} that segue did not open"
+        )
     return "; ".join((*remarks, *more)) or None
 
 
 def _delete(r: Remains, holding: Holding, item: Item) -> str | None:
-    site, workspace, workers, _ = holding
+    ready_host, workspace, workers, _ = holding
     if loss := _loss(r, holding):  # An agent may have written since the survey.
         return loss
     findings: list[str] = []
     for worker in (each for each in workers if each.agent.launches and not _is_completed(r, each)):
-        kept = r.do(site, workspace.path or "", git.Keep(layout.findings_file(worker.job.id), 0))
+        kept = r.do(ready_host, workspace.path or "", git.Keep(layout.findings_file(worker.job.id), 0))
         if isinstance(kept, Failure) and kept.kind != "gone":
             return f"its findings could not be saved: {kept.detail}"
         if isinstance(kept, git.Kept) and kept.digest:
@@ -159,8 +164,8 @@ def _delete(r: Remains, holding: Holding, item: Item) -> str | None:
         return salvaged
     item.note = _remarks(r, holding, salvaged, "is", *findings)
     if r.local:
-        return _remove(r, site, workspace.path or "")
-    failure = r.ports.ask(DeleteWorkspace(site.id, workspace.id))
+        return _remove(r, ready_host, workspace.path or "")
+    failure = r.ports.ask(DeleteWorkspace(ready_host.id, workspace.id))
     return failure and failure.detail
 
 
@@ -172,19 +177,19 @@ def _is_completed(r: Remains, worker: WorkerFacts) -> bool:
 
 def _survey_scratch(r: Remains, worker: WorkerFacts) -> None:
     """A job removes its own scratch checkout, unless it is cut short."""
-    site, job = worker.site, worker.job
-    path = layout.scratch(r.setting, site.repository, job.id)
-    if site.repository.host is None:
+    ready_host, job = worker.ready_host, worker.job
+    path = layout.scratch(r.setting, ready_host.repository, job.id)
+    if ready_host.repository.host is None:
         exists = Path(path).is_dir()
     else:
         is_unfit = worker.workspace.has_unowned_edits or not worker.workspace.made
-        has_had_one = not job.manned or job.task.verify == "clean" or is_unfit
-        exists = has_had_one and isinstance(r.do(site, path, git.Resolve("HEAD")), git.Head)
+        has_had_one = not job.has_agent or job.task.verify == "clean" or is_unfit
+        exists = has_had_one and isinstance(r.do(ready_host, path, git.Resolve("HEAD")), git.Head)
     if exists:
-        item = Item("workspace", job.task.id, site.label, path, note="a scratch checkout")
-        r.add(item, partial(_remove, r, site, path), keep=r.is_unfinished(worker))
+        item = Item("workspace", job.task.id, ready_host.label, path, note="a scratch checkout")
+        r.add(item, partial(_remove, r, ready_host, path), keep=r.is_unfinished(worker))
 
 
-def _remove(r: Remains, site: Site, path: str) -> str | None:
-    result = r.do(site, site.repository.path, git.RemoveCheckout(path))
+def _remove(r: Remains, ready_host: ReadyHost, path: str) -> str | None:
+    result = r.do(ready_host, ready_host.repository.path, git.RemoveCheckout(path))
     return result.detail if isinstance(result, Failure) else None

@@ -35,7 +35,7 @@ def lay_out(ledger: Ledger, superset: Direct) -> list[Shown]:
     at_work = [(worker, terminal) for worker, terminal in agents if worker.stage != "ended"]
     by_workspace: dict[tuple[str, str, str], dict[str, str]] = {}
     for worker, terminal in at_work or agents:
-        place = (worker.site.label, terminal.host, terminal.workspace)
+        place = (worker.ready_host.label, terminal.host, terminal.workspace)
         by_workspace.setdefault(place, {})[terminal.id] = worker.job.task.id
     return [
         shown for place, tasks in by_workspace.items() for shown in _in_workspace(superset, *place, tasks)

@@ -10,7 +10,7 @@ from ..engine.ledger import Ledger
 from ..protocol import repository as git
 from ..protocol.effects import Operate
 from ..protocol.sessions import Workspace
-from ..protocol.values import Site
+from ..protocol.values import ReadyHost
 from ..runtime.ports import MachinePorts
 
 HERE = "this machine"
@@ -34,7 +34,7 @@ class Item(msgspec.Struct):
 class Holding(NamedTuple):
     """A workspace that still exists, with the jobs that have used it."""
 
-    site: Site
+    ready_host: ReadyHost
     workspace: Workspace
     workers: list[WorkerFacts]
     made: bool
@@ -55,7 +55,7 @@ class Remains:
         self.actions: list[tuple[Item, Action]] = []
         self.to_save: list[Item] = []
         """The workspaces that hold something which exists nowhere else."""
-        self.strangers: dict[str, int] = {}
+        self.unknown_terminals: dict[str, int] = {}
         """For each workspace, how many of its terminals are not the run's."""
 
     def add(self, item: Item, action: Action, keep: bool) -> None:
@@ -65,8 +65,8 @@ class Remains:
         elif item.outcome == "planned":
             self.actions.append((item, action))
 
-    def do(self, site: Site, path: str, operation: git.Operation) -> git.Result:
-        place = git.Place(path, site.repository.host, site.repository.workspace)
+    def do(self, ready_host: ReadyHost, path: str, operation: git.Operation) -> git.Result:
+        place = git.Place(path, ready_host.repository.host, ready_host.repository.workspace)
         return self.ports.operate(Operate("", place, operation))
 
     @property

@@ -117,7 +117,7 @@ class Trials:
         place = git.Place(path, repository.host, repository.workspace)
         try:
             self._do(repository, git.Checkout(path, self._base))
-            self._do(place, git.Furnish(_JOB, bench.copy))
+            self._do(place, git.Provision(_JOB, bench.copy))
             yield place
         finally:
             self._do(repository, git.RemoveCheckout(path))

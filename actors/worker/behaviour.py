@@ -58,14 +58,14 @@ def _dispatch(worker: Worker, message: m.Message) -> None:
         case m.Hint(word):
             if worker.state.has_agent and progress.phase != ENDED:
                 worker.channel.hinted(word)
-        case m.Begin(job, seat):
-            worker.emit(e.Assigned(job, seat))
+        case m.Begin(job, placement):
+            worker.emit(e.Assigned(job, placement))
             prepare.begin(worker)
         case m.TryAgain():
             receiving.try_again(worker, message)
-        case m.GateOpen(history):
+        case m.WorkspaceLockGranted(history):
             if progress.phase == AWAITING_LOCK:
-                worker.emit(e.GateMet(history))
+                worker.emit(e.WorkspaceLockChanged(history))
                 (flow.carry_on if worker.workspace.prepared else prepare.begin)(worker)
         case m.Reachable(reachable):
             _reachable(worker, reachable)

@@ -21,7 +21,7 @@ def run(
     if index >= len(commands):
         return None
     command = commands[index]
-    worked_in = worker.job.manned and place == worker.place
+    worked_in = worker.job.has_agent and place == worker.place
     refs = layout.saved_refs(worker.setting.run, worker.job.id) if worked_in else ""
     return place, Run(
         command.run, purpose, command.timeout_ms, worker.environment, command.lock, save_under=refs

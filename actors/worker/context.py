@@ -28,10 +28,10 @@ from ..protocol.values import (
     Job,
     Note,
     Question,
-    RoomHistory,
+    ReadyHost,
     RunWarning,
     Setting,
-    Site,
+    SharedWorkspaceHistory,
 )
 from .phases import AWAITING_LOCK, ENDED
 from .state.root import WorkerState
@@ -70,11 +70,11 @@ class Worker(ABC):
         return self.state.job
 
     @property
-    def site(self) -> Site:
-        return self.state.site
+    def ready_host(self) -> ReadyHost:
+        return self.state.ready_host
 
     def can(self, feature: Feature) -> bool:
-        return feature in self.site.features
+        return feature in self.ready_host.features
 
     @property
     def place(self) -> Place:
@@ -83,7 +83,7 @@ class Worker(ABC):
         return self.at(found.path)
 
     def at(self, path: str) -> Place:
-        repository = self.site.repository
+        repository = self.ready_host.repository
         return Place(path, repository.host, repository.workspace)
 
     @property
@@ -96,7 +96,7 @@ class Worker(ABC):
         return {
             "SEGUE_TASK": job.task.id,
             "SEGUE_ROLE": job.role,
-            "SEGUE_PORT": str(self.state.seat.port),
+            "SEGUE_PORT": str(self.state.placement.port),
             "SEGUE_FINDINGS": layout.findings_file(job.id),
             "SEGUE_INPUTS": layout.inputs_folder(job.id),
         }
@@ -147,7 +147,7 @@ class Worker(ABC):
                 operation = replace(operation, name=self.call_name)
             effects.append(Operate(ticket, place, operation))
         else:
-            effects.append(self.backend.call(ticket, call, self.site.features))
+            effects.append(self.backend.call(ticket, call, self.ready_host.features))
 
     def recover(self, failure: Failure, phase: str | None = None) -> None:
         """Tries `phase` (by default this one) again when that can help, and ends the job when it cannot."""
@@ -157,11 +157,11 @@ class Worker(ABC):
             return
         index, tries = (0 if phase else progress.index), progress.tries + 1
         if tries == _FAILURES_BEFORE_ASKING and progress.question is None:
-            text = f"Calls to {self.site.label} keep failing: {failure.detail}"
+            text = f"Calls to {self.ready_host.label} keep failing: {failure.detail}"
             self.ask(Question("host", text, remedy="segue keeps trying, and goes on once a call works."))
         if failure.kind in ("unreachable", "auth"):
             self.emit(e.Stalled(True, failure.detail))
-            self.send(HOSTS, m.Unreachable(self.job.id, self.site.name, failure.detail))
+            self.send(HOSTS, m.Unreachable(self.job.id, self.ready_host.name, failure.detail))
             self.rest(phase or progress.phase, None, index, tries)
         else:
             self.rest(phase or progress.phase, backoff_ms(tries), index, tries)
@@ -215,19 +215,19 @@ class Worker(ABC):
 
     def await_lock(self) -> None:
         self.rest(AWAITING_LOCK)
-        self.send(COORDINATOR, m.GateWanted(self.job.id))
+        self.send(COORDINATOR, m.WorkspaceLockWanted(self.job.id))
 
     def release_lock(self) -> None:
         sharing = self.workspace.sharing
         if sharing.holds_lock:
-            stray = sharing.history.haunted or self.channel.may_have_stray_agent
-            self._release_lock(RoomHistory(True, True, sharing.has_unowned_edits, stray))
+            stray = sharing.history.may_have_stray_agent or self.channel.may_have_stray_agent
+            self._release_lock(SharedWorkspaceHistory(True, True, sharing.has_unowned_edits, stray))
 
-    def _release_lock(self, left: RoomHistory) -> None:
+    def _release_lock(self, left: SharedWorkspaceHistory) -> None:
         sharing = self.workspace.sharing
         left = replace(left, head=self.workspace.start if sharing.advanced else sharing.history.head)
-        self.emit(e.GateMet(None))
-        self.send(COORDINATOR, m.GatePassed(self.job.id, left))
+        self.emit(e.WorkspaceLockChanged(None))
+        self.send(COORDINATOR, m.WorkspaceLockReleased(self.job.id, left))
 
     # The end of an attempt.
 

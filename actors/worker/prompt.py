@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from ..agents.envelope import BLOCKED, DONE, defang
 from ..plan.names import slug
 from ..protocol import layout
-from ..protocol.repository import Parcel
+from ..protocol.repository import InputFile
 from ..protocol.values import Input, Job, Note
 
 SECTION_CHARS_MAX = 2500
@@ -42,25 +42,32 @@ def brief_file(job: Job) -> str:
     return f"{layout.exchange_folder(job.id)}/task.md"
 
 
-def brief(job: Job, port: int) -> Parcel:
-    return Parcel(brief_file(job), "\n\n".join((*_sections(job), "\n".join(_rules(job, port)))) + "\n")
+def brief(job: Job, port: int) -> InputFile:
+    return InputFile(brief_file(job), "\n\n".join((*_sections(job), "\n".join(_rules(job, port)))) + "\n")
 
 
-def parcels(job: Job, port: int) -> tuple[Parcel, ...]:
+def input_files(job: Job, port: int) -> tuple[InputFile, ...]:
     """The files that a job starts with."""
     inputs = layout.inputs_folder(job.id)
     return (
         brief(job, port),
-        *(Parcel(_findings_of(job, given), digest=given.findings) for given in job.inputs if given.findings),
-        *(Parcel(f"{inputs}/{parcel.path}", parcel.text, parcel.digest) for parcel in job.parcels),
+        *(
+            InputFile(_findings_of(job, given), digest=given.findings)
+            for given in job.inputs
+            if given.findings
+        ),
+        *(
+            InputFile(f"{inputs}/{input_file.path}", input_file.text, input_file.digest)
+            for input_file in job.input_files
+        ),
     )
 
 
-def note_parcels(job: Job, number: int, note: Note) -> list[Parcel]:
+def note_files(job: Job, number: int, note: Note) -> list[InputFile]:
     stem = f"{layout.exchange_folder(job.id)}/note-{number + 1}"
     return [
-        *([Parcel(f"{stem}.md", defang(note.details) + "\n")] if note.details else []),
-        *([Parcel(f"{stem}-findings.md", digest=note.findings)] if note.findings else []),
+        *([InputFile(f"{stem}.md", defang(note.details) + "\n")] if note.details else []),
+        *([InputFile(f"{stem}-findings.md", digest=note.findings)] if note.findings else []),
     ]
 
 
@@ -68,7 +75,7 @@ def note_text(job: Job, number: int, note: Note, chars_max: int = _NOTE_CHARS_MA
     text = " ".join(defang(note.text).split())
     if len(text) > chars_max:
         text = text[: chars_max - 1] + "…"
-    paths = [parcel.path for parcel in note_parcels(job, number, note)]
+    paths = [input_file.path for input_file in note_files(job, number, note)]
     return f"{text} Read {' and '.join(paths)} first." if paths else text
 
 

@@ -53,12 +53,12 @@ class Changes:
     def _of_hosts(self, step: Step) -> Iterator[Change]:
         for event in step.events:
             match event:
-                case e.SiteClosed(down) if down.host not in self._away and not down.unfit:
+                case e.HostWentDown(down) if down.host not in self._away and not down.unfit:
                     self._away.add(down.host)
                     yield Change(f"{_host(down.host)} is away: {down.reason}")
-                case e.SiteOpened(site) if site.name in self._away:
-                    self._away.remove(site.name)
-                    yield Change(f"{_host(site.name)} is back")
+                case e.HostCameUp(ready_host) if ready_host.name in self._away:
+                    self._away.remove(ready_host.name)
+                    yield Change(f"{_host(ready_host.name)} is back")
                 case e.AgentLimited(host, agent, None):
                     yield Change(f"the usage limit of {agent} on {_host(host)} has reset")
                 case e.AgentLimited(host, agent, int(until_ms)):
@@ -139,7 +139,7 @@ def _of_the_run(step: Step, ledger: Ledger) -> Iterator[Change]:
             case e.BatchLanded(commit, tasks) if tasks:
                 named = first_few(tasks, _TASKS_NAMED_MAX)
                 yield Change(f"integration: landed {named} at {commit[:10]}", False)
-            case e.BatchRepairing(job) if (spec := ledger.overview.jobs[job].spec) and spec.manned:
+            case e.BatchRepairing(job) if (spec := ledger.overview.jobs[job].spec) and spec.has_agent:
                 what = "a conflict" if spec.conflicts else "the failing checks"
                 yield Change(f"integration: {spec.task.agent} repairs {what}", False)
             case e.LeftOut(reasons):

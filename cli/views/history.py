@@ -39,8 +39,8 @@ Value = TypeVar("Value")
 _SCREEN_ROWS_MAX = 80
 _GAP_MS_MIN = 2_000
 _STIRS_THE_QUEUE = (
-    c.SiteOpened,
-    c.SiteClosed,
+    c.HostCameUp,
+    c.HostWentDown,
     c.AgentLimited,
     c.RunPaused,
     c.PlanAmended,
@@ -212,7 +212,7 @@ class History:
         faults = (event.fault for event in step.events if isinstance(event, w.Concluded))
         if not any(fault.kind not in ("setup", "broken") for fault in faults):
             return False
-        return self.ledger.overview.workers[step.actor.removeprefix(WORKER_PREFIX)].job.manned
+        return self.ledger.overview.workers[step.actor.removeprefix(WORKER_PREFIX)].job.has_agent
 
     def _sighting(self, step: Step) -> Sighting | None:
         message = step.message
@@ -226,7 +226,7 @@ class History:
         if workspace is None or not agent.known_terminals:
             return None
         # The step may have dismissed the agent whose screen it read.
-        terminal = agent.terminal or Terminal(worker.site.id, workspace.id, agent.known_terminals[-1])
+        terminal = agent.terminal or Terminal(worker.ready_host.id, workspace.id, agent.known_terminals[-1])
         exact = phase == "transcript"
         seen = self._backend.parse(ReadTranscript(terminal) if exact else ReadScreen(terminal), output)
         if isinstance(seen, Failure):

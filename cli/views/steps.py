@@ -29,7 +29,7 @@ _TASK_EVENTS = (
     c.TaskReviewed,
     c.TaskCompleted,
     c.TaskFailed,
-    c.TaskRevived,
+    c.TaskRetried,
 )
 
 

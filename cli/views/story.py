@@ -179,9 +179,9 @@ def _of_coordinator(event: Event, step: Step, ledger: Ledger) -> Line | None:
             return Line(task, f"Completed at {short(commit)}, {checks or 'unchecked'}.", "good")
         case c.TaskFailed(task, reason):
             return Line(task, "Cancelled." if reason == "cancelled" else f"Failed: {reason}", "bad")
-        case c.JobTried(job, attempts, allowance, agent) if attempts > 1:
+        case c.JobTried(job, attempts, attempts_max, agent) if attempts > 1:
             return Line(
-                task_of_job(job, ledger), f"Attempt {attempts} of {allowance}, with {agent}.", "plain"
+                task_of_job(job, ledger), f"Attempt {attempts} of {attempts_max}, with {agent}.", "plain"
             )
         case c.QuestionOpened(id, question):
             jobs = (each.job for each in step.events if isinstance(each, c.QuestionJoined) and each.id == id)
@@ -215,8 +215,8 @@ def _of_landing(event: Event) -> Words | None:
 
 def _of_hosts(event: Event) -> Line | None:
     match event:
-        case h.HostFound(site):
-            return Line(None, f"{_host(site.name)} is ready.", "plain")
+        case h.HostFound(ready_host):
+            return Line(None, f"{_host(ready_host.name)} is ready.", "plain")
         case h.HostLost(down):
             return Line(
                 None, f"{_host(down.host)} is {'unfit' if down.unfit else 'away'}: {down.reason}", "wait"
@@ -237,7 +237,7 @@ def _host(name: str) -> str:
 
 def _of_worker(event: Event, step: Step, worker: WorkerFacts) -> Words | None:
     match event:
-        case w.WorkspaceConfirmed(commit, branch) if worker.job.manned:
+        case w.WorkspaceConfirmed(commit, branch) if worker.job.has_agent:
             return f"Workspace on {branch or 'no branch'}, from {short(commit)}.", "plain"
         case w.WorkspaceDropped(why):
             return f"Its workspace is given up: {why}", "bad"
@@ -249,7 +249,7 @@ def _of_worker(event: Event, step: Step, worker: WorkerFacts) -> Words | None:
             return ("Held while its host is away.", "wait") if stalled else ("Its host is back.", "plain")
         case w.Launched(agent=agent, adopted=adopted):
             verb = "Found the launch whose reply was lost:" if adopted else "Launched"
-            return f"{verb} {agent} on {host_name(worker.site.name)}.", "plain"
+            return f"{verb} {agent} on {host_name(worker.ready_host.name)}.", "plain"
         case w.LaunchAbandoned():
             return "The launch has not shown up, and is given up.", "wait"
         case w.AgentLeaving("replaced", None, fault) if fault is not None:
@@ -292,7 +292,7 @@ def _of_worker(event: Event, step: Step, worker: WorkerFacts) -> Words | None:
                 f"Git shows {counted(len(left), 'file')} changed and not committed: {listed(left, 3)}.",
                 "plain",
             )
-        case w.Gathered(commit, files) if worker.job.manned and (files or not worker.job.task.read_only):
+        case w.Gathered(commit, files) if worker.job.has_agent and (files or not worker.job.task.read_only):
             changed = f"{counted(len(files), 'file')} changed at {short(commit)}: {listed(files, 3)}"
             return f"Git shows {changed if files else 'no new commit'}.", "plain"
         case w.Checked(result, again, setup) if result.exit or result.timed_out or not setup:

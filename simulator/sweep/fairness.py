@@ -145,7 +145,7 @@ class Fairness:
         return [(plan, task) for plan in self._history.every_plan for task in plan.tasks if task.id == id]
 
     def _time_limits_ms(self, job: str) -> list[int]:
-        if self._history.jobs[job].landing:
+        if self._history.jobs[job].for_integration:
             return [plan.integration.timeout_ms for plan in self._history.every_plan]
         return [task.timeout_ms for _, task in self._versions(job)]
 

@@ -103,7 +103,7 @@ class History:
                 self.note(self.terminals, job, terminal)
             case ce.JobMade():
                 self.note(self.jobs, event.job, event)
-            case ce.JobSeated():
+            case ce.JobPlaced():
                 self.note(self.limits, event.job, max(self.limits.get(event.job, 0), self.plan.max_parallel))
             case ce.JobMoved(phase="ended"):
                 self._forget(self.limits, event.job)

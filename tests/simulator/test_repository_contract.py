@@ -107,7 +107,7 @@ class Pair:
         start = self.commit_at(age)
         self.both("root", port.MoveBranch(name, start))
         self.both("root", port.Checkout(self.path(name), start, name))
-        self.furnish(name, "first", ())
+        self.provision(name, "first", ())
         if worktree := self.model.worktree(self.path(name)):
             self.starts.setdefault(name, worktree.head)
 
@@ -117,8 +117,8 @@ class Pair:
     def remove(self, name):
         self.both("root", port.RemoveCheckout(self.path(name)))
 
-    def furnish(self, name, folder, copy):
-        self.both(name, port.Furnish(folder, copy))
+    def provision(self, name, folder, copy):
+        self.both(name, port.Provision(folder, copy))
 
     def edit(self, name, edits):
         if worktree := self.model.worktree(self.path(name)):
@@ -173,11 +173,11 @@ class Pair:
         self.both("root", port.AwaitTips({"x": "", "spare": self.commit_at(age)}, 0))
 
     def hand_over(self, name, other, text):
-        self.both(name, port.Put((port.Parcel(".segue/first/out.md", text),)))
+        self.both(name, port.Put((port.InputFile(".segue/first/out.md", text),)))
         kept = self.both(name, port.Keep(".segue/first/out.md", 5))
         self.both(other, port.Keep(".segue/first/in.md", 5))
         digest = getattr(kept, "digest", "0" * 64)
-        self.both(other, port.Put((port.Parcel(".segue/first/in.md", digest=digest),)))
+        self.both(other, port.Put((port.InputFile(".segue/first/in.md", digest=digest),)))
 
     def send(self, pushed, fetched):
         self.both("root", port.Push(self.path("remote"), "x", self.commit_at(pushed)))
@@ -211,7 +211,7 @@ working = st.one_of(
 joining = st.one_of(
     step("merge", ages, st.lists(ages, max_size=3), patterns, st.booleans()),
     step("advance", names, ages),
-    step("furnish", names, one("first", "second"), one((), (".env",))),
+    step("provision", names, one("first", "second"), one((), (".env",))),
 )
 others = st.one_of(
     step("open", one("x", "y"), ages),
@@ -225,7 +225,7 @@ others = st.one_of(
 steps = one(working, working, working, joining, joining, others).flatmap(lambda group: group)
 
 TOUR = [
-    ("furnish", "x", "first", (".env",)),
+    ("provision", "x", "first", (".env",)),
     ("run", "x", "setup", {"gen/x": 1}, 0),
     ("work", "x", {"a.txt": 1}),
     ("collect", "x", True, "x", ("a.txt",)),

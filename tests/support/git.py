@@ -120,7 +120,7 @@ class Project:
         path, start = self.folder / name, start or self.base
         assert self.perform(self.root, port.MoveBranch(name, start)) == port.Done()
         assert self.perform(self.root, port.Checkout(str(path), start, name)) == port.Done()
-        assert self.perform(path, port.Furnish(name, copies)) == port.Done()
+        assert self.perform(path, port.Provision(name, copies)) == port.Done()
         return path
 
     def collect(self, path, **fields):

@@ -76,7 +76,9 @@ class TerminalChannel(TerminalStep):
 
     def attach(self) -> None:
         owner = self.owner
-        owner.send(HOSTS, m.Watch(owner.job.id, owner.site.name, self.terminal(), owner.surroundings.branch))
+        owner.send(
+            HOSTS, m.Watch(owner.job.id, owner.ready_host.name, self.terminal(), owner.surroundings.branch)
+        )
 
     def detach(self) -> None:
         self.owner.send(HOSTS, m.Unwatch(self.owner.job.id))

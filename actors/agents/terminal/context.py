@@ -32,7 +32,9 @@ class TerminalStep(Channel[TerminalState], ABC):
         self._observed = observation
 
     def can(self, feature: Feature) -> bool:
-        return feature in self.owner.site.features
+        return feature in self.owner.ready_host.features
 
     def terminal(self, id: str | None = None) -> Terminal:
-        return Terminal(self.owner.site.id, self.owner.surroundings.workspace.id, id or self.session.terminal)
+        return Terminal(
+            self.owner.ready_host.id, self.owner.surroundings.workspace.id, id or self.session.terminal
+        )

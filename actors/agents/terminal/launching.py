@@ -19,7 +19,7 @@ def start(step: TerminalStep) -> None:
 
 
 def list_terminals(step: TerminalStep, _: int) -> Call:
-    return ListTerminals(step.owner.site.id, step.owner.surroundings.workspace.id)
+    return ListTerminals(step.owner.ready_host.id, step.owner.surroundings.workspace.id)
 
 
 def _launch(step: TerminalStep, existing: tuple[str, ...]) -> None:

@@ -131,7 +131,7 @@ def _resend(step: TerminalStep, typed: e.Typed) -> None:
         _undeliverable(step)
     else:
         step.owner.withdraw()
-        step.emit(e.Typed(typed.line, typed.turn, typed.floor, step.now_ms, step.owner.wall_ms))
+        step.emit(e.Typed(typed.line, typed.turn, typed.oldest_valid_turn, step.now_ms, step.owner.wall_ms))
         step.owner.move("type")
 
 

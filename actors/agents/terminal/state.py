@@ -122,7 +122,7 @@ def launch_abandoned(state: TerminalState, event: e.LaunchAbandoned) -> None:
 
 @on(e.TerminalsListed)
 def terminals_listed(state: TerminalState, event: e.TerminalsListed) -> None:
-    state.unknown_terminals, state.listed_ms = event.strangers, event.at_ms
+    state.unknown_terminals, state.listed_ms = event.unknown_terminals, event.at_ms
 
 
 @on(e.Launched)
@@ -178,9 +178,14 @@ def typed(state: TerminalState, event: e.Typed) -> None:
     session = state.running
     turn = session.turn
     turn.retypes = turn.retypes + 1 if event.turn == turn.number else 0
-    if event.floor != turn.oldest_valid:
+    if event.oldest_valid_turn != turn.oldest_valid:
         turn.echoed, turn.old_reports, turn.old_mark = False, event.reports, event.mark
-    turn.number, turn.oldest_valid, turn.typed, turn.delivery = event.turn, event.floor, event, "typing"
+    turn.number, turn.oldest_valid, turn.typed, turn.delivery = (
+        event.turn,
+        event.oldest_valid_turn,
+        event,
+        "typing",
+    )
     session.last_input_ms, turn.began_wall_ms = event.at_ms, event.at_wall_ms
     session.look.scrollback_read = False
 

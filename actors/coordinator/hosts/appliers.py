@@ -8,15 +8,15 @@ APPLIERS = Appliers[CoordinatorState]()
 on = APPLIERS.on
 
 
-@on(events.SiteOpened)
-def site_opened(state: CoordinatorState, event: events.SiteOpened) -> None:
-    state.hosts.sites[event.site.name] = event.site
-    state.hosts.down.pop(event.site.name, None)
-    state.hosts.outdated.discard(event.site.name)
+@on(events.HostCameUp)
+def host_came_up(state: CoordinatorState, event: events.HostCameUp) -> None:
+    state.hosts.ready[event.ready_host.name] = event.ready_host
+    state.hosts.down.pop(event.ready_host.name, None)
+    state.hosts.outdated.discard(event.ready_host.name)
 
 
-@on(events.SiteClosed)
-def site_closed(state: CoordinatorState, event: events.SiteClosed) -> None:
+@on(events.HostWentDown)
+def host_went_down(state: CoordinatorState, event: events.HostWentDown) -> None:
     state.hosts.down[event.down.host] = event.down
 
 

@@ -5,7 +5,7 @@ from collections.abc import Container
 from ...plan.model import Plan
 from ...protocol import coordinator_events as events
 from ...protocol import messages, question_keys
-from ...protocol.values import HOSTS, HostNeed, Question, Site
+from ...protocol.values import HOSTS, HostNeed, Question, ReadyHost
 from .. import job_specs
 from ..context import Coordinator
 from ..jobs.state import JobRow
@@ -47,26 +47,26 @@ def needs_of(
     )
 
 
-def host_up(coordinator: Coordinator, site: Site) -> None:
+def host_up(coordinator: Coordinator, ready_host: ReadyHost) -> None:
     state = coordinator.state
-    changed = state.hosts.sites.get(site.name, site) != site
-    coordinator.emit(events.SiteOpened(site))
+    changed = state.hosts.ready.get(ready_host.name, ready_host) != ready_host
+    coordinator.emit(events.HostCameUp(ready_host))
     for job in state.jobs.values() if changed else ():
-        if job.host == site.name and job.phase != "ended":
+        if job.host == ready_host.name and job.phase != "ended":
             send_revised_job(coordinator, job)
-    coordinator.close_question(question_keys.host_down(site.name))
-    _touch_jobs_on(coordinator, site.name)
+    coordinator.close_question(question_keys.host_down(ready_host.name))
+    _touch_jobs_on(coordinator, ready_host.name)
 
 
 def send_revised_job(coordinator: Coordinator, job: JobRow) -> None:
     state = coordinator.state
     assert job.host is not None
-    coordinator.tell(job, messages.Revise(job_specs.spec_of(state, job), state.hosts.sites[job.host]))
+    coordinator.tell(job, messages.Revise(job_specs.spec_of(state, job), state.hosts.ready[job.host]))
 
 
 def host_down(coordinator: Coordinator, down: messages.HostDown) -> None:
     state = coordinator.state
-    coordinator.emit(events.SiteClosed(down))
+    coordinator.emit(events.HostWentDown(down))
     _touch_jobs_on(coordinator, down.host)
     if down.unfit and not state.slots.jobs_started:
         if state.run.halted is None:

@@ -3,13 +3,13 @@
 import msgspec
 
 from ...protocol import messages
-from ...protocol.values import Site
+from ...protocol.values import ReadyHost
 
 
 class Hosts(msgspec.Struct):
     named: tuple[str, ...] = ()
     """Those that the plan's tasks name."""
-    sites: dict[str, Site] = {}
+    ready: dict[str, ReadyHost] = {}
     """Those that have ever been up."""
     down: dict[str, messages.HostDown] = {}
     outdated: set[str] = set()
@@ -18,4 +18,4 @@ class Hosts(msgspec.Struct):
     """By host and agent: when the limit resets, on the wall clock."""
 
     def is_up(self, host: str) -> bool:
-        return host in self.sites and host not in self.down
+        return host in self.ready and host not in self.down

@@ -32,7 +32,7 @@ _CHANGES: dict[str, events.BranchChange] = {"same": "returned", "ahead": "extend
 
 def _call(coordinator: Coordinator, ticket: str, operation: Operation) -> None:
     state = coordinator.state
-    repository = state.hosts.sites[state.begun_integration.host].repository
+    repository = state.hosts.ready[state.begun_integration.host].repository
     coordinator.decision.effects.append(Operate(ticket, repository, operation))
 
 

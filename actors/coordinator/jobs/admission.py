@@ -10,12 +10,12 @@ from typing import NamedTuple
 from ...protocol import coordinator_events as events
 from ...protocol import messages, question_keys
 from ...protocol.layout import FIRST_PORT, PORT_RANGES, PORTS_PER_JOB
-from ...protocol.values import Seat
+from ...protocol.values import Placement
 from .. import job_specs
 from ..context import Coordinator
 from ..state import CoordinatorState
 from .queue import Lane, Rank
-from .state import JobRow, Placement
+from .state import JobRow, Location
 
 
 class Choice(NamedTuple):
@@ -36,7 +36,7 @@ def is_open(state: CoordinatorState) -> bool:
         return False
     # A mistake in the set-up of any host should stop the run before anything has started.
     return state.slots.jobs_started > 0 or all(
-        host in state.hosts.sites or host in state.hosts.down for host in state.hosts.named
+        host in state.hosts.ready or host in state.hosts.down for host in state.hosts.named
     )
 
 
@@ -82,7 +82,7 @@ def _has_free_slot(state: CoordinatorState, host: str) -> bool:
 
 
 def _may_launch(state: CoordinatorState, host: str, agent: str) -> bool:
-    known = agent in state.hosts.sites[host].agents and host not in state.hosts.outdated
+    known = agent in state.hosts.ready[host].agents and host not in state.hosts.outdated
     return (
         known
         and (host, agent) not in state.hosts.usage_limits
@@ -96,7 +96,7 @@ def _may_enter(state: CoordinatorState, job: JobRow, host: str, workspace: str |
     if shared is None or not shared.occupants:
         return True
     task, other = state.task_of(job), state.task_of(state.jobs[shared.occupants[0]])
-    if not (task.read_only and other.read_only and task.furnishing == other.furnishing):
+    if not (task.read_only and other.read_only and task.setup_key == other.setup_key):
         return False
     return set(job_specs.sources_of(state, task)) == set(job_specs.sources_of(state, other))
 
@@ -104,23 +104,25 @@ def _may_enter(state: CoordinatorState, job: JobRow, host: str, workspace: str |
 def _give_slot(coordinator: Coordinator, job: JobRow, host: str, agent: str) -> None:
     state = coordinator.state
     is_new = not job.has_begun
-    _, port, folder = job.placement or _first_placement(state, job, host)
-    coordinator.emit(events.JobSeated(job.id, host, agent, port, folder, coordinator.decision.wall_ms))
+    _, port, folder = job.location or _first_location(state, job, host)
+    coordinator.emit(events.JobPlaced(job.id, host, agent, port, folder, coordinator.decision.wall_ms))
     coordinator.touch(job)
-    site = state.hosts.sites[host]
+    ready_host = state.hosts.ready[host]
     if is_new:
         coordinator.emit(events.JobTried(job.id, 1, state.task_of(job).attempts, agent))
-        seat = Seat(site, agent, port, folder, state.permissions)
-        coordinator.tell(job, messages.Begin(job_specs.spec_of(state, job), seat))
+        placement = Placement(ready_host, agent, port, folder, state.permissions)
+        coordinator.tell(job, messages.Begin(job_specs.spec_of(state, job), placement))
     elif job.restart is not None:
         note, by_person = job.restart
-        coordinator.tell(job, messages.TryAgain(job_specs.spec_of(state, job), site, agent, note, by_person))
+        coordinator.tell(
+            job, messages.TryAgain(job_specs.spec_of(state, job), ready_host, agent, note, by_person)
+        )
     else:
         coordinator.tell(job, messages.Proceed())
 
 
-def _first_placement(state: CoordinatorState, job: JobRow, host: str) -> Placement:
+def _first_location(state: CoordinatorState, job: JobRow, host: str) -> Location:
     name = state.task_of(job).workspace
     shared = None if name is None else state.shared_workspaces.get((host, name))
     port = FIRST_PORT + (state.setting.port_offset + state.slots.jobs_started) % PORT_RANGES * PORTS_PER_JOB
-    return Placement(host, port, shared.folder if shared is not None and shared.occupants else job.id)
+    return Location(host, port, shared.folder if shared is not None and shared.occupants else job.id)

@@ -6,7 +6,7 @@ from ...protocol import coordinator_events as events
 from ...protocol.appliers import Appliers
 from ..state import CoordinatorState
 from .queue import Lane, Rank
-from .state import JobRow, Placement, Restart, SharedWorkspace
+from .state import JobRow, Location, Restart, SharedWorkspace
 
 APPLIERS = Appliers[CoordinatorState]()
 on = APPLIERS.on
@@ -14,8 +14,8 @@ on = APPLIERS.on
 
 @on(events.JobMade)
 def job_made(state: CoordinatorState, event: events.JobMade) -> None:
-    state.jobs[event.job] = JobRow(event.job, event.task, event.role, event.spec, event.landing)
-    if event.landing:
+    state.jobs[event.job] = JobRow(event.job, event.task, event.role, event.spec, event.for_integration)
+    if event.for_integration:
         state.begun_integration.jobs_made += 1
     elif event.spec is None:
         state.tasks[event.task].author = event.job
@@ -27,7 +27,7 @@ def job_made(state: CoordinatorState, event: events.JobMade) -> None:
 def job_queued(state: CoordinatorState, event: events.JobQueued) -> None:
     job = state.jobs[event.job]
     _move(state, job, "queued")
-    job.restart = Restart(event.note, event.revived) if event.again else None
+    job.restart = Restart(event.note, event.by_person) if event.again else None
     if not job.for_integration:
         state.tasks[job.task].current_job = job.id
     enqueue(state, job)
@@ -37,8 +37,8 @@ def _move(state: CoordinatorState, job: JobRow, phase: events.JobPhase) -> None:
     state.queue.remove(job.id)
     had_slot = job.holds_slot
     job.phase = phase
-    if job.placement is not None:
-        state.slots.count(job.placement.host, job.holds_slot - had_slot)
+    if job.location is not None:
+        state.slots.count(job.location.host, job.holds_slot - had_slot)
     if phase in ("queued", "ended"):
         state.live_jobs.pop(job.id, None)
     else:
@@ -60,7 +60,7 @@ def _lane(state: CoordinatorState, job: JobRow) -> Lane:
     # Having begun is not enough: a reader that has failed has left its workspace, and must enter again.
     is_inside = shared is not None and job.id in shared.occupants
     return Lane(
-        hosts=task.hosts if job.placement is None else (job.placement.host,),
+        hosts=task.hosts if job.location is None else (job.location.host,),
         agent=(job.agent or task.agent) if job.has_agent else None,
         fallback=None if job.has_begun else task.fallback,
         workspace=None if is_inside else task.workspace,
@@ -68,11 +68,11 @@ def _lane(state: CoordinatorState, job: JobRow) -> Lane:
     )
 
 
-@on(events.JobSeated)
-def job_seated(state: CoordinatorState, event: events.JobSeated) -> None:
+@on(events.JobPlaced)
+def job_placed(state: CoordinatorState, event: events.JobPlaced) -> None:
     job = state.jobs[event.job]
     state.slots.jobs_started += not job.has_begun
-    job.placement, job.agent = Placement(event.host, event.port, event.folder), event.agent
+    job.location, job.agent = Location(event.host, event.port, event.folder), event.agent
     _move(state, job, "active")
     if not job.for_integration and (row := state.tasks[job.task]).started_wall_ms is None:
         row.started_wall_ms = event.at_wall_ms
@@ -97,7 +97,7 @@ def job_ordered(state: CoordinatorState, event: events.JobOrdered) -> None:
 @on(events.JobTried)
 def job_tried(state: CoordinatorState, event: events.JobTried) -> None:
     job = state.jobs[event.job]
-    job.attempts, job.attempts_max, job.agent = event.attempts, event.allowance, event.agent
+    job.attempts, job.attempts_max, job.agent = event.attempts, event.attempts_max, event.agent
 
 
 @on(events.JobLimited)
@@ -110,8 +110,8 @@ def job_faulted(state: CoordinatorState, event: events.JobFaulted) -> None:
     state.jobs[event.job].fault = event.fault
 
 
-@on(events.GateMoved)
-def gate_moved(state: CoordinatorState, event: events.GateMoved) -> None:
+@on(events.WorkspaceLockMoved)
+def workspace_lock_moved(state: CoordinatorState, event: events.WorkspaceLockMoved) -> None:
     shared = state.shared_workspace_of(state.jobs[event.job])
     assert shared is not None
     if event.job in shared.lock_queue:

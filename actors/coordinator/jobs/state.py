@@ -13,10 +13,10 @@ from typing import NamedTuple
 import msgspec
 
 from ...protocol import coordinator_events as events
-from ...protocol.values import Fault, Job, Note, Role, RoomHistory
+from ...protocol.values import Fault, Job, Note, Role, SharedWorkspaceHistory
 
 
-class Placement(NamedTuple):
+class Location(NamedTuple):
     """Where a job began, and where it stays."""
 
     host: str
@@ -41,7 +41,7 @@ class JobRow(msgspec.Struct):
     for_integration: bool
     """Then `task` only labels it, and need not be a task of the plan."""
     phase: events.JobPhase = "ended"
-    placement: Placement | None = None
+    location: Location | None = None
     restart: Restart | None = None
     agent: str = ""
     orders: int = 0
@@ -56,11 +56,11 @@ class JobRow(msgspec.Struct):
 
     @property
     def has_begun(self) -> bool:
-        return self.placement is not None
+        return self.location is not None
 
     @property
     def host(self) -> str | None:
-        return None if self.placement is None else self.placement.host
+        return None if self.location is None else self.location.host
 
     @property
     def is_author(self) -> bool:
@@ -68,7 +68,7 @@ class JobRow(msgspec.Struct):
 
     @property
     def has_agent(self) -> bool:
-        return self.spec is None or self.spec.manned
+        return self.spec is None or self.spec.has_agent
 
     @property
     def holds_slot(self) -> bool:
@@ -91,7 +91,7 @@ class SharedWorkspace(msgspec.Struct):
 
     occupants: list[str] = []
     folder: str = ""
-    history: RoomHistory = RoomHistory()
+    history: SharedWorkspaceHistory = SharedWorkspaceHistory()
     lock_holder: str | None = None
-    """The one job that may prepare the workspace, or launch an agent in it. Events call the lock a gate."""
+    """The one job that may prepare the workspace, or launch an agent in it."""
     lock_queue: list[str] = []

@@ -42,7 +42,7 @@ def amend(coordinator: Coordinator, edited: Plan) -> None:
 def _follow_edit(coordinator: Coordinator, row: TaskRow, old: Task, old_plan: Plan) -> None:
     state, task = coordinator.state, row.task
     if not isinstance(row.outcome, Failed):
-        if task.terms != old.terms and lifecycle.is_in_review(state, row):
+        if task.verification_key != old.verification_key and lifecycle.is_in_review(state, row):
             lifecycle.recall_from_review(coordinator, row)
         lifecycle.make_ready(coordinator, row)
         return

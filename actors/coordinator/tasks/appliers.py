@@ -55,7 +55,7 @@ def task_reviewed(state: CoordinatorState, event: events.TaskReviewed) -> None:
 @on(events.TaskCompleted)
 def task_completed(state: CoordinatorState, event: events.TaskCompleted) -> None:
     row = state.tasks[event.task]
-    row.outcome = Completed(event.commit, event.carry, event.at_wall_ms)
+    row.outcome = Completed(event.commit, event.output_commits, event.at_wall_ms)
     state.tally.completed.append(event.task)
     for child in row.node.children:
         state.tasks[child].node.unmet -= 1
@@ -64,7 +64,7 @@ def task_completed(state: CoordinatorState, event: events.TaskCompleted) -> None
     if shared is not None and shared.history.head and not row.task.read_only:
         shared.history = replace(shared.history, head=event.commit)
     if row.author and row.evidence and not row.evidence.published and not row.task.read_only:
-        state.publishing.unpublished.append(Unpublished(state.jobs[row.author].host, event.carry[0]))
+        state.publishing.unpublished.append(Unpublished(state.jobs[row.author].host, event.output_commits[0]))
     if state.integration and not row.task.read_only:
         state.integration.waiting.append(event.task)
 
@@ -93,8 +93,8 @@ def failures_accepted(state: CoordinatorState, event: events.FailuresAccepted) -
     state.tally.accepted_signatures.add(event.signature)
 
 
-@on(events.TaskRevived)
-def task_revived(state: CoordinatorState, event: events.TaskRevived) -> None:
+@on(events.TaskRetried)
+def task_retried(state: CoordinatorState, event: events.TaskRetried) -> None:
     row = state.tasks[event.task]
     assert isinstance(row.outcome, Failed), event
     state.tally.signatures[row.outcome.signature] -= 1

@@ -31,7 +31,7 @@ def retry_verification(coordinator: Coordinator, row: TaskRow) -> None:
 
 
 def _clear_failure(coordinator: Coordinator, row: TaskRow) -> None:
-    coordinator.emit(events.TaskRevived(row.task.id))
+    coordinator.emit(events.TaskRetried(row.task.id))
     lifecycle.touch_with_dependents(coordinator, row)
 
 

@@ -34,8 +34,13 @@ def host_woken(state: HostsState, event: events.HostWoken) -> None:
 
 @on(events.HostFound)
 def host_found(state: HostsState, event: events.HostFound) -> None:
-    host = state.hosts[event.site.name]
-    host.site, host.site_is_current, host.health.down, host.health.stranded = event.site, True, None, {}
+    host = state.hosts[event.ready_host.name]
+    host.ready_host, host.meets_need, host.health.down, host.health.stranded = (
+        event.ready_host,
+        True,
+        None,
+        {},
+    )
     host.health.forget_tries()
 
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from ...protocol import host_events as events
 from ...protocol import messages
 from ...protocol.failure import Failure
-from ...protocol.values import COORDINATOR, WORKER_PREFIX, Site
+from ...protocol.values import COORDINATOR, WORKER_PREFIX, ReadyHost
 from .. import tickets
 from ..context import HostManager
 from ..polling import polls
@@ -25,15 +25,15 @@ _REMOTE_PATIENCE_MS = 2 * 60 * 60_000
 _WAKE_PATIENCE_MS = 5 * 60_000
 
 
-def mark_up(manager: HostManager, host: HostRow, site: Site) -> None:
-    if host.site is not None and site is not host.site:
+def mark_up(manager: HostManager, host: HostRow, ready_host: ReadyHost) -> None:
+    if host.ready_host is not None and ready_host is not host.ready_host:
         # A job keeps the agent that it has, even when an edited plan no longer names it.
-        site = replace(site, agents=host.site.agents | site.agents)
-    news, stranded = host.health.down is not None or not host.site_is_current, list(host.health.stranded)
+        ready_host = replace(ready_host, agents=host.ready_host.agents | ready_host.agents)
+    news, stranded = host.health.down is not None or not host.meets_need, list(host.health.stranded)
     manager.emit(events.HostMoved(host.name, "up"))
-    manager.emit(events.HostFound(site))
+    manager.emit(events.HostFound(ready_host))
     if news:
-        manager.decision.send(COORDINATOR, messages.HostUp(site))
+        manager.decision.send(COORDINATOR, messages.HostUp(ready_host))
     for job in stranded:
         manager.decision.send(WORKER_PREFIX + job, messages.Reachable(True))
     polls.restart(manager, host)
@@ -46,14 +46,14 @@ def probe_failed(manager: HostManager, host: HostRow, failure: Failure) -> None:
         here and host.health.tries + 1 >= _TRIES_AT_START
     )
     remedy = LOG_IN if failure.kind == "auth" else _START_SERVICE if here else "`segue doctor` checks it."
-    if host.site is None and hopeless:
+    if host.ready_host is None and hopeless:
         mark_unfit(manager, host, reason, remedy)
     elif failure.kind == "auth":
         mark_away(manager, host, reason, remedy)
     elif (
         host.health.down is None
         and host.health.tries == 0
-        and (host.site is None or failure.kind == "unknown")
+        and (host.ready_host is None or failure.kind == "unknown")
     ):
         _probe_later(manager, host)
     else:
@@ -66,12 +66,14 @@ def mark_away(manager: HostManager, host: HostRow, reason: str, remedy: str = ""
     if state.is_this_machine(host):
         overdue, way = away_ms >= _LOCAL_PATIENCE_MS, _START_SERVICE
     else:
-        never_up = host.site is None and (bool(host.health.wake_problem) or away_ms >= _WAKE_PATIENCE_MS)
+        never_up = host.ready_host is None and (
+            bool(host.health.wake_problem) or away_ms >= _WAKE_PATIENCE_MS
+        )
         overdue, way = never_up or away_ms >= _REMOTE_PATIENCE_MS, f"Bring {host.label or host.name} online."
     if overdue and not remedy:
         remedy = f"{way} segue goes on by itself once it is back."
         reason += f" Waking it failed: {host.health.wake_problem}" if host.health.wake_problem else ""
-    if not (state.is_this_machine(host) and host.site is None):  # Soon it is either up or unfit.
+    if not (state.is_this_machine(host) and host.ready_host is None):  # Soon it is either up or unfit.
         report_down(manager, host, messages.HostDown(host.name, reason, remedy))
     _probe_later(manager, host)
 
@@ -93,7 +95,7 @@ def report_down(manager: HostManager, host: HostRow, down: messages.HostDown) ->
         return
     manager.emit(events.HostLost(down, manager.decision.now_ms))
     manager.decision.send(COORDINATOR, down)
-    for job in () if down.unfit and host.site is not None else host.poll.watched:
+    for job in () if down.unfit and host.ready_host is not None else host.poll.watched:
         strand(manager, host, job)
 
 

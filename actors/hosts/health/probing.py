@@ -18,7 +18,7 @@ from ...protocol import messages
 from ...protocol import sessions as port
 from ...protocol.failure import Failure
 from ...protocol.repository import Place
-from ...protocol.values import Site
+from ...protocol.values import ReadyHost
 from .. import matching
 from ..context import HostManager
 from ..state import HostRow
@@ -98,8 +98,8 @@ def _presence(manager: HostManager, host: HostRow, hosts: tuple[port.HostInfo, .
 
 
 def _projects(manager: HostManager, host: HostRow, projects: tuple[port.Project, ...]) -> None:
-    if host.site is not None and host.site_is_current:
-        outages.mark_up(manager, host, host.site)
+    if host.ready_host is not None and host.meets_need:
+        outages.mark_up(manager, host, host.ready_host)
         return
     project = matching.find_project(
         host.need, host.label, projects, manager.setting, manager.state.is_this_machine(host)
@@ -136,7 +136,7 @@ def _workspaces(manager: HostManager, host: HostRow, workspaces: tuple[port.Work
     outages.mark_up(
         manager,
         host,
-        Site(host.name, host.id, host.label, project.id, place, state.features, host.agents, named),
+        ReadyHost(host.name, host.id, host.label, project.id, place, state.features, host.agents, named),
     )
 
 
@@ -151,7 +151,7 @@ def _local_backend(manager: HostManager, host: HostRow) -> None:
     named = {matching.CURRENT: here} if matching.CURRENT in host.need.workspaces else {}
     place = Place(setting.repository)
     outages.mark_up(
-        manager, host, Site(host.name, "local", "this machine", "", place, state.features, agents, named)
+        manager, host, ReadyHost(host.name, "local", "this machine", "", place, state.features, agents, named)
     )
 
 

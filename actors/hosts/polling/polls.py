@@ -48,14 +48,14 @@ def _has_hints(manager: HostManager, host: HostRow) -> bool:
 
 
 def _rest(manager: HostManager, host: HostRow, delay_ms: int) -> None:
-    if _has_hints(manager, host) or (host.site is not None and host.site.repository.host is None):
+    if _has_hints(manager, host) or (host.ready_host is not None and host.ready_host.repository.host is None):
         manager.emit(events.PollMoved(host.name, "resting"))
         manager.decision.alarm(str(tickets.NextPoll(host.name)), delay_ms)
 
 
 def poll(manager: HostManager, host: HostRow, unless: str | None = None) -> None:
     state = manager.state
-    assert host.site is not None
+    assert host.ready_host is not None
     if not host.poll.watched or host.health.phase != "up":
         manager.emit(events.PollMoved(host.name, "off"))
     elif not _has_hints(manager, host):
@@ -66,14 +66,14 @@ def poll(manager: HostManager, host: HostRow, unless: str | None = None) -> None
             if watch.branch
         }
         manager.decision.effects.append(
-            Operate(host.poll_ticket, host.site.repository, AwaitTips(known, _TIPS_WAIT_MS))
+            Operate(host.poll_ticket, host.ready_host.repository, AwaitTips(known, _TIPS_WAIT_MS))
         )
     elif "agent_wait" in state.features and list(host.poll.last_heard.values()) == ["working"]:
         manager.emit(events.PollMoved(host.name, "agent", next(iter(host.poll.watched))))
         manager.call(host.poll_ticket, _awaited_agent(host))
     else:
         manager.emit(events.PollMoved(host.name, "hints"))
-        call = manager.backend.call(host.poll_ticket, Hints(host.site.id), state.features)
+        call = manager.backend.call(host.poll_ticket, Hints(host.ready_host.id), state.features)
         manager.decision.effects.append(replace(call, unless=unless))
 
 
@@ -84,11 +84,13 @@ def _awaited_agent(host: HostRow) -> AwaitAgent:
 
 def outcome(manager: HostManager, host: HostRow, result: object) -> Failure | None:
     """Gives the failure, if it suggests that the host is away."""
-    assert host.site is not None
+    assert host.ready_host is not None
     if host.poll.mode == "tips":
         _read_tips(manager, host, result)
         return None
-    reply = manager.parse(_awaited_agent(host) if host.poll.mode == "agent" else Hints(host.site.id), result)
+    reply = manager.parse(
+        _awaited_agent(host) if host.poll.mode == "agent" else Hints(host.ready_host.id), result
+    )
     if isinstance(reply, Failure):
         return _failed(manager, host, reply)
     if isinstance(reply, str):

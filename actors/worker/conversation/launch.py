@@ -37,13 +37,13 @@ def request(worker: Worker, token: str) -> Launch:
     assert workspace.found is not None
     told = enumerate(worker.notes.all[: worker.notes.told])
     notes = [prompt.note_text(job, number, note) for number, note in told if not note.reminder]
-    agent, own = worker.site.agents[worker.conversation.agent], worker.conversation.agent == task.agent
+    agent, own = worker.ready_host.agents[worker.conversation.agent], worker.conversation.agent == task.agent
     return Launch(
-        worker.site.id,
+        worker.ready_host.id,
         workspace.found.id,
         worker.place.path,
         agent.id,
-        prompt.prompt(job, token, worker.state.seat.port, notes),
+        prompt.prompt(job, token, worker.state.placement.port, notes),
         token,
         worker.environment,
         model=task.model if own else None,

@@ -19,7 +19,7 @@ def meet_limit(worker: Worker, event: Limited) -> None:
     reset_ms = event.reset_wall_ms
     until_ms = wall_ms + _UNKNOWN_RESET_MS if reset_ms is None else max(reset_ms, wall_ms) + _PAST_RESET_MS
     fallback = job.task.fallback
-    if fallback in worker.site.agents and fallback != agent:
+    if fallback in worker.ready_host.agents and fallback != agent:
         worker.send(COORDINATOR, m.LimitHit(job.id, agent, until_ms, moved_to=fallback))
         worker.note(Note(f"{agent} hit its usage limit, and you take over.", event.last_output), "handover")
         launch.dismiss(worker, e.AgentLeaving("replaced", successor=fallback))
@@ -49,16 +49,16 @@ def await_the_reset(worker: Worker, event: Limited) -> None:
 
 
 def ask_for_login(worker: Worker, event: LoggedOut) -> None:
-    agent, site = worker.conversation.agent, worker.site
+    agent, ready_host = worker.conversation.agent, worker.ready_host
     if worker.take_answer() is not None or (worker.progress.asks("login") and worker.notes.has_news):
         launch.dismiss(worker, e.AgentLeaving("replaced"))  # A new process reads the new login.
         return
     question = Question(
         "login",
-        f"The agent {agent} is not logged in on {site.label}.",
+        f"The agent {agent} is not logged in on {ready_host.label}.",
         event.notice,
         f"There, {event.how_to_log_in}. Then answer this question.",
-        key=f"login:{site.name}:{agent}",
+        key=f"login:{ready_host.name}:{agent}",
     )
     worker.ask(question, frees_slot=True)
 

@@ -25,7 +25,7 @@ class ChannelOwner(Worker):
 
     @property
     def agent(self) -> AgentInfo:
-        return self.site.agents[self.conversation.agent]
+        return self.ready_host.agents[self.conversation.agent]
 
     @property
     def phase(self) -> str:
@@ -62,7 +62,7 @@ class ChannelOwner(Worker):
     def surroundings(self) -> Surroundings:
         workspace = self.workspace
         assert workspace.found is not None
-        stray = workspace.sharing.history.haunted
+        stray = workspace.sharing.history.may_have_stray_agent
         return Surroundings(workspace.found, workspace.branch or "", workspace.made, stray)
 
     def tell(self, event: AgentEvent) -> bool:

@@ -37,7 +37,7 @@ def rule_on_dialog(worker: Worker, shown: DialogShown) -> None:
     by_rule = Ruling("trust", "segue made this workspace") if trusted else Ruling(None)
     if not _carry_out(worker, shown, _persons_ruling(worker, shown.title) or by_rule):
         agent = worker.conversation.agent
-        key = f"dialog:{worker.site.name}:{agent}:{shown.title}" if shown.alike_for_all else None
+        key = f"dialog:{worker.ready_host.name}:{agent}:{shown.title}" if shown.alike_for_all else None
         text = f"The agent {agent} shows a dialog: {shown.title}"
         worker.ask(
             Question("dialog", text, shown.last_output, shown.remedy, shown.title, shown.can_allow, key=key)

@@ -24,7 +24,7 @@ def is_needed(worker: Worker, order: m.Message) -> bool:
         case m.Freeze(held):
             return held
         case m.Revise(job):
-            return job.task.terms != worker.job.task.terms
+            return job.task.verification_key != worker.job.task.verification_key
         case m.Tell() | m.TakeClaim():
             return phase in VERIFY
         case _:

@@ -4,7 +4,7 @@ from typing import assert_never
 
 from ...protocol import messages as m
 from ...protocol import worker_events as e
-from ...protocol.values import Job, Note, Site
+from ...protocol.values import Job, Note, ReadyHost
 from .. import prompt
 from ..context import Worker
 from ..conversation import flow
@@ -29,8 +29,8 @@ def record(worker: Worker, news: News) -> None:
                 worker.withdraw()
         case m.Proceed():
             worker.emit(e.SlotMoved("seated"))
-        case m.Revise(job, site):
-            _revise(worker, job, site)
+        case m.Revise(job, ready_host):
+            _revise(worker, job, ready_host)
         case m.Permit(permissions):
             worker.emit(e.Permitted(permissions))
         case m.Freeze(held):
@@ -43,12 +43,12 @@ def record(worker: Worker, news: News) -> None:
             assert_never(news)
 
 
-def _revise(worker: Worker, job: Job, site: Site) -> None:
-    outdated = worker.conversation.launches > 0 and job.task.brief != worker.job.task.brief
-    if (job, site) != (worker.job, worker.site):
-        worker.emit(e.Revised(job, site))
+def _revise(worker: Worker, job: Job, ready_host: ReadyHost) -> None:
+    outdated = worker.conversation.launches > 0 and job.task.prompt_key != worker.job.task.prompt_key
+    if (job, ready_host) != (worker.job, worker.ready_host):
+        worker.emit(e.Revised(job, ready_host))
     if outdated:
-        worker.note(Note(_EDITED, prompt.brief(job, worker.state.seat.port).text), "edit")
+        worker.note(Note(_EDITED, prompt.brief(job, worker.state.placement.port).text), "edit")
 
 
 def stop(worker: Worker) -> None:
@@ -60,14 +60,14 @@ def stop(worker: Worker) -> None:
 
 def try_again(worker: Worker, order: m.TryAgain) -> None:
     assert worker.progress.phase == ENDED, worker.progress.phase
-    _revise(worker, order.job, order.site)
+    _revise(worker, order.job, order.ready_host)
     worker.emit(e.AttemptBegun())
     if order.note is not None:
         worker.note(order.note, "feedback")
     if order.agent != worker.conversation.agent:
         worker.emit(e.AgentLeaving("replaced", successor=order.agent))
     found = worker.workspace.found
-    if (order.revived or not worker.job.manned) and found is not None and found.path is not None:
+    if (order.by_person or not worker.job.has_agent) and found is not None and found.path is not None:
         worker.move("revisit")  # Its workspace may have been cleaned away meanwhile, as a merge's always is.
     else:
         revisit.begin_again(worker)

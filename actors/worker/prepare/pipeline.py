@@ -15,7 +15,7 @@ def begin(worker: Worker) -> None:
     if worker.lacks_lock:
         worker.await_lock()
         return
-    existing = worker.site.workspaces.get(worker.job.task.workspace or "")
+    existing = worker.ready_host.workspaces.get(worker.job.task.workspace or "")
     if existing is not None and workspace.found is None:
         worker.emit(e.WorkspaceFound(existing, made=False))
     if (
@@ -33,7 +33,7 @@ def go(worker: Worker, phase: str, index: int = 0, tries: int = 0) -> None:
     if worker.proceed(PREPARE, phase, index, tries):
         return
     worker.emit(e.Prepared())
-    if worker.job.manned:
+    if worker.job.has_agent:
         flow.take_up(worker)
     else:
         verify.begin(worker)

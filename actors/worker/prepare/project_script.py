@@ -34,7 +34,7 @@ def _terminal(worker: Worker) -> Terminal | None:
         or worker.workspace.script_failed
     ):
         return None
-    return Terminal(worker.site.id, workspace.id, workspace.setup_terminal)
+    return Terminal(worker.ready_host.id, workspace.id, workspace.setup_terminal)
 
 
 def _find(worker: Worker, _: int) -> Call | None:
@@ -50,7 +50,7 @@ def _find(worker: Worker, _: int) -> Call | None:
     ):
         return None
     assert workspace.found is not None
-    return ListTerminals(worker.site.id, workspace.found.id)
+    return ListTerminals(worker.ready_host.id, workspace.found.id)
 
 
 def _found(worker: Worker, terminals: tuple[str, ...]) -> None:

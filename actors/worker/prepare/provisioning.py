@@ -41,9 +41,9 @@ def _set_up(worker: Worker, ran: git.Ran) -> None:
 
 
 def _inputs(worker: Worker, index: int) -> Call | None:
-    if index or not worker.job.manned:
+    if index or not worker.job.has_agent:
         return None
-    return worker.place, git.Put(prompt.parcels(worker.job, worker.state.seat.port))
+    return worker.place, git.Put(prompt.input_files(worker.job, worker.state.placement.port))
 
 
 PHASES: Phases = {

@@ -16,14 +16,14 @@ def _locate_again(worker: Worker, _: int) -> Call:
 
 def _revisited(worker: Worker, _: git.Head) -> None:
     """What the user has done since the job failed is not its doing."""
-    if worker.job.manned and worker.workspace.prepared:
+    if worker.job.has_agent and worker.workspace.prepared:
         worker.move("new_baseline")
     else:
         begin_again(worker)
 
 
 def begin_again(worker: Worker, _: object = None) -> None:
-    if worker.workspace.prepared and worker.state.set_up_for != worker.job.task.furnishing:
+    if worker.workspace.prepared and worker.state.set_up_for != worker.job.task.setup_key:
         worker.emit(e.Unprepared())
     (flow.take_up if worker.workspace.prepared else begin)(worker)
 

@@ -33,7 +33,7 @@ def _fetch(worker: Worker, _: int) -> Call | None:
     if job.remote is None:
         return None
     wanted = {source.commit: source.branch for source in (job.base, *job.sources)}
-    return worker.site.repository, git.Fetch(job.remote, wanted)
+    return worker.ready_host.repository, git.Fetch(job.remote, wanted)
 
 
 def _merge(worker: Worker, _: int) -> Call | None:
@@ -44,7 +44,7 @@ def _merge(worker: Worker, _: int) -> Call | None:
         filter(None, (worker.workspace.sharing.history.head, *(source.commit for source in job.sources)))
     )
     message = job.task.objective if job.role == "merge" else f"Merge the dependencies of {job.task.id}"
-    return worker.site.repository, git.Merge(job.base.commit, commits, message, tuple(job.regenerate))
+    return worker.ready_host.repository, git.Merge(job.base.commit, commits, message, tuple(job.regenerate))
 
 
 def _merged(worker: Worker, merged: git.Merged) -> None:
@@ -57,9 +57,9 @@ def _merged(worker: Worker, merged: git.Merged) -> None:
 
 def _make_branch(worker: Worker, _: int) -> Call | None:
     workspace = worker.workspace
-    if workspace.found is not None or workspace.was_deleted or not worker.job.manned:
+    if workspace.found is not None or workspace.was_deleted or not worker.job.has_agent:
         return None
-    return worker.site.repository, git.MoveBranch(_branch(worker), workspace.start)
+    return worker.ready_host.repository, git.MoveBranch(_branch(worker), workspace.start)
 
 
 def _branch_failed(worker: Worker, failure: Failure) -> None:
@@ -71,16 +71,16 @@ def _branch_failed(worker: Worker, failure: Failure) -> None:
 
 def _worktree(worker: Worker) -> Workspace:
     name = _name(worker)
-    if worker.job.manned:
+    if worker.job.has_agent:
         return Workspace(name, name, _branch(worker), f"{worker.setting.folder}/workspaces/{name}")
     return Workspace(name, name, "", checking.scratch_path(worker))
 
 
 def _checkout(worker: Worker, _: int) -> Call | None:
-    if worker.job.manned and (worker.workspace.found is not None or worker.can("workspaces")):
+    if worker.job.has_agent and (worker.workspace.found is not None or worker.can("workspaces")):
         return None
     worktree = _worktree(worker)
-    return worker.site.repository, git.Checkout(
+    return worker.ready_host.repository, git.Checkout(
         worktree.path or "", worker.workspace.start, worktree.branch or None
     )
 
@@ -94,10 +94,12 @@ def _checked_out(worker: Worker, _: git.Done) -> None:
 
 
 def _create(worker: Worker, _: int) -> Call | None:
-    site = worker.site
+    ready_host = worker.ready_host
     if worker.workspace.found is not None:
         return None
-    return CreateWorkspace(site.id, site.project, f"{worker.setting.run}-{_name(worker)}", _branch(worker))
+    return CreateWorkspace(
+        ready_host.id, ready_host.project, f"{worker.setting.run}-{_name(worker)}", _branch(worker)
+    )
 
 
 def _created(worker: Worker, workspace: Workspace) -> None:
@@ -108,7 +110,7 @@ def _created(worker: Worker, workspace: Workspace) -> None:
 
 def _locate(worker: Worker, _: int) -> Call | None:
     workspace = worker.workspace.found
-    return GetWorkspace(worker.site.id, workspace.id) if workspace and workspace.path is None else None
+    return GetWorkspace(worker.ready_host.id, workspace.id) if workspace and workspace.path is None else None
 
 
 def _located(worker: Worker, found: Workspace) -> None:
@@ -159,7 +161,7 @@ def _survey(worker: Worker, _: int) -> Call | None:
 
 def _surveyed(worker: Worker, found: git.Collected) -> None:
     if found.uncommitted:
-        worker.emit(e.Soiled())
+        worker.emit(e.UnownedEditsFound())
     onward(worker)
 
 

@@ -106,8 +106,8 @@ def noted(state: Conversation, event: e.Noted) -> None:
         notes.reminders = 0
 
 
-@on(e.Enclosed)
-def notes_written(state: Conversation, event: e.Enclosed) -> None:
+@on(e.NotesWritten)
+def notes_written(state: Conversation, event: e.NotesWritten) -> None:
     state.notes.written = event.notes
 
 

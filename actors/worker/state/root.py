@@ -10,7 +10,7 @@ from ...agents.terminal.state import TerminalState
 from ...plan.model import Permissions
 from ...protocol import worker_events as e
 from ...protocol.appliers import Appliers
-from ...protocol.values import Claim, Job, Seat, Site
+from ...protocol.values import Claim, Job, Placement, ReadyHost
 from .conversation import Conversation
 from .orders import Orders
 from .progress import Progress
@@ -20,8 +20,8 @@ from .workspace import WorkspaceState
 
 class WorkerState(msgspec.Struct):
     job: Job
-    seat: Seat
-    site: Site
+    placement: Placement
+    ready_host: ReadyHost
     permissions: Permissions | None
     channel_kind: type[Channel[Any]]
     channel: object
@@ -39,10 +39,16 @@ class WorkerState(msgspec.Struct):
 
     @classmethod
     def of(cls, event: e.Assigned) -> "WorkerState":
-        seat = event.seat
-        kind = channel_for(seat.site.agents.get(seat.agent))
+        placement = event.placement
+        kind = channel_for(placement.ready_host.agents.get(placement.agent))
         return cls(
-            event.job, seat, seat.site, seat.permissions, kind, kind.new_state(), Conversation(seat.agent)
+            event.job,
+            placement,
+            placement.ready_host,
+            placement.permissions,
+            kind,
+            kind.new_state(),
+            Conversation(placement.agent),
         )
 
     @property
@@ -62,7 +68,7 @@ on = APPLIERS.on
 
 @on(e.Revised)
 def revised(state: WorkerState, event: e.Revised) -> None:
-    state.job, state.site = event.job, event.site
+    state.job, state.ready_host = event.job, event.ready_host
     _choose_channel(state)
 
 
@@ -79,7 +85,7 @@ def agent_gone(state: WorkerState, event: e.AgentGone) -> None:
 def _choose_channel(state: WorkerState) -> None:
     """An agent keeps its channel until it has gone."""
     if not state.has_agent:
-        kind = channel_for(state.site.agents.get(state.conversation.agent))
+        kind = channel_for(state.ready_host.agents.get(state.conversation.agent))
         if kind is not state.channel_kind:
             state.channel_kind, state.channel = kind, kind.new_state()
 
@@ -91,7 +97,7 @@ def permitted(state: WorkerState, event: e.Permitted) -> None:
 
 @on(e.Prepared)
 def prepared(state: WorkerState, event: e.Prepared) -> None:
-    state.set_up_for = state.job.task.furnishing
+    state.set_up_for = state.job.task.setup_key
 
 
 @on(e.AttemptBegun)

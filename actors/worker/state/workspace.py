@@ -7,7 +7,7 @@ import msgspec
 from ...protocol import worker_events as e
 from ...protocol.appliers import Appliers
 from ...protocol.sessions import Workspace
-from ...protocol.values import RoomHistory
+from ...protocol.values import SharedWorkspaceHistory
 
 
 class Readiness(IntEnum):
@@ -22,7 +22,7 @@ class Sharing(msgspec.Struct):
     """For a workspace that the plan names for several tasks. One job at a time prepares or launches there."""
 
     holds_lock: bool = False
-    history: RoomHistory = RoomHistory()
+    history: SharedWorkspaceHistory = SharedWorkspaceHistory()
     has_unowned_edits: bool = False
     advanced: bool = False
     """This job has brought the workspace to its start commit, and the Coordinator has not heard so yet."""
@@ -57,16 +57,16 @@ APPLIERS = Appliers[WorkspaceState]()
 on = APPLIERS.on
 
 
-@on(e.GateMet)
-def lock_changed(state: WorkspaceState, event: e.GateMet) -> None:
+@on(e.WorkspaceLockChanged)
+def lock_changed(state: WorkspaceState, event: e.WorkspaceLockChanged) -> None:
     sharing = state.sharing
     sharing.holds_lock, sharing.history = event.history is not None, event.history or sharing.history
-    sharing.has_unowned_edits |= sharing.history.soiled
+    sharing.has_unowned_edits |= sharing.history.has_unowned_edits
     sharing.advanced = False
 
 
-@on(e.Soiled)
-def unowned_edits_found(state: WorkspaceState, event: e.Soiled) -> None:
+@on(e.UnownedEditsFound)
+def unowned_edits_found(state: WorkspaceState, event: e.UnownedEditsFound) -> None:
     state.sharing.has_unowned_edits = True
 
 

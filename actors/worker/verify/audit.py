@@ -18,16 +18,16 @@ def refs_of(worker: Worker) -> str:
 
 
 def note_shared_state(worker: Worker, _: int) -> Call | None:
-    if not worker.job.manned:
+    if not worker.job.has_agent:
         return None
-    repository = worker.site.repository
+    repository = worker.ready_host.repository
     users = (
         (worker.setting.checkout, worker.setting.repository)
         if repository.host is None
         else (repository.path,)
     )
     # The plan itself sends agents into these.
-    lent = {workspace.path for workspace in worker.site.workspaces.values()}
+    lent = {workspace.path for workspace in worker.ready_host.workspaces.values()}
     return worker.place, git.NoteSharedState(
         refs_of(worker), tuple(path for path in users if path and path not in lent)
     )

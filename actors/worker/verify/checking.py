@@ -13,13 +13,13 @@ _COLLECTIONS_MAX = 3
 
 
 def scratch_path(worker: Worker) -> str:
-    return layout.scratch(worker.setting, worker.site.repository, worker.job.id)
+    return layout.scratch(worker.setting, worker.ready_host.repository, worker.job.id)
 
 
-def copying(worker: Worker) -> git.Furnish:
+def copying(worker: Worker) -> git.Provision:
     task = worker.job.task
-    here = worker.site.repository.host is None
-    return git.Furnish(worker.state.seat.folder, task.copy if here or task.copy_to_hosts else ())
+    here = worker.ready_host.repository.host is None
+    return git.Provision(worker.state.placement.folder, task.copy if here or task.copy_to_hosts else ())
 
 
 def _in_scratch(worker: Worker) -> bool:
@@ -27,7 +27,7 @@ def _in_scratch(worker: Worker) -> bool:
     users = worker.verification.attributed is not None or (task.read_only and not worker.workspace.made)
     return (
         bool(task.checks)
-        and worker.job.manned
+        and worker.job.has_agent
         and (task.verify == "clean" or worker.workspace.sharing.has_unowned_edits or users)
     )
 
@@ -39,7 +39,7 @@ def place(worker: Worker) -> git.Place:
 def _scratch(worker: Worker, _: int) -> Call | None:
     if not _in_scratch(worker):
         return None
-    return worker.site.repository, git.Checkout(scratch_path(worker), worker.verification.commit)
+    return worker.ready_host.repository, git.Checkout(scratch_path(worker), worker.verification.commit)
 
 
 def _scratch_copy(worker: Worker, _: int) -> Call | None:
@@ -57,8 +57,8 @@ def _scratch_inputs(worker: Worker, _: int) -> Call | None:
     if not _in_scratch(worker):
         return None
     kept = worker.verification.findings
-    findings = (git.Parcel(layout.findings_file(worker.job.id), digest=kept.digest),) if kept else ()
-    return place(worker), git.Put((*prompt.parcels(worker.job, worker.state.seat.port), *findings))
+    findings = (git.InputFile(layout.findings_file(worker.job.id), digest=kept.digest),) if kept else ()
+    return place(worker), git.Put((*prompt.input_files(worker.job, worker.state.placement.port), *findings))
 
 
 def _check(worker: Worker, index: int) -> Call | None:
@@ -95,7 +95,7 @@ def _ran(worker: Worker, ran: git.Ran) -> None:
 
 def _recollect(worker: Worker, _: int) -> Call | None:
     """An edit made between collecting and checking would have been checked, but not committed."""
-    due = worker.verification.checks and worker.job.manned and not _in_scratch(worker)
+    due = worker.verification.checks and worker.job.has_agent and not _in_scratch(worker)
     return collection(worker, None) if due else None
 
 
@@ -110,9 +110,9 @@ def _recollected(worker: Worker, work: git.Collected) -> None:
 
 def _tidy(worker: Worker, index: int) -> Call | None:
     abandoned = worker.orders.preempted is not None and worker.orders.preempted.path == scratch_path(worker)
-    if index or (worker.job.manned and not _in_scratch(worker) and not abandoned):
+    if index or (worker.job.has_agent and not _in_scratch(worker) and not abandoned):
         return None
-    return worker.site.repository, git.RemoveCheckout(scratch_path(worker))
+    return worker.ready_host.repository, git.RemoveCheckout(scratch_path(worker))
 
 
 def _tidied(worker: Worker, _: object) -> None:

@@ -135,11 +135,11 @@ def _edited(worker: Worker, work: git.Collected, fault: Fault) -> None:
         remedy=f"Undo the changes in {worker.place.path}, or approve to accept the findings and ignore them.",
         request="\n".join(paths),
         approvable=True,
-        key=f"edited:{worker.site.name}:{worker.state.seat.folder}",
+        key=f"edited:{worker.ready_host.name}:{worker.state.placement.folder}",
     )
     answer = worker.take_answer()
     if answer is not None and answer.approved and answer.question.request == question.request:
-        worker.emit(e.Soiled())
+        worker.emit(e.UnownedEditsFound())
         worker.emit(e.Gathered(worker.workspace.start))
         onward(worker)
     else:

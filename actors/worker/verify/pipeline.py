@@ -12,7 +12,7 @@ from ..phases import VERIFY
 
 def begin(worker: Worker) -> None:
     worker.release_lock()
-    if worker.state.set_up_for == worker.job.task.furnishing:
+    if worker.state.set_up_for == worker.job.task.setup_key:
         go(worker, VERIFY[0])
     else:
         worker.end(m.Deferred(worker.job.id), claim_stands=True)  # Its next turn begins with the new set-up.

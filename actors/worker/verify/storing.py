@@ -14,7 +14,7 @@ _PREVIEW_BYTES = 4000
 def _findings(worker: Worker, _: int) -> Call | None:
     job = worker.job
     text_bytes_max = judging.PLAN_BYTES_MAX if job.role == "planning" else _PREVIEW_BYTES
-    return (worker.place, git.Keep(layout.findings_file(job.id), text_bytes_max)) if job.manned else None
+    return (worker.place, git.Keep(layout.findings_file(job.id), text_bytes_max)) if job.has_agent else None
 
 
 def _findings_kept(worker: Worker, kept: git.Kept) -> None:
@@ -41,7 +41,7 @@ def _push(worker: Worker, _: int) -> Call | None:
     job = worker.job
     if not job.publish or job.remote is None:
         return None
-    return worker.site.repository, git.Push(
+    return worker.ready_host.repository, git.Push(
         job.remote, layout.branch(worker.setting.run, job.id), worker.verification.commit
     )
 

@@ -55,7 +55,7 @@ class Operations:
         return None
 
     def _carried_back(self, host: Host, call: Operate, result: port.Result) -> port.Result:
-        if not host.online or self._context.strikes("lost-reply", type(call.operation).__name__):
+        if not host.online or self._context.strikes("lost-reply", _subject(call.operation)):
             return Failure("unknown", "Request timed out")
         return result
 
@@ -135,3 +135,8 @@ class Operations:
         else:
             host.tip_watchers[number] = lambda branch: end() if branch in wait.known else None
             schedule.after(wait.wait_ms, end)
+
+
+def _subject(operation: port.Operation) -> str:
+    """Its name in injections, such as "MoveBranch". Saved scenarios hold it, so it follows the stored tag."""
+    return str(operation.__struct_config__.tag).title().replace("_", "")

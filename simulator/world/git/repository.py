@@ -40,7 +40,7 @@ class ModelRemote:
 class ModelRepository:
     """One host's clone. It knows only the commits that were made here or fetched.
 
-    `store` is the run's files by digest, and `home` the repository that `Furnish` copies from (default:
+    `store` is the run's files by digest, and `home` the repository that `Provision` copies from (default:
     this one). `ignored` holds patterns, and stands for .gitignore.
     """
 
@@ -162,8 +162,8 @@ class ModelRepository:
                 self.remove_worktree(path)
             case port.Advance(commit):
                 return self._advance(worktree, commit)
-            case port.Furnish():
-                self._furnish(worktree, operation)
+            case port.Provision():
+                self._provision(worktree, operation)
             case port.Run():
                 return self._run_command(worktree, operation)
             case port.Collect():
@@ -177,13 +177,14 @@ class ModelRepository:
             case port.Diff(start, commit, text_bytes_max):
                 patch = _patch(self.tree(self._resolve(start)), self.tree(self._resolve(commit)))
                 return self._keep(patch, text_bytes_max)
-            case port.Put(parcels):
-                for parcel in parcels:
+            case port.Put(input_files):
+                for input_file in input_files:
                     _require(
-                        parcel.digest is None or parcel.digest in self._store, "The store has no such file."
+                        input_file.digest is None or input_file.digest in self._store,
+                        "The store has no such file.",
                     )
                 worktree.apply(
-                    {p.path: p.text if p.digest is None else self._store[p.digest] for p in parcels}
+                    {p.path: p.text if p.digest is None else self._store[p.digest] for p in input_files}
                 )
             case port.Keep(path, text_bytes_max):
                 return self._keep(worktree[path], text_bytes_max) if path in worktree else Kept()
@@ -268,10 +269,10 @@ class ModelRepository:
             self._move(worktree, merged.commit)
         return Head(worktree.head, worktree.branch)
 
-    def _furnish(self, worktree: Worktree, operation: port.Furnish) -> None:
+    def _provision(self, worktree: Worktree, operation: port.Provision) -> None:
         leftovers = worktree.leftovers
         if leftovers.is_new(operation):
-            leftovers.furnish(operation, worktree.changes(), worktree.untracked_folders())
+            leftovers.provision(operation, worktree.changes(), worktree.untracked_folders())
         source = self._home.worktrees[self._home.root]
         for path, content in list(source.edits.items()):
             untracked = path not in source.tree and path not in worktree.tree and not is_exchange(path)

@@ -25,7 +25,7 @@ APPLIERS.on(e.Typed)(lambda state, event: state.messages.append(event.line))
 
 def work(channel, _):
     """Lazy: it does nothing until it has been told that nothing was done."""
-    files = [git.Parcel("src/heard.txt", message) for message in channel.state.messages]
+    files = [git.InputFile("src/heard.txt", message) for message in channel.state.messages]
     return git.Place(channel.owner.surroundings.workspace.path), git.Put(tuple(files))
 
 

@@ -155,7 +155,7 @@ def test_the_users_workspace_keeps_their_changes_staged_and_unstaged(project):
     write(root, {"a.txt": "staged\n"})
     git(root, "add", "a.txt")
     write(root, {"a.txt": "and more\n", "b.txt": "mine\n", "draft": "mine\n"})
-    project.perform(root, port.Furnish("task", save_under=REFS))
+    project.perform(root, port.Provision("task", save_under=REFS))
     write(root, {"b.txt": "mine\nthe worker's\n", "src/c.txt": "work\n", "late": "mine\n"})
 
     seen = project.collect(root, message=None, only=())
@@ -168,7 +168,7 @@ def test_the_users_workspace_keeps_their_changes_staged_and_unstaged(project):
 
 
 def test_a_later_run_with_the_same_task_notes_the_users_changes_again(project):
-    project.perform(project.root, port.Furnish("task", save_under="refs/segue/first/task"))
+    project.perform(project.root, port.Provision("task", save_under="refs/segue/first/task"))
     write(project.root, {"a.txt": "mine\n"})
-    project.perform(project.root, port.Furnish("task", save_under="refs/segue/second/task"))
+    project.perform(project.root, port.Provision("task", save_under="refs/segue/second/task"))
     assert project.collect(project.root, message=None, only=()).uncommitted == ()

@@ -9,7 +9,7 @@ from support.git import Project, commit, files_in, git, refusal, running_process
 
 def whole_task(project, name):
     work = project.workspace(name)
-    project.perform(work, port.Put((port.Parcel(".segue/prompt.md", name),)))
+    project.perform(work, port.Put((port.InputFile(".segue/prompt.md", name),)))
     write(work, {name: name})
     collected = project.collect(work, branch=name)
     assert collected.files == (name,)

@@ -18,9 +18,10 @@ def test_long_findings_travel_byte_for_byte(tmp_path, processes, way):
     def travel():
         kept = project.perform(project.root, port.Keep(".segue/out.md", 7))
         assert kept == port.Kept(hashlib.sha256(findings).hexdigest(), len(findings), "Finding")
-        parcels = port.Parcel(".segue/in/a b", digest=kept.digest), port.Parcel(".segue/in/-empty")
+        input_files = port.InputFile(".segue/in/a b", digest=kept.digest), port.InputFile(".segue/in/-empty")
         assert (
-            project.perform(project.root, port.Put((*parcels, port.Parcel(".segue/é", "é")))) == port.Done()
+            project.perform(project.root, port.Put((*input_files, port.InputFile(".segue/é", "é"))))
+            == port.Done()
         )
 
     if way == "directly":
@@ -46,9 +47,9 @@ def test_files_stay_inside_the_checkout(project):
     (work / ".segue/folder").symlink_to(project.folder / "outside")
     for path in ("../outside/private", ".segue/folder/private", ".git"):
         refusal(project.perform(work, port.Keep(path, 9)))
-        refusal(project.perform(work, port.Put((port.Parcel(path, "new"),))))
+        refusal(project.perform(work, port.Put((port.InputFile(path, "new"),))))
     refusal(project.perform(work, port.Keep(".segue/file", 9)))
-    assert project.perform(work, port.Put((port.Parcel(".segue/file", "new"),))) == port.Done()
+    assert project.perform(work, port.Put((port.InputFile(".segue/file", "new"),))) == port.Done()
     assert (project.folder / "outside/private").read_text() == "private"
 
 

@@ -51,7 +51,7 @@ def test_a_task_survives_a_kill_before_any_write(project, fuse):
     write(root, {".env": "secret\n"})
     stubbornly(root, port.MoveBranch("task", side))
     stubbornly(root, port.Checkout(str(work), side, "task"))
-    stubbornly(work, port.Furnish("task", (".env",)))
+    stubbornly(work, port.Provision("task", (".env",)))
     start = stubbornly(work, port.Advance(later)).commit
     assert stubbornly(root, port.Merge(side, (later,), f"Merge {later[:12]}")).commit == start
     commit(work, {"a.txt": "work\n"})

@@ -91,9 +91,9 @@ def test_a_check_that_commits_shows_in_its_head(project):
 def test_what_was_there_before_is_left_and_furnishing_again_takes_no_work(project):
     work = project.workspace()
     write(work, {"earlier": "", "b.txt": "earlier\n"})
-    project.perform(work, port.Furnish("second"))
+    project.perform(work, port.Provision("second"))
     write(work, {"a.txt": "work\n"})
-    project.perform(work, port.Furnish("second"))
+    project.perform(work, port.Provision("second"))
     assert project.collect(work).files == ("a.txt",)
 
 
@@ -149,7 +149,7 @@ def test_copied_links_stay_links_and_never_enter_the_history(project, worker_com
     for path, (target, _) in (links | followed).items():
         (root / path).symlink_to(target)
     work = project.workspace(copies=("kit", "data", ".env"))
-    assert project.perform(work, port.Furnish("task", ("kit", "data", ".env"))) == port.Done()
+    assert project.perform(work, port.Provision("task", ("kit", "data", ".env"))) == port.Done()
     for path, (_, target) in links.items():
         assert os.readlink(work / path) == target
     for path, (_, text) in followed.items():

@@ -100,7 +100,7 @@ def test_lfs_files_are_filled_committed_as_pointers_and_cross_hosts(project):
         (work, port.Push("origin", "task", collected.commit)),
         (clone, port.Fetch("origin", {collected.commit: "task"})),
         (clone, port.Checkout(str(far), collected.commit)),
-        (far, port.Furnish("task")),
+        (far, port.Provision("task")),
     ]:
         assert project.perform(path, operation) == port.Done()
     assert (far / "new.bin").read_text() == "new"

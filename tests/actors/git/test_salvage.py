@@ -13,7 +13,7 @@ REFS = "refs/segue/run/task"
 def handed_over(project, **options):
     work = project.workspace(**options)
     project.run(work, "mkdir -p build; echo x >build/generated.c; echo x >setup.log", "setup")
-    project.perform(work, port.Put((port.Parcel(".segue/task/task.md", "Do it."),)))
+    project.perform(work, port.Put((port.InputFile(".segue/task/task.md", "Do it."),)))
     time.sleep(0.02)  # A file's time is that of the kernel's last tick.
     return work
 

@@ -108,7 +108,7 @@ def test_a_hook_can_refuse_the_commit():
 def test_private_files_are_there_to_copy():
     rig = Rig(plan_of({"id": "a", "copy": [".env"]}))
     job = rig.launch()
-    job.do(git.Furnish("a", job.task.copy))
+    job.do(git.Provision("a", job.task.copy))
     assert ".env" in rig.world.git().worktree(job.workspace.path)
     assert ".env" not in rig.world.git().tree(job.finish())
 
