@@ -20,7 +20,7 @@ from segue.actors.protocol import commands
 from segue.actors.protocol import repository as git
 from segue.actors.protocol.appliers import Appliers
 from segue.actors.protocol.effects import Exec, Timer
-from segue.actors.protocol.messages import Alarm, Outcome, Start
+from segue.actors.protocol.messages import Alarm, Outcome, Start, Steer
 from segue.actors.protocol.sessions import Output
 from segue.actors.protocol.step import Step
 from segue.actors.protocol.values import Header, Setting
@@ -167,7 +167,7 @@ def test_a_worker_that_has_ended_is_taken_up_again_with_what_it_knew(tmp_path):
     assert rig.drive().state == "failed"
 
     rig.ports.operate = operate
-    inbox.drop(rig.folder, commands.Verify("t0"))
+    inbox.drop(rig.folder, Steer("1", commands.Verify("t0")))
 
     assert rig.drive().state == "completed"
     assert first_divergence(rig.header, rig.steps) is None
