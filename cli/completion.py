@@ -11,8 +11,8 @@ from ..actors.errors import SegueError
 
 
 def task_ids(context: typer.Context, incomplete: str) -> list[str]:
-    from ..actors.runtime.runs import find_trace
-    from ..actors.runtime.trace_file import TraceReader
+    from ..actors.store.runs import find_trace
+    from ..actors.store.trace_file import TraceReader
 
     with contextlib.suppress(SegueError, OSError):
         tasks = TraceReader(find_trace(context.params.get("run"))).fold().overview.tasks
@@ -21,7 +21,7 @@ def task_ids(context: typer.Context, incomplete: str) -> list[str]:
 
 
 def run_ids(incomplete: str) -> list[str]:
-    from ..actors.runtime.runs import runs_here
+    from ..actors.store.runs import runs_here
 
     with contextlib.suppress(OSError):
         return [run.setting.run for run in runs_here() if run.setting.run.startswith(incomplete)]

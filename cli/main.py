@@ -17,7 +17,7 @@ def main() -> None:
     except BrokenPipeError:
         pass
     except (OSError, UnicodeEncodeError) as error:
-        from ..actors.runtime.machine_errors import explained
+        from ..actors.process.machine_errors import explained
         from .output import complain
 
         complain(explained(error))

@@ -21,8 +21,8 @@ def simulate(
     # Loaded on first use, since every module of the simulator imports this package.
     from pathlib import Path
 
+    from ..actors.operations.planning.plan_file import load_plan
     from ..actors.plan.model import Plan
-    from ..actors.runtime.plan_file import load_plan
     from .sweep.sweep import Brief
     from .sweep.trial import Trial
 

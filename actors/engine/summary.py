@@ -116,7 +116,7 @@ class RunSummary(msgspec.Struct, frozen=True):
     warnings: list[RunWarning] = []
     """Every task's, and those of the run as a whole."""
     stale_branches: list[StaleBranch] = []
-    """The trace cannot know of any. `services/offers.py` finds them."""
+    """The trace cannot know of any. `operations/report/offers.py` finds them."""
 
 
 def summarize(ledger: Ledger, trace: str | None, live: bool) -> RunSummary:

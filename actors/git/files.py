@@ -9,8 +9,8 @@ from pathlib import Path
 from shlex import quote
 from typing import NamedTuple
 
+from ..process.syncing import sync_file, sync_folder
 from ..protocol.repository import EXCHANGE, Diff, Done, Keep, Kept, Put
-from ..runtime.syncing import sync_file, sync_folder
 from .leftovers import parents
 from .shell import GitError
 from .stamps import END_PREPARING

@@ -18,7 +18,7 @@ import psutil
 from ..protocol import layout
 from ..protocol.repository import Checkout
 from ..protocol.values import Header
-from ..runtime.checkout import git
+from .user_checkout import git
 
 _CHUNK_BYTES = 1 << 16
 _NO_HOOKS = ("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false")

@@ -6,11 +6,11 @@ from shlex import quote
 from typing import assert_never
 
 from ..errors import repository_moved
+from ..process import open_files
+from ..process.syncing import sync_file_systems
 from ..protocol import repository as port
 from ..protocol.failure import Failure
 from ..protocol.repository import Operation, Place, Result
-from ..runtime import open_files
-from ..runtime.syncing import sync_file_systems
 from . import (
     advance,
     collect,

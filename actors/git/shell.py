@@ -8,8 +8,8 @@ import tempfile
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
+from ..process.processes import Finished, Processes
 from ..protocol.failure import Failure, FailureKind
-from ..runtime.processes import Finished, Processes
 from .keyed_lock import KeyedLock
 from .text import decode, encode, printable, short_name
 

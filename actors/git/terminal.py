@@ -18,10 +18,10 @@ import time
 from collections.abc import Callable
 from typing import Protocol, TypeVar
 
+from ..process.processes import Finished
 from ..protocol.failure import Failure
 from ..protocol.repository import Place
 from ..protocol.sessions import AwaitText, CloseTerminal, CreateTerminal, ReadScreen, Request, Terminal
-from ..runtime.processes import Finished
 from . import terminal_scripts as scripts
 from .shell import REPLY_BYTES_MAX, TAIL_BYTES, GitError, ShellJob
 from .text import decode, encode, short_name

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable
 from shlex import quote
 
 from ..policy.git_environment import REPOSITORY_VARIABLES
+from ..process import open_files
+from ..process.processes import Finished
 from ..protocol.failure import DISK_FULL
-from ..runtime import open_files
-from ..runtime.processes import Finished
 from . import disk
 from .shell import REPLY_BYTES_MAX, GitError, Shell, ShellJob
 from .text import decode

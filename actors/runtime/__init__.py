@@ -1,1 +1,1 @@
-"""Internal. The live driver: Pykka, processes, clocks and run folders."""
+"""Internal. The live driver: the Pykka actors, the journal, the ports and the clock."""

@@ -11,10 +11,10 @@ import threading
 import time
 from queue import Empty, SimpleQueue
 
+from ..process.processes import Clock
 from ..protocol.step import Step
+from ..store.trace_file import TraceWriter
 from ..trace.codec import Encoder
-from .processes import Clock
-from .trace_file import TraceWriter
 
 
 class Journal:

@@ -5,13 +5,13 @@ import os
 from pathlib import Path
 
 from ..errors import SegueError
+from ..git.user_checkout import git, started_in
 from ..plan.model import Plan
 from ..plan.patterns import matches, stems
 from ..policy.masking import Secrets
 from ..policy.secret_files import longest_first, passwords_in_file
 from ..policy.secrets import secret_values
 from ..protocol.values import Setting
-from .checkout import git, started_in
 
 _COPY_BYTES_MAX = 1 << 16
 _COPIES_MAX = 500

@@ -14,18 +14,18 @@ from sortedcontainers import SortedList
 
 from ..engine.ledger import Ledger
 from ..engine.system import Delivery, resumption
+from ..process.processes import Clock
 from ..protocol.effects import Exec, Operate, Timer
 from ..protocol.messages import Alarm, Outcome, Steer
 from ..protocol.step import Step
 from ..protocol.values import COORDINATOR
-from . import inbox
+from ..store import command_queue
+from ..store.folder import RunFolder, disk_error
+from ..store.trace_file import TraceWriter
 from .call_pool import CallPool
-from .folder import RunFolder, disk_error
 from .journal import Journal
 from .ports import Ports
-from .processes import Clock
 from .supervisor import Supervisor, Tell
-from .trace_file import TraceWriter
 
 Observer = Callable[[Step, Ledger], None]
 """Called with each step and the ledger as it left it. The run waits meanwhile, so it must be quick."""
@@ -114,7 +114,7 @@ class LiveRun:
             else:
                 once_synced.append(self._submission(step.actor, id, effect))
         if isinstance(step.message, Steer):
-            once_synced.append(partial(inbox.remove, self._folder, step.message.id))
+            once_synced.append(partial(command_queue.remove, self._folder, step.message.id))
         self._actors.note_folded(step)
         if self._observer is not None:
             self._observer(step, self._ledger)
@@ -141,8 +141,8 @@ class LiveRun:
         return (self._alarms[0][0] - now_ms) / 1000 if self._alarms else _TICK_S
 
     def _new_commands(self) -> list[Steer]:
-        ids = [id for id in inbox.waiting(self._folder) if id not in self._commands]
-        commands = [steer for id in ids if (steer := inbox.read(self._folder, id))]
+        ids = [id for id in command_queue.waiting(self._folder) if id not in self._commands]
+        commands = [steer for id in ids if (steer := command_queue.read(self._folder, id))]
         self._commands.update(steer.id for steer in commands)
         return commands
 

@@ -11,16 +11,16 @@ from ..engine.ledger import Ledger
 from ..git.repository import GitRepository
 from ..git.shell import LocalShell, Shell
 from ..git.terminal import TerminalShell
+from ..git.user_checkout import started_in
 from ..policy.masking import Secrets
+from ..process import open_files
+from ..process.processes import Clock, Processes
 from ..protocol import repository as git
 from ..protocol.effects import Exec, Operate, fingerprint
 from ..protocol.failure import Failure
 from ..protocol.sessions import Feature, Output, Request
-from . import open_files
-from .checkout import started_in
-from .folder import RunFolder
+from ..store.folder import RunFolder
 from .known_secrets import run_secrets
-from .processes import Clock, Processes
 
 Reply = TypeVar("Reply")
 

@@ -7,12 +7,12 @@ from typing import Annotated
 import typer
 
 from ...actors.errors import SegueError
-from ...actors.runtime.runs import find_run
-from ...actors.runtime.trace_file import TraceReader
-from ...actors.services.attaching import attachment_for
+from ...actors.operations.terminals.attaching import attachment_for
+from ...actors.store.runs import find_run
+from ...actors.store.trace_file import TraceReader
 from ..options import Json, RunOption, task_argument
 from ..output import notice, show, show_json
-from ..views.questions import shell_line
+from ..views.status.questions import shell_line
 
 _ADVICE_MS = 3000
 

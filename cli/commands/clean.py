@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from ...actors.runtime.runs import find_run
-from ...actors.services.cleanup import carry_out, surveyed
-from ...actors.services.remains import HERE, Item
+from ...actors.operations.clean.cleanup import carry_out, surveyed
+from ...actors.operations.clean.inventory import HERE, Item
+from ...actors.store.runs import find_run
 from ..exits import BAD_INPUT
 from ..options import Json, RunArgument, Yes
 from ..output import consent, notice, show, show_json

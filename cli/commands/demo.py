@@ -8,17 +8,17 @@ import typer
 
 from ...actors.engine.summary import RunSummary
 from ...actors.errors import SegueError
-from ...actors.runtime import lifecycle
-from ...actors.runtime.plan_file import load_plan
-from ...actors.services.cleanup import clean_up
-from ...actors.services.diagnosis import examine_git, examine_tmux
-from ..demo_project import PLAN, make_project
-from ..driving import drive_with_progress
+from ...actors.operations.clean.cleanup import clean_up
+from ...actors.operations.doctor.machine_checks import examine_git, examine_tmux
+from ...actors.operations.planning.plan_file import load_plan
+from ...actors.operations.run import lifecycle
+from ..demo.project import PLAN, make_project
 from ..exits import exit_code
 from ..options import Json
 from ..output import notice, show, show_json
-from ..views.cells import columns_of
-from ..views.status import status_text
+from ..progress.driving import drive_with_progress
+from ..views.status.table import status_text
+from ..views.text import columns_of
 
 
 def demo(
@@ -43,7 +43,7 @@ def demo(
     if missing:
         notice("Until then, here is the same story, played offline.\n")
     if offline or missing:
-        from ..offline_demo import play  # The simulator is slow to import.
+        from ..demo.offline import play  # The simulator is slow to import.
 
         play(name, json)
     else:

@@ -10,10 +10,10 @@ from typing import Annotated
 
 import typer
 
-from ...actors.runtime.plan_file import load_plan
-from ...actors.services.diagnosis import Finding
-from ...actors.services.doctor import Diagnosis, Doctor
-from ...actors.services.trial import Result, Trial
+from ...actors.operations.doctor.command_checks import Result, Trial
+from ...actors.operations.doctor.examination import Diagnosis, Doctor
+from ...actors.operations.doctor.machine_checks import Finding
+from ...actors.operations.planning.plan_file import load_plan
 from ..exits import BAD_INPUT
 from ..options import Json, Yes
 from ..output import consent, notice, show, show_json

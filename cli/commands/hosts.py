@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from ...actors.errors import SegueError
+from ...actors.operations import account
 from ...actors.protocol.sessions import AddHost
-from ...actors.services import account
 from ..exits import BAD_INPUT
 from ..options import Json, Yes
 from ..output import consent, notice, show, show_json

@@ -3,13 +3,13 @@
 import msgspec
 
 from ...actors.engine.summary import open_questions
-from ...actors.runtime.runs import find_trace, is_live, own_folder
-from ...actors.runtime.trace_file import TraceReader
+from ...actors.store.runs import find_trace, is_live, own_folder
+from ...actors.store.trace_file import TraceReader
 from ..options import Json, RunArgument, RunOption
 from ..output import notice, show, show_json
-from ..standing import note_shown
-from ..views.next_steps import resume_line
-from ..views.questions import commands_for, question_text
+from ..views.status.next_steps import resume_line
+from ..views.status.printing import note_shown
+from ..views.status.questions import commands_for, question_text
 
 
 def inbox(run: RunArgument = None, named: RunOption = None, json: Json = False) -> None:

@@ -9,11 +9,11 @@ import typer
 
 from ...actors.agents.programs import PROGRAMS
 from ...actors.errors import SegueError
+from ...actors.git.user_checkout import find_checkout
+from ...actors.operations.planning.new_files import create, require_toml
+from ...actors.operations.planning.plan_file import guess_test_command
 from ...actors.plan.schema import json_schema
 from ...actors.plan.starter import starter_plan
-from ...actors.runtime.checkout import find_checkout
-from ...actors.runtime.plan_file import guess_test_command
-from ...actors.services.new_files import create, require_toml
 from ..options import Json
 from ..output import notice, show, show_json
 

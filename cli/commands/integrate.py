@@ -8,21 +8,21 @@ import typer
 
 from ...actors.engine.summary import RunSummary
 from ...actors.errors import SegueError
+from ...actors.operations.report.offers import current_summary
+from ...actors.operations.report.pull_request import PullRequest
+from ...actors.operations.run.steering import steer
+from ...actors.operations.run.waiting import wait_for
 from ...actors.protocol.commands import Integrate
-from ...actors.runtime.folder import RunFolder
-from ...actors.runtime.runs import find_run
-from ...actors.runtime.steering import steer
-from ...actors.runtime.trace_file import TraceReader
-from ...actors.services.offers import current_summary
-from ...actors.services.pull_request import PullRequest
-from ...actors.services.waiting import wait_for
-from ..driving import drive_with_progress
+from ...actors.store.folder import RunFolder
+from ...actors.store.runs import find_run
+from ...actors.store.trace_file import TraceReader
 from ..exits import NEEDS_PERSON, exit_code
 from ..options import Json, NoWait, RunArgument, Yes
 from ..output import consent, harmless, notice, show, show_json
-from ..standing import note_shown, show_standing
-from ..views.cells import counted
-from ..views.warnings import kinds_in_brief
+from ..progress.driving import drive_with_progress
+from ..views.status.printing import note_shown, print_status
+from ..views.status.warnings import kinds_in_brief
+from ..views.text import counted
 
 _LOOK_GAP_S = 0.2
 
@@ -61,7 +61,7 @@ def integrate(
         notice("The run is not finished. It goes on, and each task is merged once it is completed.")
     summary = _integrated(folder, no_wait, json)
     if request is None or not json:
-        show_standing(summary, folder, live=folder.is_live, json=json)
+        print_status(summary, folder, live=folder.is_live, json=json)
     if request is not None:
         url = _propose(request, folder, summary, overview.plan.name, yes)
         if json:

@@ -12,15 +12,15 @@ from ...actors.protocol.coordinator_events import Warned
 from ...actors.protocol.layout import author_job
 from ...actors.protocol.step import Step
 from ...actors.protocol.values import COORDINATOR, HOSTS, WORKER_PREFIX
-from ...actors.runtime.runs import find_trace
-from ...actors.runtime.trace_file import TraceReader
-from ...actors.services.playback import Playback
+from ...actors.store.playback import Playback
+from ...actors.store.runs import find_trace
+from ...actors.store.trace_file import TraceReader
 from ..options import Json, RunArgument
 from ..output import notice, show, show_json
-from ..views.cells import one_line, pad
+from ..views.history.steps import all_kinds, effect_in_brief, kinds_of, message_in_brief, tag, tasks_of
 from ..views.phrasing import clock, listed
-from ..views.steps import all_kinds, effect_in_brief, kinds_of, message_in_brief, tag, tasks_of
-from ..views.warnings import Raised, warning_text
+from ..views.status.warnings import Raised, warning_text
+from ..views.text import one_line, pad
 
 Tasks = Annotated[list[str] | None, typer.Option("--task", metavar="ID", help="Only steps about this task.")]
 Actors = Annotated[

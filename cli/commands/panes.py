@@ -2,10 +2,10 @@
 
 import typer
 
-from ...actors.runtime.runs import find_run
-from ...actors.runtime.trace_file import TraceReader
-from ...actors.services.account import connect
-from ...actors.services.panes import lay_out, require_superset
+from ...actors.operations.account import connect
+from ...actors.operations.terminals.panes import lay_out, require_superset
+from ...actors.store.runs import find_run
+from ...actors.store.trace_file import TraceReader
 from ..exits import BAD_INPUT
 from ..options import Json, RunArgument
 from ..output import show, show_json

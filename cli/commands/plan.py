@@ -10,24 +10,24 @@ import typer
 
 from ...actors.engine.summary import RunSummary
 from ...actors.errors import SegueError
+from ...actors.git.user_checkout import find_checkout
+from ...actors.operations.clean.cleanup import clean_up
+from ...actors.operations.planning import planning_run
+from ...actors.operations.planning.new_files import require_toml
+from ...actors.operations.planning.plan_file import load_plan
+from ...actors.operations.run import lifecycle
 from ...actors.plan.advice import warnings
 from ...actors.plan.graph import waves
 from ...actors.plan.model import Plan
 from ...actors.policy.secrets import mask
-from ...actors.runtime import lifecycle
-from ...actors.runtime.checkout import find_checkout
-from ...actors.runtime.folder import RunFolder
 from ...actors.runtime.known_secrets import known_secrets
-from ...actors.runtime.plan_file import load_plan
-from ...actors.services import planning
-from ...actors.services.cleanup import clean_up
-from ...actors.services.new_files import require_toml
-from ..driving import drive_with_progress
+from ...actors.store.folder import RunFolder
 from ..exits import INTERRUPTED, NEEDS_PERSON, exit_code
 from ..options import Json, NoWait
 from ..output import notice, show, show_json
-from ..standing import show_standing
-from ..views.cells import counted
+from ..progress.driving import drive_with_progress
+from ..views.status.printing import print_status
+from ..views.text import counted
 from .running import Backend
 
 _AGAIN = "To get the plan saved, run this same command again: it takes up the same planner."
@@ -63,17 +63,17 @@ def plan(
         if os.path.lexists(output):
             raise SegueError(f"{output} exists already.", "Name another file with `-o`.")
     checkout = find_checkout(Path.cwd())
-    settings = planning.settings_of(source, agent, backend and backend.value)
-    planner = planning.planning_plan(goal, settings, checkout)
-    folder = planning.earlier_run(planner, checkout) or lifecycle.create_run(
+    settings = planning_run.settings_of(source, agent, backend and backend.value)
+    planner = planning_run.planning_plan(goal, settings, checkout)
+    folder = planning_run.earlier_run(planner, checkout) or lifecycle.create_run(
         planner, Path.cwd(), None, notice
     )
     notice(f"Run {folder.path.name}: {planner.tasks[0].agent} studies the repository.")
     summary = _planned(folder, no_wait, json)
     findings = Path(summary.tasks[0].findings or "").read_text("utf-8-sig", "replace")
-    text = planning.with_settings(findings, settings)
+    text = planning_run.with_settings(findings, settings)
     try:
-        path = planning.save(text, output or Path("plan.toml"), folder)
+        path = planning_run.save(text, output or Path("plan.toml"), folder)
     except SegueError as error:
         raise SegueError(error.problem, f"{error.fix} {_AGAIN}") from None
     for item in clean_up(folder):
@@ -102,7 +102,7 @@ def _planned(folder: RunFolder, no_wait: bool, json: bool) -> RunSummary:
             notice(_AGAIN)
         raise
     if summary.state != "completed":
-        show_standing(summary, folder, live=False, json=json)
+        print_status(summary, folder, live=False, json=json)
         notice(_AGAIN if exit_code(summary.state) == NEEDS_PERSON else "No plan was saved.")
         raise typer.Exit(exit_code(summary.state))
     return summary

@@ -13,7 +13,7 @@ from ...actors.errors import SegueError
 from ...actors.protocol.reports import Report
 from ..options import Json
 from ..output import notice, show, show_json
-from ..views.cells import aligned, one_line
+from ..views.text import aligned, one_line
 
 _FIELDS = {"done": ("summary", "files", "checks", "handoff"), "blocked": ("reason", "needs")}
 

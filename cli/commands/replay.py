@@ -9,18 +9,18 @@ import typer
 
 from ...actors.engine.replay import first_divergence
 from ...actors.engine.summary import summarize
-from ...actors.runtime.runs import find_trace, is_live
-from ...actors.runtime.trace_file import TraceReader
-from ...actors.services.dossier import secrets_of
-from ...actors.services.playback import Playback
+from ...actors.operations.report.run_report import secrets_of
+from ...actors.store.playback import Playback
+from ...actors.store.runs import find_trace, is_live
+from ...actors.store.trace_file import TraceReader
 from ..exits import FAILED
 from ..options import Json, RunArgument
 from ..output import notice, show, show_json
-from ..views.cells import columns_of, counted
-from ..views.divergence import divergence_json, divergence_text
+from ..views.history.divergence import divergence_json, divergence_text
+from ..views.history.story import tell
 from ..views.phrasing import clock
-from ..views.status import status_text
-from ..views.story import tell
+from ..views.status.table import status_text
+from ..views.text import columns_of, counted
 
 Until = Annotated[
     int | None,

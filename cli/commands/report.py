@@ -11,16 +11,16 @@ import msgspec
 import typer
 
 from ...actors.errors import SegueError
-from ...actors.runtime.runs import find_trace, is_live
-from ...actors.runtime.trace_file import TraceReader
-from ...actors.services.dossier import compile_dossier
-from ...actors.services.publishing import find_publisher
-from ...actors.services.publishing import publish as publish_page
+from ...actors.operations.report.publishing import find_publisher
+from ...actors.operations.report.publishing import publish as publish_page
+from ...actors.operations.report.run_report import compile_report
+from ...actors.store.runs import find_trace, is_live
+from ...actors.store.trace_file import TraceReader
 from ...actors.trace.format import looks_like_ours
 from ..options import Json, RunArgument, Yes
 from ..output import consent, harmless, notice, show, show_json
-from ..views.cells import one_line
 from ..views.markdown import markdown_report
+from ..views.text import one_line
 
 Html = Annotated[
     Path | None,
@@ -44,7 +44,7 @@ def report(
     url = _share(trace, html, publish, yes) if html or publish else None
     if json:
         live = is_live(trace)
-        dossier = msgspec.to_builtins(compile_dossier(TraceReader(trace).fold(), trace, live))
+        dossier = msgspec.to_builtins(compile_report(TraceReader(trace).fold(), trace, live))
         show_json(dossier | {"html": html and str(html.absolute()), "url": url})
     elif url:
         show(url)

@@ -10,26 +10,25 @@ import typer
 from msgspec.structs import replace
 
 from ...actors.errors import SegueError
+from ...actors.operations.planning.plan_file import load_plan
+from ...actors.operations.report.offers import current_summary
+from ...actors.operations.run import lifecycle, resuming
+from ...actors.operations.run.steering import steer
+from ...actors.operations.run.unfinished import unfinished_run
 from ...actors.plan import advice, select
 from ...actors.plan.model import Plan
 from ...actors.protocol.commands import Amend
-from ...actors.runtime import lifecycle
-from ...actors.runtime.folder import RunFolder
-from ...actors.runtime.plan_file import load_plan
-from ...actors.runtime.runs import find_run
-from ...actors.runtime.steering import steer
-from ...actors.runtime.trace_file import TraceReader
-from ...actors.services import resuming
-from ...actors.services.offers import current_summary
-from ...actors.services.unfinished import unfinished_run
-from ..driving import detach_and_report, drive_and_report
-from ..edits import point_out_edits
+from ...actors.store.folder import RunFolder
+from ...actors.store.runs import find_run
+from ...actors.store.trace_file import TraceReader
 from ..exits import SUCCESS, exit_code
 from ..options import Json, NoWait, RunArgument, Yes
 from ..output import notice, show_json
-from ..standing import show_standing
-from ..views.cells import counted
-from ..views.next_steps import resume_line
+from ..progress.driving import detach_and_report, drive_and_report
+from ..views.status.next_steps import resume_line
+from ..views.status.plan_edits import point_out_edits
+from ..views.status.printing import print_status
+from ..views.text import counted
 
 
 class Backend(StrEnum):
@@ -100,7 +99,7 @@ def resume(
         notice("The pause is lifted.")
     if resuming.is_finished(folder, ledger):
         summary = current_summary(ledger, folder.trace, live=False)
-        show_standing(summary, folder, live=False, json=json)
+        print_status(summary, folder, live=False, json=json)
         raise typer.Exit(exit_code(summary.state))
     if (lifted or plan is not None) and folder.is_live:
         notice("The run goes on in its own process.")

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from ...actors.services.listing import RunEntry, list_runs
+from ...actors.operations.run.listing import RunEntry, list_runs
 from ..options import Json
 from ..output import show, show_json
-from ..views.cells import aligned, counted, one_line
+from ..views.text import aligned, counted, one_line
 
 
 def runs(

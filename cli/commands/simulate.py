@@ -9,8 +9,8 @@ import typer
 from ...actors.engine.ledger import Ledger
 from ...actors.engine.summary import summarize
 from ...actors.errors import SegueError
-from ...actors.runtime.folder import write_private
-from ...actors.runtime.plan_file import load_plan
+from ...actors.operations.planning.plan_file import load_plan
+from ...actors.store.folder import write_private
 from ...simulator.sweep import scenario as scenarios
 from ...simulator.sweep.sweep import Brief
 from ...simulator.sweep.trial import Trial
@@ -19,7 +19,7 @@ from ...simulator.world.local.programs import can_run
 from ..exits import FAILED, exit_code
 from ..options import Json
 from ..output import notice, show, show_json
-from ..sweeping import sweep_and_report
+from ..progress.sweeping import sweep_and_report
 from ..views.simulated import show_run
 
 _ALL, _NONE = "all", "none"

@@ -1,10 +1,10 @@
 """`segue status`."""
 
-from ...actors.runtime.runs import find_trace, is_live, own_folder
-from ...actors.runtime.trace_file import TraceReader
-from ...actors.services.offers import current_summary
+from ...actors.operations.report.offers import current_summary
+from ...actors.store.runs import find_trace, is_live, own_folder
+from ...actors.store.trace_file import TraceReader
 from ..options import Json, RunArgument
-from ..standing import show_standing
+from ..views.status.printing import print_status
 
 
 def status(run: RunArgument = None, json: Json = False) -> None:
@@ -13,4 +13,4 @@ def status(run: RunArgument = None, json: Json = False) -> None:
     live = is_live(trace)
     ledger = TraceReader(trace).fold()
     folder = own_folder(trace, ledger.header.setting)
-    show_standing(current_summary(ledger, trace, live), folder, live=live, json=json)
+    print_status(current_summary(ledger, trace, live), folder, live=live, json=json)

@@ -7,19 +7,19 @@ import typer
 from ...actors.engine.ledger import Ledger
 from ...actors.engine.summary import QuestionSummary, open_questions, state_of, summarize_question
 from ...actors.errors import SegueError
+from ...actors.operations.run import approvals
+from ...actors.operations.run.steering import await_hold, steer
+from ...actors.operations.run.unfinished import close_cancelled, has_agents_to_close
 from ...actors.protocol import commands
-from ...actors.runtime.folder import RunFolder
-from ...actors.runtime.runs import find_run
-from ...actors.runtime.steering import await_hold, steer
-from ...actors.runtime.trace_file import TraceReader
-from ...actors.services import approvals
-from ...actors.services.unfinished import close_cancelled, has_agents_to_close
-from ..edits import point_out_edits
+from ...actors.store.folder import RunFolder
+from ...actors.store.runs import find_run
+from ...actors.store.trace_file import TraceReader
 from ..options import Json, RunOption, task_argument
 from ..output import notice, show, show_json
-from ..views.cells import counted, quoted_lines
-from ..views.next_steps import resume_line
-from ..views.questions import asker, command_line, question_text
+from ..views.status.next_steps import resume_line
+from ..views.status.plan_edits import point_out_edits
+from ..views.status.questions import asker, command_line, question_text
+from ..views.text import counted, quoted_lines
 
 _ASKER_HELP = "A task's id, or a question's."
 

@@ -9,8 +9,8 @@ import msgspec
 import typer
 
 from ...actors.errors import SegueError
-from ...actors.runtime.runs import find_trace
-from ...actors.runtime.trace_file import TraceReader
+from ...actors.store.runs import find_trace
+from ...actors.store.trace_file import TraceReader
 from ...simulator.player.export import export_transcript
 from ...simulator.player.transcript import encode_transcript
 from ..options import Json, RunArgument

@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 from ...actors.errors import SegueError
+from ...actors.operations.planning.plan_file import load_plan
+from ...actors.operations.planning.preview import matches_here, prompts
 from ...actors.plan import advice, graph
 from ...actors.plan.model import Plan
-from ...actors.runtime.plan_file import load_plan
-from ...actors.services.preview import matches_here, prompts
 from ..options import Json
 from ..output import show, show_json
 from ..views.outline import outline

@@ -4,14 +4,14 @@ from typing import Annotated
 
 import typer
 
-from ...actors.runtime.runs import find_trace, own_folder
-from ...actors.runtime.trace_file import TraceReader
-from ...actors.services.offers import current_summary
-from ...actors.services.waiting import wait_for
+from ...actors.operations.report.offers import current_summary
+from ...actors.operations.run.waiting import wait_for
+from ...actors.store.runs import find_trace, own_folder
+from ...actors.store.trace_file import TraceReader
 from ..exits import TIMED_OUT, exit_code
 from ..options import Json, RunArgument
 from ..output import notice
-from ..standing import show_standing
+from ..views.status.printing import print_status
 
 
 def wait(
@@ -29,7 +29,7 @@ def wait(
     reader = TraceReader(find_trace(run))
     ledger, live, timed_out = wait_for(reader, timeout, patient)
     summary = current_summary(ledger, reader.path, live)
-    show_standing(summary, own_folder(reader.path, reader.header.setting), live=live, json=json)
+    print_status(summary, own_folder(reader.path, reader.header.setting), live=live, json=json)
     if timed_out:
         notice(f"The run is still going after {timeout:g} s.")
     raise typer.Exit(TIMED_OUT if timed_out else exit_code(summary.state))

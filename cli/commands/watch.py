@@ -4,7 +4,7 @@ import os
 import sys
 
 from ...actors.errors import SegueError
-from ...actors.runtime.runs import find_trace
+from ...actors.store.runs import find_trace
 from ..options import RunArgument
 
 

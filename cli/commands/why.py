@@ -2,12 +2,12 @@
 
 from typing import Annotated
 
-from ...actors.runtime.runs import find_trace, own_folder
-from ...actors.runtime.trace_file import TraceReader
+from ...actors.store.runs import find_trace, own_folder
+from ...actors.store.trace_file import TraceReader
 from ..options import Json, RunOption, task_argument
 from ..output import show, show_json
-from ..standing import note_shown
-from ..views.causes import account_of, account_text
+from ..views.history.causes import account_of, account_text
+from ..views.status.printing import note_shown
 
 Task = Annotated[str, task_argument()]
 

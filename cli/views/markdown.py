@@ -5,14 +5,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ...actors.runtime.runs import is_live
-from ...actors.runtime.trace_file import TraceReader
-from ...actors.services.dossier import Dossier, Findings, Landable, TaskReport, compile_dossier
+from ...actors.operations.report.run_report import Findings, Landable, RunReport, TaskReport, compile_report
+from ...actors.store.runs import is_live
+from ...actors.store.trace_file import TraceReader
 from ..output import harmless
-from .cells import counted, one_line
+from .history.story import check_outcome
 from .phrasing import FATES, last_lines, short, time_in_words
-from .story import check_outcome
-from .warnings import kinds_in_brief, paths_line, raised_in
+from .status.warnings import kinds_in_brief, paths_line, raised_in
+from .text import counted, one_line
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~#$]|(?<![^\W_])_|_(?![^\W_])|(?<=:)/(?=/)|(?<=www)\.")
 _OPENS_BLOCK = re.compile(r"^(\d*)([-+=.)])")
@@ -23,10 +23,10 @@ _OUTPUT_ROWS = 30
 def markdown_report(trace: Path) -> str:
     """Findings are in it byte for byte, so pass it through `harmless` on its way to a terminal."""
     live = is_live(trace)
-    return markdown_of(compile_dossier(TraceReader(trace).fold(), trace, live))
+    return markdown_of(compile_report(TraceReader(trace).fold(), trace, live))
 
 
-def markdown_of(run: Dossier) -> str:
+def markdown_of(run: RunReport) -> str:
     blocks = [*_overview(run), *_table(run), *_questions(run), *_integration(run), "## Tasks"]
     fates = fates_of(run)
     for task in run.tasks:
@@ -34,7 +34,7 @@ def markdown_of(run: Dossier) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def fates_of(run: Dossier) -> defaultdict[str | None, str]:
+def fates_of(run: RunReport) -> defaultdict[str | None, str]:
     """By branch, the words to put after its name: none for a branch that is where it was verified."""
     return defaultdict(str, {each.branch: f" (it {FATES[each.state]})" for each in run.stale_branches})
 
@@ -49,7 +49,7 @@ def checks_in_brief(task: TaskReport) -> str:
     return proof.checking
 
 
-def _overview(run: Dossier) -> Iterator[str]:
+def _overview(run: RunReport) -> Iterator[str]:
     yield f"# {_text(run.name)}: {run.state}"
     tally = ", ".join(f"{n} {status}" for status, n in Counter(task.status for task in run.tasks).items())
     where = "simulated" if run.simulated else f"on the {run.backend} backend"
@@ -60,7 +60,7 @@ def _overview(run: Dossier) -> Iterator[str]:
     yield from _warnings(run)
 
 
-def _warnings(run: Dossier) -> Iterator[str]:
+def _warnings(run: RunReport) -> Iterator[str]:
     """Before all that grows with the run, so that a report which is cut to fit still has them."""
     if run.warnings:
         yield "## Warnings"
@@ -71,7 +71,7 @@ def _warnings(run: Dossier) -> Iterator[str]:
         yield "## Outcomes"
 
 
-def _table(run: Dossier) -> Iterator[str]:
+def _table(run: RunReport) -> Iterator[str]:
     fates = fates_of(run)
     rows = [("Task", "Outcome", "Checks run by segue", "Files changed", "Attempts", "Branch"), ("---",) * 6]
     for task in run.tasks:
@@ -91,7 +91,7 @@ def _table(run: Dossier) -> Iterator[str]:
     yield "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
-def _questions(run: Dossier) -> Iterator[str]:
+def _questions(run: RunReport) -> Iterator[str]:
     if run.questions:
         yield "## Waiting for a person"
         yield _bullets(
@@ -100,7 +100,7 @@ def _questions(run: Dossier) -> Iterator[str]:
         )
 
 
-def _integration(run: Dossier) -> Iterator[str]:
+def _integration(run: RunReport) -> Iterator[str]:
     yield "## Integration"
     result, fates = run.integration, fates_of(run)
     if result is not None and result.branch and result.commit:

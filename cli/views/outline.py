@@ -3,7 +3,7 @@
 import textwrap
 
 from ...actors.plan.model import Plan
-from .cells import aligned, columns_of, counted, one_line
+from .text import aligned, columns_of, counted, one_line
 
 
 def outline(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ...actors.text import first_few
 from ..output import harmless
-from .cells import one_line
+from .text import one_line
 
 FATES = {
     "moved": "has moved",

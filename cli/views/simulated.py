@@ -7,8 +7,8 @@ from ...actors.engine.ledger import Ledger
 from ...actors.engine.summary import RunSummary
 from ...actors.trace.codec import Decoder, decode_header
 from ..output import show
-from .status import status_text
-from .story import tell
+from .history.story import tell
+from .status.table import status_text
 
 
 def show_run(trace: bytes, summary: RunSummary) -> None:

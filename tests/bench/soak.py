@@ -15,7 +15,7 @@ from typing import NamedTuple
 import psutil
 
 from segue.actors.protocol.coordinator_events import TaskCompleted
-from segue.actors.runtime.trace_file import TraceReader
+from segue.actors.store.trace_file import TraceReader
 from support.project import WRITE_OWN_FILE, Project, eventually
 
 from .graphs import layers, tasks_in

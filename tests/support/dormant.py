@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from typer.testing import CliRunner
 
 from segue.actors.errors import SegueError
-from segue.actors.runtime.folder import RunFolder
+from segue.actors.store.folder import RunFolder
 from segue.actors.trace.format import line_of
 from segue.cli.app import build
 

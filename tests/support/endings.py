@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from segue.actors.engine.replay import first_divergence
-from segue.actors.runtime.trace_file import TraceReader
+from segue.actors.store.trace_file import TraceReader
 from support.project import tasks_of
 
 

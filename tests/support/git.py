@@ -13,10 +13,10 @@ import psutil
 from segue.actors.git.repository import GitRepository
 from segue.actors.git.shell import LocalShell
 from segue.actors.git.terminal import TerminalShell
+from segue.actors.process.processes import Processes
 from segue.actors.protocol import repository as port
 from segue.actors.protocol.failure import Failure
 from segue.actors.runtime.clock import AwakeClock
-from segue.actors.runtime.processes import Processes
 
 ISOLATED = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 FILES = {"a.txt": "a\n", "b.txt": "b\n", "src/c.txt": "c\n", ".gitignore": "*.log\n"}

@@ -9,10 +9,10 @@ from typer.testing import CliRunner
 
 from segue.actors.backends.superset.backend import SupersetBackend
 from segue.actors.errors import SegueError
-from segue.actors.runtime.direct import Direct
-from segue.actors.runtime.folder import RunFolder
+from segue.actors.operations import account
 from segue.actors.runtime.ports import MachinePorts
-from segue.actors.services import account
+from segue.actors.runtime.sync_sessions import SyncSessions
+from segue.actors.store.folder import RunFolder
 from segue.actors.trace.format import line_of
 from segue.cli.app import build
 from segue.simulator.simulation import Simulation
@@ -48,13 +48,13 @@ class Modelled:
         self._monkeypatch = monkeypatch
         put_on_path(monkeypatch, folder, "superset", "exit 99")
         monkeypatch.setenv("SEGUE_HOME", str(folder / "state"))
-        real = Direct.ask
+        real = SyncSessions.ask
 
         def ask(direct, request):
             is_superset = isinstance(direct.backend, SupersetBackend)
             return self.ask(request, direct.features) if is_superset else real(direct, request)
 
-        monkeypatch.setattr(Direct, "ask", ask)
+        monkeypatch.setattr(SyncSessions, "ask", ask)
         clock = SimpleNamespace(monotonic=lambda: self.simulation.timeline.now_ms / 1000, sleep=self.sleep)
         monkeypatch.setattr(account, "time", clock)
 
@@ -87,6 +87,6 @@ class Modelled:
         patch = self._monkeypatch.setattr
         patch(MachinePorts, "ask", lambda _, request: self.ask(request))
         patch(MachinePorts, "operate", lambda _, call: self._answer(self.world.operate, call))
-        for module in ("cleanup", "cleanup_workspaces"):  # The world has one thread.
-            patch(f"segue.actors.services.{module}.THREADS", 1)
+        for module in ("cleanup", "workspaces"):  # The world has one thread.
+            patch(f"segue.actors.operations.clean.{module}.THREADS", 1)
         return setting.run

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from segue.actors.operations.planning.plan_file import load_plan
 from segue.actors.protocol.effects import Exec, Operate
 from segue.actors.protocol.repository import Run
-from segue.actors.runtime.plan_file import load_plan
 from segue.simulator.simulation import Simulation
 
 TRACES = Path(__file__).parents[2] / "traces"

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from segue.actors.operations.planning.plan_file import load_plan
 from segue.actors.protocol import worker_events as e
 from segue.actors.protocol.host_events import HostLost, HostWoken
 from segue.actors.protocol.messages import Start
-from segue.actors.runtime.plan_file import load_plan
-from segue.actors.runtime.trace_file import TraceReader
+from segue.actors.store.trace_file import TraceReader
 from segue.simulator.player.play import play_transcript
 from support.transcripts import events_in, lines_in, save, summary_of
 

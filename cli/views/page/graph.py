@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ....actors.agents.rows import width
 from ....actors.plan.graph import waves
 from ....actors.plan.model import Plan
-from ..cells import fit_middle, one_line
+from ..text import fit_middle, one_line
 
 _BOXES_MAX = 40
 _EDGES_MAX = 3000

@@ -18,16 +18,16 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from ....actors.engine.activity import INTEGRATION
-from ....actors.runtime.runs import is_live
-from ....actors.services.dossier import TaskReport, compile_dossier
+from ....actors.operations.report.run_report import TaskReport, compile_report
+from ....actors.store.runs import is_live
 from ...output import harmless
-from ..cells import counted
-from ..doing import WORDS
-from ..history import History
+from ..history.activity import WORDS
+from ..history.story import check_outcome
+from ..history.tracks import History
 from ..markdown import checks_in_brief, fates_of
 from ..phrasing import last_lines, short, time_in_words
-from ..story import check_outcome
-from ..warnings import paths_line, raised_in
+from ..status.warnings import paths_line, raised_in
+from ..text import counted
 from .graph import lay_out
 from .timeline import Timeline
 from .viewer import viewer_data
@@ -39,7 +39,7 @@ _STATUSES = ("completed", "failed", "blocked", "running", "ready", "pending")
 
 def html_report(trace: Path) -> str:
     live, history = is_live(trace), History.of(trace)
-    run = compile_dossier(history.ledger, trace, live)
+    run = compile_report(history.ledger, trace, live)
     timeline, script = Timeline(history), _asset("page.js")
     statuses = Counter(task.status for task in run.tasks)
     numbers = {task: number for number, task in enumerate(history.ledger.overview.tasks)}

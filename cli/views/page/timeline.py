@@ -11,8 +11,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ....actors.engine.activity import INTEGRATION, Doing
-from ..doing import WAITS, WORDS
-from ..history import History
+from ..history.activity import WAITS, WORDS
+from ..history.tracks import History
 from ..phrasing import clock
 
 Stretch = tuple[int, int]

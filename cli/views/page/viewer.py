@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from ....actors.protocol.step import cause_seq
-from ..cells import one_line
-from ..doing import WORDS
-from ..history import History, Moment
+from ..history.activity import WORDS
+from ..history.tracks import History, Moment
 from ..phrasing import last_lines
+from ..text import one_line
 from .timeline import Axis
 
 Item = TypeVar("Item")

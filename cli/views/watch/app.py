@@ -16,17 +16,17 @@ from textual.widgets import Footer
 
 from ....actors.engine.summary import QuestionSummary
 from ....actors.errors import SegueError
+from ....actors.operations.report.offers import current_summary
+from ....actors.operations.run.steering import steer
+from ....actors.operations.terminals.probe import TerminalProbe
 from ....actors.protocol.commands import Answer, Approve, Command, Deny
-from ....actors.runtime.runs import is_live, own_folder
-from ....actors.runtime.steering import steer
-from ....actors.services.offers import current_summary
-from ....actors.services.terminal_probe import TerminalProbe
+from ....actors.store.runs import is_live, own_folder
 from ...output import harmless
-from ..cells import one_line
-from ..history import History
+from ..history.tracks import History
 from ..phrasing import clock, last_lines
-from ..questions import asker
-from ..warnings import Raised, raised_in
+from ..status.questions import asker
+from ..status.warnings import Raised, raised_in
+from ..text import one_line
 from . import panels
 from .cursor import Cursor
 from .widgets import Details, Panel, Prompt

@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 
 from ....actors.engine.summary import QuestionSummary
-from ..history import History
+from ..history.tracks import History
 from .lanes import rows_of
 from .panels import View
 

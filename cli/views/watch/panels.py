@@ -8,12 +8,12 @@ from rich.text import Text
 from ....actors.agents.rows import width
 from ....actors.engine.summary import QuestionSummary
 from ...output import harmless
-from ..cells import counted, fit, fit_middle, one_line, pad
-from ..doing import WAITS, WORDS
-from ..history import Frame, History
+from ..history.activity import WAITS, WORDS
+from ..history.story import check_outcome
+from ..history.tracks import Frame, History
 from ..phrasing import clock, last_lines, listed, short
-from ..story import check_outcome
-from ..warnings import Raised, kinds_in_brief, warning_text
+from ..status.warnings import Raised, kinds_in_brief, warning_text
+from ..text import counted, fit, fit_middle, one_line, pad
 from .lanes import Row
 
 COLOURS = {

@@ -9,8 +9,8 @@ import pytest
 
 from segue.actors.git.shell import TAIL_BYTES, TAKE_LOCK
 from segue.actors.git.text import short_name
+from segue.actors.process.processes import Processes
 from segue.actors.protocol import repository as port
-from segue.actors.runtime.processes import Processes
 from support.git import Project, is_alive, pids_in, wait_until
 from support.git_terminal import terminal_host
 

@@ -7,10 +7,10 @@ import pytest
 from segue.actors.git.shell import GitError, ShellJob
 from segue.actors.git.terminal import TerminalShell
 from segue.actors.git.text import short_name
+from segue.actors.process.processes import Finished
 from segue.actors.protocol import sessions as s
 from segue.actors.protocol.failure import Failure
 from segue.actors.protocol.repository import Place
-from segue.actors.runtime.processes import Finished
 from support.git import is_alive, pids_in, wait_until
 from support.git_terminal import SHELLS, terminal_host
 

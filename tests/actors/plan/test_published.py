@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pytest
 
+from segue.actors.operations.planning.plan_file import load_plan
 from segue.actors.plan import keys
 from segue.actors.plan.advice import warnings
 from segue.actors.plan.guide import PLAN_GUIDE
 from segue.actors.plan.parse import parse_plan
 from segue.actors.plan.schema import json_schema
 from segue.actors.plan.starter import starter_plan
-from segue.actors.runtime.plan_file import load_plan
 
 ROOT = Path(__file__).parents[3]
 REFERENCE = (ROOT / "docs/plan.md").read_text("utf-8")

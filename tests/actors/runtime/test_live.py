@@ -24,12 +24,12 @@ from segue.actors.protocol.messages import Alarm, Outcome, Start, Steer
 from segue.actors.protocol.sessions import Output
 from segue.actors.protocol.step import Step
 from segue.actors.protocol.values import Header, Setting
-from segue.actors.runtime import inbox
 from segue.actors.runtime.actors import Actor, Coordinator, HostManager, Worker
-from segue.actors.runtime.folder import RunFolder, write_durably
 from segue.actors.runtime.journal import Journal
 from segue.actors.runtime.live import LiveRun
-from segue.actors.runtime.trace_file import TraceReader, TraceWriter
+from segue.actors.store import command_queue
+from segue.actors.store.folder import RunFolder, write_durably
+from segue.actors.store.trace_file import TraceReader, TraceWriter
 from segue.actors.trace.format import FORMAT, line_of
 from segue.actors.version import VERSION
 from support.instant import InstantPorts, LeapingClock
@@ -167,11 +167,11 @@ def test_a_worker_that_has_ended_is_taken_up_again_with_what_it_knew(tmp_path):
     assert rig.drive().state == "failed"
 
     rig.ports.operate = operate
-    inbox.drop(rig.folder, Steer("1", commands.Verify("t0")))
+    command_queue.drop(rig.folder, Steer("1", commands.Verify("t0")))
 
     assert rig.drive().state == "completed"
     assert first_divergence(rig.header, rig.steps) is None
-    assert inbox.waiting(rig.folder) == []
+    assert command_queue.waiting(rig.folder) == []
 
 
 def test_a_bug_in_an_actor_stops_the_run_and_a_resume_finishes_it(tmp_path, monkeypatch):

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from segue.actors.engine.replay import first_divergence
 from segue.actors.engine.summary import summarize
 from segue.actors.errors import SegueError
-from segue.actors.runtime.trace_file import TraceReader
+from segue.actors.store.trace_file import TraceReader
 from segue.actors.trace import deltas
 from segue.actors.trace.codec import Decoder, decode_header
 from segue.actors.trace.format import FORMAT, line_of

@@ -9,9 +9,9 @@ from segue.actors.engine.summary import summarize
 from segue.actors.engine.system import Behaviours
 from segue.actors.plan.parse import parse_plan
 from segue.actors.protocol.values import Header, Setting
-from segue.actors.runtime.folder import RunFolder, write_durably
 from segue.actors.runtime.live import LiveRun
-from segue.actors.runtime.trace_file import TraceReader, TraceWriter
+from segue.actors.store.folder import RunFolder, write_durably
+from segue.actors.store.trace_file import TraceReader, TraceWriter
 from segue.actors.trace.format import FORMAT, line_of
 from segue.actors.version import VERSION
 

@@ -1,0 +1,1 @@
+"""Internal. What commands do outside a run's actors."""

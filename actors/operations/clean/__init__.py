@@ -1,0 +1,1 @@
+"""Internal. Removes what a run has left behind, and loses no work."""

@@ -1,0 +1,62 @@
+"""Closes what a run left open, and deletes the workspaces that it made.
+
+First comes a survey, so that a person can be asked. The trace says what is the run's own, and the backend
+says what of that is still there. So nothing needs recording, and it is safe to repeat.
+"""
+
+import contextlib
+from collections.abc import Generator
+from concurrent.futures import ThreadPoolExecutor
+
+from ...runtime.clock import AwakeClock
+from ...runtime.ports import MachinePorts
+from ...store.folder import RunFolder
+from ...store.trace_file import TraceReader
+from . import terminals
+from . import workspaces as cleanup_workspaces
+from .inventory import THREADS, Action, Inventory, Item
+
+
+@contextlib.contextmanager
+def surveyed(folder: RunFolder, *, workspaces: bool, unfinished: bool) -> Generator[Inventory]:
+    """Holds the run's lock, so it refuses a live run, and none starts meanwhile.
+
+    With `unfinished`, the agents of unfinished tasks go too. Their workspaces always stay.
+    """
+    with folder.locked(), contextlib.closing(AwakeClock()) as clock:
+        ledger = TraceReader(folder.trace).fold()
+        ports = MachinePorts(folder, ledger, clock)
+        ports.processes.reap()
+        try:
+            remains = Inventory(ledger, ports)
+            holdings = cleanup_workspaces.find_used(remains)
+            terminals.survey(remains, holdings, unfinished)
+            if workspaces:
+                cleanup_workspaces.survey(remains, holdings)
+            yield remains
+        finally:
+            ports.stop()
+
+
+def carry_out(remains: Inventory) -> None:
+    """Agents go first, so that none writes to a workspace after its last inspection."""
+    with ThreadPoolExecutor(THREADS) as pool:
+        list(pool.map(_attempt, (each for each in remains.actions if each[0].kind != "workspace")))
+    if remains.local and all(item.outcome == "done" for item in remains.items if item.kind == "terminal"):
+        terminals.end_server(remains.setting)
+    for each in remains.actions:
+        if each[0].kind == "workspace":
+            _attempt(each)
+
+
+def clean_up(folder: RunFolder, *, workspaces: bool = False, unfinished: bool = False) -> list[Item]:
+    """Without asking: for a run that segue made for its own ends."""
+    with surveyed(folder, workspaces=workspaces, unfinished=unfinished) as remains:
+        carry_out(remains)
+        return remains.items
+
+
+def _attempt(planned: tuple[Item, Action]) -> None:
+    item, action = planned
+    problem = action()
+    item.outcome, item.note = "refused" if problem else "done", problem or item.note

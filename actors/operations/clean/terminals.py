@@ -1,0 +1,103 @@
+"""A run's terminals, and the processes that would outlive them."""
+
+import contextlib
+import os
+import subprocess
+from collections.abc import Iterator
+from functools import partial
+
+from ...engine.facts import WorkerFacts
+from ...process.family import end_family
+from ...protocol.failure import Failure
+from ...protocol.sessions import CloseTerminal, Hints, ListTerminals, Terminal, Workspace
+from ...protocol.values import Setting
+from .inventory import HERE, UNFINISHED, Inventory, Item, UsedWorkspace
+from .stray_processes import described, strays
+
+_TMUX_TIMEOUT_S = 30
+
+
+def survey(r: Inventory, holdings: list[UsedWorkspace], unfinished: bool) -> None:
+    """With `unfinished`, the agents of unfinished tasks go too."""
+    # A local terminal bears its launch's token, which ends in the launch's number.
+    launchers = {_stem(worker.agent.token): worker for worker in r.workers if worker.agent.token}
+    if r.local:
+        _survey_tmux(r, launchers, unfinished)
+    else:
+        for holding in holdings:
+            _survey_workspace(r, holding, unfinished)
+    _survey_processes(r, launchers, unfinished)
+
+
+def _stem(token: str) -> str:
+    return token.rpartition("-")[0]
+
+
+def _survey_tmux(r: Inventory, launchers: dict[str, WorkerFacts], unfinished: bool) -> None:
+    sessions = r.ports.ask(Hints(""))
+    if isinstance(sessions, Failure):
+        r.items.append(Item("terminal", None, HERE, "all", "refused", sessions.detail))
+        return
+    for name in sessions:
+        if worker := launchers.get(_stem(name)):
+            _add(r, worker, Terminal("", "", name), unfinished)
+        else:
+            r.items.append(Item("terminal", None, HERE, name, "kept", "segue did not open it"))
+
+
+def _survey_workspace(r: Inventory, holding: UsedWorkspace, unfinished: bool) -> None:
+    ready_host, workspace, workers, _ = holding
+    live = r.ports.ask(ListTerminals(ready_host.id, workspace.id))
+    if isinstance(live, Failure):
+        if live.kind != "gone":
+            r.items.append(Item("terminal", holding.tasks, ready_host.label, "all", "refused", live.detail))
+        return
+    owners = {terminal: worker for worker in workers for terminal in _opened(worker, workspace, live)}
+    for terminal in filter(owners.__contains__, live):
+        _add(r, owners[terminal], Terminal(ready_host.id, workspace.id, terminal), unfinished)
+    r.unknown_terminals[workspace.id] = sum(terminal not in owners for terminal in live)
+
+
+def _opened(worker: WorkerFacts, workspace: Workspace, live: tuple[str, ...]) -> Iterator[str]:
+    if workspace.setup_terminal:
+        yield workspace.setup_terminal
+    agent, current = worker.agent, worker.workspace.current
+    if current is None or current.id != workspace.id:
+        return
+    if agent.terminal is not None:
+        yield agent.terminal.id
+    elif worker.workspace.made and worker.job.task.workspace is None and agent.being_launched:
+        # segue stopped before it learnt the terminal's id.
+        yield from (terminal for terminal in live if terminal not in agent.known_terminals)
+
+
+def _add(r: Inventory, worker: WorkerFacts, terminal: Terminal, unfinished: bool) -> None:
+    at_work = r.is_unfinished(worker)
+    item = Item("terminal", worker.job.task.id, worker.ready_host.label, terminal.id)
+    item.note = UNFINISHED if at_work else None
+    r.add(item, partial(_close, r, terminal), keep=at_work and not unfinished)
+
+
+def _close(r: Inventory, terminal: Terminal) -> str | None:
+    failure = r.ports.ask(CloseTerminal(terminal))
+    return failure.detail if failure is not None and failure.kind != "gone" else None
+
+
+def _survey_processes(r: Inventory, launchers: dict[str, WorkerFacts], unfinished: bool) -> None:
+    listed = {item.name for item in r.items}
+    for terminal, processes in strays(r.setting).items():
+        worker = launchers.get(_stem(terminal))
+        keep = not unfinished and (r.is_unfinished(worker) if worker else r.may_go_on)
+        item = Item("process", worker and worker.job.task.id, HERE, described(processes))
+        if terminal not in listed:
+            r.add(item, partial(end_family, processes), keep)
+        elif not keep:
+            r.actions.append((item, partial(end_family, processes)))  # Its terminal's item stands for it.
+
+
+def end_server(setting: Setting) -> None:
+    """It leaves by itself with its last session, but not at once."""
+    with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+        argv = (setting.program, "-S", setting.socket, "kill-server")
+        subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=_TMUX_TIMEOUT_S)
+        os.unlink(setting.socket)

@@ -1,0 +1,1 @@
+"""Internal. Finds out whether a run could start."""

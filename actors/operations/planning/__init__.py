@@ -1,0 +1,1 @@
+"""Internal. Plans on disk: loading one, previewing it, and having an agent write one."""

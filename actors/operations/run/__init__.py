@@ -1,0 +1,1 @@
+"""Internal. Creates, drives, steers and waits for a run."""

@@ -1,0 +1,60 @@
+"""A few facts about each run, including those whose trace is damaged."""
+
+from typing import Literal
+
+import msgspec
+
+from ...engine.summary import RunState, state_of
+from ...errors import SegueError
+from ...store.folder import TRACE, home
+from ...store.runs import ListedRun, all_runs, runs_here
+from ...store.trace_file import TraceReader
+
+
+class RunEntry(msgspec.Struct, frozen=True):
+    run: str
+    state: RunState | Literal["damaged"]
+    trace: str
+    started_ms: int | None = None
+    repository: str | None = None
+    plan: str | None = None
+    backend: str | None = None
+    tasks: int | None = None
+    completed: int | None = None
+    failed: int | None = None
+    questions: int | None = None
+    problem: str | None = None
+    warnings: int | None = None
+
+
+def list_runs(everywhere: bool) -> list[RunEntry]:
+    """Newest first. A run whose first line is damaged names no repository, so it shows only `everywhere`."""
+    listed = all_runs() if everywhere else runs_here()
+    entries = [_entry(run) for run in listed]
+    known = {run.folder.trace for run in listed}
+    for trace in sorted(home().glob(f"runs/*/{TRACE}")) if everywhere else ():
+        if trace not in known:
+            problem = "Its first line cannot be read."
+            entries.append(RunEntry(trace.parent.name, "damaged", str(trace), problem=problem))
+    return entries
+
+
+def _entry(run: ListedRun) -> RunEntry:
+    folder, setting = run.folder, run.setting
+    facts = (str(folder.trace), run.started_ms, setting.repository, setting.plan_path, setting.backend)
+    live = folder.is_live
+    try:
+        ledger = TraceReader(folder.trace).fold()
+    except SegueError as error:
+        return RunEntry(folder.path.name, "damaged", *facts, problem=error.problem)
+    overview = ledger.overview
+    counts = (
+        len(overview.tasks),
+        overview.statuses["completed"],
+        overview.statuses["failed"],
+        len(overview.questions),
+    )
+    problem = overview.halted and overview.halted.problem
+    return RunEntry(
+        folder.path.name, state_of(ledger, live), *facts, *counts, problem, len(overview.warnings)
+    )

@@ -1,0 +1,1 @@
+"""Internal. How a person looks at an agent's terminal."""

@@ -1,0 +1,1 @@
+"""Internal. Starts, bounds and ends programs, within what this machine allows."""

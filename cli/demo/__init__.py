@@ -1,0 +1,1 @@
+"""Internal. What `segue demo` plays."""

@@ -1,0 +1,1 @@
+"""Internal. Shows a run, or a sweep, while it goes on."""

@@ -1,0 +1,1 @@
+"""Internal. How a run got there, step by step."""

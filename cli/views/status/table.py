@@ -1,0 +1,117 @@
+"""The table of a run's tasks. Of finished work it says what segue verified, never what a worker claimed."""
+
+from collections import Counter
+from collections.abc import Collection
+
+from ....actors.agents.rows import width as width_of
+from ....actors.engine.summary import CheckSummary, Integration, RunSummary, TaskSummary
+from ....actors.text import first_few
+from ..text import counted, duration, fit, fit_middle, one_line, pad
+from .warnings import kinds_in_brief, raised_in, warning_paragraphs
+
+HEADINGS = ("TASK", "STATUS", "AGENT", "HOST", "TIME", "LATEST")
+_STATUS_COLS, _TIME_COLS = len("completed"), len("59m59s")
+_STATES = {"waiting": "waiting for you", "stopped": "stopped (no process is driving it)"}
+
+
+def status_text(summary: RunSummary, width: int, now_ms: int | None = None) -> str:
+    """Without `now_ms`, the epoch time, a task that has not ended shows no time."""
+    table = TaskTable(summary.tasks, width)
+    completed = {task.id for task in summary.tasks if task.status == "completed"}
+    simulated = " (simulated)" if summary.simulated else ""
+    state = _STATES.get(summary.state, summary.state)
+    warned = f" {counted(len(summary.warnings), 'warning')}." if summary.warnings else ""
+    lines = [f"Run {one_line(summary.run)}{simulated}: {state}. {tally(summary.tasks)}.{warned}"]
+    if summary.problem:
+        lines.append(f"It could not start: {one_line(summary.problem)}")
+    lines += ["", "".join(table.heading)]
+    lines += ["".join(table.row(task, completed, now_ms)) for task in summary.tasks]
+    if summary.integration:
+        lines += ["", integration_line(summary.integration)]
+    # Below the table, where they stay in view however long it is.
+    warnings = warning_paragraphs(raised_in(summary), summary.run)
+    return "\n\n".join(["\n".join(line.rstrip() for line in lines), *warnings])
+
+
+def tally(tasks: Collection[TaskSummary]) -> str:
+    counts = Counter(task.status for task in tasks)
+    others = [f"{counts[status]} {status}" for status in ("running", "blocked", "failed") if counts[status]]
+    return ", ".join([f"{counts['completed']} of {counted(len(tasks), 'task')} completed", *others])
+
+
+def integration_line(integration: Integration) -> str:
+    parts = [f"{len(integration.landed)} of {counted(integration.expected, 'task')} landed"]
+    if integration.left_out:
+        parts.append(f"{len(integration.left_out)} left out")
+    if integration.commit:
+        parts.append(checks_outcome(integration.checks))
+    return f"Integration: {', '.join(parts)}."
+
+
+class TaskTable:
+    """Its columns are sized for all of the tasks, so they stay put while the rows change."""
+
+    def __init__(self, tasks: Collection[TaskSummary], cols: int) -> None:
+        def widest(heading: str, names: set[str], share: int) -> int:
+            return max(len(heading), min(max(map(width_of, names), default=0), cols // share))
+
+        self._cols = cols
+        self._widths = (
+            widest("TASK", {task.id for task in tasks}, 4),
+            _STATUS_COLS,
+            widest("AGENT", {task.agent for task in tasks}, 10),
+            widest("HOST ", {task.host or "" for task in tasks}, 10),
+            _TIME_COLS,
+        )
+
+    @property
+    def heading(self) -> list[str]:
+        return self._cells(HEADINGS)
+
+    def row(self, task: TaskSummary, completed: Collection[str], now_ms: int | None) -> list[str]:
+        """One cell for each heading, with its padding."""
+        end_ms = task.ended_ms if task.status in ("completed", "failed") else now_ms
+        time = duration(end_ms - task.started_ms) if task.started_ms and end_ms else ""
+        warned = f"! {kinds_in_brief(task.warnings)}" if task.warnings else ""
+        news = "; ".join(filter(None, (warned, latest(task, completed))))
+        return self._cells((task.id, task.status, task.agent, task.host or "", time, news))
+
+    def _cells(self, texts: tuple[str, ...]) -> list[str]:
+        *names, last = map(one_line, texts)
+        cells = [pad(fit_middle(name, n), n + 2) for name, n in zip(names, self._widths, strict=True)]
+        room = self._cols - sum(self._widths) - 2 * len(cells)
+        return [*cells, fit(last, room) if room > 1 else ""]
+
+
+def latest(task: TaskSummary, completed: Collection[str]) -> str:
+    if task.status == "completed":
+        return outcome(task)
+    if task.reason:
+        return task.reason
+    if task.status == "pending":
+        awaited = [id for id in task.after if id not in completed]
+        return f"after {first_few(awaited, 3)}" if awaited else ""
+    again = f"attempt {task.attempts}" if task.attempts > 1 else None
+    return ": ".join(filter(None, (again, task.activity)))
+
+
+def outcome(task: TaskSummary) -> str:
+    """Of a completed task."""
+    verified = task.verified
+    parts = [checks_outcome(verified.checks if verified else [])]
+    if task.attempts > 1:
+        parts.append(counted(task.attempts, "attempt"))
+    if verified and verified.files:
+        parts.append(f"{counted(len(verified.files), 'file')} changed")
+    if task.reviews and task.reviews[-1].approved:
+        parts.append(f"approved by {task.reviews[-1].reviewer}")
+    return ", ".join(parts)
+
+
+def checks_outcome(checks: list[CheckSummary]) -> str:
+    if not checks:
+        return "unchecked"
+    if failed := sum(check.exit != 0 for check in checks):
+        return f"{counted(failed, 'check')} failed"
+    flaky = sum(check.flaky for check in checks)
+    return f"{counted(len(checks), 'check')} passed" + (f" ({flaky} flaky)" if flaky else "")
