@@ -1,13 +1,13 @@
-"""The two rules of the layout."""
+"""The rules of the layout that import-linter cannot hold."""
 
 import ast
+import re
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[1]
 PURE = (
-    "agents",
     "agents",
     "backends",
     "coordinator",
@@ -19,7 +19,6 @@ PURE = (
     "trace",
     "worker",
 )
-EDGES = ("git", "runtime", "services")
 IMPURE_MODULES = {
     *("asyncio", "concurrent", "fcntl", "glob", "multiprocessing", "os", "pathlib", "psutil", "pykka"),
     *(
@@ -38,25 +37,27 @@ IMPURE_MODULES = {
 IMPURE_CALLS = {"open", "print", "input", "now", "today", "utcnow"}
 
 
-def imports(path):
-    package = path.relative_to(ROOT).parts[:-1]
-    for node in ast.walk(ast.parse(path.read_text())):
+def nodes(path):
+    return list(ast.walk(ast.parse(path.read_text())))
+
+
+def libraries(path):
+    for node in nodes(path):
         if isinstance(node, ast.Import):
-            yield from (tuple(alias.name.split(".")) for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            start = ("segue", *package)[: len(package) + 2 - node.level] if node.level else ()
-            module = (*start, *filter(None, (node.module or "").split(".")))
-            yield from ((*module, alias.name) for alias in node.names)
+            yield from (alias.name.partition(".")[0] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            yield node.module.partition(".")[0]
 
 
-@pytest.mark.parametrize(("package", "above"), [("actors", {"simulator", "cli"}), ("simulator", {"cli"})])
-def test_imports_go_one_way(package, above):
-    used = {
-        name[1] for path in (ROOT / package).rglob("*.py") for name in imports(path) if name[0] == "segue"
-    }
-
-    assert "actors" in used
-    assert not used & above
+@pytest.mark.parametrize("package", ["cli", "actors/operations", "actors/runtime", "actors/store"])
+def test_a_ledgers_states_are_read_through_its_overview(package):
+    paths = list((ROOT / package).rglob("*.py"))
+    assert paths
+    for path in paths:
+        read = (ast.unparse(node) for node in nodes(path) if isinstance(node, ast.Attribute))
+        assert not [each for each in read if re.search(r"\.coordinator$|ledger\.(hosts|workers)$", each)], (
+            path
+        )
 
 
 @pytest.mark.parametrize("package", PURE)
@@ -64,8 +65,6 @@ def test_a_pure_package_has_no_threads_clocks_randomness_or_io(package):
     paths = list((ROOT / "actors" / package).rglob("*.py"))
     assert len(paths) > 1
     for path in paths:
-        for name in imports(path):
-            assert name[0] not in IMPURE_MODULES, (path, name)
-            assert name[:3] not in {("segue", "actors", edge) for edge in EDGES}, (path, name)
-        calls = [node.func for node in ast.walk(ast.parse(path.read_text())) if isinstance(node, ast.Call)]
+        assert not IMPURE_MODULES.intersection(libraries(path)), path
+        calls = [node.func for node in nodes(path) if isinstance(node, ast.Call)]
         assert not {getattr(call, "id", getattr(call, "attr", "")) for call in calls} & IMPURE_CALLS, path

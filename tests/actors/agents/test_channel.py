@@ -9,7 +9,7 @@ from segue.actors.protocol import repository as git
 from segue.actors.protocol import worker_events as e
 from segue.actors.protocol.appliers import Appliers
 from segue.actors.protocol.phase import Phase
-from segue.actors.screens.reading import Report
+from segue.actors.protocol.reports import Report
 from segue.simulator.simulation import Simulation
 from segue.simulator.world import facts
 from support.world import plan_of
