@@ -249,6 +249,12 @@ class IntegrationBegun(Record, frozen=True, tag="integration_begun"):
     host: str
 
 
+class IntegrationRenamed(Record, frozen=True, tag="integration_renamed"):
+    """An older segue gave the branch's name to a task too. The task keeps it."""
+
+    branch: str
+
+
 class BatchTried(Record, frozen=True, tag="batch_tried"):
     job: str
     tasks: tuple[str, ...]
@@ -347,6 +353,7 @@ CoordinatorEvent = (
     | QuestionLeft
     | QuestionClosed
     | IntegrationBegun
+    | IntegrationRenamed
     | BatchTried
     | BatchNarrowed
     | BaseChecked

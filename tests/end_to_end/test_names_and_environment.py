@@ -1,5 +1,10 @@
 """What a run must not be led astray by: the ids of its tasks, and the environment that it starts in."""
 
+import pytest
+
+from segue.actors.operations.planning.plan_file import load_plan
+from segue.actors.operations.run import lifecycle
+from segue.actors.protocol import layout
 from support.endings import assert_completed
 from support.project import tasks_of
 
@@ -23,11 +28,19 @@ def test_any_id_gets_a_branch_of_its_own_and_lands(project):
     assert result["warnings"] == []
 
 
-def test_the_commit_of_a_failed_task_named_integration_does_not_land(project):
-    failing = {"id": "integration", "after": ["a"], "checks": ["false"], "attempts": 1}
+@pytest.mark.parametrize("older", [False, True])
+def test_the_commit_of_a_failed_task_named_integration_does_not_land(project, monkeypatch, older):
+    for name, value in project.env.items():
+        monkeypatch.setenv(name, value)
+    if older:  # An older segue named the job after the task.
+        monkeypatch.setattr(layout, "hashed", str)
+    failing = {"id": "integration", "checks": ["false"], "attempts": 1}
+    plan = load_plan(project.plan("a", failing, integrate={"checks": ["true"]}))
 
-    result = project.run("a", failing, integrate={"checks": ["true"]}, exit=1)
+    lifecycle.drive(lifecycle.create_run(plan, project.root), wait=False)
 
+    result = project.json("status", exit=None)
+    assert (result["state"], result["warnings"]) == ("failed", [])
     assert project.files_at(result["integration"]["branch"]) == {"README.md", "a.txt"}
 
 

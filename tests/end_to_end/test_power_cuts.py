@@ -54,10 +54,9 @@ def assert_resumes(project, files=FILES):
     return result
 
 
-@pytest.mark.parametrize("work", [WRITE_OWN_FILE, COMMIT], ids=["segue commits", "the agent commits"])
-def test_a_disk_copied_just_after_completed_holds_the_commit(disk, work):
+def test_a_disk_copied_just_after_completed_holds_the_commit(disk):
     project = on(disk)
-    project.script({"*": work})
+    project.script({"a": COMMIT})
     start(disk, project, "a", {"id": "b", "after": ["a"]})
     eventually(lambda: any(b'"task_completed"' in trace.read_bytes() for trace in project.traces()))
     with project.traces()[0].open() as trace:

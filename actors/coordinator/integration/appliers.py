@@ -20,6 +20,13 @@ def integration_begun(state: CoordinatorState, event: events.IntegrationBegun) -
     ]
 
 
+@on(events.IntegrationRenamed)
+def integration_renamed(state: CoordinatorState, event: events.IntegrationRenamed) -> None:
+    integration = state.begun_integration
+    integration.branch, integration.tip, integration.change = event.branch, None, None
+    integration.head = integration.head and Source(integration.head.commit, event.branch)
+
+
 @on(events.BatchTried)
 def batch_tried(state: CoordinatorState, event: events.BatchTried) -> None:
     integration = state.begun_integration

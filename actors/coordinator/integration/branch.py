@@ -44,11 +44,20 @@ def _saved_as(coordinator: Coordinator, tip: str) -> str:
     return layout.branch(coordinator.state.setting.run, f"_saved-{tip[:10]}")
 
 
+def _leave_a_tasks_branch(coordinator: Coordinator) -> None:
+    """Or the task's unverified commits would pass for a person's, and be kept."""
+    state = coordinator.state
+    free = layout.integration_branch(state.setting.run, state.jobs)
+    if free != state.begun_integration.branch:
+        coordinator.emit(events.IntegrationRenamed(free))
+
+
 def move(coordinator: Coordinator) -> None:
     integration = coordinator.state.integration
     passed = integration and integration.batch and integration.batch.passed
     if integration is None or integration.inspection or passed is None:
         return
+    _leave_a_tasks_branch(coordinator)
     tip = integration.tip
     save_as = _saved_as(coordinator, tip) if tip and integration.change == "rewritten" else None
     _call(coordinator, tickets.MOVE_BRANCH, MoveBranch(integration.branch, passed.commit, tip, save_as))
@@ -113,6 +122,7 @@ def _give_up(coordinator: Coordinator, batch: Batch | None, problem: str) -> Non
 
 def inspect(coordinator: Coordinator) -> None:
     state = coordinator.state
+    _leave_a_tasks_branch(coordinator)
     coordinator.emit(events.BranchInspection("running"))
     inspection = InspectBranch(state.begun_integration.branch, _last_checked_commit(state))
     _call(coordinator, tickets.INSPECT_BRANCH, inspection)
