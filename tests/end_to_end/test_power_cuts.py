@@ -55,20 +55,22 @@ def assert_resumes(project, files=FILES):
 
 
 def test_a_disk_copied_just_after_completed_holds_the_commit(disk):
-    project = on(disk)
+    """The next task's workspace is half filled at that moment, so none of its syncs has come yet."""
+    project, mark = on(disk), disk.image.with_name("mark")
+    project.commit({".gitattributes": "a.txt filter=slow\n"})
+    project.git("config", "filter.slow.smudge", f"{once(mark)}; cat")
     project.script({"a": COMMIT})
+    files = FILES | {".gitattributes": "a.txt filter=slow"}
     start(disk, project, "a", {"id": "b", "after": ["a"]})
-    eventually(lambda: any(b'"task_completed"' in trace.read_bytes() for trace in project.traces()))
-    with project.traces()[0].open() as trace:
-        os.fsync(trace.fileno())
+    eventually(mark.exists)
 
     disk.cut_power()
 
     first = tasks_of(project.json("status", exit=None))["a"]
     assert first["status"] == "completed"
-    assert contents(project, first["branch"]) == FILES
+    assert contents(project, first["branch"]) == files
     project.git("log", "--all")
-    assert tasks_of(assert_resumes(project, FILES | {"b.txt": "b"}))["a"]["commit"] == first["commit"]
+    assert tasks_of(assert_resumes(project, files | {"b.txt": "b"}))["a"]["commit"] == first["commit"]
 
 
 def test_a_cut_after_an_agents_commit_that_was_not_synced(disk):
@@ -93,18 +95,6 @@ def test_a_cut_between_a_report_and_its_commit_loses_no_content(disk):
     disk.cut_power()
 
     assert_resumes(project)
-
-
-def test_a_cut_while_a_workspace_is_filled(disk):
-    project, mark = on(disk), disk.image.with_name("mark")
-    project.commit({".gitattributes": "z filter=slow\n", "z": "z\n"})
-    project.git("config", "filter.slow.smudge", f"{once(mark)}; cat")
-    start(disk, project, "a")
-    eventually(mark.exists)
-
-    disk.cut_power()
-
-    assert_resumes(project, FILES | {".gitattributes": "z filter=slow", "z": "z"})
 
 
 @pytest.mark.parametrize("left", [0, 0.5])
