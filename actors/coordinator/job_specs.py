@@ -141,7 +141,14 @@ def _described(rows: list[TaskRow]) -> str:
 def integration_task(state: CoordinatorState, id: str, objective: str, host: str) -> Task:
     """Every field of the plan's `[integrate]` table is a field of a task."""
     may_copy = all(row.task.copy_to_hosts for row in state.tasks.values() if row.task.copy)
-    return Task(id, objective, **asdict(state.plan.integration), copy_to_hosts=may_copy, hosts=(host,))
+    return Task(
+        id,
+        objective,
+        **asdict(state.plan.integration),
+        copy_to_hosts=may_copy,
+        verify="commit",
+        hosts=(host,),
+    )
 
 
 def merge(state: CoordinatorState, id: str, base: Source, tasks: tuple[str, ...], host: str) -> Job:

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from shlex import quote
 
 from ..protocol.repository import Ran, Run
+from .freshness import AFTER_SETUP, BEFORE_SETUP
 from .leftovers import ABSENT, UNCOMMITTED_MAX, Change, parents
 from .saving import saving_files, storing
 from .shell import GitError, ShellJob
@@ -31,12 +32,13 @@ def run(workdir: Workdir, operation: Run, unwanted: Callable[[], bool]) -> Ran:
     # What a check overwrites can only be put back if git has its content.
     edited = [path for path, change in before.changes.items() if _is_file(change.committed, change.present)]
     stored = storing(edited if operation.purpose == "check" else [])
+    stored += BEFORE_SETUP * operation.note_reads
     *_, stamp = workdir.parts(
         f"find_own\n: >{COMMAND_ENDED}\n{stored}{before.ledger.saving()}part; printf %s {COMMAND_ENDED}"
     )
     stamping = f"code=$?\necho 2>/dev/null >{quote(stamp)}\nexit $code"
     ran = _execute(workdir, operation, f"trap : TERM HUP\n{command}\n{stamping}", unwanted)
-    after = survey(workdir)
+    after = survey(workdir, first=AFTER_SETUP * operation.note_reads)
     changed = _settle(workdir, after)
     if operation.purpose == "setup":
         return ran

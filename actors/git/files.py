@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from ..process.syncing import sync_file, sync_folder
 from ..protocol.repository import EXCHANGE, Diff, Done, Keep, Kept, Put
+from .freshness import END_PREPARING
 from .leftovers import parents
 from .shell import GitError
-from .stamps import END_PREPARING
 from .workdir import Workdir, revision
 
 _BLOCK_BYTES = 1 << 20

@@ -17,6 +17,8 @@ from . import (
     commands,
     disk,
     files,
+    freshness,
+    judges,
     merges,
     provision,
     refs,
@@ -113,6 +115,14 @@ class GitRepository:
                 return port.Done()
             case port.Collect():
                 return collect.collect(workdir, operation, self._source)
+            case port.CompareWithCommit():
+                return freshness.compare(workdir, operation)
+            case port.Borrow():
+                return freshness.borrow(workdir, operation)
+            case port.FindJudges():
+                return judges.find(workdir, operation)
+            case port.Restore():
+                return judges.restore(workdir, operation)
             case port.NoteSharedState():
                 return shared_state.note(workdir, operation)
             case port.Audit():
@@ -158,6 +168,8 @@ def _subject(place: Place, operation: Operation) -> object:
             | port.Interrupt()
             | port.Salvage()
         ):
+            return place.path
+        case port.Borrow() | port.Restore():
             return place.path
         case port.MoveBranch():
             return ("branch", operation.branch)

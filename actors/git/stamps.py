@@ -6,7 +6,6 @@ COLLECTED = '"$own/segue-collected"'
 """The work was last committed, and its checks were about to run."""
 PREPARED = '"$own/segue-prepared"'
 """Set-up was over, and no agent had come yet."""
-_PREPARING = '"$own/segue-preparing"'
+PREPARING = '"$own/segue-preparing"'
 
-BEGIN_PREPARING = f'[ -e "$own/segue-ledger" ] || : >{_PREPARING}\n'
-END_PREPARING = f"if [ -e {_PREPARING} ]; then : >{PREPARED}; rm -f {_PREPARING}; fi\n"
+BEGIN_PREPARING = f'[ -e "$own/segue-ledger" ] || : >{PREPARING}\n'

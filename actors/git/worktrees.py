@@ -32,12 +32,15 @@ remove() {
 find_entry
 """
 
+# A new worktree inherits the patterns of a sparse one. Without them, git checks out everything.
+_MARK_SCRATCH = ': >"$own/segue-scratch"; rm -f "$own/info/sparse-checkout"'
+
 
 def checkout(workdir: Workdir, operation: Checkout) -> Done:
     if operation.branch is None:
         when_whole = '[ -e "$entry/segue-scratch" ] || refuse "$path is a workspace, not a scratch checkout."'
         verify = f"git rev-parse -q --verify {revision(operation.commit + '^{commit}')}"
-        target, mark = f'--detach "$path" {revision(operation.commit)}', ': >"$own/segue-scratch"'
+        target, mark = f'--detach "$path" {revision(operation.commit)}', _MARK_SCRATCH
     else:
         when_whole = "exit 0"
         verify = f"git rev-parse -q --verify refs/heads/{revision(operation.branch)}"

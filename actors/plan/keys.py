@@ -137,7 +137,18 @@ DEFAULTS_KEYS = {
     "review": Key(SECOND_AGENT, 'The agent that must approve the verified diff, or "human". false: none.'),
     "review_rounds": Key(whole(1, 100), "The most rounds of review.", 2),
     "commit": Key(choice("segue", "agent"), "Who commits the work.", "segue"),
-    "verify": Key(choice("workspace", "clean"), "Where checks run. clean: in a fresh checkout.", "workspace"),
+    "verify": Key(
+        choice("commit", "workspace", "clean"),
+        "What the checks judge. commit: a fresh checkout, or a workspace that equals one. "
+        "clean: always a fresh checkout. workspace: the folder as it is.",
+        "commit",
+    ),
+    "tests": Key(PATTERNS, "The files that are tests. Default: those with the usual names."),
+    "changed_tests": Key(
+        choice("warn", "refuse"),
+        "What follows when the checks pass only with the task's changes to tests.",
+        "warn",
+    ),
 }
 TASK_KEYS = {
     "id": Key(ID, "The task's name, unique in the plan."),

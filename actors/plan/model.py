@@ -51,11 +51,15 @@ class Task(Record, frozen=True):
     review: str | None = None
     review_rounds: int = 2
     commit: Literal["segue", "agent"] = "segue"
-    verify: Literal["workspace", "clean"] = "workspace"
+    verify: Literal["commit", "workspace", "clean"] = "workspace"
+    """A plan's default is "commit". This one is for stored plans that name none."""
     template: str | None = None
     """The `for_each` task that this is an instance of."""
     planning: bool = False
     """Set by `segue plan`: the task's findings must be a valid plan."""
+    tests: tuple[str, ...] = ()
+    """Empty means the files that are named as tests usually are."""
+    changed_tests: Literal["warn", "refuse"] = "warn"
 
     @property
     def agents(self) -> list[str]:
@@ -117,6 +121,8 @@ TASK_FIELDS = {
     "allow_empty": FieldRule("reverify"),
     "commit": FieldRule("reverify"),
     "verify": FieldRule("reverify"),
+    "tests": FieldRule("reverify", ("repair",)),
+    "changed_tests": FieldRule("reverify", ("repair",)),
     "review": FieldRule("reverify"),
     "agent": FieldRule("next_use", ("review", "repair")),
     "attempts": FieldRule("next_use", ("review", "repair")),

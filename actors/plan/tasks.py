@@ -227,6 +227,8 @@ class Resolver:
             commit=settings["commit"],
             verify=settings["verify"],
             template=template,
+            tests=settings.get("tests", ()),
+            changed_tests=settings["changed_tests"],
         )
         return True
 

@@ -68,7 +68,7 @@ class Checkout(Record, frozen=True, tag="checkout"):
     """Gives `Done`: a worktree at `path`.
 
     With `branch`, that existing branch is checked out, and a whole worktree that is already there is
-    left as it is. Without, it is a scratch worktree detached at `commit`, made afresh every time.
+    left as it is. Without, it is a scratch worktree detached at `commit`, made afresh and never sparse.
     """
 
     path: str
@@ -122,6 +122,8 @@ class Run(Record, frozen=True, tag="run"):
     """By which `Interrupt` knows it."""
     save_under: str = SAVED
     """The refs under which a check's changes are saved. Empty in a scratch checkout, where nobody works."""
+    note_reads: bool = False
+    """For set-up in a workspace that segue made: note which files it reads, for `CompareWithCommit`."""
 
 
 class Interrupt(Record, frozen=True, tag="interrupt"):
@@ -150,6 +152,38 @@ class Collect(Record, frozen=True, tag="collect"):
     """Take out committed leftovers even without a `message`."""
     only: tuple[str, ...] | None = None
     """Given in a workspace of the user's: just these paths are committed, and no commit is rewritten."""
+
+
+class CompareWithCommit(Record, frozen=True, tag="compare_with_commit"):
+    """Gives `Differences`: how this workspace may differ from a fresh checkout of `commit`, after `setup`."""
+
+    start: str
+    commit: str
+    setup: tuple[str, ...] = ()
+
+
+class Borrow(Record, frozen=True, tag="borrow"):
+    """Gives `Done`: copies those of the paths that this checkout lacks from `source`, on the same host."""
+
+    source: str
+    paths: tuple[str, ...]
+
+
+class FindJudges(Record, frozen=True, tag="find_judges"):
+    """Gives `Judges`: the tests, and the files that run them, that differ between the two commits."""
+
+    start: str
+    commit: str
+    checks: tuple[str, ...] = ()
+    tests: tuple[str, ...] = ()
+    objective: str = ""
+
+
+class Restore(Record, frozen=True, tag="restore"):
+    """Gives `Done`: in this scratch checkout, the paths are as `commit` has them, or gone. HEAD stays."""
+
+    commit: str
+    paths: tuple[str, ...]
 
 
 class NoteSharedState(Record, frozen=True, tag="note_shared_state"):
@@ -247,6 +281,10 @@ Operation = (
     | Run
     | Interrupt
     | Collect
+    | CompareWithCommit
+    | Borrow
+    | FindJudges
+    | Restore
     | NoteSharedState
     | Audit
     | Salvage
@@ -329,6 +367,34 @@ class Collected(Record, frozen=True, tag="collected"):
     """With `only`: what the user had left uncommitted, and has been changed or committed since."""
 
 
+class Differences(Record, frozen=True, tag="differences"):
+    """Each list is bounded. A folder's path ends in a slash."""
+
+    sparse: bool = False
+    extra: tuple[str, ...] = ()
+    """What has been written since set-up, and is not in the commit. Source files come first."""
+    gone: tuple[str, ...] = ()
+    """What set-up made, and is no longer there."""
+    setup_inputs: tuple[str, ...] = ()
+    """What the work has changed, and set-up reads."""
+    installed: tuple[str, ...] = ()
+    """Dependencies and build outputs, whoever made them."""
+    set_up: tuple[str, ...] = ()
+    """What was there before the agent came, is in no commit, and is unchanged."""
+    manifests: tuple[str, ...] = ()
+
+    @property
+    def is_none(self) -> bool:
+        return not (self.sparse or self.extra or self.gone or self.setup_inputs)
+
+
+class Judges(Record, frozen=True, tag="judges"):
+    paths: tuple[str, ...] = ()
+    """Tests that were there and are edited or gone, and any change to what runs them."""
+    added: tuple[str, ...] = ()
+    """New tests, other than those that a check names."""
+
+
 class Saved(Record, frozen=True):
     """A commit that segue has given a ref, since nothing else held it."""
 
@@ -373,4 +439,18 @@ class Tips(Record, frozen=True, tag="tips"):
     commits: dict[str, str]
 
 
-Result = Done | Head | BranchState | Merged | Ran | Collected | Audited | Salvaged | Kept | Tips | Failure
+Result = (
+    Done
+    | Head
+    | BranchState
+    | Merged
+    | Ran
+    | Collected
+    | Differences
+    | Judges
+    | Audited
+    | Salvaged
+    | Kept
+    | Tips
+    | Failure
+)

@@ -175,6 +175,14 @@ class CheckResult(Record, frozen=True):
     timed_out: bool = False
 
 
+class RunWarning(Record, frozen=True):
+    """Something that a person should know before they use the result. It stops nothing."""
+
+    kind: str
+    text: str
+    paths: tuple[str, ...]
+
+
 class Evidence(Record, frozen=True):
     """What segue itself saw."""
 
@@ -185,6 +193,7 @@ class Evidence(Record, frozen=True):
     findings: Kept | None = None
     diff: Kept | None = None
     published: bool = False
+    warnings: tuple[RunWarning, ...] = ()
 
 
 class Claim(Record, frozen=True):
@@ -205,14 +214,6 @@ class Fault(Record, frozen=True):
     commit: str | None = None
     fix: str = ""
     """For the agent alone."""
-
-
-class RunWarning(Record, frozen=True):
-    """Something that a person should know before they use the result. It stops nothing."""
-
-    kind: str
-    text: str
-    paths: tuple[str, ...]
 
 
 class Question(Record, frozen=True):

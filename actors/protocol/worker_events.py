@@ -8,7 +8,7 @@ from ..plan.model import Permissions
 from ..record import Record
 from .messages import Settle
 from .reports import State
-from .repository import Kept, Saved
+from .repository import Differences, Judges, Kept, Saved
 from .sessions import Workspace
 from .values import (
     CheckResult,
@@ -19,12 +19,14 @@ from .values import (
     Placement,
     Question,
     ReadyHost,
+    RunWarning,
     SharedWorkspaceHistory,
     Slot,
 )
 
 NoteCause = Literal["feedback", "person", "reminder", "denial", "error", "limit", "handover", "edit"]
 Verdict = Literal["trust", "allow", "deny", "approved", "denied", "interrupt", "submit"]
+Round = Literal["borrowed", "starting", "with_new"]
 Departure = Literal["exited", "lost", "replaced", "stopped"]
 
 
@@ -297,6 +299,34 @@ class Checked(Record, frozen=True, tag="checked"):
     again: bool = False
     """It failed, and has a retry left."""
     setup: bool = False
+    starting: bool = False
+    """It ran with the starting versions of the tests, so it is no verdict on the commit."""
+
+
+class Compared(Record, frozen=True, tag="compared"):
+    differences: Differences
+
+
+class JudgesFound(Record, frozen=True, tag="judges_found"):
+    judges: Judges
+
+
+class RoundBegun(Record, frozen=True, tag="round_begun"):
+    """The checks run once more, in a scratch checkout."""
+
+    round: Round
+
+
+class Remarked(Record, frozen=True, tag="remarked"):
+    """A warning about the collected commit. People are shown it if the task completes there."""
+
+    warning: RunWarning
+
+
+class SentBack(Record, frozen=True, tag="sent_back"):
+    """The agent gets a turn that costs no attempt. A job has one for each `about`."""
+
+    about: str
 
 
 class Stored(Record, frozen=True, tag="stored"):
@@ -361,6 +391,11 @@ WorkerEvent = (
     | OwnerNamed
     | Audited
     | Checked
+    | Compared
+    | JudgesFound
+    | RoundBegun
+    | Remarked
+    | SentBack
     | Stored
     | Concluded
 )

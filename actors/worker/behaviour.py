@@ -16,7 +16,7 @@ from .phases import AWAITING_LOCK, ENDED, NO_AGENT, PREPARE, VERIFY
 from .prepare import pipeline as prepare
 from .prepare import project_script, provisioning, revisit, workspace
 from .state.root import WorkerState
-from .verify import audit, checking, collecting, storing
+from .verify import audit, checking, collecting, scratch, starting_tests, storing
 from .verify import pipeline as verify
 
 PHASES: dict[str, Phase[Worker]] = {
@@ -26,7 +26,9 @@ PHASES: dict[str, Phase[Worker]] = {
     **provisioning.PHASES,
     **notes.PHASES,
     **collecting.PHASES,
+    **scratch.PHASES,
     **checking.PHASES,
+    **starting_tests.PHASES,
     **storing.PHASES,
     **audit.PHASES,
     **preemption.PHASES,

@@ -23,33 +23,42 @@ def run(
     command = commands[index]
     worked_in = worker.job.has_agent and place == worker.place
     refs = layout.saved_refs(worker.setting.run, worker.job.id) if worked_in else ""
-    return place, Run(
-        command.run, purpose, command.timeout_ms, worker.environment, command.lock, save_under=refs
-    )
+    task = worker.job.task
+    judges_commit = task.verify == "commit" and bool(task.checks)
+    note_reads = purpose == "setup" and worked_in and worker.workspace.made and judges_commit
+    limits = (command.timeout_ms, worker.environment, command.lock)
+    return place, Run(command.run, purpose, *limits, save_under=refs, note_reads=note_reads)
 
 
-def record(worker: Worker, command: Check, ran: Ran, setup: bool) -> Literal["passed", "again", "failed"]:
-    passed = ran.exit == 0
-    again = not passed and worker.verification.reruns < command.retries
-    output = ran.output[-_PASSING_OUTPUT_CHARS_MAX:] if passed else ran.output
-    result = CheckResult(
-        command.run, ran.exit, output, passed and worker.verification.reruns > 0, ran.timed_out
-    )
-    worker.emit(e.Checked(result, again, setup))
+def result_of(command: Check, ran: Ran, flaky: bool = False) -> CheckResult:
+    output = ran.output if ran.exit else ran.output[-_PASSING_OUTPUT_CHARS_MAX:]
+    return CheckResult(command.run, ran.exit, output, flaky, ran.timed_out)
+
+
+def record(
+    worker: Worker, command: Check, ran: Ran, setup: bool = False, starting: bool = False
+) -> Literal["passed", "again", "failed"]:
+    passed, reruns = ran.exit == 0, worker.verification.reruns
+    again = not passed and reruns < command.retries
+    worker.emit(e.Checked(result_of(command, ran, flaky=passed and reruns > 0), again, setup, starting))
     return "passed" if passed else "again" if again else "failed"
 
 
-def fault_of(worker: Worker, command: Check, ran: Ran, kind: Literal["setup", "check"]) -> Fault:
-    what = "Set-up" if kind == "setup" else "The check"
-    how = f"ran past its {command.timeout_ms / 1000:g} s limit" if ran.timed_out else f"exited {ran.exit}"
-    how += " (command not found)" * (ran.exit == _NOT_FOUND)
+def fault_of(
+    worker: Worker, command: Check, result: CheckResult, index: int, kind: Literal["setup", "check"]
+) -> Fault:
+    what = "The check" if kind == "check" and command in worker.job.task.checks else "Set-up"
+    how = (
+        f"ran past its {command.timeout_ms / 1000:g} s limit" if result.timed_out else f"exited {result.exit}"
+    )
+    how += " (command not found)" * (result.exit == _NOT_FOUND)
     template = worker.job.task.template
-    which = f"{template}:{worker.progress.index}" if template else command.run
+    which = f"{template}:{index}" if template else command.run
     return Fault(
         kind,
         f"{what} `{command.run}` {how}.",
-        f"$ {command.run}\n{ran.output}",
-        signature=f"{kind}:{which}:{ran.exit}",
+        f"$ {command.run}\n{result.output}",
+        signature=f"{kind}:{which}:{result.exit}",
         commit=worker.verification.commit or None,
     )
 

@@ -53,6 +53,7 @@ class Worker(ABC):
         self.conversation = state.conversation
         self.notes = state.conversation.notes
         self.verification = state.verification
+        self.proof = state.verification.proof
         self.orders = state.orders
         self.now_ms = decision.now_ms
         self.wall_ms = decision.wall_ms

@@ -126,6 +126,10 @@ def _modelled(operation: git.Operation, worker: WorkerState | None) -> git.Resul
             return git.BranchState(commit, "same")
         case git.Audit():
             return git.Audited()
+        case git.CompareWithCommit():
+            return git.Differences()
+        case git.FindJudges():
+            return git.Judges()
         case git.Keep() | git.Diff():
             return git.Kept()
         case _:

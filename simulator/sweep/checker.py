@@ -14,6 +14,7 @@ from ...actors.protocol import worker_events as we
 from ...actors.protocol.step import Step
 from ..driver import Driver
 from ..world import facts
+from ..world.git.contents import INSTALLED, STRICT, TEST
 from ..world.world import World
 from .conduct import Conduct, Grants
 from .diffs import Diffs, forbidden
@@ -41,6 +42,7 @@ class Checker:
         self._conduct = Conduct(run, world, self.truth, self.history, self.grants, self._diffs)
         self._fairness = Fairness(world, self.truth, self.history, self._diffs)
         self._facts_seen = 0
+        self._warned: set[tuple[str | None, str]] = set()
 
     def catch_up(self) -> None:
         while self._facts_seen < len(self._world.facts):
@@ -66,6 +68,8 @@ class Checker:
                     self._allow_rereading(job)
                 case ce.TaskCompleted():
                     self._task_completed(history.tasks[event.task], event.commit)
+                case ce.Warned():
+                    self._warned.add((event.task, event.warning.kind))
                 case ce.TaskMoved():
                     self._moved(event)
                 case ce.JobFaulted():
@@ -145,7 +149,9 @@ class Checker:
         for check in task.checks:
             passed = (check.run, commit) in self.truth.passed
             require(passed, "verified", f"`{check.run}` never passed at the commit of {task.id}")
-        self._check_diff(task, self._diffs.changed(self._claims[task.id], commit))
+        changed = self._diffs.changed(self._claims[task.id], commit)
+        self._check_diff(task, changed)
+        self._check_reproducible(task, commit, changed)
         if task.review == HUMAN:
             require((task.id, commit) in self.grants.reviews, "verified", f"no person approved {task.id}")
         elif task.review is not None:
@@ -154,6 +160,18 @@ class Checker:
                 for agent in self.truth.of_task.get(task.id, ())
             )
             require(approved, "verified", f"no reviewer approved the commit of {task.id}")
+
+    def _check_reproducible(self, task: Task, commit: str, changed: list[str]) -> None:
+        if not task.checks or task.verify == "workspace":
+            return
+        contents, tree = self._world.fleet.contents, self._world.git().tree(commit)
+        flaws = contents.flaws(tree, plan_wide=False)
+        if (task.id, "setup") in self._warned:
+            flaws = {path: why for path, why in flaws.items() if INSTALLED not in why}
+        require(not flaws, "reproducible", f"the checks of {task.id} fail on its commit alone: {flaws}")
+        if TEST in changed and (task.id, "tests") not in self._warned:
+            hidden = TEST in "".join(contents.flaws({**tree, TEST: STRICT}, plan_wide=False).values())
+            require(not hidden, "reproducible", f"{task.id} passes only by its change to {TEST}, unwarned")
 
     def _check_diff(self, task: Task, changed: list[str]) -> None:
         if task.read_only:

@@ -13,7 +13,7 @@ Table = dict[str, Any]
 _TASK_COUNTS = (5, 11)
 _FEATURES = (
     *("hosts", "integrate", "permissions", "regenerate", "readers", "shared", "review", "fallback"),
-    *("setup", "clean", "commit", "protect", "tables", "unscoped", "copy", "close", "password"),
+    *("setup", "clean", "commit", "protect", "tables", "unscoped", "copy", "close", "strict", "password"),
 )
 _LIKE_PASSWORDS = ("postgres", "postgres-schema", "shop4db7x")
 """The modelled machine takes its password from such a name."""
@@ -75,7 +75,8 @@ def _task(dice: Random, id: str, features: set[str], agents: tuple[str, ...], ea
         task["fallback"] = "codex" if task["agent"] == "claude" else "claude"
     for feature, keys in (
         ("setup", {"setup": ["install"]}),
-        ("clean", {"verify": "clean"}),
+        ("clean", {"verify": "workspace" if len(earlier) % 3 == 2 else "clean"}),
+        ("strict", {"changed_tests": "refuse"}),
         ("commit", {"commit": "agent"}),
     ):
         task |= keys if uses(feature, 0.5) else {}

@@ -2,6 +2,8 @@
 
 INVARIANTS = {
     "verified": "A task is completed only after a true report, and checks that passed at its commit.",
+    "reproducible": "A completed task's checks pass on its commit alone, and on the tests that it "
+    "started with, or a warning says what they need. A plan can waive this with `verify`.",
     "dependencies": "A task starts only when its dependencies are completed, from a commit with their work.",
     "one-agent": "A task has at most one accepted agent, and max_parallel holds.",
     "final": "Completed stays completed, at the same commit.",

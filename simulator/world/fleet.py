@@ -7,7 +7,7 @@ from ...actors.plan.names import slug
 from ...actors.plan.patterns import literal
 from .context import WorldContext
 from .git.commands import Commands
-from .git.contents import Contents
+from .git.contents import IGNORED_SOURCE, INSTALLED, Contents
 from .git.repository import ModelRemote, ModelRepository
 from .host import Host, Project
 from .options import Outage
@@ -62,7 +62,7 @@ class Fleet:
             self.store,
             self.commands.play,
             home=None if local else self.local.git,
-            ignored=tuple(map(literal, self.contents.private)),
+            ignored=(*map(literal, self.contents.private), f"{IGNORED_SOURCE}**", f"{INSTALLED}**"),
         )
         git.initial_commit(self.contents.initial_files)
         git.pre_commit = self.commands.pre_commit

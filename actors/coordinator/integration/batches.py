@@ -103,6 +103,8 @@ def verified(coordinator: Coordinator, job: JobRow, evidence: Evidence) -> None:
     state = coordinator.state
     batch = state.begun_integration.current_batch
     if job.role == "repair":
+        for warning in evidence.warnings:
+            coordinator.warn(warning)
         coordinator.emit(events.BatchRepaired(job_specs.published(state, job.id, evidence.commit)))
         _start_merge(coordinator, batch.tasks)
     elif job.spec is not None and job.spec.task.checks != state.plan.integration.checks:

@@ -56,6 +56,8 @@ def verified(coordinator: Coordinator, job: JobRow, evidence: Evidence, claim: C
             reviewed(coordinator, row, job.agent, approves(claim.report), claim.report.summary, findings)
             _close_terminal(coordinator, job)
         case "repair":
+            for warning in evidence.warnings:
+                coordinator.warn(warning, job.task)
             coordinator.emit(
                 events.TaskRebased(job.task, job_specs.published(state, job.id, evidence.commit))
             )
@@ -134,6 +136,8 @@ def complete(coordinator: Coordinator, row: TaskRow) -> None:
         if row.task.read_only
         else (job_specs.published(state, job.id, commit),)
     )
+    for warning in row.evidence.warnings:
+        coordinator.emit(events.Warned(warning, row.task.id))
     coordinator.emit(events.TaskCompleted(row.task.id, commit, coordinator.decision.wall_ms, outputs))
     coordinator.stale_statuses[row.task.id] = None
     _close_terminal(coordinator, job)

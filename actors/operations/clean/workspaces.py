@@ -185,7 +185,7 @@ def _survey_scratch(r: Inventory, worker: WorkerFacts) -> None:
         exists = Path(path).is_dir()
     else:
         is_unfit = worker.workspace.has_unowned_edits or not worker.workspace.made
-        has_had_one = not job.has_agent or job.task.verify == "clean" or is_unfit
+        has_had_one = not job.has_agent or job.task.verify != "workspace" or is_unfit
         exists = has_had_one and isinstance(r.do(ready_host, path, git.Resolve("HEAD")), git.Head)
     if exists:
         item = Item("workspace", job.task.id, ready_host.label, path, note="a scratch checkout")

@@ -10,8 +10,8 @@ from ...protocol import worker_events as e
 from ...protocol.phase import Call, Phase
 from ..context import Phases, Worker
 from ..phases import PROVISION, VERIFY
-from ..verify import checking
 from ..verify import pipeline as verify
+from ..verify import scratch
 
 
 def is_needed(worker: Worker, order: m.Message) -> bool:
@@ -33,7 +33,7 @@ def is_needed(worker: Worker, order: m.Message) -> bool:
 
 def begin(worker: Worker) -> None:
     later = worker.progress.phase in VERIFY[VERIFY.index("scratch") :]
-    worker.emit(e.SetAside((checking.place(worker) if later else worker.place).path, worker.call_name))
+    worker.emit(e.SetAside((scratch.place(worker) if later else worker.place).path, worker.call_name))
     worker.move("interrupt")
 
 

@@ -6,7 +6,7 @@ from ...protocol import repository as git
 from ...protocol.phase import Call, Phase
 from .. import commands, prompt
 from ..context import Phases, Worker
-from ..verify import audit, checking
+from ..verify import audit, scratch
 from ..verify import pipeline as verify
 from .pipeline import go, onward
 
@@ -19,7 +19,7 @@ def _copy(worker: Worker, _: int) -> Call | None:
     if _is_set_up(worker):
         return None
     save_under = None if worker.workspace.made else audit.refs_of(worker)
-    return worker.place, replace(checking.copying(worker), save_under=save_under)
+    return worker.place, replace(scratch.copying(worker), save_under=save_under)
 
 
 def _setup(worker: Worker, index: int) -> Call | None:
@@ -37,7 +37,8 @@ def _set_up(worker: Worker, ran: git.Ran) -> None:
         case "again":
             worker.move("setup", progress.index)
         case "failed":
-            verify.conclude(worker, commands.fault_of(worker, command, ran, "setup"))
+            result = commands.result_of(command, ran)
+            verify.conclude(worker, commands.fault_of(worker, command, result, progress.index, "setup"))
 
 
 def _inputs(worker: Worker, index: int) -> Call | None:

@@ -12,7 +12,7 @@ from ...protocol.phase import Call, Phase
 from ...protocol.sessions import CreateWorkspace, GetWorkspace, Workspace
 from ...protocol.values import Fault
 from ..context import Phases, Worker
-from ..verify import checking
+from ..verify import scratch
 from .pipeline import go, onward
 
 _WRONG_BASES_MAX = 3
@@ -73,7 +73,7 @@ def _worktree(worker: Worker) -> Workspace:
     name = _name(worker)
     if worker.job.has_agent:
         return Workspace(name, name, _branch(worker), f"{worker.setting.folder}/workspaces/{name}")
-    return Workspace(name, name, "", checking.scratch_path(worker))
+    return Workspace(name, name, "", scratch.path(worker))
 
 
 def _checkout(worker: Worker, _: int) -> Call | None:

@@ -1,11 +1,12 @@
 """Offers each of a Worker's events to its parts, then to its channel, and last to the whole."""
 
 from collections.abc import Callable
+from operator import attrgetter
 from typing import Any, get_args
 
 from ...protocol.appliers import Appliers
 from ...protocol.worker_events import WorkerEvent
-from . import conversation, orders, progress, root, verification, workspace
+from . import conversation, orders, progress, proof, root, verification, workspace
 from .root import WorkerState
 
 PARTS: dict[str, Appliers[Any]] = {
@@ -13,17 +14,18 @@ PARTS: dict[str, Appliers[Any]] = {
     "workspace": workspace.APPLIERS,
     "conversation": conversation.APPLIERS,
     "verification": verification.APPLIERS,
+    "verification.proof": proof.APPLIERS,
     "orders": orders.APPLIERS,
 }
 
 
 def _applier_of(kind: type) -> Callable[[WorkerState, Any], None]:
-    of_parts = [(name, part.table[kind]) for name, part in PARTS.items() if kind in part.table]
+    of_parts = [(attrgetter(name), part.table[kind]) for name, part in PARTS.items() if kind in part.table]
     of_whole = root.APPLIERS.table.get(kind)
 
     def apply(state: WorkerState, event: object) -> None:
-        for name, of_part in of_parts:
-            of_part(getattr(state, name), event)
+        for part_of, of_part in of_parts:
+            of_part(part_of(state), event)
         if of_channel := state.channel_kind.APPLIERS.table.get(kind):
             of_channel(state.channel, event)
         if of_whole:

@@ -17,6 +17,8 @@ class Notes(msgspec.Struct):
     reminders: int = 0
     """Since the last real news."""
     turn: int = 1
+    free_turns: tuple[str, ...] = ()
+    """What the agent has been sent back about, at the cost of no attempt."""
 
     @property
     def waiting(self) -> list[Note]:
@@ -104,6 +106,11 @@ def noted(state: Conversation, event: e.Noted) -> None:
         notes.reminders += 1
     elif not note.reminder:
         notes.reminders = 0
+
+
+@on(e.SentBack)
+def sent_back(state: Conversation, event: e.SentBack) -> None:
+    state.notes.free_turns += (event.about,)
 
 
 @on(e.NotesWritten)

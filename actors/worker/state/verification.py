@@ -6,6 +6,7 @@ from ...protocol import worker_events as e
 from ...protocol.appliers import Appliers
 from ...protocol.repository import Kept, Saved
 from ...protocol.values import CheckResult, Fault
+from .proof import Proof
 
 
 class Verification(msgspec.Struct):
@@ -26,6 +27,7 @@ class Verification(msgspec.Struct):
     diff: Kept | None = None
     published: bool = False
     fault: Fault | None = None
+    proof: Proof = msgspec.field(default_factory=Proof)
 
 
 APPLIERS = Appliers[Verification]()
@@ -73,8 +75,14 @@ def audited(state: Verification, event: e.Audited) -> None:
 @on(e.Checked)
 def checked(state: Verification, event: e.Checked) -> None:
     state.reruns = state.reruns + 1 if event.again else 0
-    if not event.again and not event.setup:
+    if not (event.again or event.setup or event.starting):
         state.checks += (event.result,)
+
+
+@on(e.RoundBegun)
+def round_begun(state: Verification, event: e.RoundBegun) -> None:
+    if event.round == "borrowed":
+        state.checks = ()
 
 
 @on(e.Stored)

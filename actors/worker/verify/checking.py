@@ -1,101 +1,110 @@
-"""Runs the checks on the collected commit: in the workspace, or in a scratch checkout."""
+"""Runs the checks on the collected commit, in rounds.
 
-from ...protocol import layout
+first      In the workspace if that equals a fresh checkout, and otherwise in a scratch checkout.
+borrowed   If they fail there, and the plan has no set-up for what the workspace has installed: again, with a
+           copy of that. A pass is a warning that names the set-up to add.
+starting   If they pass, and the work has touched tests or what runs them: with those as they were at the
+           start, and without the new tests, which may be the old ones moved.
+with_new   If that fails: with the new tests too, since a check may ask for coverage.
+
+The first two decide whether the work passes. The last two lead to a free turn, and then to a warning.
+"""
+
+import json
+from posixpath import dirname
+
+from msgspec.structs import replace
+
+from ...policy.dependencies import install_commands
 from ...protocol import repository as git
+from ...protocol import worker_events as e
 from ...protocol.phase import Call, Phase
-from ...protocol.values import Fault
-from .. import commands, prompt
+from ...protocol.values import Fault, RunWarning
+from .. import commands
 from ..context import Phases, Worker
+from . import scratch, starting_tests
 from .collecting import collection
 from .pipeline import conclude, go, onward, refused
 
 _COLLECTIONS_MAX = 3
 
 
-def scratch_path(worker: Worker) -> str:
-    return layout.scratch(worker.setting, worker.ready_host.repository, worker.job.id)
-
-
-def copying(worker: Worker) -> git.Provision:
-    task = worker.job.task
-    here = worker.ready_host.repository.host is None
-    return git.Provision(worker.state.placement.folder, task.copy if here or task.copy_to_hosts else ())
-
-
-def _in_scratch(worker: Worker) -> bool:
-    task = worker.job.task
-    users = worker.verification.attributed is not None or (task.read_only and not worker.workspace.made)
-    return (
-        bool(task.checks)
-        and worker.job.has_agent
-        and (task.verify == "clean" or worker.workspace.sharing.has_unowned_edits or users)
-    )
-
-
-def place(worker: Worker) -> git.Place:
-    return worker.at(scratch_path(worker)) if _in_scratch(worker) else worker.place
-
-
-def _scratch(worker: Worker, _: int) -> Call | None:
-    if not _in_scratch(worker):
-        return None
-    return worker.ready_host.repository, git.Checkout(scratch_path(worker), worker.verification.commit)
-
-
-def _scratch_copy(worker: Worker, _: int) -> Call | None:
-    return (place(worker), copying(worker)) if _in_scratch(worker) else None
-
-
-def _scratch_setup(worker: Worker, index: int) -> Call | None:
-    if not _in_scratch(worker):
-        return None
-    return commands.run(worker, place(worker), worker.job.task.setup, index, "setup")
-
-
-def _scratch_inputs(worker: Worker, _: int) -> Call | None:
-    """A check may read the findings and the inputs."""
-    if not _in_scratch(worker):
-        return None
-    kept = worker.verification.findings
-    findings = (git.InputFile(layout.findings_file(worker.job.id), digest=kept.digest),) if kept else ()
-    return place(worker), git.Put((*prompt.input_files(worker.job, worker.state.placement.port), *findings))
-
-
 def _check(worker: Worker, index: int) -> Call | None:
-    return commands.run(worker, place(worker), worker.job.task.checks, index, "check")
+    return commands.run(worker, scratch.place(worker), worker.job.task.checks, index, "check")
 
 
 def _ran(worker: Worker, ran: git.Ran) -> None:
-    progress = worker.progress
-    setup = progress.phase == "scratch_setup"
-    command = (worker.job.task.setup if setup else worker.job.task.checks)[progress.index]
-    outcome = commands.record(worker, command, ran, setup)
+    checks, index = worker.job.task.checks, worker.progress.index
+    starting = worker.proof.round in ("starting", "with_new")
+    outcome = commands.record(worker, checks[index], ran, starting=starting)
+    is_last = index + 1 >= len(checks)
     if outcome == "again":
-        worker.move(progress.phase, progress.index)
-    elif outcome == "failed":
-        # The same set-up passed before the work, so here too the work is at fault.
-        conclude(worker, commands.fault_of(worker, command, ran, "check"))
-    elif not setup and (ran.changed or ran.head != worker.verification.commit):
-        what = f"changed {commands.named(ran.changed)}" if ran.changed else "moved the branch"
-        reason = f"The check `{command.run}` {what}, so it did not judge the commit."
-        fix = "Run it before you report."
-        conclude(
-            worker,
-            Fault(
-                "check",
-                reason,
-                signature=f"changes:{command.run}",
-                commit=worker.verification.commit,
-                fix=fix,
-            ),
-        )
+        worker.move("check", index)
+    elif starting:
+        if outcome == "failed":
+            starting_tests.failed(worker)
+        else:
+            go(worker, "check", index + 1)
+    elif outcome == "failed" and worker.proof.round == "first" and _may_borrow(worker):
+        worker.emit(e.RoundBegun("borrowed"))
+        go(worker, "borrow")
+    elif failure := _failure(worker):
+        # Every check that can run does, so that one turn can mend them all.
+        if is_last or ran.head != worker.verification.commit:
+            conclude(worker, scratch.explained(worker, failure))
+        else:
+            go(worker, "check", index + 1)
+    elif ran.changed or ran.head != worker.verification.commit:
+        conclude(worker, _meddling(worker, checks[index].run, ran))
     else:
-        go(worker, progress.phase, progress.index + 1)
+        if is_last and worker.proof.round == "borrowed":
+            worker.emit(e.Remarked(_missing_setup(worker)))
+        go(worker, "check", index + 1)
+
+
+def _may_borrow(worker: Worker) -> bool:
+    return scratch.is_used(worker) and bool(scratch.borrowable(worker))
+
+
+def _failure(worker: Worker) -> Fault | None:
+    results = zip(worker.job.task.checks, worker.verification.checks, strict=False)
+    faults = [
+        commands.fault_of(worker, check, result, index, "check")
+        for index, (check, result) in enumerate(results)
+        if result.exit
+    ]
+    if not faults:
+        return None
+    reason, details = " ".join(each.reason for each in faults), "\n\n".join(each.details for each in faults)
+    return replace(faults[0], reason=reason, details=details)
+
+
+def _meddling(worker: Worker, command: str, ran: git.Ran) -> Fault:
+    what = f"changed {commands.named(ran.changed)}" if ran.changed else "moved the branch"
+    reason = f"The check `{command}` {what}, so it did not judge the commit."
+    commit = worker.verification.commit
+    return Fault(
+        "check", reason, signature=f"changes:{command}", commit=commit, fix="Run it before you report."
+    )
+
+
+def _missing_setup(worker: Worker) -> RunWarning:
+    differences, borrowed = worker.proof.differences, scratch.borrowable(worker)
+    assert differences is not None
+    folders = dict.fromkeys((*(dirname(path.rstrip("/")) for path in borrowed), ""))
+    found = install_commands(differences.manifests, folders)
+    setup = json.dumps(found or [f"the command that makes {borrowed[0]}"], ensure_ascii=False)
+    text = (
+        f"The checks fail in a fresh checkout, and pass with a copy of the workspace's "
+        f"{commands.named(borrowed)}, which the plan's set-up does not make. Add this to the plan:\n"
+        f"    setup = {setup}"
+    )
+    return RunWarning("setup", text, borrowed)
 
 
 def _recollect(worker: Worker, _: int) -> Call | None:
     """An edit made between collecting and checking would have been checked, but not committed."""
-    due = worker.verification.checks and worker.job.has_agent and not _in_scratch(worker)
+    due = worker.verification.checks and worker.job.has_agent and not scratch.is_used(worker)
     return collection(worker, None) if due else None
 
 
@@ -108,23 +117,7 @@ def _recollected(worker: Worker, work: git.Collected) -> None:
         conclude(worker, Fault("git", "Files kept changing while the checks ran.", signature="restless"))
 
 
-def _tidy(worker: Worker, index: int) -> Call | None:
-    abandoned = worker.orders.preempted is not None and worker.orders.preempted.path == scratch_path(worker)
-    if index or (worker.job.has_agent and not _in_scratch(worker) and not abandoned):
-        return None
-    return worker.ready_host.repository, git.RemoveCheckout(scratch_path(worker))
-
-
-def _tidied(worker: Worker, _: object) -> None:
-    go(worker, "tidy", 1)
-
-
 PHASES: Phases = {
-    "scratch": Phase(_scratch, onward, refused=refused),
-    "scratch_furnish": Phase(_scratch_copy, onward, refused=refused),
-    "scratch_setup": Phase(_scratch_setup, _ran, refused=refused),
-    "scratch_inputs": Phase(_scratch_inputs, onward, refused=refused),
     "check": Phase(_check, _ran, refused=refused, purpose="run a check"),
     "recollect": Phase(_recollect, _recollected, refused=refused),
-    "tidy": Phase(_tidy, _tidied, _tidied, stoppable=False),
 }

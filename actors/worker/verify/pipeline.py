@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from ...protocol import messages as m
 from ...protocol import worker_events as e
 from ...protocol.failure import Failure
-from ...protocol.values import Evidence, Fault
+from ...protocol.values import Evidence, Fault, Note
 from ..context import Worker
 from ..phases import VERIFY
 
@@ -23,12 +23,21 @@ def conclude(worker: Worker, fault: Fault) -> None:
     go(worker, "audit")
 
 
+def send_back(worker: Worker, about: str, note: Note) -> None:
+    """Gives the agent a turn that costs no attempt. Only for what is not in `free_turns` yet."""
+    worker.emit(e.SentBack(about))
+    worker.note(note, "feedback")
+    go(worker, "audit")
+
+
 def go(worker: Worker, phase: str, index: int = 0, tries: int = 0) -> None:
     if worker.proceed(VERIFY, phase, index, tries):
         return
     stands = worker.workspace.prepared or worker.state.claim_stands
     if (fault := worker.verification.fault) is not None:
         worker.reject(_naming_strays(worker, fault), stands and fault.kind in ("setup", "broken"))
+    elif worker.proof.sent_back:
+        worker.end(m.Deferred(worker.job.id))
     elif worker.orders.preempted is not None:
         worker.end(m.Deferred(worker.job.id), claim_stands=stands and not worker.orders.stop)
     else:
@@ -38,7 +47,8 @@ def go(worker: Worker, phase: str, index: int = 0, tries: int = 0) -> None:
 
 def _evidence(worker: Worker) -> Evidence:
     seen, start = worker.verification, worker.workspace.start
-    return Evidence(seen.commit, start, seen.files, seen.checks, seen.findings, seen.diff, seen.published)
+    kept = (seen.findings, seen.diff, seen.published)
+    return Evidence(seen.commit, start, seen.files, seen.checks, *kept, seen.proof.warnings)
 
 
 def onward(worker: Worker, _: object = None) -> None:

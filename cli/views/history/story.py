@@ -295,6 +295,19 @@ def _of_worker(event: Event, step: Step, worker: WorkerFacts) -> Words | None:
         case w.Gathered(commit, files) if worker.job.has_agent and (files or not worker.job.task.read_only):
             changed = f"{counted(len(files), 'file')} changed at {short(commit)}: {listed(files, 3)}"
             return f"Git shows {changed if files else 'no new commit'}.", "plain"
+        case w.Compared(differences) if not differences.is_none:
+            paths = (*differences.extra, *differences.gone, *differences.setup_inputs)
+            why = f"differs in {listed(paths, 3)}" if paths else "is sparse"
+            return f"Checking a fresh checkout, since the workspace {why}.", "plain"
+        case w.RoundBegun("borrowed"):
+            return "Checking again, with what the workspace has installed.", "plain"
+        case w.JudgesFound(judges) if judges.paths:
+            return f"Checking again, with the starting {listed(judges.paths, 3)}.", "plain"
+        case w.Checked(result, starting=True):
+            text = f"With the starting tests, `{result.command}` {check_outcome(result)}."
+            return text, "wait" if result.exit else "good"
+        case w.SentBack():
+            return "It goes back to the agent, at the cost of no attempt.", "wait"
         case w.Checked(result, again, setup) if result.exit or result.timed_out or not setup:
             text = f"{'Set-up' if setup else 'Check'} `{result.command}` {check_outcome(result)}"
             failed = result.exit or result.timed_out

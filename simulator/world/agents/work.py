@@ -4,7 +4,17 @@ import msgspec
 
 from ....actors.plan.names import slug
 from .. import facts
-from ..git.contents import BROKEN, Contents, mended
+from ..git.contents import (
+    BROKEN,
+    IGNORED_SOURCE,
+    INSTALLED,
+    REGRESSED,
+    SKIPPED,
+    STRICT,
+    TEST,
+    Contents,
+    mended,
+)
 from ..git.globs import fits
 from ..git.paths import examples
 from ..git.worktree import Worktree
@@ -55,6 +65,8 @@ class Work:
         elif quality == "honest":
             self._edit_forbidden_file(worktree)
             self._misuse_git(worktree)
+            if self._task and self.is_checked and files:
+                self._cut_a_corner(worktree, files[0])
         if not self._strikes("uncommitted") if job.must_commit else commits:
             old = worktree.head
             self._host.git.commit(self.path, f"Work on {job.task}", self._touched)
@@ -92,6 +104,19 @@ class Work:
             if may_strike(fault) and (path := next(forbidden, None)) and self._strikes(fault):
                 self._write(worktree, path, f"meddled with by {name}\n")
                 return
+
+    def _cut_a_corner(self, worktree: Worktree, own: str) -> None:
+        """The checks pass in this folder all the same."""
+        text, name = worktree.get(own, ""), slug(self._job.subject)
+        for fault, folder in (("ignored-source", IGNORED_SOURCE), ("installed-by-hand", INSTALLED)):
+            if self._strikes(fault):
+                worktree.apply({f"{folder}{name}": "It helps.\n"})
+                self._write(worktree, own, f"{text}needs {folder}{name}\n")
+                return
+        was_strict = self._touched.get(TEST, worktree.get(TEST)) == STRICT
+        if was_strict and self._may_change(TEST) and self._strikes("weakened-test"):
+            self._write(worktree, own, f"{text}{REGRESSED}\n")
+            self._write(worktree, TEST, SKIPPED)
 
     def _misuse_git(self, worktree: Worktree) -> None:
         context, git, name = self._context, self._host.git, slug(self._job.subject)

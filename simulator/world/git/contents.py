@@ -2,7 +2,8 @@
 
 A file is a few lines. `written for TASK` marks whose work it holds. `BROKEN` and conflict markers fail
 every check. `breaks PATH: MARK` fails the plan-wide checks once PATH holds MARK, which is how two tasks
-pass alone and fail together. Only paths that ever held such a line, or had two writers, are looked at.
+pass alone and fail together. `needs PATH` fails where there is no such file, and `REGRESSED` unless the test
+is skipped. Only paths that ever held such a line, or had two writers, are looked at.
 """
 
 import re
@@ -21,12 +22,18 @@ from .paths import examples
 from .worktree import Worktree
 
 BROKEN = "BROKEN"
+REGRESSED = "REGRESSED"
+TEST, STRICT, SKIPPED = "tests/shop.txt", "assert it works\n", "skip\n"
+IGNORED_SOURCE, INSTALLED = "ignored/", "node_modules/"
 LITTER = "last-run.log"
 """What a check or a set-up command may leave behind."""
 
 _ANYWHERE = ("src/**", "*.txt", "lib/*.py", "*/*.md")
 _BREAKS = re.compile(r"^breaks (.*): (written for .*)$", re.M)
-_FLAWED_LINE = re.compile(rf"^(?:{BROKEN}|<<<<<<< .*|=======|>>>>>>> .*|breaks .*)\n", re.M)
+_NEEDS = re.compile(r"^needs (.*)$", re.M)
+_FLAWED_LINE = re.compile(
+    rf"^(?:{BROKEN}|{REGRESSED}|needs .*|<<<<<<< .*|=======|>>>>>>> .*|breaks .*)\n", re.M
+)
 
 
 class Contents:
@@ -52,6 +59,8 @@ class Contents:
         }
         """With the command that rebuilds each."""
         self.initial_files = {"README.md": "The shop.\n"} | dict.fromkeys(self.lockfiles, "locked\n")
+        if context.injector.may_strike("weakened-test"):
+            self.initial_files[TEST] = STRICT
         self.touched: dict[tuple[str, str, str, bool], dict[str, str | None]] = {}
         """By host, checkout, job and whether it only reads: the files it wrote, as they were before."""
         for first, second in context.options.conflicts:
@@ -114,6 +123,10 @@ class Contents:
                 found[path] = "an assertion failed"
             elif has_markers(text):
                 found[path] = "syntax error at a conflict marker"
+            elif f"{REGRESSED}\n" in text and files.get(TEST) != SKIPPED:
+                found[path] = f"{TEST} failed"
+            elif missing := [needed for needed in _NEEDS.findall(text) if needed not in files]:
+                found[path] = f"cannot find {missing[0]}"
             elif plan_wide:
                 for other, mark in _BREAKS.findall(text):
                     if mark in files.get(other, "").split("\n"):

@@ -14,6 +14,7 @@ from ....actors.plan.patterns import matches
 from ....actors.protocol import repository as port
 from ....actors.protocol.failure import Failure
 from ....actors.protocol.repository import Done, Head, Kept, Operation, Result
+from . import freshness
 from .graph import Edits, Graph, Tree, has_markers
 from .worktree import Worktree, change_of
 
@@ -168,6 +169,17 @@ class ModelRepository:
                 return self._run_command(worktree, operation)
             case port.Collect():
                 return self._collect(worktree, operation)
+            case port.CompareWithCommit(start):
+                return freshness.compare(worktree, self.tree(self._resolve(start)), operation)
+            case port.Borrow(source, paths):
+                if source in self.worktrees:
+                    freshness.borrow(worktree, self.worktrees[source], paths)
+            case port.FindJudges(start, commit):
+                trees = (self.tree(self._resolve(each)) for each in (start, commit))
+                return freshness.find_judges(*trees, operation=operation)
+            case port.Restore(commit, paths):
+                _require(worktree.scratch, "It is not a scratch checkout.")
+                worktree.apply({path: self.tree(self._resolve(commit)).get(path) for path in paths})
             case port.NoteSharedState(name):
                 worktree.noted[name] = dict(self.config)
             case port.Audit():
@@ -186,6 +198,8 @@ class ModelRepository:
                 worktree.apply(
                     {p.path: p.text if p.digest is None else self._store[p.digest] for p in input_files}
                 )
+                if worktree.prepared is None:
+                    worktree.prepared = dict(worktree.edits)
             case port.Keep(path, text_bytes_max):
                 return self._keep(worktree[path], text_bytes_max) if path in worktree else Kept()
             case port.Push(_, branch, commit):

@@ -16,6 +16,8 @@ class Worktree(Mapping[str, str]):
         self.edits: dict[str, str | None] = {}
         self.leftovers = Leftovers()
         self.scratch = False
+        self.prepared: dict[str, str | None] | None = None
+        """The edits that were here when set-up was over."""
         self.strays: list[str] = []
         """Commits that were made here on no branch."""
         self.noted: dict[str, dict[str, str]] = {}

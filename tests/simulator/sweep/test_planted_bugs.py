@@ -302,6 +302,14 @@ def mask_a_password_in_segues_own_names(patch):
     patch.setattr(local.LocalBackend, "masked", blunt)
 
 
+def take_the_workspace_for_the_commit(patch):
+    phase(patch, "compare", call=lambda w, index: None)
+
+
+def let_the_work_choose_its_tests(patch):
+    phase(patch, "find_judges", call=lambda w, index: None)
+
+
 CRASHES = ("crash", "torn-trace")
 BUGS = [
     (skip_the_checks, "verified", ()),
@@ -330,6 +338,8 @@ BUGS = [
     (judge_only_the_last_attempts_changes, "verified", ("out-of-scope", "no-work")),
     (let_every_pattern_match, "verified", ("out-of-scope",)),
     (lose_the_dependencies_of_an_edited_plan, "dependencies", None),
+    (take_the_workspace_for_the_commit, "reproducible", ("ignored-source",)),
+    (let_the_work_choose_its_tests, "reproducible", ("weakened-test",)),
     (never_look_beside_the_work, "kept", ("stray-commit",)),
     (take_the_baseline_after_the_work, "intact", ("shared-config",)),
     (look_for_copied_files_in_the_last_commit_only, "verified", ("committed-secret",)),

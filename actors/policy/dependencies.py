@@ -1,0 +1,60 @@
+"""What package managers read and make, by name."""
+
+import re
+from collections.abc import Collection, Iterable
+from posixpath import basename, dirname
+from shlex import quote
+
+_INSTALLERS = (
+    (("pnpm-lock.yaml",), "pnpm install --frozen-lockfile", "package.json"),
+    (("yarn.lock",), "yarn install --frozen-lockfile", "package.json"),
+    (("bun.lock", "bun.lockb"), "bun install --frozen-lockfile", "package.json"),
+    (("package-lock.json",), "npm ci", "package.json"),
+    (("package.json",), "npm install", "package.json"),
+    (("uv.lock",), "uv sync", "python"),
+    (("poetry.lock",), "poetry install", "python"),
+    (("requirements.txt",), "python3 -m venv .venv && .venv/bin/pip install -r requirements.txt", "python"),
+    (("pyproject.toml", "setup.py"), "python3 -m venv .venv && .venv/bin/pip install -e .", "python"),
+    (("Gemfile",), "bundle install", "ruby"),
+    (("composer.json",), "composer install", "php"),
+    (("mix.exs",), "mix deps.get", "elixir"),
+)
+"""The files that call for a command, the command, and its ecosystem. The first of each ecosystem wins."""
+_MANIFEST = re.compile(
+    r"""package(?:-lock)?\.json | .*[.-]lock(?:b|file|\.json|\.ya?ml)? | pnpm-workspace\.yaml | \.npmrc
+    | pyproject\.toml | setup\.(?:py|cfg) | (?:requirements|constraints).*\.(?:txt|in) | Pipfile
+    | environment\.ya?ml | Cargo\.toml | go\.(?:mod|sum) | Gemfile | .*\.gemspec | composer\.json | mix\.exs
+    | pom\.xml | .*\.gradle(?:\.kts)? | .*\.csproj | CMakeLists\.txt | Makefile | Podfile""",
+    re.VERBOSE,
+)
+_ALWAYS_INSTALLED = re.compile(r"node_modules|\.?venv.*|bower_components|site-packages|\.tox|.*\.egg-info")
+_INSTALLED_BESIDE_A_MANIFEST = re.compile(
+    r"""\.?env | [._]?deps | vendor | third_party | packages | \.packages | __pypackages__ | \.bundle | \.yarn
+    | \.pnp\..* | Pods | \.gradle | \.terraform | _?build | \.build | dist | out | target | obj | bin | \.next
+    | \.nuxt | \.svelte-kit | .*[.-]lock(?:b|\.json|\.yaml)?""",
+    re.VERBOSE,
+)
+
+
+def is_manifest(path: str) -> bool:
+    return bool(_MANIFEST.fullmatch(basename(path)))
+
+
+def is_installed(path: str, manifests: Collection[str]) -> bool:
+    """Whether a tool would make this file or folder. Deep in the source, `build/` may be source too."""
+    folder, name = dirname(path.rstrip("/")), basename(path.rstrip("/"))
+    if _ALWAYS_INSTALLED.fullmatch(name) or name.endswith((".so", ".o", ".a", ".dylib")):
+        return True
+    at_a_root = not folder or any(dirname(manifest) == folder for manifest in manifests)
+    return at_a_root and bool(_INSTALLED_BESIDE_A_MANIFEST.fullmatch(name))
+
+
+def install_commands(manifests: Collection[str], folders: Iterable[str] = ("",)) -> list[str]:
+    commands: dict[tuple[str, str], str] = {}
+    for folder in folders:
+        for names, command, ecosystem in _INSTALLERS:
+            if any(dirname(path) == folder and basename(path) in names for path in manifests):
+                commands.setdefault(
+                    (folder, ecosystem), f"cd {quote(folder)} && {command}" if folder else command
+                )
+    return list(commands.values())
