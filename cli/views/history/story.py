@@ -1,7 +1,7 @@
 """Tells a step in words. Most steps are polls and bookkeeping, and are not told."""
 
 from itertools import islice
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, assert_never
 
 from ....actors.agents.rows import width
 from ....actors.engine.activity import INTEGRATION
@@ -142,8 +142,10 @@ def _deed(command: commands.Command) -> str:
             return "asks for its work to be verified."
         case commands.Amend(plan):
             return f"changes the plan, which now has {counted(len(plan.tasks), 'task')}."
-        case _:
+        case commands.Integrate():
             return "asks for integration."
+        case _:
+            assert_never(command)
 
 
 def _of_coordinator(event: Event, step: Step, ledger: Ledger) -> Line | None:
