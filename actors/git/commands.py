@@ -9,9 +9,11 @@ import re
 from collections.abc import Callable
 from shlex import quote
 
+from ..protocol.layout import READ_EXPORTS
 from ..protocol.repository import Ran, Run
 from .freshness import AFTER_SETUP, BEFORE_SETUP
 from .leftovers import ABSENT, UNCOMMITTED_MAX, Change, parents
+from .pointing.pointer import Pointer
 from .saving import saving_files, storing
 from .shell import GitError, ShellJob
 from .stamps import COMMAND_ENDED
@@ -22,8 +24,8 @@ from .workdir import Workdir, listing, records
 _REVERTED = "Changes made while a check ran"
 
 
-def run(workdir: Workdir, operation: Run, unwanted: Callable[[], bool]) -> Ran:
-    command = _command(operation)
+def run(workdir: Workdir, operation: Run, unwanted: Callable[[], bool], pointer: Pointer) -> Ran:
+    command = f"{pointer.script(workdir)}{READ_EXPORTS}\n{_command(operation)}"
     if operation.purpose == "plain":
         workdir.run(":")
         return _execute(workdir, operation, command, unwanted)
@@ -36,8 +38,11 @@ def run(workdir: Workdir, operation: Run, unwanted: Callable[[], bool]) -> Ran:
     *_, stamp = workdir.parts(
         f"find_own\n: >{COMMAND_ENDED}\n{stored}{before.ledger.saving()}part; printf %s {COMMAND_ENDED}"
     )
+    pointer.relink(workdir)
     stamping = f"code=$?\necho 2>/dev/null >{quote(stamp)}\nexit $code"
     ran = _execute(workdir, operation, f"trap : TERM HUP\n{command}\n{stamping}", unwanted)
+    if operation.purpose == "setup":  # For the agent's own runs.
+        pointer.relink(workdir)
     after = survey(workdir, first=AFTER_SETUP * operation.note_reads)
     changed = _settle(workdir, after)
     if operation.purpose == "setup":

@@ -7,6 +7,7 @@ from .commands import settled_survey
 from .copies import list_copies, read_copies
 from .files import MAKE_EXCHANGE, making_folders, writing
 from .leftovers import is_exchange
+from .pointing.pointer import Pointer
 from .saving import saving_users_changes
 from .shell import LocalShell
 from .stamps import BEGIN_PREPARING
@@ -68,13 +69,13 @@ esac
 """
 
 
-def provision(workdir: Workdir, operation: Provision, home: Workdir) -> Done:
+def provision(workdir: Workdir, operation: Provision, home: Workdir, pointer: Pointer) -> Done:
     """`home` is the checkout on this machine that copies come from."""
     folder = operation.folder if is_exchange(operation.folder) else f"{EXCHANGE}/{operation.folder}"
     exchange = MAKE_EXCHANGE + making_folders([folder.rstrip("/") + "/"])
     is_remote = not isinstance(workdir.shell, LocalShell)
     hooks = f"started_in={quote('' if is_remote else home.path)}{_HOOKS}"
-    found = survey(workdir, first=_FILL + hooks + BEGIN_PREPARING + exchange)
+    found = survey(workdir, first=_FILL + hooks + BEGIN_PREPARING + exchange + pointer.script(workdir))
     if found.ledger.underway:
         found = settled_survey(workdir)
     ledger = found.ledger

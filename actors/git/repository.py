@@ -27,6 +27,7 @@ from . import (
     worktrees,
 )
 from .keyed_lock import KeyedLock
+from .pointing.pointer import Pointer
 from .shell import GitError, Shell
 from .text import short_name
 from .workdir import Workdir
@@ -45,6 +46,8 @@ class GitRepository:
         self._source = str((checkout or root).absolute())
         self._run_name = str(store.absolute())
         self._store = files.Store(store)
+        ours = (f"{store.absolute().parent}/{name}/*" for name in ("workspaces", "scratch"))
+        self._pointer = Pointer((self._root, self._source, *ours))
         self._shell_for = shell_for
         self._locks = KeyedLock()
         self._interrupted: set[str] = set()
@@ -107,9 +110,11 @@ class GitRepository:
                 return advance.advance(workdir, operation)
             case port.Provision():
                 home = Workdir(self._shell_for(Place(self._source)), self._source, workdir.key)
-                return provision.provision(workdir, operation, home)
+                return provision.provision(workdir, operation, home, self._pointer)
             case port.Run():
-                return commands.run(workdir, operation, lambda: operation.name in self._interrupted)
+                return commands.run(
+                    workdir, operation, lambda: operation.name in self._interrupted, self._pointer
+                )
             case port.Interrupt():
                 commands.settled_survey(workdir)
                 return port.Done()

@@ -11,6 +11,10 @@ PORT_RANGES = 1200
 """They end below the ports that the system hands out."""
 PORTS_PER_JOB = 10
 _INTEGRATION = "integration"
+EXPORTS = "segue-environment/exports"
+"""In a checkout's git directory: the variables that lead commands to that checkout, and not the user's."""
+_EXPORTS_PATH = f'"$(git rev-parse --absolute-git-dir 2>/dev/null)/{EXPORTS}"'
+READ_EXPORTS = f"if [ -f {_EXPORTS_PATH} ]; then . {_EXPORTS_PATH}; fi"
 
 
 def author_job(task: str) -> str:

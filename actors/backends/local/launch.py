@@ -6,6 +6,7 @@ from ...agents.launch import LaunchLine, LaunchOptions
 from ...agents.programs import PROGRAMS
 from ...plan.model import Agent
 from ...policy.git_environment import REPOSITORY_VARIABLES
+from ...protocol.layout import READ_EXPORTS
 from ...protocol.sessions import Launch
 from .scripts import BIRTH, PROMPT_FILE, terminal_scripts
 
@@ -40,6 +41,7 @@ def launch_script(launch: Launch, tmux: str, socket: str, folder: str) -> str:
             f'{BIRTH}(umask 077; echo "$PPID $$ $(birth $$)" >{quote(folder)}/process)',
             f"cd {quote(launch.path)} || exit",
             f"unset {' '.join((*_INHERITED, *REPOSITORY_VARIABLES))}",
+            READ_EXPORTS,
             *(f"export {quote(f'{name}={value}')}" for name, value in environment.items()),
             "exec " + " ".join(_word(word, launch.prompt) for word in line.argv),
         )

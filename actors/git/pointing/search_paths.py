@@ -1,0 +1,61 @@
+"""The variables in which programs look for code."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from ..text import short_name
+from .counterparts import Counterparts
+from .links import entries, link, links_to_source
+
+_LISTS = (
+    *("PATH", "NODE_PATH", "MYPYPATH", "RUBYLIB", "PERL5LIB", "PERLLIB", "CLASSPATH", "JULIA_LOAD_PATH"),
+    *("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "LD_LIBRARY_PATH", "COMPOSE_FILE"),
+)
+"""PYTHONPATH is left to data/sitecustomize.py, which knows what to do with built modules."""
+_SINGLES = (
+    "BUNDLE_GEMFILE",
+    "GOWORK",
+    "JULIA_PROJECT",
+    "PIPENV_PIPFILE",
+    "UV_PROJECT",
+    "PIXI_PROJECT_MANIFEST",
+)
+_NODES_OWN = (".node_modules", ".node_libraries")
+
+
+def pointed(environment: Mapping[str, str], counterparts: Counterparts, links: Path) -> dict[str, str]:
+    """The variables that have to change. Folders that stand in for others are made in `links`."""
+    changed: dict[str, str] = {}
+    for name in _SINGLES:
+        value = environment.get(name, "")
+        if os.path.isabs(value) and (path := counterparts.of_source(Path(value))):
+            changed[name] = str(path)
+    for name in _LISTS:
+        before = environment[name].split(":") if name in environment else []
+        if name == "NODE_PATH":
+            own = (os.path.join(environment.get("HOME", "/"), each) for each in _NODES_OWN)
+            before += filter(os.path.isdir, own)
+        after = [each for entry in before for each in _in_place_of(entry, name, counterparts, links)]
+        if after != before:
+            changed[name] = ":".join(after)
+    return changed
+
+
+def _in_place_of(entry: str, variable: str, counterparts: Counterparts, links: Path) -> list[str]:
+    folder, stand_in = Path(entry), links / short_name(entry)
+    # A virtual environment stays the user's, with all that is installed in it.
+    if not folder.is_absolute() or os.path.exists(folder.parent / "pyvenv.cfg"):
+        return [entry]
+    counterpart = counterparts.of(folder)
+    if counterpart is not None and counterpart.is_source:
+        # What was built or installed beside the source stays in reach.
+        found = entries(folder) if variable in ("PATH", "NODE_PATH") else []
+        rest = [each for each in found if counterparts.of_source(each) is None]
+        for each in rest:
+            link(stand_in / each.name, each)
+        return [str(counterpart.path), *([str(stand_in)] if rest else [])]
+    linked = links_to_source(folder, counterparts) if variable in ("PATH", "NODE_PATH") else {}
+    for path, target in linked.items():
+        link(stand_in / path.relative_to(folder), target)
+    return [*([str(counterpart.path)] if counterpart else []), *([str(stand_in)] if linked else []), entry]

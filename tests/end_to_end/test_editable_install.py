@@ -1,0 +1,30 @@
+import subprocess
+import sys
+
+from support.project import tasks_of
+
+
+def test_the_agent_the_check_and_the_integration_see_the_work_and_not_the_users_checkout(project):
+    project.commit({"src/shop/__init__.py": "TOTAL = 3\n", ".gitignore": ".venv\n__pycache__\n"})
+    venv = project.root / ".venv"
+    subprocess.run((sys.executable, "-m", "venv", "--without-pip", venv), check=True)
+    (next(venv.glob("lib/*/site-packages")) / "shop.pth").write_text(f"{project.root}/src\n")
+    project.env["PATH"] = f"{venv}/bin:{project.env['PATH']}"
+    is_four = "python -c 'import shop; assert shop.TOTAL == 4'"
+    project.script(
+        {
+            "honest": f"echo 'TOTAL = 2 + 2' > src/shop/__init__.py; {is_four} && echo yes > seen.txt",
+            "broken": "echo 'def total(:' > src/shop/__init__.py",
+        }
+    )
+
+    result = project.run(
+        {"id": "honest", "checks": [is_four], "verify": "clean"},
+        {"id": "broken", "checks": ["python -c 'import shop'"], "attempts": 1},
+        integrate={"checks": [is_four]},
+        exit=1,
+    )
+
+    assert tasks_of(result)["broken"]["status"] == "failed"
+    assert result["integration"]["landed"] == ["honest"]
+    assert "seen.txt" in project.files_at(result["integration"]["branch"])
