@@ -4,6 +4,7 @@ from typing import Literal
 
 import msgspec
 
+from ..protocol import layout
 from ..protocol.values import CheckResult, Claim, QuestionKind, RunWarning, Status
 from .facts import QuestionFacts, TaskFacts, WorkFacts
 from .ledger import Ledger
@@ -26,6 +27,8 @@ class CheckSummary(msgspec.Struct, frozen=True, omit_defaults=True):
     exit: int
     flaky: bool = False
     timed_out: bool = False
+    log: str | None = None
+    """The path of a failure's whole output."""
 
 
 class Verified(msgspec.Struct, frozen=True):
@@ -127,7 +130,7 @@ def summarize(ledger: Ledger, trace: str | None, live: bool) -> RunSummary:
         setting.run,
         state_of(ledger, live),
         trace,
-        _integration(ledger),
+        _integration(ledger, folder),
         [summarize_task(ledger, row, folder) for row in run.tasks.values()],
         open_questions(ledger),
         setting.backend,
@@ -169,11 +172,11 @@ def summarize_task(ledger: Ledger, row: TaskFacts, folder: str) -> TaskSummary:
         worker and worker.workspace.branch,
         row.commit,
         _claimed(row.claim if row.commit or worker is None else worker.work.claim),
-        _verified(row, worker and worker.work),
+        _verified(row, worker and worker.work, folder),
         (job and job.agent) or task.agent,
         workspace and workspace.path,
         current.activity if current and row.status in ("running", "blocked") else None,
-        findings and f"{folder}/store/{findings.digest}",
+        findings and layout.stored(folder, findings.digest or ""),
         [Review(each.reviewer, each.commit, each.approved, each.summary) for each in row.reviews],
         row.started_wall_ms,
         row.ended_wall_ms,
@@ -189,14 +192,19 @@ def _claimed(claim: Claim | None) -> Claimed | None:
     return Claimed(report.summary, list(report.files), report.checks, report.handoff, claim.by_person)
 
 
-def _verified(row: TaskFacts, work: WorkFacts | None) -> Verified | None:
+def _verified(row: TaskFacts, work: WorkFacts | None, folder: str) -> Verified | None:
     if row.commit is not None and row.evidence is not None:
-        return Verified(list(row.evidence.files), _checks(row.evidence.checks))
-    return Verified(list(work.files), _checks(work.checks)) if work and work.commit else None
+        return Verified(list(row.evidence.files), _checks(row.evidence.checks, folder))
+    return Verified(list(work.files), _checks(work.checks, folder)) if work and work.commit else None
 
 
-def _checks(results: tuple[CheckResult, ...]) -> list[CheckSummary]:
-    return [CheckSummary(each.command, each.exit, each.flaky, each.timed_out) for each in results]
+def _checks(results: tuple[CheckResult, ...], folder: str) -> list[CheckSummary]:
+    return [
+        CheckSummary(
+            each.command, each.exit, each.flaky, each.timed_out, each.log and layout.stored(folder, each.log)
+        )
+        for each in results
+    ]
 
 
 def open_questions(ledger: Ledger) -> list[QuestionSummary]:
@@ -218,7 +226,7 @@ def summarize_question(asked: QuestionFacts) -> QuestionSummary:
     )
 
 
-def _integration(ledger: Ledger) -> Integration | None:
+def _integration(ledger: Ledger, folder: str) -> Integration | None:
     integration = ledger.overview.integration
     if integration is None:
         return None
@@ -228,7 +236,7 @@ def _integration(ledger: Ledger) -> Integration | None:
         head and head.commit,
         list(integration.landed),
         dict(integration.left_out),
-        _checks(evidence.checks) if evidence else [],
+        _checks(evidence.checks, folder) if evidence else [],
         ledger.overview.editors,
         integration.host or "local",
     )

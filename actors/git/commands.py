@@ -9,10 +9,16 @@ import re
 from collections.abc import Callable
 from shlex import quote
 
+from msgspec.structs import replace
+
+from ..agents.envelope import defang
+from ..process.processes import Finished
 from ..protocol.layout import READ_EXPORTS
 from ..protocol.repository import Ran, Run
+from .files import Store
 from .freshness import AFTER_SETUP, BEFORE_SETUP
 from .leftovers import ABSENT, UNCOMMITTED_MAX, Change, parents
+from .logs import Mask, ending_of, excerpt_of, log_of
 from .pointing.pointer import Pointer
 from .saving import saving_files, storing
 from .shell import GitError, ShellJob
@@ -24,11 +30,13 @@ from .workdir import Workdir, listing, records
 _REVERTED = "Changes made while a check ran"
 
 
-def run(workdir: Workdir, operation: Run, unwanted: Callable[[], bool], pointer: Pointer) -> Ran:
+def run(
+    workdir: Workdir, operation: Run, unwanted: Callable[[], bool], pointer: Pointer, store: Store, mask: Mask
+) -> Ran:
     command = f"{pointer.script(workdir)}{READ_EXPORTS}\n{_command(operation)}"
     if operation.purpose == "plain":
         workdir.run(":")
-        return _execute(workdir, operation, command, unwanted)
+        return _result(_execute(workdir, operation, command, unwanted), None, mask)
     before = settled_survey(workdir)
     before.ledger.underway = Underway(operation.purpose, before.changes, before.staged, operation.save_under)
     # What a check overwrites can only be put back if git has its content.
@@ -40,16 +48,15 @@ def run(workdir: Workdir, operation: Run, unwanted: Callable[[], bool], pointer:
     )
     pointer.relink(workdir)
     stamping = f"code=$?\necho 2>/dev/null >{quote(stamp)}\nexit $code"
-    ran = _execute(workdir, operation, f"trap : TERM HUP\n{command}\n{stamping}", unwanted)
+    finished = _execute(workdir, operation, f"trap : TERM HUP\n{command}\n{stamping}", unwanted)
     if operation.purpose == "setup":  # For the agent's own runs.
         pointer.relink(workdir)
     after = survey(workdir, first=AFTER_SETUP * operation.note_reads)
     changed = _settle(workdir, after)
+    ran = _result(finished, store, mask)
     if operation.purpose == "setup":
         return ran
-    return Ran(
-        ran.exit, ran.output, ran.timed_out, tuple(map(printable, changed[:UNCOMMITTED_MAX])), after.head
-    )
+    return replace(ran, changed=tuple(map(printable, changed[:UNCOMMITTED_MAX])), head=after.head)
 
 
 def settled_survey(workdir: Workdir, then: str = "") -> Survey:
@@ -91,7 +98,7 @@ def _command(operation: Run) -> str:
     return script
 
 
-def _execute(workdir: Workdir, operation: Run, script: str, unwanted: Callable[[], bool]) -> Ran:
+def _execute(workdir: Workdir, operation: Run, script: str, unwanted: Callable[[], bool]) -> Finished:
     job = ShellJob(
         workdir.entry + script,
         workdir.key,
@@ -99,15 +106,21 @@ def _execute(workdir: Workdir, operation: Run, script: str, unwanted: Callable[[
         tail=True,
         lock=operation.lock,
         unwanted=unwanted,
+        log=operation.purpose != "plain",
     )
     finished = workdir.shell.run(job)
-    output = finished.stdout.decode(errors="replace")
-    if finished.exit == 127 and output.startswith("cannot start /bin/sh"):
-        raise GitError(output.strip())
-    if finished.cut:  # Half a secret would not be recognised, and so not masked.
-        output = re.sub(r"\A\S{1,1024}(?=\s)", "", output)
+    if finished.exit == 127 and finished.stdout.startswith(b"cannot start /bin/sh"):
+        raise GitError(ending_of(finished).strip())
+    return finished
+
+
+def _result(finished: Finished, store: Store | None, mask: Mask) -> Ran:
     code = 124 if finished.timed_out else finished.exit if finished.exit >= 0 else 128 - finished.exit
-    return Ran(code, output, finished.timed_out)
+    if code == 0 or store is None or not finished.stdout:
+        return Ran(code, ending_of(finished), finished.timed_out)
+    log = log_of(finished, mask)
+    # An agent may print the file, and no part of it must then read as a report.
+    return Ran(code, excerpt_of(log), finished.timed_out, log=store.add(defang(log).encode(), 0).digest)
 
 
 def _settle(workdir: Workdir, after: Survey) -> list[str]:

@@ -6,6 +6,7 @@ from shlex import quote
 from typing import assert_never
 
 from ..errors import repository_moved
+from ..policy.masking import NO_SECRETS
 from ..process import open_files
 from ..process.syncing import sync_file_systems
 from ..protocol import repository as port
@@ -27,6 +28,7 @@ from . import (
     worktrees,
 )
 from .keyed_lock import KeyedLock
+from .logs import Mask
 from .pointing.pointer import Pointer
 from .shell import GitError, Shell
 from .text import short_name
@@ -37,11 +39,18 @@ class GitRepository:
     """`root` is this machine's repository, and `store` the run's folder for what `Keep` and `Diff` keep.
 
     Copies come from `checkout`, another worktree of the repository, or else from `root`.
+    A log goes through `mask` before it is stored.
     """
 
     def __init__(
-        self, root: Path, store: Path, shell_for: Callable[[Place], Shell], checkout: Path | None = None
+        self,
+        root: Path,
+        store: Path,
+        shell_for: Callable[[Place], Shell],
+        checkout: Path | None = None,
+        mask: Mask = NO_SECRETS.mask,
     ) -> None:
+        self._mask = mask
         self._root = str(root.absolute())
         self._source = str((checkout or root).absolute())
         self._run_name = str(store.absolute())
@@ -113,7 +122,12 @@ class GitRepository:
                 return provision.provision(workdir, operation, home, self._pointer)
             case port.Run():
                 return commands.run(
-                    workdir, operation, lambda: operation.name in self._interrupted, self._pointer
+                    workdir,
+                    operation,
+                    lambda: operation.name in self._interrupted,
+                    self._pointer,
+                    self._store,
+                    self._mask,
                 )
             case port.Interrupt():
                 commands.settled_survey(workdir)

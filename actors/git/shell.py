@@ -15,6 +15,8 @@ from .text import decode, encode, printable, short_name
 
 REPLY_BYTES_MAX = 256 << 20
 TAIL_BYTES = 8 << 10
+LOG_END_BYTES = 2 << 20
+"""Of each end of a log."""
 _ARGUMENT_BYTES_MAX = 100_000
 _UNTIMED_MS = 1 << 40
 
@@ -72,6 +74,8 @@ class ShellJob(NamedTuple):
     lock: str | None = None
     unwanted: Callable[[], bool] | None = None
     """Once this is true the job is ended."""
+    log: bool = False
+    """With `tail`: if it fails, keep as much of both ends as a log may hold."""
 
 
 class Shell(Protocol):
@@ -117,10 +121,13 @@ class LocalShell:
             cwd="/",
             stdin=job.stdin,
             timeout_ms=job.timeout_ms,
-            output_bytes_max=TAIL_BYTES if job.tail else REPLY_BYTES_MAX,
+            output_bytes_max=LOG_END_BYTES if job.log else TAIL_BYTES if job.tail else REPLY_BYTES_MAX,
+            beginning_bytes=LOG_END_BYTES if job.log else 0,
             merge_stderr=job.tail,
             unwanted=job.unwanted,
         )
         if self._processes.stopped:
             raise GitError("segue was interrupted.", "unknown")
+        if job.log and finished.exit == 0 and len(finished.stdout) > TAIL_BYTES:
+            return Finished(0, finished.stdout[-TAIL_BYTES:], cut=True)
         return finished

@@ -30,6 +30,8 @@ UPLOAD_BYTES = 60_000
 """With base64 and the script, under Linux's 128 KiB for one argument."""
 DOWNLOAD_BYTES = 45_000
 """Fits the scrollback even when a person has narrowed the terminal to 60 columns."""
+LOG_END_BYTES = 256 << 10
+"""Of each end of a log. Less than on this machine, since each piece of it takes a terminal."""
 SILENCE_SECONDS_MAX = 120
 """The far end changes the screen every few seconds for as long as it lives."""
 _AWAIT_SECONDS = 20
@@ -77,6 +79,7 @@ class TerminalShell:
             "seconds": -(-job.timeout_ms // 1000),
             "lock": "" if job.lock is None else short_name(job.lock),
             "tail_bytes": TAIL_BYTES + 1 if job.tail else "",
+            "end_bytes": LOG_END_BYTES if job.log else 0,
             "length": DOWNLOAD_BYTES,
         }
         header, first = self._exchange(scripts.RUN, name | settings, payload[last:], job.unwanted)
@@ -88,9 +91,12 @@ class TerminalShell:
             reply += self._exchange(scripts.DOWNLOAD, name | {"offset": offset, "length": DOWNLOAD_BYTES})[1]
         if len(reply) != size_bytes:
             raise self._lost("the answer came back incomplete")
-        cut = job.tail and stdout_bytes > TAIL_BYTES
-        stdout, stderr = bytes(reply[cut:stdout_bytes]), bytes(reply[stdout_bytes:])
-        return Finished(-9 if late else code, stdout, stderr, bool(late), cut)
+        # One byte more than is kept shows that there was a cut.
+        is_log = job.log and bool(code or late)
+        cut = job.tail and stdout_bytes > (2 * LOG_END_BYTES if is_log else TAIL_BYTES)
+        beginning = bytes(reply[:LOG_END_BYTES]) if cut and is_log else b""
+        stdout, stderr = bytes(reply[len(beginning) + cut : stdout_bytes]), bytes(reply[stdout_bytes:])
+        return Finished(-9 if late else code, stdout, stderr, bool(late), cut, beginning)
 
     @classmethod
     def _stamp(cls) -> int:

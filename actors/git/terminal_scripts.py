@@ -106,7 +106,9 @@ if [ "$tail_bytes" ]; then
   out=$job/pipe err=$job/pipe
   mkfifo "$out" && : >"$job/stderr"
   # `tail` prints only at the end of its input, which ending `cat` can force.
-  { sh -c 'echo $$ >"$1/cat"; exec cat "$1/pipe"' sh "$job" | tail -c "$tail_bytes" >"$job/stdout"
+  { { sh -c 'echo $$ >"$1/cat"; exec cat "$1/pipe"' sh "$job" | tee /dev/fd/3 |
+        tail -c $((2 * end_bytes + tail_bytes)) >"$job/ending"
+    } 3>&1 | { head -c $((end_bytes + 1)) >"$job/beginning"; cat >/dev/null; }
     : >"$job/drained"; } 2>/dev/null &
 fi
 
@@ -137,6 +139,15 @@ while [ "$tail_bytes" ] && [ -d "$job" ] && [ ! -e "$job/drained" ] && [ $((trie
   pause 0.05
 done 2>/dev/null
 [ -d "$job" ] || give_up lost ''
+[ -z "$tail_bytes" ] || said=$({
+  if [ "$end_bytes" = 0 ] || [ "$code$late" = 00 ]; then
+    tail -c "$tail_bytes" "$job/ending"
+  elif [ $(wc -c <"$job/ending") -gt $((2 * end_bytes)) ]; then
+    cat "$job/beginning" && tail -c "$end_bytes" "$job/ending"
+  else
+    cat "$job/ending"
+  fi
+} 2>&1 >"$job/stdout") || give_up refused "$said"
 said=$({ cat "$job/stdout" && tail -c 8192 "$job/stderr"; } 2>&1 >"$job/reply") || give_up refused "$said"
 size=$(($(wc -c <"$job/reply")))
 hush

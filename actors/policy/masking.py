@@ -27,7 +27,7 @@ FRAMING = frozenset(
         *("terminal", "kind", "state", "status", "base", "branch", "ref", "commit", "commits", "head"),
         *("culprit", "digest", "path", "paths", "files", "changed", "uncommitted", "conflicts", "markers"),
         *("trace", "findings", "tip", "relation", "unfinished", "source", "users", "repositories"),
-        *("extra", "gone", "setup_inputs", "installed", "set_up", "manifests", "added"),
+        *("extra", "gone", "setup_inputs", "installed", "set_up", "manifests", "added", "log", "logs"),
     )
 )
 """The fields of a record that name something. Any other is taken for text, so a new one is masked."""

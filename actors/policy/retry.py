@@ -1,9 +1,9 @@
 """Whether a failed attempt gets another, and what is different about it."""
 
 from ..plan.model import Task
-from ..protocol.values import Fault, Note
+from ..protocol.values import Fault, Log, Note
 
-_PERSON_LINE_BYTES_MAX = 350
+_LINE_BYTES_MAX = 350
 
 
 def next_agent(task: Task, agent: str, attempts: int, attempts_max: int, fault: Fault) -> str | None:
@@ -18,15 +18,27 @@ def next_agent(task: Task, agent: str, attempts: int, attempts_max: int, fault: 
     return agent
 
 
-def feedback(fault: Fault) -> Note:
+def feedback(fault: Fault, attempts_left: int) -> Note:
+    """`attempts_left` counts the one that begins with this note."""
+    left = f"You have {attempts_left} attempt{'s' * (attempts_left != 1)} left."
     if fault.kind in ("exited", "timeout"):
-        return Note(
-            f"The last attempt failed. {fault.reason} Take the shortest way to finish.", fault.details
-        )
-    return Note(f"Verification failed. {fault.reason} {fault.fix}".rstrip(), fault.details)
+        text = f"The last attempt failed. {left} {fault.reason} Take the shortest way to finish."
+    else:
+        text = f"Verification failed. {left} {fault.reason} {fault.fix}".rstrip()
+    return _whole(text, fault.details, fault.logs)
+
+
+def free_turn(text: str, details: str, logs: tuple[Log, ...]) -> Note:
+    return _whole(f"This turn costs no attempt. {text}", details, logs)
+
+
+def _whole(text: str, details: str, logs: tuple[Log, ...]) -> Note:
+    """A typed line is cut short, so long text opens the file too."""
+    fits = len(text.encode(errors="replace")) <= _LINE_BYTES_MAX
+    return Note(text, details if fits else f"{text}\n\n{details}".rstrip(), logs=logs)
 
 
 def from_person(text: str, lead: str = "A person says:") -> Note:
     """Text that one typed line cannot carry travels as a file too."""
-    fits = len(text.encode(errors="replace")) <= _PERSON_LINE_BYTES_MAX and "\n" not in text.strip()
+    fits = len(text.encode(errors="replace")) <= _LINE_BYTES_MAX and "\n" not in text.strip()
     return Note(f"{lead} {text}", details="" if fits else text)

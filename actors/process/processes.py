@@ -53,7 +53,9 @@ class Finished(NamedTuple):
     stderr: bytes = b""
     timed_out: bool = False
     cut: bool = False
-    """Whether the beginning of `stdout` was dropped."""
+    """Whether something before `stdout` was dropped."""
+    beginning: bytes = b""
+    """What was kept from before the cut."""
 
 
 class Processes:
@@ -78,12 +80,14 @@ class Processes:
         stdin: bytes = b"",
         timeout_ms: int,
         output_bytes_max: int = OUTPUT_BYTES_MAX,
+        beginning_bytes: int = 0,
         merge_stderr: bool = False,
         stdout_to_file: bool = False,
         unwanted: Callable[[], bool] | None = None,
     ) -> Finished:
-        """Keeps the last `output_bytes_max` of each stream. `env` is the whole environment.
+        """Keeps the last `output_bytes_max` of each stream, and the first `beginning_bytes` of piped stdout.
 
+        `env` is the whole environment.
         A program that has become `unwanted` is ended as if its time were up. Waiting for a turn is not timed.
         Raises `OSError` when there are no file descriptors, since that says nothing about the program.
         """
@@ -117,7 +121,8 @@ class Processes:
                 record = self._registry / f"{child.pid}_{birth_of(child.pid)}_{mark}"
                 record.touch(0o600)
                 stack.callback(record.unlink, missing_ok=True)
-                streams = stack.enter_context(contextlib.closing(Streams(child, file, output_bytes_max)))
+                streams = Streams(child, file, output_bytes_max, beginning_bytes)
+                stack.callback(streams.close)
             except (OSError, ValueError) as error:
                 if isinstance(error, OSError) and error.errno in open_files.ERRORS:
                     raise
@@ -136,10 +141,15 @@ class Processes:
                 kill_session(child.pid)
                 with self._guard:
                     self._running.discard(child.pid)
-            stdout, stderr, cut = streams.rest()
+            stdout, stderr, cut, beginning = streams.rest()
             code = child.wait()
             return Finished(
-                -signal.SIGKILL if timed_out and code >= 0 else code, stdout, stderr, timed_out, cut
+                -signal.SIGKILL if timed_out and code >= 0 else code,
+                stdout,
+                stderr,
+                timed_out,
+                cut,
+                beginning,
             )
 
     def stop(self) -> None:

@@ -1,4 +1,4 @@
-"""Feeds a child process and keeps the end of its output, in bounded memory."""
+"""Feeds a child process and keeps the two ends of its output, in bounded memory."""
 
 import contextlib
 import fcntl
@@ -15,12 +15,15 @@ _DRAIN_CHUNKS_MAX = 32
 class Streams:
     """A child's input, output and end, all behind one `select`."""
 
-    def __init__(self, child: "subprocess.Popen[bytes]", file: IO[bytes] | None, bytes_max: int) -> None:
+    def __init__(
+        self, child: "subprocess.Popen[bytes]", file: IO[bytes] | None, bytes_max: int, beginning_bytes: int
+    ) -> None:
         self._child = child
         self._file = file
         self._bytes_max = bytes_max
         self._input = memoryview(b"")
         self._stdout, self._stderr = bytearray(), bytearray()
+        self._beginning, self._beginning_bytes = bytearray(), beginning_bytes
         self._cut = False
         self._ended = _end_notice(child)
         self._selector = selectors.PollSelector()
@@ -52,14 +55,19 @@ class Streams:
                 self._selector.unregister(key.fd)
         return ended
 
-    def rest(self) -> tuple[bytes, bytes, bool]:
-        """Takes what is waiting, but not the end of the pipes: a daemon may hold them for ever."""
+    def rest(self) -> tuple[bytes, bytes, bool, bytes]:
+        """Gives stdout, stderr, whether stdout was cut, and what came before the cut.
+
+        Takes what is waiting, but not the end of the pipes: a daemon may hold them for ever.
+        """
         for _ in range(_DRAIN_CHUNKS_MAX):
             if all(key.data is None for key, _ in self._selector.select(0)):
                 break
             self.pump(0)
         self._empty_file(0)
-        return bytes(self._stdout), bytes(self._stderr), self._cut
+        if self._cut:
+            return bytes(self._stdout), bytes(self._stderr), True, bytes(self._beginning)
+        return bytes(self._beginning + self._stdout), bytes(self._stderr), False, b""
 
     def close(self) -> None:
         self._selector.close()
@@ -78,6 +86,9 @@ class Streams:
             self._child.stdin.close()
 
     def _keep(self, kept: bytearray, chunk: bytes) -> None:
+        if kept is self._stdout and (room := self._beginning_bytes - len(self._beginning)):
+            self._beginning += chunk[:room]
+            chunk = chunk[room:]
         kept += chunk
         if len(kept) > self._bytes_max:
             del kept[: len(kept) - self._bytes_max]

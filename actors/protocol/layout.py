@@ -42,6 +42,10 @@ def scratch(setting: Setting, repository: Place, job: str) -> str:
     return f"{repository.path}.segue/{setting.run}/{job}"
 
 
+def stored(run_folder: str, digest: str) -> str:
+    return f"{run_folder}/store/{digest}"
+
+
 def exchange_folder(job: str) -> str:
     return f"{EXCHANGE}/{job}"
 

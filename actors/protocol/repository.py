@@ -328,11 +328,13 @@ class Merged(Record, frozen=True, tag="merged"):
 class Ran(Record, frozen=True, tag="ran"):
     exit: int
     output: str = ""
-    """The last few kilobytes of stdout and stderr together."""
+    """A few kilobytes of stdout and stderr together: the end, and with a `log` the beginning too."""
     timed_out: bool = False
     changed: tuple[str, ...] = ()
     head: str | None = None
     """After a check, the commit checked out."""
+    log: str | None = None
+    """After a set-up or a check that failed: the digest of its masked output in the run's store."""
 
 
 class Hazard(Record, frozen=True):

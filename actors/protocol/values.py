@@ -155,6 +155,13 @@ class SharedWorkspaceHistory(Record, frozen=True):
     """Where segue and verified work have brought a workspace that segue made. Later commits are nobody's."""
 
 
+class Log(Record, frozen=True):
+    """The output of a command that failed, in the run's store."""
+
+    command: str
+    digest: str
+
+
 class Note(Record, frozen=True):
     """Something to tell an agent."""
 
@@ -165,6 +172,8 @@ class Note(Record, frozen=True):
     """The digest of a stored file that travels with it."""
     reminder: bool = False
     """It asks for nothing new, so the report of the turn before still answers it."""
+    logs: tuple[Log, ...] = ()
+    """They travel as files, which are named after the `details`."""
 
 
 class CheckResult(Record, frozen=True):
@@ -173,6 +182,12 @@ class CheckResult(Record, frozen=True):
     output: str = ""
     flaky: bool = False
     timed_out: bool = False
+    log: str | None = None
+    """The digest of a failure's whole output."""
+
+    @property
+    def logs(self) -> tuple[Log, ...]:
+        return (Log(self.command, self.log),) if self.log else ()
 
 
 class RunWarning(Record, frozen=True):
@@ -214,6 +229,7 @@ class Fault(Record, frozen=True):
     commit: str | None = None
     fix: str = ""
     """For the agent alone."""
+    logs: tuple[Log, ...] = ()
 
 
 class Question(Record, frozen=True):

@@ -51,7 +51,11 @@ class MachinePorts:
         self.processes = Processes(folder.processes, clock)
         self._local = LocalShell(self.processes)
         self._repository = GitRepository(
-            Path(setting.repository), folder.store, self._shell_for, started_in(setting)
+            Path(setting.repository),
+            folder.store,
+            self._shell_for,
+            started_in(setting),
+            lambda text: self._current_secrets().mask(text),
         )
         self._plan = ledger.overview.plan
         self._secrets = run_secrets(setting, self._plan)

@@ -32,7 +32,7 @@ def run(
 
 def result_of(command: Check, ran: Ran, flaky: bool = False) -> CheckResult:
     output = ran.output if ran.exit else ran.output[-_PASSING_OUTPUT_CHARS_MAX:]
-    return CheckResult(command.run, ran.exit, output, flaky, ran.timed_out)
+    return CheckResult(command.run, ran.exit, output, flaky, ran.timed_out, ran.log)
 
 
 def record(
@@ -60,6 +60,7 @@ def fault_of(
         f"$ {command.run}\n{result.output}",
         signature=f"{kind}:{which}:{result.exit}",
         commit=worker.verification.commit or None,
+        logs=result.logs,
     )
 
 

@@ -6,6 +6,8 @@ of a prompt can be read as a report.
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from ..agents.envelope import BLOCKED, DONE, defang
 from ..plan.names import slug
 from ..protocol import layout
@@ -65,9 +67,13 @@ def input_files(job: Job, port: int) -> tuple[InputFile, ...]:
 
 def note_files(job: Job, number: int, note: Note) -> list[InputFile]:
     stem = f"{layout.exchange_folder(job.id)}/note-{number + 1}"
+    logs = {f"{stem}-output-{at}.log": log for at, log in enumerate(note.logs, 1)}
+    pointers = (f"The whole output of `{log.command}` is in {path}" for path, log in logs.items())
+    details = "\n\n".join((note.details, *pointers))
     return [
-        *([InputFile(f"{stem}.md", defang(note.details) + "\n")] if note.details else []),
+        *([InputFile(f"{stem}.md", defang(details) + "\n")] if note.details else []),
         *([InputFile(f"{stem}-findings.md", digest=note.findings)] if note.findings else []),
+        *(InputFile(path, digest=log.digest) for path, log in logs.items()),
     ]
 
 
@@ -75,7 +81,7 @@ def note_text(job: Job, number: int, note: Note, chars_max: int = _NOTE_CHARS_MA
     text = " ".join(defang(note.text).split())
     if len(text) > chars_max:
         text = text[: chars_max - 1] + "…"
-    paths = [input_file.path for input_file in note_files(job, number, note)]
+    paths = [input_file.path for input_file in note_files(job, number, replace(note, logs=()))]
     return f"{text} Read {' and '.join(paths)} first." if paths else text
 
 

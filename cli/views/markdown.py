@@ -187,6 +187,10 @@ def _verified(task: TaskReport) -> Iterator[str]:
     for check in proof.checks:
         if (check.exit or check.timed_out) and check.output.strip():
             yield _fenced(last_lines(check.output, _OUTPUT_ROWS))
+    if logs := [
+        f"The log of {_code(each.command)}: {_code(each.log)}" for each in task.verified.checks if each.log
+    ]:
+        yield _bullets(logs)
 
 
 def _reviews(task: TaskReport) -> Iterator[str]:

@@ -14,7 +14,9 @@ from .session import Session, duration_ms
 from .transcript import Performed
 
 TIPS = "await_tips"
-FAILED_CHECK = re.compile(r"Verification failed\. The check `(.*)` exited (\d{1,3})\.")
+FAILED_CHECK = re.compile(
+    r"Verification failed\. (?:You have \d+ attempts? left\. )?The check `(.*)` exited (\d{1,3})\."
+)
 _LANDING = "landing:"
 _MODELLED_MS = 10
 

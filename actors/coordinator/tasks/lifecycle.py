@@ -156,8 +156,9 @@ def try_again(coordinator: Coordinator, job: JobRow, fault: Fault) -> bool:
     coordinator.emit(events.JobFaulted(job.id, fault))
     agent = retry.next_agent(coordinator.state.task_of(job), job.agent, job.attempts, job.attempts_max, fault)
     if agent is not None:
+        note = retry.feedback(fault, job.attempts_max - job.attempts)
         coordinator.emit(events.JobTried(job.id, job.attempts + 1, job.attempts_max, agent))
-        coordinator.queue(job, again=True, note=retry.feedback(fault))
+        coordinator.queue(job, again=True, note=note)
     return agent is not None
 
 

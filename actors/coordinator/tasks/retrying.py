@@ -46,4 +46,4 @@ def _next_turn(coordinator: Coordinator, row: TaskRow, job: JobRow) -> tuple[Job
         return author, None  # It meets the conflict again, and gets a new repair.
     if job.fault is None or job.fault.kind in ("setup", "broken"):
         return job, None
-    return job, retry.feedback(job.fault)
+    return job, retry.feedback(job.fault, coordinator.state.task_of(job).attempts)

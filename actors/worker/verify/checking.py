@@ -76,7 +76,8 @@ def _failure(worker: Worker) -> Fault | None:
     if not faults:
         return None
     reason, details = " ".join(each.reason for each in faults), "\n\n".join(each.details for each in faults)
-    return replace(faults[0], reason=reason, details=details)
+    logs = tuple(log for each in faults for log in each.logs)
+    return replace(faults[0], reason=reason, details=details, logs=logs)
 
 
 def _meddling(worker: Worker, command: str, ran: git.Ran) -> Fault:

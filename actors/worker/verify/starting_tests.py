@@ -1,10 +1,11 @@
 """Work that changes its own judge is also held to the judge that it started with."""
 
-from ...policy import judges
+from ...policy import judges, retry
+from ...protocol import layout
 from ...protocol import repository as git
 from ...protocol import worker_events as e
 from ...protocol.phase import Call, Phase
-from ...protocol.values import CheckResult, Fault, Note, RunWarning
+from ...protocol.values import CheckResult, Fault, RunWarning
 from .. import commands
 from ..context import Phases, Worker
 from . import scratch
@@ -62,14 +63,18 @@ def failed(worker: Worker) -> None:
     details = f"$ {failure.command}\n{failure.output}"
     if worker.job.task.changed_tests == "refuse":
         fix = "Restore them, and make the code pass. If the objective needs the change, report BLOCKED."
-        conclude(worker, Fault("check", finding, details, "tests", worker.verification.commit, fix))
+        conclude(
+            worker, Fault("check", finding, details, "tests", worker.verification.commit, fix, failure.logs)
+        )
     elif "tests" not in worker.notes.free_turns and claim is not None and not claim.by_person:
         ask = (
             "Restore them and make the code pass, or say in your summary why the objective needs the change."
         )
-        send_back(worker, "tests", Note(f"{finding} {ask}", details))
+        send_back(worker, "tests", retry.free_turn(f"{finding} {ask}", details, failure.logs))
     else:
-        worker.emit(e.Remarked(RunWarning("tests", f"{finding}\n{_ending(failure)}{_said(worker)}", paths)))
+        log = f"The log: {layout.stored(worker.setting.folder, failure.log)}\n" if failure.log else ""
+        text = f"{finding}\n{_ending(failure)}{log}{_said(worker)}"
+        worker.emit(e.Remarked(RunWarning("tests", text, paths)))
         go(worker, "diff")
 
 

@@ -8,6 +8,7 @@ import msgspec
 from ....actors.engine.overview import Overview
 from ....actors.engine.summary import QuestionSummary, RunState, state_of
 from ....actors.operations.terminals.probe import TerminalProbe
+from ....actors.protocol import layout
 from ....actors.protocol.step import cause_seq
 from ....actors.protocol.values import COORDINATOR, HOSTS, RunWarning, Status
 from ....actors.store.runs import is_live, own_folder
@@ -46,6 +47,11 @@ class Seen(msgspec.Struct, frozen=True):
     exact: bool
 
 
+class StoredLog(msgspec.Struct, frozen=True):
+    command: str
+    path: str
+
+
 class Account(msgspec.Struct, frozen=True):
     run: str
     state: RunState
@@ -68,6 +74,8 @@ class Account(msgspec.Struct, frozen=True):
     """The task's own."""
     run_warnings: list[RunWarning]
     """Those about the run as a whole."""
+    logs: list[StoredLog]
+    """The whole of each output that `output` is an excerpt of."""
 
 
 def account_of(trace: Path, task: str) -> Account:
@@ -88,6 +96,8 @@ def account_of(trace: Path, task: str) -> Account:
     question = next((each for each in history.questions.values[-1] if job and each.id == job.question), None)
     steerable = own_folder(trace, run.setting) is not None
     probe = TerminalProbe.of(ledger, holder) if steerable else None
+    failure = next((moment for moment in chain if moment.output), None)
+    logs = failure.logs if failure else ()
     account = Account(
         run.setting.run,
         state,
@@ -97,13 +107,14 @@ def account_of(trace: Path, task: str) -> Account:
         links[1:],
         [_cause(moment, holder) for moment in chain],
         [_cause(moment, holder) for moment in rejections],
-        next((moment.output for moment in chain if moment.output), None),
+        failure and failure.output,
         sighting and Seen(seen_at, sighting.text, sighting.exact),
         question,
         probe and probe.explain(),
         _next(history, links[-1], question, state) if steerable else [],
         list(run.tasks[task].warnings),
         [warning for warning, owner in run.warnings.items() if owner is None],
+        [StoredLog(log.command, layout.stored(str(trace.parent), log.digest)) for log in logs],
     )
     return history.secrets.mask_record(account)
 
@@ -224,6 +235,8 @@ def _paragraphs(account: Account) -> Iterator[str]:
         yield _quoted("The question's evidence", account.question.evidence)
     if account.output:
         yield _quoted("The output", account.output)
+    if account.logs:
+        yield "\n".join(f"The log of `{one_line(log.command)}`: {log.path}" for log in account.logs)
     if (screen := account.screen) and screen.text and not _repeats(screen.text, account.output):
         what = "What the agent said" if screen.exact else "The agent's screen"
         yield _quoted(f"{what}, at step {screen.seq}", screen.text)

@@ -27,7 +27,7 @@ from ....actors.protocol.failure import Failure
 from ....actors.protocol.messages import Outcome, Rejected, Start
 from ....actors.protocol.sessions import Output, ReadScreen, ReadTranscript, Screen, Terminal
 from ....actors.protocol.step import Step
-from ....actors.protocol.values import COORDINATOR, WORKER_PREFIX
+from ....actors.protocol.values import COORDINATOR, WORKER_PREFIX, Log
 from ....actors.store.playback import Playback
 from ..phrasing import last_lines
 from ..status.warnings import Raised
@@ -82,6 +82,7 @@ class Moment(NamedTuple):
     message: str
     lines: tuple[Line, ...] = ()
     output: str = ""
+    logs: tuple[Log, ...] = ()
     """Of a command that failed, or the details of a fault."""
     looked: bool = False
     """It read an agent's screen or words."""
@@ -177,7 +178,7 @@ class History:
                 step.cause,
                 message,
                 lines,
-                _output(step),
+                *_output(step),
                 looked,
             )
         )
@@ -235,8 +236,9 @@ class History:
         return Sighting(zlib.compress(text.encode(), 1), exact)
 
 
-def _output(step: Step) -> str:
+def _output(step: Step) -> tuple[str, tuple[Log, ...]]:
     if isinstance(step.message, Rejected):
-        return step.message.fault.details
+        return step.message.fault.details, step.message.fault.logs
     results = (event.result for event in step.events if isinstance(event, w.Checked))
-    return next((f"$ {each.command}\n{each.output}" for each in results if each.exit or each.timed_out), "")
+    failed = next((each for each in results if each.exit or each.timed_out), None)
+    return (f"$ {failed.command}\n{failed.output}", failed.logs) if failed else ("", ())

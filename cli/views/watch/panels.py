@@ -148,6 +148,8 @@ def checks(view: View, task: str, output_rows: int) -> list[Text]:
             lines += [
                 quoted(f"  │ {each}", SOFT) for each in last_lines(check.output, output_rows).split("\n")
             ]
+    if output_rows and summary.verified:
+        lines += [Text(f"log: {one_line(each.log)}", SOFT) for each in summary.verified.checks if each.log]
     if summary.status != "completed":
         lines += [Text(f"○ {one_line(each.run)}", SOFT) for each in row.task.checks[len(proof.checks) :]]
     if proof.checking == "unchecked":

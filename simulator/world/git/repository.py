@@ -303,7 +303,8 @@ class ModelRepository:
         worktree.apply({path: content for path, content in written.items() if path not in tracked})
         if operation.purpose != "plain" and written:
             worktree.leftovers.adopt(before, worktree.changes(), worktree.untracked_folders())
-        return port.Ran(code, output, timed_out, tuple(changed), worktree.head if check else None)
+        log = self._keep(output, 0).digest if code and output and operation.purpose != "plain" else None
+        return port.Ran(code, output, timed_out, tuple(changed), worktree.head if check else None, log)
 
     def _collect(self, worktree: Worktree, operation: port.Collect) -> port.Collected:
         base, leftovers = self._resolve(operation.start), worktree.leftovers

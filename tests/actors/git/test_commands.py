@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from segue.actors.git import shell, terminal
 from segue.actors.git.shell import TAIL_BYTES, TAKE_LOCK
 from segue.actors.git.text import short_name
 from segue.actors.process.processes import Processes
@@ -45,6 +46,33 @@ def test_a_flood_leaves_its_end_and_a_server_does_not_hold_the_check_up(anywhere
     ran = anywhere.run(anywhere.root, command, "plain")
     assert ran.exit == 0 and ran.output.endswith("y\n\ufffdend") and len(ran.output) <= TAIL_BYTES
     wait_until(lambda: not any(map(is_alive, pids_in(tmp_path / "pids"))))
+
+
+def test_a_failure_keeps_both_ends_and_a_masked_log(anywhere):
+    token = "ghp_" + "MadeUp0" * 5 + "x"
+    ran = anywhere.run(anywhere.root, f"echo cause; seq 9000; echo {token} >&2; seq 9000; echo end; exit 1")
+
+    rows = "".join(f"{number}\n" for number in range(1, 9001))
+    assert (anywhere.store / ran.log).read_text() == f"cause\n{rows}[masked]\n{rows}end\n"
+    assert ran.output.startswith("cause\n1\n") and ran.output.endswith("9000\nend\n")
+    assert ran.output.count("[segue cut ") == 1 and len(ran.output) <= TAIL_BYTES
+
+
+@pytest.mark.parametrize("more_bytes", [0, 1, 5_000_000])
+def test_a_log_is_cut_only_past_its_bound(anywhere, monkeypatch, more_bytes):
+    for module in (shell, terminal):
+        monkeypatch.setattr(module, "LOG_END_BYTES", 10 << 10)
+    command = f"echo cause; yes | head -c {(20 << 10) - 10 + more_bytes}; echo end; exit 1"
+
+    log = (anywhere.store / anywhere.run(anywhere.root, command).log).read_text()
+
+    assert log.startswith("cause\ny\n") and log.endswith("end\n") and 0 <= len(log) - (20 << 10) < 100
+    assert ("keeps the first and the last 10 KiB" in log) == bool(more_bytes)
+
+
+def test_a_check_that_passes_leaves_no_log(anywhere):
+    ran = anywhere.run(anywhere.root, "seq 9000")
+    assert ran.log is None and ran.output.endswith("9000\n") and len(ran.output) <= TAIL_BYTES
 
 
 def test_a_lock_holds_for_the_host(project, processes, tmp_path):

@@ -104,7 +104,7 @@ def test_orphans_are_reaped_after_segues_death(processes, tmp_path, leader_lives
     program = """
 import pathlib, sys
 from segue.actors.runtime.clock import AwakeClock
-from segue.actors.runtime.processes import Processes
+from segue.actors.process.processes import Processes
 Processes(pathlib.Path(sys.argv[1]), AwakeClock()).run(["sh", "-c", sys.argv[2]], timeout_ms=600_000)
 """
     script = f"sleep 600 & echo $$ $! >{tmp_path}/pids; wait"
