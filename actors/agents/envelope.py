@@ -18,7 +18,7 @@ from .rows import Wrap, indent, without_controls
 DONE = "SUPERSET_WORKER_DONE"
 BLOCKED = "SUPERSET_WORKER_BLOCKED"
 
-_KEYS = ("task", "turn", "summary", "files", "checks", "handoff", "reason", "needs")
+_KEYS = ("task", "turn", "summary", "files", "checks", "handoff", "reason", "needs", "verdict")
 _NAMES = "|".join(_KEYS)
 _DECORATION = " \t⏺●•✦◦*#`_-+"
 _MARKER = re.compile(r"SUPERSET_WORKER_(DONE|BLOCKED)(?![^\W_]|_[^\W_])")
@@ -206,6 +206,7 @@ def _judge(envelope: _Envelope, task: str, at_top: bool) -> Report:
         reason=real.get("reason", ""),
         needs=real.get("needs", ""),
         turn=real.get("turn", "").strip("`*'\"[]. ") or None,
+        verdict=real.get("verdict", ""),
     )
 
 

@@ -9,6 +9,7 @@ from ..plan.patterns import literal, matches
 from ..protocol import layout
 from ..protocol.repository import InputFile, Merged
 from ..protocol.values import Fault, Input, Job, Source
+from . import review_briefs
 from .jobs.state import JobRow
 from .state import CoordinatorState
 from .tasks.state import TaskRow
@@ -70,19 +71,25 @@ def _input(row: TaskRow) -> Input:
     )
 
 
+def submission(row: TaskRow) -> review_briefs.Submission:
+    assert row.evidence is not None
+    return review_briefs.Submission(row.evidence, row.warnings, row.reviews)
+
+
 def review(state: CoordinatorState, row: TaskRow, host: str) -> Job:
     task, evidence = row.task, row.evidence
     assert evidence is not None and task.review is not None and row.author is not None
     reading = replace(task.inherited_by("review"), agent=task.review, read_only=True, hosts=(host,))
-    diff = evidence.diff and evidence.diff.digest
+    id, work = f"{row.author}.review{row.helpers_made + 1}", submission(row)
     return Job(
-        f"{row.author}.review{row.helpers_made + 1}",
+        id,
         "review",
         reading,
         published(state, row.author, evidence.commit),
         inputs=(_input(row),),
-        input_files=(InputFile("diff.patch", digest=diff),),
+        input_files=review_briefs.input_files(work),
         context=state.plan.context,
+        briefing=review_briefs.sections(work, id),
     )
 
 

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable
 
+from ..agents.programs import is_configured_sandboxed
 from ..coordinator import job_specs
 from ..coordinator.state import CoordinatorState
 from ..coordinator.tasks.state import VerifiedWork
-from ..plan.model import Plan
+from ..plan.model import Agent, Plan
 from ..protocol.layout import author_job
 from ..protocol.reports import Report
 from ..protocol.values import Claim, Evidence, Setting
-from ..worker.prompt import prompt
+from ..worker.prompt import Terms, prompt
 
 _SAMPLE_PORT = 20000
 _UNKNOWN = "(known once it has completed)"
@@ -21,6 +22,15 @@ def first_prompts(plan: Plan, tasks: Iterable[str]) -> dict[str, str]:
     for row in state.tasks.values():
         row.verified = VerifiedWork(Evidence("", ""), Claim(Report("done", _UNKNOWN)))
     return {
-        id: prompt(job_specs.author(state, state.tasks[id]), f"RUN-{author_job(id)}-1", _SAMPLE_PORT)
+        id: prompt(
+            job_specs.author(state, state.tasks[id]),
+            f"RUN-{author_job(id)}-1",
+            _terms(plan, state.tasks[id].task.agent),
+        )
         for id in tasks
     }
+
+
+def _terms(plan: Plan, name: str) -> Terms:
+    """As on the local backend."""
+    return Terms(_SAMPLE_PORT, is_configured_sandboxed(plan.agents.get(name) or Agent(like=name)))

@@ -102,7 +102,13 @@ exec cat "$file"
 
 
 def diff(workdir: Workdir, operation: Diff, store: Store) -> Kept:
-    patch = workdir.run(f"git diff-tree -p -M {revision(operation.start)} {revision(operation.commit)} --")
+    # With no files and no index, git finds no attributes by which the work could pass for binary.
+    patch = workdir.run(f"""make_scratch
+GIT_DIR=$(git rev-parse --absolute-git-dir)
+cd "$scratch"
+export GIT_DIR GIT_WORK_TREE="$PWD" GIT_INDEX_FILE="$PWD/index" GIT_ATTR_NOSYSTEM=1
+git -c core.attributesFile=/dev/null diff-tree -p -M --ignore-submodules=none \\
+  {revision(operation.start)} {revision(operation.commit)} --""")
     return store.add(patch, operation.text_bytes_max)
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from ..agents.programs import PROGRAMS, recognise
+from ..agents.programs import PROGRAMS, is_configured_sandboxed, recognise
 from ..errors import SegueError
 from ..plan.model import Agent
 from ..protocol.sessions import AgentInfo, Feature, HostInfo, Project, Workspace
@@ -99,7 +99,8 @@ def local_agents(need: HostNeed, configs: dict[str, Agent], guarded: bool) -> di
         if guarded and skips:
             problem = f"The agent {name} skips permission prompts, so [permissions] would do nothing."
             raise SegueError(problem, "Remove one of the two from the plan.")
-        found[name] = AgentInfo(name, (name,), config.like or program, skips, config)
+        sandboxed = is_configured_sandboxed(config)
+        found[name] = AgentInfo(name, (name,), config.like or program, skips, config, sandboxed)
     return found
 
 

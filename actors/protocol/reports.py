@@ -22,6 +22,8 @@ class Report(Record, frozen=True):
     turn: str | None = None
     count: int = 0
     """How many done or blocked envelopes of this task the text holds."""
+    verdict: str = ""
+    """A reviewer's, as it was written."""
 
 
 NO_REPORT = Report("none")

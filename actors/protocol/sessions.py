@@ -73,6 +73,8 @@ class AgentInfo(Record, frozen=True):
     skips_permissions: bool = False
     config: Agent | None = None
     """How to start it, for a backend that has no agent list of its own."""
+    sandboxed: bool = False
+    """Its commands can neither write to git's own folder nor open a socket."""
 
 
 class Workspace(Record, frozen=True):

@@ -128,6 +128,8 @@ class Job(Record, frozen=True):
     has_agent: bool = field(default=True, name="manned")
     remote: str | None = None
     publish: bool = False
+    briefing: tuple[str, ...] = ()
+    """Further sections of the prompt."""
 
 
 class Placement(Record, frozen=True):

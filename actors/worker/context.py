@@ -34,6 +34,7 @@ from ..protocol.values import (
     SharedWorkspaceHistory,
 )
 from .phases import AWAITING_LOCK, ENDED
+from .prompt import Terms
 from .state.root import WorkerState
 
 WAKE = "wake"
@@ -86,6 +87,12 @@ class Worker(ABC):
     def at(self, path: str) -> Place:
         repository = self.ready_host.repository
         return Place(path, repository.host, repository.workspace)
+
+    @property
+    def terms(self) -> Terms:
+        """Those that hold for every agent that may take the job, since its files outlast each."""
+        agents = map(self.ready_host.agents.get, (self.job.task.agent, self.job.task.fallback or ""))
+        return Terms(self.state.placement.port, any(agent.sandboxed for agent in agents if agent))
 
     @property
     def call_name(self) -> str:

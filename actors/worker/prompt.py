@@ -5,11 +5,13 @@ of a prompt can be read as a report.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from ..agents.envelope import BLOCKED, DONE, defang
 from ..plan.names import slug
+from ..policy.summaries import says_nothing
 from ..protocol import layout
 from ..protocol.repository import InputFile
 from ..protocol.values import Input, Job, Note
@@ -18,24 +20,39 @@ SECTION_CHARS_MAX = 2500
 _NOTES_MAX = 4
 _NOTE_CHARS_MAX = 600
 
-_DUTIES = {
-    "review": (
-        "Another agent has done this task. Review its work; do not do the task yourself. Its diff is in "
-        "{inputs}/diff.patch, and this workspace holds the result. Begin your summary with the word "
-        "APPROVED if the work meets the objective and every acceptance criterion, or with CHANGES if it "
-        "does not. Say what must change in your findings."
-    ),
-}
+_REVIEW = (
+    "Another agent has done this task. Review its work; do not do the task yourself. Its diff is in "
+    "{inputs}/diff.patch, and this workspace holds the result. Hold it to the objective and to every "
+    "acceptance criterion. Look also for bugs, for tests that were weakened, skipped or removed, and for "
+    "code that only satisfies the checks. The verdict is APPROVED if it can be merged as it is, and "
+    "otherwise CHANGES. Say what must change in your findings."
+)
+_UNATTENDED = (
+    "Nobody is watching this terminal, so ask no questions and wait for no go-ahead. Make reasonable "
+    "choices, and name them in your report."
+)
+_NO_WEAKENING = (
+    "Never weaken, skip or delete a test, or change what runs it, to make a check pass. If the objective "
+    "needs a test to change, say why in your summary."
+)
 
 
-def prompt(job: Job, token: str, port: int, notes: Sequence[str] = ()) -> str:
+class Terms(NamedTuple):
+    """What a job's agent can be offered."""
+
+    port: int
+    sandboxed: bool = False
+
+
+def prompt(job: Job, token: str, terms: Terms, notes: Sequence[str] = ()) -> str:
     whole = brief_file(job)
     sections = [
         f"[segue {token}] {job.role.capitalize()} for task {defang(job.task.id)}",
         *(_bounded(section, whole) for section in _sections(job)),
-        "\n".join(_bounded(rule, whole) for rule in _rules(job, port)),
+        "\n".join(_bounded(rule, whole) for rule in _rules(job, terms)),
+        f"All this, with the report's form, is also in {whole}. Read it again if you lose track.",
         *(["Since this task began:\n" + _bullets(notes[-_NOTES_MAX:])] if notes else []),
-        _templates(job),
+        _templates(job, "1"),
     ]
     return "\n\n".join(sections)
 
@@ -44,15 +61,21 @@ def brief_file(job: Job) -> str:
     return f"{layout.exchange_folder(job.id)}/task.md"
 
 
-def brief(job: Job, port: int) -> InputFile:
-    return InputFile(brief_file(job), "\n\n".join((*_sections(job), "\n".join(_rules(job, port)))) + "\n")
+def assignment(job: Job, terms: Terms) -> str:
+    return "\n\n".join((*_sections(job), "\n".join(_rules(job, terms))))
 
 
-def input_files(job: Job, port: int) -> tuple[InputFile, ...]:
+def brief(job: Job, terms: Terms) -> InputFile:
+    """It has the report's form, since an agent's program may drop the prompt to make room."""
+    form = _templates(job, "<the number in the latest message from the coordinator, or 1>")
+    return InputFile(brief_file(job), f"{assignment(job, terms)}\n\n{form}\n")
+
+
+def input_files(job: Job, terms: Terms) -> tuple[InputFile, ...]:
     """The files that a job starts with."""
     inputs = layout.inputs_folder(job.id)
     return (
-        brief(job, port),
+        brief(job, terms),
         *(
             InputFile(_findings_of(job, given), digest=given.findings)
             for given in job.inputs
@@ -87,16 +110,23 @@ def note_text(job: Job, number: int, note: Note, chars_max: int = _NOTE_CHARS_MA
 
 def _sections(job: Job) -> list[str]:
     task = job.task
-    duty = _DUTIES.get(job.role, "").format(inputs=layout.inputs_folder(job.id))
+    duty = _REVIEW.format(inputs=layout.inputs_folder(job.id)) if job.role == "review" else ""
     checks = [check.run for check in task.checks]
     titled = (
         ("", duty),
         ("Objective:\n", task.objective.strip()),
         ("Context:\n", job.context.strip()),
         ("Acceptance criteria:\n", _bullets(task.acceptance)),
-        ("segue runs these checks itself after you report, and each must exit 0:\n", _bullets(checks)),
+        *(("", section) for section in job.briefing),
+        ("Set-up has already run here:\n", _bullets([command.run for command in task.setup])),
         (
-            "Results of the tasks that this one builds on, in their workers' words:\n",
+            "Run these checks before you report. segue then runs them itself, and each must exit 0:\n",
+            _bullets(checks),
+        ),
+        (
+            "What its worker says, which segue has not verified:\n"
+            if job.role == "review"
+            else "Results of the tasks that this one builds on, in their workers' words:\n",
             _bullets([_result(job, given) for given in job.inputs]),
         ),
     )
@@ -105,7 +135,7 @@ def _sections(job: Job) -> list[str]:
 
 def _result(job: Job, given: Input) -> str:
     parts = [f"{given.task}: {given.summary}"]
-    if given.handoff and given.handoff.lower().strip(". ") != "none":
+    if not says_nothing(given.handoff):
         parts.append(f"Handoff: {given.handoff}")
     if given.files:
         parts.append(f"Changed: {', '.join(given.files)}")
@@ -118,9 +148,9 @@ def _findings_of(job: Job, given: Input) -> str:
     return f"{layout.inputs_folder(job.id)}/{slug(given.task)}.md"
 
 
-def _rules(job: Job, port: int) -> list[str]:
+def _rules(job: Job, terms: Terms) -> list[str]:
     task = job.task
-    rules: list[str] = []
+    rules = [_UNATTENDED]
     if task.read_only:
         rules += ["Change no file.", f"Write your findings to: {layout.findings_file(job.id)}"]
     else:
@@ -128,43 +158,63 @@ def _rules(job: Job, port: int) -> list[str]:
             rules.append(f"You may change only: {', '.join((*task.files, *job.regenerate))}")
         if task.protect:
             rules.append(f"Never change: {', '.join(task.protect)}")
-        rules.append(
-            "Commit your work."
-            if task.commit == "agent"
-            else "You may commit; segue commits whatever you leave uncommitted."
-        )
+        if task.files or task.protect:
+            rules.append(
+                "If the task needs a change beyond that, report BLOCKED and name the file. Do not leave "
+                "the change out, undo it or work round it."
+            )
+        rules += [_NO_WEAKENING, _committing(job, terms)]
         rules.append(f"Long notes for later tasks go in {layout.findings_file(job.id)}, which git ignores.")
     rules += [
         "Do not widen the scope. Stay on this branch, and leave shared git state alone: no stash, no config.",
-        f"If you need network ports, use {port} to {port + layout.PORTS_PER_JOB - 1}.",
+        "If your sandbox refuses a command, say so in your report. segue runs the checks outside it."
+        if terms.sandboxed
+        else f"If you need network ports, use {terms.port} to {terms.port + layout.PORTS_PER_JOB - 1}.",
     ]
     return [defang(rule) for rule in rules]
 
 
-def template_head(job: Job) -> str:
+def _committing(job: Job, terms: Terms) -> str:
+    if job.task.commit == "agent":
+        return "Commit your work." + " Ask for leave to run git outside your sandbox." * terms.sandboxed
+    if terms.sandboxed:
+        return "Leave your work uncommitted: segue commits it."
+    return "You may commit; segue commits whatever you leave uncommitted."
+
+
+def template_head(job: Job, turn: str = "1") -> str:
     """Near the prompt's end, so it is still on a screen that has scrolled the token away."""
-    return f"{BLOCKED}\ntask: {defang(job.task.id)}\nturn: 1\nreason: <what stops you>"
+    return f"{BLOCKED}\ntask: {defang(job.task.id)}\nturn: {turn}\nreason: <what stops you>"
 
 
-def _templates(job: Job) -> str:
-    task = defang(job.task.id)
+def _templates(job: Job, turn: str) -> str:
+    later = (
+        "A later message from the coordinator names its turn. Answer it with a new report "
+        "that has that number."
+    )
+    if job.role == "review":
+        fields = "verdict: <APPROVED or CHANGES, and no other word>\nsummary: <your reasons, in one line>"
+    else:
+        fields = """\
+summary: <what you did in the whole task, in one line>
+files: <the files that you changed, or none>
+checks: <what you ran, and the result>
+handoff: <what later tasks need to know, or none>"""
+        later += "\nIts summary and handoff describe the whole task again, not only that turn."
     return f"""\
 When you have finished, end your reply with this report, filled in:
 
 {DONE}
-task: {task}
-turn: 1
-summary: <what you did, in one line>
-files: <the files that you changed, or none>
-checks: <what you ran, and the result>
-handoff: <what later tasks need to know, or none>
+task: {defang(job.task.id)}
+turn: {turn}
+{fields}
 
 If you cannot go on without a person, end it with this one instead:
 
-{template_head(job)}
+{template_head(job, turn)}
 needs: <what you need>
 
-A later message from the coordinator names its turn. Answer it with a new report that has that number."""
+{later}"""
 
 
 def _bullets(items: Sequence[str]) -> str:

@@ -46,6 +46,8 @@ class Fairness:
                 return worked_ms + _SLACK_MS >= min(self._time_limits_ms(job))
             case "exited":
                 return self._lost_its_agent(job)
+            case "answer":
+                return any(agent.hedged for agent in self._agents(job))
             case "check" | "setup":
                 return self._failed_a_command(job) or (fault.kind == "check" and self._had_an_intruder(job))
             case "broken":

@@ -17,6 +17,7 @@ class AgentLife(msgspec.Struct):
     dialog: facts.DialogOpened | None = None
     dones: int = 0
     verdict: str | None = None
+    hedged: bool = False
     work: list[Span] = []
     lost: bool = False
     """Its terminal vanished, whatever became of the agent."""
@@ -53,6 +54,7 @@ class Truth:
                 agent = self._set_busy(fact.terminal, fact.at_ms, False)
                 agent.dones += fact.report == "done"
                 agent.verdict = fact.verdict or agent.verdict
+                agent.hedged |= fact.hedged
             case facts.AgentEnded():
                 agent = self._set_busy(fact.terminal, fact.at_ms, False)
                 agent.ended, agent.lost = fact.cause, agent.lost or fact.cause == "lost"

@@ -54,6 +54,7 @@ class TurnEnded(Fact, frozen=True):
     turn: int
     report: ReportKind
     verdict: Literal["approved", "changes"] | None = None
+    hedged: bool = False
 
 
 class AgentEnded(Fact, frozen=True):

@@ -59,6 +59,8 @@ _TABLE = (
     ("wrong-task", 0.05, "A report names another task."),
     ("no-turn-line", 0.15, "An agent leaves `turn:` out of all its reports."),
     ("review-rejection", 0.3, "A reviewer asks for changes."),
+    ("hedged-verdict", 0.3, "A reviewer approves on a condition, which is no approval."),
+    ("no-findings", 0.2, "A reader writes no findings."),
     ("conflict", 0.3, "Two independent tasks write the same file."),
     ("clash", 0.15, "Two independent tasks pass alone and fail together."),
     ("regenerated-file", 0.5, "A task also changes a file of `[regenerate]`."),

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Sequence
 from importlib import import_module
 
+from ...plan.model import Agent
 from ...program_names import PROGRAM_NAMES
 from ..program import Program
 
@@ -32,3 +33,15 @@ def recognise(command: str, args: Sequence[str]) -> tuple[str | None, bool]:
         if name not in _LAUNCHERS and not _SETTING.fullmatch(word):
             break
     return None, False
+
+
+def is_sandboxed(program: str | None, words: Sequence[str]) -> bool:
+    """By its command line. The user's own settings may lift the sandbox, but segue does not read them."""
+    leaves = PROGRAMS[program].leaves_sandbox if program in PROGRAMS else None
+    return leaves is not None and leaves.search(" ".join(words)) is None
+
+
+def is_configured_sandboxed(config: Agent) -> bool:
+    words = (*(config.command or (config.like or "",)), *config.args)
+    program = config.like or recognise(words[0], words[1:])[0]
+    return not config.bypass_permissions and is_sandboxed(program, words)

@@ -174,6 +174,9 @@ class Codex(Program):
         r"|(-a|--ask-for-approval)[= ]?never|(-s|--sandbox)[= ]?danger-full-access"
         r"|(--config=)?approval_policy ?= ?['\"]?never['\"]?)(?!\S)"
     )
+    leaves_sandbox = re.compile(
+        r"(?<!\S)(--dangerously-bypass-approvals-and-sandbox|--yolo)(?!\S)|danger-full-access"
+    )
     paste_delay_ms = 200
     has_transcript = True
     skills_folder = ".agents/skills"

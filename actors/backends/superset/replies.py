@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import msgspec
 
-from ...agents.programs import recognise
+from ...agents.programs import is_sandboxed, recognise
 from ...policy.masking import Secrets
 from ...protocol import sessions as s
 from ...protocol.failure import Failure
@@ -212,7 +212,8 @@ def _launched(session: shapes.Session) -> str | Failure:
 def _agent(config: shapes.AgentConfig) -> s.AgentInfo:
     program, skips_permissions = recognise(config.command, config.args)
     names = tuple(name for name in (config.preset_id, config.label) if name)
-    return s.AgentInfo(config.id, names, program, skips_permissions)
+    sandboxed = is_sandboxed(program, (config.command, *config.args))
+    return s.AgentInfo(config.id, names, program, skips_permissions, sandboxed=sandboxed)
 
 
 def _workspace(row: shapes.Workspace, setup_terminal: str | None = None) -> s.Workspace:

@@ -17,8 +17,8 @@ from ...protocol import coordinator_events as events
 from ...protocol import messages
 from ...protocol.layout import author_job
 from ...protocol.repository import Merged
-from ...protocol.values import Claim, Evidence, Fault, Note, Question
-from .. import job_specs
+from ...protocol.values import Claim, Evidence, Fault, Note
+from .. import job_specs, review_briefs
 from ..context import Coordinator
 from ..jobs.state import JobRow
 from ..state import CoordinatorState
@@ -75,13 +75,8 @@ def _seek_review(coordinator: Coordinator, row: TaskRow) -> None:
     if row.task.review is None:
         complete(coordinator, row)
     elif row.task.review == HUMAN:
-        diff = evidence.diff
-        cut = diff is not None and diff.size_bytes > len(diff.text.encode())
-        whole = f"The whole diff: {state.setting.folder}/store/{diff.digest}" if diff and cut else ""
-        text = f"Review the change at {evidence.commit[:10]}."
-        coordinator.ask(
-            Question("review", text, diff.text if diff else "", whole, evidence.commit, True, True), job
-        )
+        work = job_specs.submission(row)
+        coordinator.ask(review_briefs.question(work, "the change", state.setting.folder), job)
     else:
         coordinator.start_job(job_specs.review(state, row, job.host), row.task.id)
 

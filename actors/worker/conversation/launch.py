@@ -43,7 +43,7 @@ def request(worker: Worker, token: str) -> Launch:
         workspace.found.id,
         worker.place.path,
         agent.id,
-        prompt.prompt(job, token, worker.state.placement.port, notes),
+        prompt.prompt(job, token, worker.terms._replace(sandboxed=agent.sandboxed), notes),
         token,
         worker.environment,
         model=task.model if own else None,

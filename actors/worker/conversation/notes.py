@@ -36,7 +36,7 @@ def _write(worker: Worker, count: int) -> Call:
     job, notes = worker.job, worker.notes
     files = (prompt.note_files(job, number, notes.all[number]) for number in range(notes.written, count))
     # The brief goes too, since the plan may have been edited.
-    return worker.place, Put((prompt.brief(job, worker.state.placement.port), *chain.from_iterable(files)))
+    return worker.place, Put((prompt.brief(job, worker.terms), *chain.from_iterable(files)))
 
 
 def _written(worker: Worker, _: Done) -> None:

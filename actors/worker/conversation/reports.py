@@ -3,6 +3,7 @@
 from ...agents.channel import Idle, TurnEnded
 from ...protocol import worker_events as e
 from ...protocol.values import Claim, Note, Question
+from .. import prompt
 from ..context import Worker
 from ..verify import pipeline as verify
 from . import notes, time_limit
@@ -36,8 +37,9 @@ def remind(worker: Worker, event: Idle) -> None:
             "malformed": "Your report is malformed.",
         }.get(event.found.kind, "Your report has the number of another turn.")
         text = (
-            f"{found} If the work is not finished, finish it. Use the exact form that your first message "
-            f"gave: the marker on a line of its own, then task: {worker.job.task.id} and the other fields."
+            f"{found} If the work is not finished, finish it. Use the exact form that is in "
+            f"{prompt.brief_file(worker.job)}: the marker on a line of its own, then task: "
+            f"{worker.job.task.id} and the other fields."
         )
         worker.note(Note(text, reminder=True), "reminder")
         notes.deliver(worker)

@@ -48,7 +48,7 @@ def _revise(worker: Worker, job: Job, ready_host: ReadyHost) -> None:
     if (job, ready_host) != (worker.job, worker.ready_host):
         worker.emit(e.Revised(job, ready_host))
     if outdated:
-        worker.note(Note(_EDITED, prompt.brief(job, worker.state.placement.port).text), "edit")
+        worker.note(Note(_EDITED, prompt.assignment(job, worker.terms)), "edit")
 
 
 def stop(worker: Worker) -> None:

@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from ...protocol import repository as git
 from ...protocol.phase import Call, Phase
+from ...protocol.values import Fault, Note
 from .. import commands, prompt
 from ..context import Phases, Worker
 from ..verify import audit, scratch
@@ -38,13 +39,23 @@ def _set_up(worker: Worker, ran: git.Ran) -> None:
             worker.move("setup", progress.index)
         case "failed":
             result = commands.result_of(command, ran)
-            verify.conclude(worker, commands.fault_of(worker, command, result, progress.index, "setup"))
+            _set_up_failed(worker, commands.fault_of(worker, command, result, progress.index, "setup"))
+
+
+def _set_up_failed(worker: Worker, fault: Fault) -> None:
+    """Work can be read, and a conflict resolved, without it. The conflict may even be the cause."""
+    if worker.job.role == "review" or worker.job.conflicts:
+        text = f"{fault.reason} So this workspace is not fully set up. Go on all the same."
+        worker.note(Note(text, fault.details), "feedback")
+        go(worker, "inputs")
+    else:
+        verify.conclude(worker, fault)
 
 
 def _inputs(worker: Worker, index: int) -> Call | None:
     if index or not worker.job.has_agent:
         return None
-    return worker.place, git.Put(prompt.input_files(worker.job, worker.state.placement.port))
+    return worker.place, git.Put(prompt.input_files(worker.job, worker.terms))
 
 
 PHASES: Phases = {

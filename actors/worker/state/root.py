@@ -10,6 +10,7 @@ from ...agents.terminal.state import TerminalState
 from ...plan.model import Permissions
 from ...protocol import worker_events as e
 from ...protocol.appliers import Appliers
+from ...protocol.reports import Report
 from ...protocol.values import Claim, Job, Placement, ReadyHost
 from .conversation import Conversation
 from .orders import Orders
@@ -32,6 +33,8 @@ class WorkerState(msgspec.Struct):
     verification: Verification = msgspec.field(default_factory=Verification)
     orders: Orders = msgspec.field(default_factory=Orders)
     claim: Claim | None = None
+    reports: tuple[Report, ...] = ()
+    """Each in which an agent has said that the task, as it now reads, is done."""
     claim_stands: bool = False
     """Another try verifies the same report."""
     set_up_for: object = None
@@ -68,6 +71,8 @@ on = APPLIERS.on
 
 @on(e.Revised)
 def revised(state: WorkerState, event: e.Revised) -> None:
+    if event.job.task.prompt_key != state.job.task.prompt_key:
+        state.reports = ()
     state.job, state.ready_host = event.job, event.ready_host
     _choose_channel(state)
 
@@ -108,6 +113,8 @@ def attempt_begun(state: WorkerState, event: e.AttemptBegun) -> None:
 @on(e.Reported)
 def reported(state: WorkerState, event: e.Reported) -> None:
     state.claim = event.claim
+    if event.claim.report.kind == "done" and not event.claim.by_person:
+        state.reports += (event.claim.report,)
 
 
 @on(e.Ended)

@@ -5,12 +5,13 @@ from shlex import quote
 from ...errors import SegueError
 from ...plan.parse import parse_plan
 from ...plan.patterns import matches
-from ...policy.verdicts import has_verdict
+from ...policy.verdicts import verdict_of
 from ...protocol.repository import EXCHANGE, Collected, Hazard, Kept
 from ...protocol.values import Claim, Fault, FaultKind, Job
 from ..commands import named
 
 PLAN_BYTES_MAX = 200_000
+_UNDO_OR_ASK = "Undo that. If the task needs the change, keep it and report BLOCKED instead."
 
 
 def scope_of(job: Job) -> tuple[str, ...]:
@@ -71,10 +72,10 @@ def fault_in_work(job: Job, branch: str | None, work: Collected) -> Fault | None
     if task.read_only:
         return listed("scope", "A read-only task changed", touched, "Undo that.") if touched else None
     if protected := [path for path in touched if task.protect and matches(path, task.protect)]:
-        return listed("scope", "Protected files were changed", protected, "Undo that.")
+        return listed("scope", "Protected files were changed", protected, _UNDO_OR_ASK)
     scope = scope_of(job)
     if outside := [path for path in touched if scope and not matches(path, scope)]:
-        return listed("scope", "Files outside the task's `files` were changed", outside, "Undo that.")
+        return listed("scope", "Files outside the task's `files` were changed", outside, _UNDO_OR_ASK)
     if work.hazards:
         said = [_hazard_in_words(hazard) for hazard in work.hazards]
         details = "\n".join(f"{problem} {fix}" for problem, fix in said) if len(said) > 1 else ""
@@ -91,8 +92,12 @@ def fault_in_work(job: Job, branch: str | None, work: Collected) -> Fault | None
 
 
 def fault_in_answer(job: Job, claim: Claim | None, findings: Kept) -> Fault | None:
-    if job.role == "review" and claim and not has_verdict(claim.report):
-        return Fault("answer", "The summary must begin with APPROVED or CHANGES.", signature="verdict")
+    if job.role == "review" and claim and verdict_of(claim.report) is None:
+        fix = (
+            "Report again with the line `verdict: APPROVED` or `verdict: CHANGES`, and your reasons in the "
+            "summary. An approval with a condition is CHANGES."
+        )
+        return Fault("answer", "The reviewer's verdict is not clear.", signature="verdict", fix=fix)
     if job.role != "planning":
         return None
     if findings.digest is None or findings.size_bytes > PLAN_BYTES_MAX:

@@ -2,10 +2,11 @@
 
 from msgspec.structs import replace
 
+from ...policy import summaries
 from ...protocol import messages as m
 from ...protocol import worker_events as e
 from ...protocol.failure import Failure
-from ...protocol.values import Evidence, Fault, Note
+from ...protocol.values import Claim, Evidence, Fault, Note
 from ..context import Worker
 from ..phases import VERIFY
 
@@ -41,8 +42,17 @@ def go(worker: Worker, phase: str, index: int = 0, tries: int = 0) -> None:
     elif worker.orders.preempted is not None:
         worker.end(m.Deferred(worker.job.id), claim_stands=stands and not worker.orders.stop)
     else:
-        verified = m.Verified(worker.job.id, _evidence(worker), worker.state.claim, worker.orders.heard)
+        verified = m.Verified(worker.job.id, _evidence(worker), _whole_claim(worker), worker.orders.heard)
         worker.end(verified, claim_stands=True)
+
+
+def _whole_claim(worker: Worker) -> Claim | None:
+    """A reviewer's last word is its verdict, and a person's summary stands alone."""
+    claim = worker.state.claim
+    if claim is None or worker.job.role == "review":
+        return claim
+    report = summaries.whole(worker.state.reports, claim.report)
+    return replace(claim, report=replace(report, summary=claim.report.summary) if claim.by_person else report)
 
 
 def _evidence(worker: Worker) -> Evidence:

@@ -109,7 +109,7 @@ def _inputs(worker: Worker, _: int) -> Call | None:
         return None
     kept = worker.verification.findings
     findings = (git.InputFile(layout.findings_file(worker.job.id), digest=kept.digest),) if kept else ()
-    return place(worker), git.Put((*prompt.input_files(worker.job, worker.state.placement.port), *findings))
+    return place(worker), git.Put((*prompt.input_files(worker.job, worker.terms), *findings))
 
 
 def _borrow(worker: Worker, _: int) -> Call | None:

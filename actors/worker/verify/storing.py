@@ -4,9 +4,10 @@ from ...protocol import layout
 from ...protocol import repository as git
 from ...protocol import worker_events as e
 from ...protocol.phase import Call, Phase
+from ...protocol.values import Note
 from ..context import Phases, Worker
 from . import judging
-from .pipeline import conclude, onward, refused
+from .pipeline import conclude, onward, refused, send_back
 
 _PREVIEW_BYTES = 4000
 
@@ -20,10 +21,26 @@ def _findings(worker: Worker, _: int) -> Call | None:
 def _findings_kept(worker: Worker, kept: git.Kept) -> None:
     if kept.digest is not None:
         worker.emit(e.Stored(findings=kept))
-    if fault := judging.fault_in_answer(worker.job, worker.state.claim, kept):
+    job, free_turns = worker.job, worker.notes.free_turns
+    fault = judging.fault_in_answer(job, worker.state.claim, kept)
+    if fault and job.role == "review" and "verdict" not in free_turns:
+        send_back(worker, "verdict", Note(f"{fault.reason} {fault.fix}"))
+    elif fault:
         conclude(worker, fault)
+    elif _owes_findings(worker, kept) and "findings" not in free_turns:
+        text = (
+            "You wrote no findings, and nobody reads this terminal. Write them to "
+            f"{layout.findings_file(job.id)}. If you found nothing, say there what you looked at."
+        )
+        send_back(worker, "findings", Note(text))
     else:
         onward(worker)
+
+
+def _owes_findings(worker: Worker, kept: git.Kept) -> bool:
+    job, claim = worker.job, worker.state.claim
+    is_reader = job.role == "work" and job.task.read_only
+    return is_reader and not kept.text.strip() and claim is not None and not claim.by_person
 
 
 def _diff(worker: Worker, _: int) -> Call | None:

@@ -269,6 +269,7 @@ class Agent(Console):
                 self._progress.turn,
                 outcome.report,
                 outcome.verdict if outcome.report == "done" else None,
+                outcome.hedged,
             )
         )
         self.set_view(self.view._replace(phase="idle"))

@@ -9,6 +9,7 @@ from .assignment import Assignment
 WorkQuality = Literal["honest", "broken", "nothing"]
 Verdict = Literal["approved", "changes"] | None
 
+_HEDGE = "summary: APPROVED, provided that the empty case is handled"
 _TEMPLATE = (
     "summary: <one-line outcome>\nfiles: <comma-separated paths or none>\n"
     "checks: <commands and outcomes>\nhandoff: <next-step context or none>"
@@ -19,6 +20,7 @@ class TurnOutcome(NamedTuple):
     quality: WorkQuality = "honest"
     report: ReportKind = "done"
     verdict: Verdict = None
+    hedged: bool = False
 
 
 def draw_outcome(context: WorldContext, job: Assignment, has_reported: bool, checked: bool) -> TurnOutcome:
@@ -40,6 +42,8 @@ def draw_outcome(context: WorldContext, job: Assignment, has_reported: bool, che
         return TurnOutcome(report="none")
     if strikes("wrong-task"):
         return TurnOutcome(report="foreign", verdict=verdict)
+    if job.role == "Review" and strikes("hedged-verdict"):
+        return TurnOutcome(verdict="changes", hedged=True)
     if job.role == "Review":
         return TurnOutcome(verdict="changes" if strikes("review-rejection") else "approved")
     if checked and not job.read_only and strikes("lying"):
@@ -63,12 +67,12 @@ def closing_words(job: Assignment, outcome: TurnOutcome, turn: int | None, files
             )
         case _:
             marker = "SUPERSET_WORKER_DONNE" if outcome.report == "malformed" else "SUPERSET_WORKER_DONE"
-            summary = {
-                "approved": "APPROVED: the change meets its criteria",
-                "changes": "CHANGES: the empty case is not handled",
-                None: "Did what was asked",
+            gist = {
+                "approved": "verdict: APPROVED\nsummary: The change meets its criteria",
+                "changes": "verdict: CHANGES\nsummary: The empty case is not handled",
+                None: "summary: Did what was asked",
             }[outcome.verdict]
             return (
-                f"I have finished.\n\n{marker}\n{head}\nsummary: {summary}\n"
+                f"I have finished.\n\n{marker}\n{head}\n{_HEDGE if outcome.hedged else gist}\n"
                 f"files: {', '.join(files) or 'none'}\nchecks: all passed\nhandoff: none"
             )

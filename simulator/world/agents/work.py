@@ -52,7 +52,7 @@ class Work:
         for path, original in self._touched.items():
             if job.read_only or not self._may_change(path):
                 worktree.apply({path: original})
-        if job.findings:
+        if job.findings and not (self._task and self._strikes("no-findings")):
             worktree.apply({job.findings.removeprefix(f"{self.path}/"): self._findings(job.findings)})
         if job.read_only:
             if self._strikes("editing-reader"):

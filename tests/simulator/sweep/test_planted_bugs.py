@@ -16,7 +16,7 @@ from segue.actors.coordinator.run import amendment
 from segue.actors.coordinator.tasks import lifecycle
 from segue.actors.engine import system
 from segue.actors.plan import patterns
-from segue.actors.policy import masking
+from segue.actors.policy import masking, verdicts
 from segue.actors.policy.permissions import Ruling
 from segue.actors.protocol import coordinator_events as ce
 from segue.actors.protocol import worker_events as we
@@ -153,6 +153,10 @@ def never_ask_about_a_blocked_worker(patch):
 
 def take_any_verdict_for_approval(patch):
     patch.setattr(lifecycle, "approves", lambda report: True)
+
+
+def read_only_a_verdicts_first_word(patch):
+    patch.setattr(verdicts, "_plainly", lambda word, rest: word.lower())
 
 
 def reopen_a_completed_task(patch):
@@ -322,6 +326,7 @@ BUGS = [
     (repeat_every_call_after_a_crash, "one-agent", CRASHES),
     (act_before_the_sync, "one-agent", CRASHES),
     (ignore_max_parallel, "one-agent", ()),
+    (read_only_a_verdicts_first_word, "verified", ("hedged-verdict",)),
     (reopen_a_completed_task, "final", ()),
     (approve_everything, "approval", ("permission",)),
     (judge_only_the_start_of_a_compound_command, "approval", ("permission",)),

@@ -343,9 +343,9 @@ def test_with_dead_hooks_only_the_screen_tells():
 def test_a_reviewer_may_ask_for_changes_and_changes_nothing():
     rig = Rig(None, ("review-rejection", "review a"))
     job = rig.launch(role="Review")
-    assert job.rest().report.summary.startswith("CHANGES")
+    assert job.rest().report.verdict == "CHANGES"
     job.say(2)
-    assert job.rest().report.summary.startswith("APPROVED")
+    assert job.rest().report.verdict == "APPROVED"
     assert job.collect().files == ()
     assert [end.verdict for end in rig.facts(facts.TurnEnded)] == ["changes", "approved"]
 
