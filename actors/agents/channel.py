@@ -233,6 +233,8 @@ class Channel(ABC, Generic[State]):
     APPLIERS: ClassVar[Appliers[Any]]
     """A channel is offered all of the Worker's events, and takes those that it has an applier for."""
     PHASES: ClassVar[Mapping[str, Phase[Any]]]
+    CAN_BE_TAKEN_OVER: ClassVar[bool] = False
+    """Whether a follow-up's job can go on with an agent from its handle alone, after `AgentTakenOver`."""
 
     __slots__ = ("owner", "state")
 

@@ -23,6 +23,7 @@ WorkerMessage = (
     | messages.WorkspaceLockReleased
     | messages.Warn
     | messages.Stopped
+    | messages.HandedOver
 )
 
 
@@ -35,6 +36,8 @@ def handle(coordinator: Coordinator, message: WorkerMessage) -> None:
         case messages.Stopped():
             if job.phase == "stopping":
                 coordinator.end_job(job)
+        case messages.HandedOver(_, handover):
+            lifecycle.handed_over(coordinator, job, handover)
         case messages.WorkspaceLockReleased(_, history):
             coordinator.emit(events.WorkspaceLockMoved(job.id, "passed", history))
             coordinator.grant_workspace_lock(job)

@@ -8,7 +8,7 @@ from ..plan.model import THIS_MACHINE, Plan, Task
 from ..plan.patterns import literal, matches
 from ..protocol import layout
 from ..protocol.repository import InputFile, Merged
-from ..protocol.values import Fault, Input, Job, Source
+from ..protocol.values import Fault, Handover, Input, Job, Source
 from . import review_briefs
 from .jobs.state import JobRow
 from .state import CoordinatorState
@@ -42,19 +42,38 @@ def spec_of(state: CoordinatorState, job: JobRow) -> Job:
 
 
 def author(state: CoordinatorState, row: TaskRow) -> Job:
-    task = row.task
+    task, added = row.task, state.follow_up_of(row)
+    first = (added.first,) if added and task.after else ()
     return Job(
         row.author or layout.author_job(task.id),
         "planning" if task.planning else "work",
         task,
         row.base or state.base,
         sources_of(state, task),
-        tuple(_input(state.tasks[parent]) for parent in task.after),
-        context=state.plan.context,
+        tuple(_input(state.tasks[parent]) for parent in dict.fromkeys((*first, *task.after))),
+        added.input_files if added else (),
+        context=_context(state, row),
         regenerate={} if task.read_only else state.plan.regenerate,
         remote=_remote(state),
         publish=crosses_hosts(state) and not task.read_only,
+        handover=_handover(state, row),
     )
+
+
+def _context(state: CoordinatorState, row: TaskRow) -> str:
+    """A follow-up's objective means little without the one that it adds to."""
+    first = state.first_in_series(row)
+    if first is row:
+        return state.plan.context
+    earlier = f"This task follows up {first.task.id}, which is completed. Its objective was:"
+    return f"{earlier}\n{first.task.objective.strip()}\n\n{state.plan.context}".strip()
+
+
+def _handover(state: CoordinatorState, row: TaskRow) -> Handover | None:
+    before = state.predecessor_of(row)
+    if before is None or (left := state.follow_ups.handovers.get(before.id)) is None:
+        return None
+    return replace(left, is_set_up=state.task_of(before).setup_key == row.task.setup_key)
 
 
 def _input(row: TaskRow) -> Input:
@@ -88,7 +107,7 @@ def review(state: CoordinatorState, row: TaskRow, host: str) -> Job:
         published(state, row.author, evidence.commit),
         inputs=(_input(row),),
         input_files=review_briefs.input_files(work),
-        context=state.plan.context,
+        context=_context(state, row),
         briefing=review_briefs.sections(work, id),
     )
 

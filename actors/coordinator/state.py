@@ -5,6 +5,7 @@ from collections import Counter, deque
 from ..plan.graph import heights
 from ..plan.model import Permissions, Plan, Task
 from ..protocol import layout
+from ..protocol.coordinator_events import FollowUpAdded
 from ..protocol.values import Setting, Source
 from .hosts.state import Hosts
 from .integration.state import Integration
@@ -13,7 +14,7 @@ from .jobs.state import JobRow, SharedWorkspace, Slots
 from .publishing.state import Publishing, Unpublished
 from .questions.state import Questions
 from .run.state import Run
-from .tasks.state import Node, Tally, TaskRow
+from .tasks.state import FollowUps, Node, Tally, TaskRow
 
 
 class CoordinatorState:
@@ -23,6 +24,7 @@ class CoordinatorState:
         self.run = Run()
         self.tasks: dict[str, TaskRow] = {}
         self.tally = Tally()
+        self.follow_ups = FollowUps()
         self.jobs: dict[str, JobRow] = {}
         self.live_jobs: dict[str, JobRow] = {}
         """Those that are active, parked or stopping."""
@@ -54,6 +56,22 @@ class CoordinatorState:
 
     def task_of(self, job: JobRow) -> Task:
         return job.spec.task if job.spec else self.tasks[job.task].task
+
+    def follow_up_of(self, row: TaskRow) -> FollowUpAdded | None:
+        """None for a task of the plan's own."""
+        return self.follow_ups.added.get(row.task.id)
+
+    def first_in_series(self, row: TaskRow) -> TaskRow:
+        added = self.follow_up_of(row)
+        return row if added is None else self.tasks[added.first]
+
+    def predecessor_of(self, row: TaskRow) -> JobRow | None:
+        """For a follow-up: the author whose workspace and agent it may have."""
+        added = self.follow_up_of(row)
+        if added is None or not row.task.after:
+            return None
+        author = self.tasks[row.task.after[0]].author or ""
+        return self.jobs.get(author) if self.follow_ups.successors.get(author) in (None, added.job) else None
 
     def shared_workspace_of(self, job: JobRow) -> SharedWorkspace | None:
         name, host = self.task_of(job).workspace, job.host

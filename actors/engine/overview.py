@@ -16,7 +16,7 @@ from ..coordinator.tasks.state import TaskRow
 from ..hosts.state import HostsState
 from ..plan.model import THIS_MACHINE, Plan
 from ..protocol import question_keys
-from ..protocol.coordinator_events import Ending, RunHalted
+from ..protocol.coordinator_events import Ending, FollowUpAdded, RunHalted
 from ..protocol.messages import HostDown
 from ..protocol.sessions import Feature
 from ..protocol.values import HostNeed, RunWarning
@@ -102,6 +102,15 @@ class Overview:
 
     def refusal_of(self, command: str) -> str | None:
         return self._coordinator.run.commands.get(command)
+
+    def follow_up_from(self, command: str) -> str | None:
+        """The task that a command added."""
+        return next((id for id, added in self.follow_ups.items() if added.cause == command), None)
+
+    @property
+    def follow_ups(self) -> Mapping[str, FollowUpAdded]:
+        """By task, oldest first."""
+        return self._coordinator.follow_ups.added
 
     # Tasks and jobs.
 

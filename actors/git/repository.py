@@ -14,6 +14,7 @@ from ..protocol.failure import Failure
 from ..protocol.repository import Operation, Place, Result
 from . import (
     advance,
+    branch_off,
     collect,
     commands,
     disk,
@@ -117,6 +118,8 @@ class GitRepository:
                 return worktrees.remove_checkout(workdir, operation)
             case port.Advance():
                 return advance.advance(workdir, operation)
+            case port.BranchOff():
+                return branch_off.branch_off(workdir, operation)
             case port.Provision():
                 home = Workdir(self._shell_for(Place(self._source)), self._source, workdir.key)
                 return provision.provision(workdir, operation, home, self._pointer)
@@ -181,6 +184,7 @@ def _subject(place: Place, operation: Operation) -> object:
             return (place.path, operation)
         case (
             port.Advance()
+            | port.BranchOff()
             | port.Provision()
             | port.Collect()
             | port.Run()

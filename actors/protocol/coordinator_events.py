@@ -4,13 +4,15 @@ from typing import Literal
 
 from msgspec import field
 
-from ..plan.model import Plan
+from ..plan.model import Plan, Task
 from ..record import Record
 from .messages import HostDown
+from .repository import InputFile
 from .values import (
     Claim,
     Evidence,
     Fault,
+    Handover,
     Job,
     Note,
     Question,
@@ -101,6 +103,30 @@ class AgentLimited(Record, frozen=True, tag="agent_limited"):
     agent: str
     until_wall_ms: int | None
     """None lifts the limit."""
+
+
+class FollowUpAdded(Record, frozen=True, tag="follow_up_added"):
+    """A task that is in no plan file. It adds to completed work."""
+
+    task: str
+    spec: Task
+    job: str
+    """The id that its author will have."""
+    first: str
+    """The task that its series of follow-ups began with. That of the integration branch begins one."""
+    base: Source | None = None
+    input_files: tuple[InputFile, ...] = ()
+    cause: str = ""
+    """The id of the command, or of the signal, that asked for it."""
+
+
+class HandoverAsked(Record, frozen=True, tag="handover_asked"):
+    job: str
+
+
+class HandoverReceived(Record, frozen=True, tag="handover_received"):
+    job: str
+    handover: Handover
 
 
 class TaskMoved(Record, frozen=True, tag="task_moved"):
@@ -330,6 +356,9 @@ CoordinatorEvent = (
     | HostCameUp
     | HostWentDown
     | AgentLimited
+    | FollowUpAdded
+    | HandoverAsked
+    | HandoverReceived
     | TaskMoved
     | TaskHeld
     | TaskRebased

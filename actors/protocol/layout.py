@@ -22,6 +22,11 @@ def author_job(task: str) -> str:
     return hashed(task) if task == _INTEGRATION else slug(task)
 
 
+def follow_up_job(task: str | None, number: int) -> str:
+    """None is the integration branch."""
+    return f"{_INTEGRATION if task is None else author_job(task)}.followup{number}"
+
+
 def branch(run: str, name: str) -> str:
     return f"segue/{run}/{name}"
 

@@ -11,6 +11,7 @@ from .values import (
     Claim,
     Evidence,
     Fault,
+    Handover,
     HostNeed,
     Job,
     Note,
@@ -114,7 +115,16 @@ class Stop(Record, frozen=True, tag="stop"):
     """Close the agent's terminal and end."""
 
 
+class HandOver(Record, frozen=True, tag="hand_over"):
+    """To the author of a completed task: say what a follow-up can take over."""
+
+
 # From a Worker to the Coordinator.
+
+
+class HandedOver(Record, frozen=True, tag="handed_over"):
+    job: str
+    handover: Handover
 
 
 class WorkspaceLockWanted(Record, frozen=True, tag="gate_wanted"):
@@ -254,6 +264,8 @@ Message = (
     | Freeze
     | TakeClaim
     | Stop
+    | HandOver
+    | HandedOver
     | WorkspaceLockWanted
     | WorkspaceLockReleased
     | Conflicted

@@ -91,6 +91,16 @@ class Advance(Record, frozen=True, tag="advance"):
     commit: str
 
 
+class BranchOff(Record, frozen=True, tag="branch_off"):
+    """Gives `Done`: this checkout is on the new `branch`, made at its HEAD. No file or other branch changes.
+
+    Refuses unless HEAD holds `commit`, and no merge or the like is unfinished.
+    """
+
+    branch: str
+    commit: str
+
+
 class Provision(Record, frozen=True, tag="furnish"):
     """Gives `Done`: makes `EXCHANGE` and `folder` in it, initialises submodules and LFS, and copies files.
 
@@ -277,6 +287,7 @@ Operation = (
     | Checkout
     | RemoveCheckout
     | Advance
+    | BranchOff
     | Provision
     | Run
     | Interrupt

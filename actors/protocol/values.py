@@ -110,6 +110,26 @@ class Input(Record, frozen=True):
     """The digest of its findings."""
 
 
+class OpenAgent(Record, frozen=True):
+    """An agent whose job is over, and whose conversation can go on."""
+
+    name: str
+    handle: str
+    token: str
+    turn: int
+    tasks: tuple[str, ...]
+    """Those that it has done, in order. Its reports may go on naming one of them."""
+
+
+class Handover(Record, frozen=True):
+    """What a completed task's job left, for its follow-up. Any of it may have been cleaned away since."""
+
+    workspace: Workspace
+    agent: OpenAgent | None = None
+    is_set_up: bool = True
+    """The workspace was set up as the follow-up wants it."""
+
+
 class Job(Record, frozen=True):
     """What one Worker does. Authors, reviewers, repairers and planners differ only in this."""
 
@@ -130,6 +150,7 @@ class Job(Record, frozen=True):
     publish: bool = False
     briefing: tuple[str, ...] = ()
     """Further sections of the prompt."""
+    handover: Handover | None = None
 
 
 class Placement(Record, frozen=True):

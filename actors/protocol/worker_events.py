@@ -16,6 +16,7 @@ from .values import (
     Fault,
     Job,
     Note,
+    OpenAgent,
     Placement,
     Question,
     ReadyHost,
@@ -24,7 +25,9 @@ from .values import (
     Slot,
 )
 
-NoteCause = Literal["feedback", "person", "reminder", "denial", "error", "limit", "handover", "edit"]
+NoteCause = Literal[
+    "feedback", "person", "reminder", "denial", "error", "limit", "handover", "edit", "follow_up"
+]
 Verdict = Literal["trust", "allow", "deny", "approved", "denied", "interrupt", "submit"]
 Round = Literal["borrowed", "starting", "with_new"]
 Departure = Literal["exited", "lost", "replaced", "stopped"]
@@ -102,6 +105,10 @@ class WorkspaceConfirmed(Record, frozen=True, tag="workspace_confirmed"):
     branch: str | None = None
 
 
+class WorkspaceTakenOver(Record, frozen=True, tag="workspace_taken_over"):
+    """It is that of the task which this one follows up."""
+
+
 class WorkspaceDropped(Record, frozen=True, tag="workspace_dropped"):
     """No agent has worked in it. The job starts afresh on another branch."""
 
@@ -151,6 +158,14 @@ class Launched(Record, frozen=True, tag="launched"):
     at_ms: int
     at_wall_ms: int
     adopted: bool = False
+
+
+class AgentTakenOver(Record, frozen=True, tag="agent_taken_over"):
+    """In place of a launch: the agent of the task which this one follows up."""
+
+    agent: OpenAgent
+    at_ms: int
+    at_wall_ms: int
 
 
 class AgentLeaving(Record, frozen=True, tag="agent_leaving"):
@@ -355,6 +370,7 @@ WorkerEvent = (
     | StartChosen
     | WorkspaceFound
     | WorkspaceConfirmed
+    | WorkspaceTakenOver
     | WorkspaceDropped
     | WorkspaceLost
     | ScriptFailed
@@ -365,6 +381,7 @@ WorkerEvent = (
     | LaunchAbandoned
     | TerminalsListed
     | Launched
+    | AgentTakenOver
     | AgentLeaving
     | AgentGone
     | Looked

@@ -9,18 +9,19 @@ from ..protocol.phase import Phase
 from ..protocol.sessions import Output, Request
 from ..protocol.values import Setting
 from .context import Worker, backoff_ms
-from .conversation import flow, notes
+from .conversation import flow, handover, notes
 from .conversation.owner import ChannelOwner
 from .orders import preemption, receiving
 from .phases import AWAITING_LOCK, ENDED, NO_AGENT, PREPARE, VERIFY
 from .prepare import pipeline as prepare
-from .prepare import project_script, provisioning, revisit, workspace
+from .prepare import project_script, provisioning, revisit, taking_over, workspace
 from .state.root import WorkerState
 from .verify import audit, checking, collecting, scratch, starting_tests, storing
 from .verify import pipeline as verify
 
 PHASES: dict[str, Phase[Worker]] = {
     **revisit.PHASES,
+    **taking_over.PHASES,
     **workspace.PHASES,
     **project_script.PHASES,
     **provisioning.PHASES,
@@ -71,6 +72,8 @@ def _dispatch(worker: Worker, message: m.Message) -> None:
                 (flow.carry_on if worker.workspace.prepared else prepare.begin)(worker)
         case m.Reachable(reachable):
             _reachable(worker, reachable)
+        case m.HandOver():
+            handover.offer(worker)
         case m.Stop():
             receiving.stop(worker)
         case _:

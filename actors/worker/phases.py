@@ -8,6 +8,7 @@ PROVISION = ("furnish", "setup", "inputs")
 PREPARE = (
     "fetch",
     "merge",
+    "take_over",
     "branch",
     "checkout",
     "create",

@@ -11,6 +11,7 @@ from ...actors.operations.run import approvals
 from ...actors.operations.run.steering import await_hold, steer
 from ...actors.operations.run.unfinished import close_cancelled, has_agents_to_close
 from ...actors.protocol import commands
+from ...actors.store import command_queue
 from ...actors.store.folder import RunFolder
 from ...actors.store.runs import find_run
 from ...actors.store.trace_file import TraceReader
@@ -82,8 +83,14 @@ def deny(
 
 
 def send(task: Task, text: Text, run: RunOption = None, json: Json = False) -> None:
-    """Tell a task's agent something. It is typed once the agent is idle."""
-    _order(run, commands.Say(task, _required(text)), f"The agent of {task} gets it once it is idle.", json)
+    """Tell a task's agent something, once it is idle. A completed task gets a follow-up task."""
+    folder, id = find_run(run), command_queue.new_id()
+    ledger = steer(folder, commands.Say(task, _required(text)), id)
+    if (added := ledger.overview.follow_up_from(id)) is None:
+        done = f"The agent of {task} gets it once it is idle."
+    else:
+        done = f"Added the follow-up {added}. Task {task} stays completed at its commit."
+    _confirm(folder, ledger, done, json, added=added)
 
 
 def retry(
@@ -184,13 +191,15 @@ def _confirm(
     json: bool,
     asked: QuestionSummary | None = None,
     more: str = "",
+    added: str | None = None,
 ) -> None:
     run, live = folder.path.name, folder.is_live
     if asked is not None:
         done = "\n".join([f"{done} {asked.id} from {asker(asked)}:", *quoted_lines(asked.text)])
     message = f"{done}\n{more}".rstrip()
     if json:
-        show_json({"run": run, "state": state_of(ledger, live), "message": message, "question": asked})
+        told = {"run": run, "state": state_of(ledger, live), "message": message, "question": asked}
+        show_json(told | {"follow_up": added} if added else told)
     else:
         show(message)
     if not live and ledger.overview.ending is None:

@@ -148,6 +148,8 @@ def _of_the_run(step: Step, ledger: Ledger) -> Iterator[Change]:
                 yield Change("paused: no new task starts" if paused else "the pause is lifted", False)
             case e.PlanAmended(plan):
                 yield Change(f"the plan is amended, and has {counted(len(plan.tasks), 'task')}")
+            case e.FollowUpAdded(task):
+                yield Change(f"{task}: added as a follow-up")
             case e.RuleAdded(rule):
                 yield Change(f"allowed for the rest of the run: {rule}")
             case _:

@@ -62,6 +62,10 @@ class Checker:
             match event:
                 case we.Launched():
                     self._launched(job, event)
+                case we.AgentTakenOver(agent):
+                    self._taken_over(job, agent.handle)
+                case ce.FollowUpAdded():
+                    self._follow_up_added(event)
                 case we.Reported():
                     self._reported(job, event)
                 case we.Ordered(held=True):
@@ -111,6 +115,22 @@ class Checker:
         agent = self.truth.agents.get(event.terminal)
         own = agent and agent.started.task == self.history.jobs[job].task
         require(own, "one-agent", f"{job} took a terminal that is not its own")
+
+    def _taken_over(self, job: str, terminal: str) -> None:
+        history, agent = self.history, self.truth.agents[terminal]
+        task, before = history.jobs[job].task, history.jobs[history.job_of_token[agent.started.token]].task
+        is_free = before in history.completed and (before,) == history.tasks[task].after
+        require(is_free, "one-agent", f"{job} took the agent of {before}")
+        history.note(self._reports_taken, terminal, agent.dones)
+        agents = self.truth.of_task.setdefault(task, [])
+        agents += [agent] * (agent not in agents)
+
+    def _follow_up_added(self, event: ce.FollowUpAdded) -> None:
+        require(event.task not in self.history.tasks, "final", f"a follow-up took the id of {event.task}")
+        for before in map(self.history.tasks.__getitem__, event.spec.after):
+            for key in ("files", "protect", "checks", "review", "read_only", "workspace"):
+                same = getattr(event.spec, key) == getattr(before, key)
+                require(same, "verified", f"{event.task} does not have the `{key}` of {before.id}")
 
     def _reported(self, job: str, event: we.Reported) -> None:
         if event.claim.report.kind != "done":

@@ -88,7 +88,8 @@ class Conduct:
 
     def _closed(self, fact: facts.TerminalClosed) -> None:
         history, started = self._history, self._truth.agents[fact.terminal].started
-        finished = started.role == "Work" and started.task in history.completed
+        owner = history.jobs[history.job_of_token[started.token]]  # A follow-up may have taken it over.
+        finished = started.role == "Work" and owner.task in history.completed
         if finished and fact.terminal in history.terminals.values():
             wanted = any(plan.close_terminals for plan in history.every_plan)
             require(wanted, "consent", f"the terminal of the completed {fact.task} was closed")

@@ -142,9 +142,7 @@ class Fairness:
                     yield fact
 
     def _versions(self, job: str) -> list[tuple[Plan, Task]]:
-        """The job's task, in each plan that the run has had."""
-        id = self._history.jobs[job].task
-        return [(plan, task) for plan in self._history.every_plan for task in plan.tasks if task.id == id]
+        return self._history.versions(self._history.jobs[job].task)
 
     def _time_limits_ms(self, job: str) -> list[int]:
         if self._history.jobs[job].for_integration:

@@ -9,6 +9,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from ...actors.plan.model import Plan, Task
 from ...actors.protocol import commands
 from ...actors.protocol import coordinator_events as ce
@@ -32,6 +34,7 @@ class History:
         """Each plan that the person gave and the run took, by step, with the run's clock."""
         self.tasks: dict[str, Task] = {task.id: task for task in plan.tasks}
         """As last given, except that a completed task stays as it was."""
+        self.follow_ups: dict[str, ce.FollowUpAdded] = {}
         self.rules: dict[int, str] = {}
         """From `allow` commands, by step."""
         self.statuses: dict[str, str] = {}
@@ -101,6 +104,12 @@ class History:
                 self.job_of_token[token] = job
             case we.Launched(terminal):
                 self.note(self.terminals, job, terminal)
+            case we.AgentTakenOver(agent):
+                self.note(self.terminals, job, agent.handle)
+                self.note(self.job_of_token, agent.token, job)
+            case ce.FollowUpAdded():
+                self.note(self.follow_ups, event.task, event)
+                self.note(self.tasks, event.task, event.spec)
             case ce.JobMade():
                 self.note(self.jobs, event.job, event)
             case ce.JobPlaced():
@@ -151,6 +160,7 @@ class History:
     def _amended(self, seq: int, plan: Plan) -> None:
         self.note(self.plans, seq, (self._now_ms, plan))
         given = {task.id: task for task in plan.tasks}
+        given |= {id: self._as_edited(self.tasks[id], plan) for id in self.follow_ups}
         for id in [id for id in self.tasks if id not in given]:
             self._forget(self.statuses, id)
             self._forget(self.held, id)
@@ -159,6 +169,23 @@ class History:
                 self.note(self.tasks, id, task)
         for job, limit in list(self.limits.items()):
             self.note(self.limits, job, max(limit, plan.max_parallel))
+
+    def _as_edited(self, follow_up: Task, plan: Plan) -> Task:
+        """It is judged as the plan judges the task that it follows up, or else the integration."""
+        first = self.follow_ups[follow_up.id].first
+        model = next((task for task in plan.tasks if task.id == first), None)
+        if model is None:
+            return replace(follow_up, checks=plan.integration.checks, timeout_ms=plan.integration.timeout_ms)
+        if model.read_only != follow_up.read_only:
+            return follow_up
+        return replace(model, id=follow_up.id, after=follow_up.after, workspace=follow_up.workspace)
+
+    def versions(self, id: str) -> list[tuple[Plan, Task]]:
+        """The task, in each plan that the run has had."""
+        if (added := self.follow_ups.get(id)) is None:
+            return [(plan, task) for plan in self.every_plan for task in plan.tasks if task.id == id]
+        pairs = ((plan, (added.spec, self._as_edited(added.spec, plan))) for plan in self.every_plan)
+        return [(plan, task) for plan, tasks in pairs for task in tasks]
 
     def _forget(self, table: dict[Key, Value], key: Key) -> None:
         if key in table:

@@ -17,6 +17,7 @@ _AT_REST = ("idle", "done", "blocked", "exited")
 class TerminalChannel(TerminalStep):
     APPLIERS = APPLIERS
     PHASES = {**launching.PHASES, **adoption.PHASES, **looking.PHASES, **messages.PHASES}
+    CAN_BE_TAKEN_OVER = True
 
     __slots__ = ()
 

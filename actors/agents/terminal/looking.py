@@ -10,7 +10,7 @@ from ..envelope import parse_report
 from ..programs import PROGRAMS
 from . import adoption, dialogs, messages, pacing
 from .context import TerminalStep
-from .observation import is_fresh, observe
+from .observation import Observation, is_fresh, observe
 from .screen.resets import reset_at
 
 _PLAIN_REPORT_STILL_MS = 400
@@ -32,7 +32,16 @@ def _look(step: TerminalStep, _: int) -> Call:
 
 
 def _observe(step: TerminalStep, screen: Screen) -> None:
-    step.observed = observe(screen, step.owner.job.task.id, step.owner.agent.program)
+    """An agent that was taken over may go on naming an earlier task. The turn tells old from new."""
+    session, program = step.session, step.owner.agent.program
+    step.observed = observe(screen, step.owner.job.task.id, program)
+    for task in reversed(session.earlier_tasks):
+        if _worth(step, step.observed) < _worth(step, seen := observe(screen, task, program)):
+            step.observed = seen
+
+
+def _worth(step: TerminalStep, seen: Observation) -> tuple[bool, bool]:
+    return is_fresh(seen.reading.report, step.session.turn), seen.reading.report.kind != "none"
 
 
 def _looked(step: TerminalStep, screen: Screen) -> None:

@@ -56,6 +56,8 @@ class Session(msgspec.Struct):
     pressed: e.Pressed | None = None
     presses: int = 0
     """On the same subject, with no change of screen between."""
+    earlier_tasks: tuple[str, ...] = ()
+    """What an agent that was taken over has done."""
 
 
 class TerminalState(msgspec.Struct):
@@ -130,6 +132,15 @@ def launched(state: TerminalState, event: e.Launched) -> None:
     at = event.at_ms
     state.session = Session(event.terminal, at, at, LastLook(at, at, at), Turn(event.at_wall_ms), Hint())
     state.known_terminals += (event.terminal,)
+
+
+@on(e.AgentTakenOver)
+def agent_taken_over(state: TerminalState, event: e.AgentTakenOver) -> None:
+    agent, at = event.agent, event.at_ms
+    turn = Turn(event.at_wall_ms, number=agent.turn, oldest_valid=agent.turn)
+    state.session = Session(agent.handle, at, at, LastLook(at, at, at), turn, Hint())
+    state.session.earlier_tasks = agent.tasks
+    state.known_terminals += (agent.handle,)
 
 
 @on(e.AgentGone)

@@ -125,4 +125,9 @@ def _first_location(state: CoordinatorState, job: JobRow, host: str) -> Location
     name = state.task_of(job).workspace
     shared = None if name is None else state.shared_workspaces.get((host, name))
     port = FIRST_PORT + (state.setting.port_offset + state.slots.jobs_started) % PORT_RANGES * PORTS_PER_JOB
+    before = state.predecessor_of(state.tasks[job.task]) if job.is_author else None
+    if before is not None and before.location is not None:
+        if name is None:
+            return before.location
+        port = before.location.port  # Its agent has been told these ports.
     return Location(host, port, shared.folder if shared is not None and shared.occupants else job.id)

@@ -61,11 +61,17 @@ def _lane(state: CoordinatorState, job: JobRow) -> Lane:
     is_inside = shared is not None and job.id in shared.occupants
     return Lane(
         hosts=task.hosts if job.location is None else (job.location.host,),
-        agent=(job.agent or task.agent) if job.has_agent else None,
+        agent=(job.agent or _first_agent(state, job)) if job.has_agent else None,
         fallback=None if job.has_begun else task.fallback,
         workspace=None if is_inside else task.workspace,
         starts_task=job.is_author and not job.has_begun,
     )
+
+
+def _first_agent(state: CoordinatorState, job: JobRow) -> str:
+    """A follow-up goes on with the fallback, if that finished the work."""
+    task, before = state.task_of(job), state.predecessor_of(state.tasks[job.task]) if job.is_author else None
+    return before.agent if before is not None and before.agent == task.fallback else task.agent
 
 
 @on(events.JobPlaced)
@@ -76,6 +82,8 @@ def job_placed(state: CoordinatorState, event: events.JobPlaced) -> None:
     _move(state, job, "active")
     if not job.for_integration and (row := state.tasks[job.task]).started_wall_ms is None:
         row.started_wall_ms = event.at_wall_ms
+    if job.is_author and (before := state.predecessor_of(state.tasks[job.task])) is not None:
+        state.follow_ups.successors[before.id] = job.id
     if (name := state.task_of(job).workspace) is not None:
         shared = state.shared_workspaces.setdefault((event.host, name), SharedWorkspace())
         if not shared.occupants:

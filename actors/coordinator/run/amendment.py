@@ -12,7 +12,7 @@ from ..context import Coordinator
 from ..hosts import availability
 from ..integration import batches
 from ..state import CoordinatorState
-from ..tasks import lifecycle, retrying
+from ..tasks import follow_ups, lifecycle, retrying
 from ..tasks.state import Failed, TaskRow
 
 
@@ -89,7 +89,7 @@ def _require_a_way_for_commits(state: CoordinatorState, plan: Plan) -> None:
 
 
 def _merged(state: CoordinatorState, edited: Plan) -> Plan:
-    given = {task.id: task for task in edited.tasks}
+    given = {task.id: task for task in (*edited.tasks, *follow_ups.carried_into(state, edited))}
     for id, row in state.tasks.items():
         if not _has_begun(state, row):
             continue

@@ -13,9 +13,10 @@ from ..hosts import availability
 from ..integration import batches
 from ..jobs.state import JobRow
 from ..questions import answers
-from ..tasks import lifecycle, retrying
+from ..tasks import follow_ups, lifecycle, retrying
 from ..tasks.state import TaskRow
 from . import amendment
+from .reopening import reopen, require_not_cancelling
 
 
 def steer(coordinator: Coordinator, message: messages.Steer) -> None:
@@ -26,7 +27,7 @@ def steer(coordinator: Coordinator, message: messages.Steer) -> None:
         _set_aside(coordinator, message)
         return
     try:
-        _carry_out(coordinator, message.command)
+        _carry_out(coordinator, message.command, message.id)
     except SegueError as refusal:
         assert not coordinator.decision.events, refusal
         coordinator.emit(events.Steered(message.id, str(refusal)))
@@ -44,7 +45,7 @@ def _set_aside(coordinator: Coordinator, message: messages.Steer) -> None:
     coordinator.warn(RunWarning("command", text, ()))
 
 
-def _carry_out(coordinator: Coordinator, command: commands.Command) -> None:
+def _carry_out(coordinator: Coordinator, command: commands.Command, id: str) -> None:
     match command:
         case commands.Answer():
             answers.answer(coordinator, command)
@@ -53,10 +54,7 @@ def _carry_out(coordinator: Coordinator, command: commands.Command) -> None:
         case commands.Allow(rule):
             _allow(coordinator, rule)
         case commands.Say(target, text):
-            coordinator.tell(
-                _agent_of(coordinator, _unfinished(coordinator, target)),
-                messages.Tell(retry.from_person(text)),
-            )
+            _say(coordinator, target, text, id)
         case commands.Retry(target, text):
             _retry(coordinator, target, text)
         case commands.Pause(paused):
@@ -72,9 +70,9 @@ def _carry_out(coordinator: Coordinator, command: commands.Command) -> None:
         case commands.Verify(target, summary):
             _verify(coordinator, answers.task_named(coordinator.state, target), summary)
         case commands.Amend(plan):
-            _require_not_cancelling(coordinator)
+            require_not_cancelling(coordinator.state)
             amendment.amend(coordinator, plan)
-            _reopen(coordinator)
+            reopen(coordinator)
         case commands.Integrate():
             _integrate(coordinator)
         case _:
@@ -84,10 +82,19 @@ def _carry_out(coordinator: Coordinator, command: commands.Command) -> None:
 def _unfinished(coordinator: Coordinator, id: str) -> TaskRow:
     row = answers.task_named(coordinator.state, id)
     if row.commit is not None:
-        raise SegueError(f"Task {id} is completed.", "For more work, add a task: `segue resume --plan FILE`.")
+        raise SegueError(f"Task {id} is completed.", f"For more work: `segue send {id} TEXT`.")
     if row.failure is not None:
         raise SegueError(f"Task {id} has failed.", f"`segue retry {id}` takes it up again.")
     return row
+
+
+def _say(coordinator: Coordinator, target: str, text: str, id: str) -> None:
+    row = answers.task_named(coordinator.state, target)
+    if row.commit is not None:
+        follow_ups.append(coordinator, row.task.id, follow_ups.Request(text, cause=id))
+    else:
+        agent = _agent_of(coordinator, _unfinished(coordinator, target))
+        coordinator.tell(agent, messages.Tell(retry.from_person(text)))
 
 
 def _agent_of(coordinator: Coordinator, row: TaskRow) -> JobRow:
@@ -105,21 +112,6 @@ def _require_unfinished_run(coordinator: Coordinator) -> None:
         raise SegueError(f"The run has ended: it is {state.run.ending}.", "`segue status` shows its result.")
 
 
-def _require_not_cancelling(coordinator: Coordinator) -> None:
-    state = coordinator.state
-    if state.run.cancelled and state.run.ending is None:
-        raise SegueError("The run is being cancelled.", "Try again once it has ended.")
-
-
-def _reopen(coordinator: Coordinator) -> None:
-    state = coordinator.state
-    halted = state.run.halted is not None
-    if state.run.ending is not None or halted:
-        coordinator.emit(events.RunReopened())
-        if halted or state.hosts.down:  # The questions about those hosts were closed with the run.
-            availability.discover(coordinator)
-
-
 def _allow(coordinator: Coordinator, rule: str) -> None:
     if not rule.strip():
         raise SegueError("The rule is empty.", 'Give a pattern such as "pytest *".')
@@ -129,7 +121,7 @@ def _allow(coordinator: Coordinator, rule: str) -> None:
 
 def _retry(coordinator: Coordinator, target: str | None, text: str) -> None:
     state = coordinator.state
-    _require_not_cancelling(coordinator)
+    require_not_cancelling(coordinator.state)
     if target is None:
         rows = [row for row in state.tasks.values() if row.failure is not None]
         if not rows:
@@ -144,7 +136,7 @@ def _retry(coordinator: Coordinator, target: str | None, text: str) -> None:
             raise SegueError(f"Task {target} has not failed: it is {rows[0].status}.", fix)
     for row in rows:
         _require_stopped(coordinator, row)
-    _reopen(coordinator)
+    reopen(coordinator)
     if target is None:
         coordinator.close_question(question_keys.REPEATED_FAILURES)
     for row in rows:
@@ -180,7 +172,7 @@ def _hold(coordinator: Coordinator, row: TaskRow, held: bool) -> None:
 def _verify(coordinator: Coordinator, row: TaskRow, summary: str) -> None:
     state = coordinator.state
     id = row.task.id
-    _require_not_cancelling(coordinator)
+    require_not_cancelling(coordinator.state)
     job = state.jobs[row.author] if row.author else None
     if row.commit is not None:
         raise SegueError(f"Task {id} is completed.")
@@ -196,7 +188,7 @@ def _verify(coordinator: Coordinator, row: TaskRow, summary: str) -> None:
         job, messages.TakeClaim(Claim(Report("done", summary or "Finished by a person."), by_person=True))
     )
     if row.failure is not None:
-        _reopen(coordinator)
+        reopen(coordinator)
         retrying.retry_verification(coordinator, row)
     elif lifecycle.is_in_review(state, row):
         lifecycle.recall_from_review(coordinator, row)
@@ -204,12 +196,12 @@ def _verify(coordinator: Coordinator, row: TaskRow, summary: str) -> None:
 
 def _integrate(coordinator: Coordinator) -> None:
     state = coordinator.state
-    _require_not_cancelling(coordinator)
+    require_not_cancelling(coordinator.state)
     if batches.choose_host(state) is None:
         fix = "Name a git `remote` in the plan, and run `segue resume --plan FILE`."
         raise SegueError("The tasks' commits lie on several hosts.", fix)
     if state.integration is not None and state.integration.batch is not None:
         return
-    _reopen(coordinator)
+    reopen(coordinator)
     batches.begin(coordinator)
     availability.discover(coordinator)

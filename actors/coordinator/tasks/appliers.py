@@ -14,6 +14,23 @@ APPLIERS = Appliers[CoordinatorState]()
 on = APPLIERS.on
 
 
+@on(events.FollowUpAdded)
+def follow_up_added(state: CoordinatorState, event: events.FollowUpAdded) -> None:
+    state.adopt(replace(state.plan, tasks=(*state.plan.tasks, event.spec)))
+    state.follow_ups.added[event.task] = event
+    state.tasks[event.task].base = event.base
+
+
+@on(events.HandoverAsked)
+def handover_asked(state: CoordinatorState, event: events.HandoverAsked) -> None:
+    state.follow_ups.handovers[event.job] = None
+
+
+@on(events.HandoverReceived)
+def handover_received(state: CoordinatorState, event: events.HandoverReceived) -> None:
+    state.follow_ups.handovers[event.job] = event.handover
+
+
 @on(events.TaskMoved)
 def task_moved(state: CoordinatorState, event: events.TaskMoved) -> None:
     row = state.tasks[event.task]

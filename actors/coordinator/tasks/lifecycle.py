@@ -17,25 +17,35 @@ from ...protocol import coordinator_events as events
 from ...protocol import messages
 from ...protocol.layout import author_job
 from ...protocol.repository import Merged
-from ...protocol.values import Claim, Evidence, Fault, Note
+from ...protocol.values import Claim, Evidence, Fault, Handover, Note
 from .. import job_specs, review_briefs
 from ..context import Coordinator
 from ..jobs.state import JobRow
 from ..state import CoordinatorState
-from . import repeated_failures
+from . import handover, repeated_failures
 from .state import CANCELLED, TaskRow
 
 
 def make_ready(coordinator: Coordinator, row: TaskRow) -> None:
     coordinator.stale_statuses[row.task.id] = None
-    if row.node.unmet or row.outcome is not None:
+    if row.node.unmet or row.outcome is not None or handover.is_awaited(coordinator, row):
         return
     if row.author is None:
         role = "planning" if row.task.planning else "work"
-        coordinator.emit(events.JobMade(author_job(row.task.id), row.task.id, role))
+        added = coordinator.state.follow_up_of(row)
+        id = added.job if added else author_job(row.task.id)
+        coordinator.emit(events.JobMade(id, row.task.id, role))
     job = author_of(coordinator, row)
     if not job.has_begun and job.phase == "ended":
         coordinator.queue(job)
+
+
+def handed_over(coordinator: Coordinator, job: JobRow, left: Handover) -> None:
+    tasks = coordinator.state.tasks
+    coordinator.emit(events.HandoverReceived(job.id, left))
+    for child in tasks[job.task].node.children:
+        if child in coordinator.state.follow_ups.added:
+            make_ready(coordinator, tasks[child])
 
 
 def author_of(coordinator: Coordinator, row: TaskRow) -> JobRow:

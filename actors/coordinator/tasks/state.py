@@ -6,7 +6,7 @@ import msgspec
 
 from ...plan.model import Task
 from ...protocol import coordinator_events as events
-from ...protocol.values import Claim, Evidence, RunWarning, Source, Status
+from ...protocol.values import Claim, Evidence, Handover, RunWarning, Source, Status
 
 NEXT_STATUS: dict[Status, tuple[Status, ...]] = {
     "pending": ("ready", "running", "blocked", "failed"),
@@ -100,6 +100,15 @@ class TaskRow(msgspec.Struct):
     @property
     def ended_wall_ms(self) -> int | None:
         return self.outcome.at_wall_ms if self.outcome else None
+
+
+class FollowUps(msgspec.Struct):
+    added: dict[str, events.FollowUpAdded] = {}
+    """By task, oldest first."""
+    handovers: dict[str, Handover | None] = {}
+    """What each completed task's author has left. None until it has answered."""
+    successors: dict[str, str] = {}
+    """By the same author: the follow-up's job that got it."""
 
 
 class Tally(msgspec.Struct):

@@ -36,7 +36,10 @@ def _status(
         cause = _failed_ancestor(state, row, causes)
         if cause is not None:  # Not blocked, even when held: no release could let the run end.
             return "pending", f"{_HELD} " * row.held + f"Waits for {cause}, which has failed."
-        return ("blocked", _HELD) if row.held else ("pending", None)
+        if row.held:
+            return "blocked", _HELD
+        awaits_handover = not row.node.unmet and state.follow_up_of(row) is not None
+        return ("ready" if awaits_handover else "pending"), None
     job = state.jobs[row.current_job]
     if row.held:
         return "blocked", _HELD

@@ -19,11 +19,11 @@ from .rehearsal import mark_failing_commands, rehearsed
 _PATIENCE_S = 30
 
 
-def steer(folder: RunFolder, command: Command) -> Ledger:
+def steer(folder: RunFolder, command: Command, id: str | None = None) -> Ledger:
     """Gives the run as the command left it, or raises `SegueError` with why it was refused."""
     reader = TraceReader(folder.trace)
     reader.fold()  # A damaged trace should not be left with a command in its inbox.
-    id = command_queue.new_id()
+    id = id or command_queue.new_id()
     command_queue.drop(
         folder, rehearsed(folder, Steer(id, command)) if folder.is_live else Steer(id, command)
     )

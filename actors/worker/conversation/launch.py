@@ -9,6 +9,7 @@ from ..context import Worker
 from ..phases import NO_AGENT
 from ..verify import audit
 from ..verify import pipeline as verify
+from . import handover
 
 _HANDOVER = "An earlier agent worked on this task here. Its work is still in place: see git status and log."
 _FREE_LAUNCHES_MAX = 3
@@ -24,7 +25,7 @@ def begin(worker: Worker) -> None:
         worker.await_lock()
     elif notes.written < len(notes.all):
         worker.move("enclose", len(notes.all))
-    else:
+    elif not handover.take_agent(worker):
         worker.channel.start()
 
 

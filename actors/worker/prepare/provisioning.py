@@ -13,7 +13,9 @@ from .pipeline import go, onward
 
 
 def _is_set_up(worker: Worker) -> bool:
-    return worker.workspace.sharing.history.set_up and not worker.workspace.set_up_again
+    workspace, handover = worker.workspace, worker.job.handover
+    came_set_up = workspace.taken_over and handover is not None and handover.is_set_up
+    return (workspace.sharing.history.set_up or came_set_up) and not workspace.set_up_again
 
 
 def _copy(worker: Worker, _: int) -> Call | None:

@@ -38,6 +38,8 @@ class Conversation(msgspec.Struct):
     launches: int = 0
     token: str = ""
     """Of the latest launch."""
+    earlier_tasks: tuple[str, ...] = ()
+    """What an agent that was taken over has done."""
     free_launches: int = 0
     leaving: e.AgentLeaving | None = None
     activity: str = ""
@@ -60,7 +62,16 @@ def launch_intended(state: Conversation, event: e.LaunchIntended) -> None:
 def launched(state: Conversation, event: e.Launched) -> None:
     state.agent, state.handle, state.activity = event.agent, event.terminal, ""
     state.leaving = state.interrupted_ms = None
+    state.earlier_tasks = ()
     state.notes.reminders, state.notes.turn = 0, 1
+
+
+@on(e.AgentTakenOver)
+def agent_taken_over(state: Conversation, event: e.AgentTakenOver) -> None:
+    agent = event.agent
+    state.launches += 1
+    state.handle, state.token, state.earlier_tasks = agent.handle, agent.token, agent.tasks
+    state.notes.turn, state.leaving = agent.turn, None
 
 
 @on(e.AgentLeaving)

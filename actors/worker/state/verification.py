@@ -39,6 +39,11 @@ def launched(state: Verification, event: e.Launched) -> None:
     state.audited = False
 
 
+@on(e.AgentTakenOver)
+def agent_taken_over(state: Verification, event: e.AgentTakenOver) -> None:
+    state.audited = False
+
+
 @on(e.Reported)
 def reported(state: Verification, event: e.Reported) -> None:
     state.collections = 0

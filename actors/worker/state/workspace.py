@@ -34,6 +34,8 @@ class WorkspaceState(msgspec.Struct):
     found: Workspace | None = None
     made: bool = False
     """Whether segue made it."""
+    taken_over: bool = False
+    """From the task that this one follows up."""
     branch: str | None = None
     readiness: Readiness = Readiness.UNCONFIRMED
     dropped: list[Workspace] = []
@@ -88,6 +90,11 @@ def start_chosen(state: WorkspaceState, event: e.StartChosen) -> None:
 @on(e.WorkspaceFound)
 def found(state: WorkspaceState, event: e.WorkspaceFound) -> None:
     state.found, state.made = event.workspace, event.made
+
+
+@on(e.WorkspaceTakenOver)
+def taken_over(state: WorkspaceState, event: e.WorkspaceTakenOver) -> None:
+    state.taken_over = True
 
 
 @on(e.WorkspaceConfirmed)

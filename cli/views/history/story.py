@@ -252,6 +252,8 @@ def _of_worker(event: Event, step: Step, worker: WorkerFacts) -> Words | None:
         case w.Launched(agent=agent, adopted=adopted):
             verb = "Found the launch whose reply was lost:" if adopted else "Launched"
             return f"{verb} {agent} on {host_name(worker.ready_host.name)}.", "plain"
+        case w.AgentTakenOver(agent):
+            return f"Took over the conversation that {agent.name} began for {agent.tasks[0]}.", "plain"
         case w.LaunchAbandoned():
             return "The launch has not shown up, and is given up.", "wait"
         case w.AgentLeaving("replaced", None, fault) if fault is not None:

@@ -155,7 +155,7 @@ class History:
             warned = (event for event in step.events if isinstance(event, c.Warned))
             self.warnings += ((step.seq, Raised(event.warning, event.task)) for event in warned)
             touched.add(INTEGRATION)
-            if any(isinstance(event, c.PlanAmended) for event in step.events):
+            if any(isinstance(event, c.PlanAmended | c.FollowUpAdded) for event in step.events):
                 self._note_plan()
             elif any(isinstance(event, _STIRS_THE_QUEUE) for event in step.events):
                 tasks = ledger.overview.tasks

@@ -12,7 +12,7 @@ from .. import facts
 from ..context import MINUTE_MS, SECOND_MS, WorldContext, draw
 from ..terminal import PROMPT, EndCause, Terminal
 from . import frames
-from .assignment import Assignment, turn_in
+from .assignment import Assignment, follow_up_in, turn_in
 from .console import Console, Dialog
 from .frames import Program, View
 from .requests import KINDS, Request, request_of
@@ -73,6 +73,8 @@ class Agent(Console):
         self._then(self._pause_ms(_START_MS), self._start)
 
     def take_turn(self, message: str) -> None:
+        if self._progress.turns_taken and (job := follow_up_in(message, self.job)):
+            self._follow_up(job)
         self._progress.turn = (
             turn_in(message) if self._progress.turns_taken else None
         ) or self._progress.turn
@@ -89,6 +91,11 @@ class Agent(Console):
             dice = self.context.injector.details()
             self._request = request_of(dice.choice(KINDS), self.context.plan.permissions, dice)
         self._then(self._pause_ms(_START_MS), self._think)
+
+    def _follow_up(self, job: Assignment) -> None:
+        """Some agents name the new task in their reports, and some go on with the first."""
+        self.job = job._replace(reports_as=self._dice.choice((job.task, job.reports_as)))
+        self._work = self._work.for_job(self.job)
 
     def interrupt(self) -> None:
         if self.busy:

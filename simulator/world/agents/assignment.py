@@ -13,6 +13,7 @@ _FINDINGS = re.compile(r"^Write your findings to: (.*)$", re.M)
 _TEMPLATE_TASK = re.compile(r"^\s*task: (.*)$", re.M)
 _TEMPLATE_TURN = re.compile(r"^\s*turn: (\d+)", re.M)
 _FOLLOW_UP_TURN = re.compile(r"\[turn (\d+)\]")
+_FOLLOW_UP = re.compile(r"Follow-up (.+?\.\d+): your work(?:.*?Write your findings to: (\S+))?")
 
 
 class Assignment(NamedTuple):
@@ -58,6 +59,11 @@ def _patterns(lines: list[str]) -> tuple[str, ...]:
     """A long list is cut short, in the middle of a pattern."""
     patterns = _BETWEEN_PATTERNS.split(lines[-1]) if lines else []
     return tuple(pattern for pattern in patterns if not pattern.endswith("…"))
+
+
+def follow_up_in(message: str, job: Assignment) -> Assignment | None:
+    found = _FOLLOW_UP.search(message)
+    return found and job._replace(task=found[1], findings=found[2])
 
 
 def turn_in(message: str) -> int | None:

@@ -34,7 +34,8 @@ class Work:
         self._host = host
         self._job = job
         self.path = path
-        known, integration = context.tasks.get(job.task), context.plan.integration
+        followed_up = context.tasks.get(job.task.rpartition(".")[0])
+        known, integration = context.tasks.get(job.task, followed_up), context.plan.integration
         task = self._task = known if job.role == "Work" else None
         self.timeout_ms = min((known or integration).timeout_ms, (task or integration).timeout_ms)
         self.is_checked = bool(task.checks if task else job.role == "Repair" and integration.checks)
@@ -43,6 +44,9 @@ class Work:
         self._scope = task.files if task and cut_short else job.scope
         self._protect = tuple(dict.fromkeys(job.protect + (task.protect if task else ())))
         self._touched = contents.touched.setdefault((host.id, self.path, job.subject, job.read_only), {})
+
+    def for_job(self, job: Assignment) -> "Work":
+        return Work(self._contents, self._host, self.path, job)
 
     def do(self, quality: WorkQuality, commits: bool) -> tuple[str, ...]:
         """Gives the files that hold the job's work. An earlier turn's forbidden edits are put right first."""

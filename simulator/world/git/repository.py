@@ -163,6 +163,8 @@ class ModelRepository:
                 self.remove_worktree(path)
             case port.Advance(commit):
                 return self._advance(worktree, commit)
+            case port.BranchOff(branch, commit):
+                self._branch_off(worktree, branch, commit)
             case port.Provision():
                 self._provision(worktree, operation)
             case port.Run():
@@ -282,6 +284,15 @@ class ModelRepository:
                 _require(safe, f"Merging would overwrite uncommitted changes: {path}")
             self._move(worktree, merged.commit)
         return Head(worktree.head, worktree.branch)
+
+    def _branch_off(self, worktree: Worktree, branch: str, commit: str) -> None:
+        if worktree.branch != branch:
+            _require(not worktree.unfinished, f"A {worktree.unfinished} is unfinished.")
+            _require(self.is_ancestor(self._resolve(commit), worktree.head), f"It no longer holds {commit}.")
+            self._move_branch(port.MoveBranch(branch, worktree.head))
+            path = next(path for path, each in self.worktrees.items() if each is worktree)
+            self._checked_out.pop(worktree.branch or "", None)
+            worktree.branch, self._checked_out[branch] = branch, path
 
     def _provision(self, worktree: Worktree, operation: port.Provision) -> None:
         leftovers = worktree.leftovers

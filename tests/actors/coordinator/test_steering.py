@@ -70,7 +70,7 @@ def test_an_edited_plan_keeps_finished_work_and_takes_up_an_edited_failure():
         (commands.Answer("a", "x"), "no open question"),
         (commands.Retry("a"), "is completed"),
         (commands.Cancel("aa"), "Did you mean a?"),
-        (commands.Say("a", "x"), "is completed"),
+        (commands.Hold("a"), "is completed"),
         (commands.Pause(), "has ended"),
         (commands.Amend(plan_of({"id": "z"})), "cannot be removed"),
     ],
