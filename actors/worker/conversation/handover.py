@@ -32,7 +32,7 @@ def take_agent(worker: Worker) -> bool:
     worker.emit(e.AgentTakenOver(left.agent, worker.now_ms, worker.wall_ms))
     findings = f" Write your findings to: {layout.findings_file(job.id)} ." * job.task.read_only
     text = f"Follow-up {job.task.id}: your work so far is accepted.{findings} Now: {job.task.objective}"
-    worker.note(Note(text, prompt.brief(job, worker.state.placement.port).text), "follow_up")
+    worker.note(Note(text, prompt.assignment(job, worker.terms)), "follow_up")
     worker.release_lock()
     worker.channel.attach()
     worker.channel.poll()
