@@ -15,11 +15,15 @@ from .problems import listed, quoted
 _OF_A_KIND_MAX = 10
 _COMPARISONS_MAX = 50_000
 _SHORT_TIMEOUT_MS = 60_000
+_SHARED_INSTALL = re.compile(
+    r"""(?:^|[;&|]\s*)(?:python[\d.]* -m )?pip[\d.]* install (?:(?!-t|--target|--prefix)\S+ )*["']?\./?"""
+    r"""(?:\[\S*|["']?)(?:\s(?!.*(?:-t |--target|--prefix))|;|$)"""
+)
 
 
 def warnings(plan: Plan) -> list[str]:
     found: list[str] = []
-    for kind in (_overlaps, _forbidden, _scripts, _oddities, _unused):
+    for kind in (_overlaps, _forbidden, _scripts, _shared_installs, _oddities, _unused):
         some = list(islice(_distinct(kind(plan)), _OF_A_KIND_MAX + 1))
         found += some[:_OF_A_KIND_MAX]
         if len(some) > _OF_A_KIND_MAX:
@@ -123,6 +127,16 @@ def _scripts(plan: Plan) -> Iterator[str]:
                     f"A check of {owner} has several lines, and only the last one's failure counts. "
                     "Begin it with `set -e`, or make each line a check."
                 )
+
+
+def _shared_installs(plan: Plan) -> Iterator[str]:
+    for command in (each.run for task in plan.tasks for each in task.setup):
+        if _SHARED_INSTALL.search(command) and "activate" not in command:
+            yield (
+                f"The set-up {quoted(command)} installs the workspace where you and every task share it, "
+                "and replaces your own install. Install inside the workspace, as with "
+                "`python3 -m venv .venv && .venv/bin/pip install -e .`, and have the checks use that."
+            )
 
 
 def _oddities(plan: Plan) -> Iterator[str]:

@@ -28,3 +28,11 @@ def test_the_agent_the_check_and_the_integration_see_the_work_and_not_the_users_
     assert tasks_of(result)["broken"]["status"] == "failed"
     assert result["integration"]["landed"] == ["honest"]
     assert "seen.txt" in project.files_at(result["integration"]["branch"])
+
+
+def test_a_check_that_names_the_users_checkout_stops_the_run_before_any_agent(project):
+    plan = project.plan({"id": "a", "checks": [f"cd {project.root} && true"]})
+
+    assert "Write . instead" in project.segue("run", plan, exit=2).stderr
+    assert "Write . instead" in project.segue("doctor", plan, exit=2).stdout
+    assert (project.agent_log(), project.traces()) == ([], [])

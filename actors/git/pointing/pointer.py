@@ -53,7 +53,7 @@ class Pointer(NamedTuple):
         """Writes the variables. It leaves the main checkout alone."""
         variables, others = dict[str, str](), list[str]()
         if own := _local_git_folder(workdir):
-            variables = pointed(os.environ, Counterparts(workdir.path, self.others), own / _FOLDER / "links")
+            variables = pointed(os.environ, Counterparts(workdir.path, self.others), own / _FOLDER)
             others = [os.path.realpath(each) for each in self.others]
         return _WRITE.format(
             folder=_FOLDER,

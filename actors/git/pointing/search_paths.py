@@ -7,6 +7,7 @@ from pathlib import Path
 from ..text import short_name
 from .counterparts import Counterparts
 from .links import entries, link, links_to_source
+from .pythons import has_editable_install, wrap_programs
 
 _LISTS = (
     *("PATH", "NODE_PATH", "MYPYPATH", "RUBYLIB", "PERL5LIB", "PERLLIB", "CLASSPATH", "JULIA_LOAD_PATH"),
@@ -24,8 +25,8 @@ _SINGLES = (
 _NODES_OWN = (".node_modules", ".node_libraries")
 
 
-def pointed(environment: Mapping[str, str], counterparts: Counterparts, links: Path) -> dict[str, str]:
-    """The variables that have to change. Folders that stand in for others are made in `links`."""
+def pointed(environment: Mapping[str, str], counterparts: Counterparts, own: Path) -> dict[str, str]:
+    """The variables that have to change. Folders that stand in for others are made in `own`."""
     changed: dict[str, str] = {}
     for name in _SINGLES:
         value = environment.get(name, "")
@@ -36,17 +37,21 @@ def pointed(environment: Mapping[str, str], counterparts: Counterparts, links: P
         if name == "NODE_PATH":
             own = (os.path.join(environment.get("HOME", "/"), each) for each in _NODES_OWN)
             before += filter(os.path.isdir, own)
-        after = [each for entry in before for each in _in_place_of(entry, name, counterparts, links)]
+        after = [each for entry in before for each in _in_place_of(entry, name, counterparts, own)]
         if after != before:
             changed[name] = ":".join(after)
     return changed
 
 
-def _in_place_of(entry: str, variable: str, counterparts: Counterparts, links: Path) -> list[str]:
-    folder, stand_in = Path(entry), links / short_name(entry)
-    # A virtual environment stays the user's, with all that is installed in it.
-    if not folder.is_absolute() or os.path.exists(folder.parent / "pyvenv.cfg"):
+def _in_place_of(entry: str, variable: str, counterparts: Counterparts, own: Path) -> list[str]:
+    folder, stand_in = Path(entry), own / "links" / short_name(entry)
+    if not folder.is_absolute():
         return [entry]
+    if wrapped := variable == "PATH" and has_editable_install(folder, counterparts):
+        wrap_programs(folder, stand_in, own / "python")
+    # A virtual environment stays the user's, with all that is installed in it.
+    if os.path.exists(folder.parent / "pyvenv.cfg"):
+        return [str(stand_in), entry] if wrapped else [entry]
     counterpart = counterparts.of(folder)
     if counterpart is not None and counterpart.is_source:
         # What was built or installed beside the source stays in reach.
@@ -58,4 +63,5 @@ def _in_place_of(entry: str, variable: str, counterparts: Counterparts, links: P
     linked = links_to_source(folder, counterparts) if variable in ("PATH", "NODE_PATH") else {}
     for path, target in linked.items():
         link(stand_in / path.relative_to(folder), target)
-    return [*([str(counterpart.path)] if counterpart else []), *([str(stand_in)] if linked else []), entry]
+    built_here = [str(counterpart.path)] if counterpart else []
+    return [*built_here, *([str(stand_in)] if linked or wrapped else []), entry]

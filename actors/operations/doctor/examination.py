@@ -23,7 +23,7 @@ from ...runtime.sync_sessions import SyncSessions
 from ...trace.format import FORMAT
 from ...version import VERSION
 from ..account import GET_SUPERSET
-from ..run import preflight
+from ..run import misled_checks, preflight
 from . import machine_checks, superset_checks
 from .command_checks import Trial, Trials, trial_ports
 from .machine_checks import Finding
@@ -105,6 +105,7 @@ class Doctor:
     ) -> None:
         plan, setting = ledger.header.plan, ledger.header.setting
         self._note_all(Finding("plan", "warning", text) for text in warnings(plan))
+        self._note_all(Finding.of("checks", error) for error in misled_checks.problems(plan, checkout))
         places: dict[str, Place] = {}
         if setting.backend == "local":
             self._examine_local_agents(ledger, checkout)

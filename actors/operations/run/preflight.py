@@ -15,6 +15,7 @@ from ...plan.rules import check_for_local
 from ...protocol.failure import Failure
 from ...protocol.sessions import Describe
 from ...runtime.sync_sessions import SyncSessions
+from . import misled_checks
 
 _SUPERSET_NAMES = ("superset", "paradev")
 
@@ -67,6 +68,11 @@ def agents_of(plan: Plan) -> list[str]:
     if plan.integrate and plan.integration.agent in plan.agents:
         named.append(plan.integration.agent)
     return list(dict.fromkeys(named))
+
+
+def check_commands(plan: Plan, checkout: Checkout) -> None:
+    for problem in misled_checks.problems(plan, checkout):
+        raise problem
 
 
 def check_local(plan: Plan, checkout: Checkout, base: str) -> None:

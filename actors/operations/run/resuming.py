@@ -25,6 +25,7 @@ def load_amendment(path: Path, setting: Setting) -> Plan:
     plan = replace(load_plan(path, checkout.root), backend=setting.backend)
     if setting.backend == "local":
         preflight.check_local(plan, checkout, setting.base)
+    preflight.check_commands(plan, checkout)
     return plan
 
 

@@ -87,6 +87,12 @@ def test_python_imports_the_work_and_takes_only_built_modules_from_the_user(
     assert said(project, project.root, "python -c 'import shop; print(shop.WHOSE)'") == "user"
 
 
+def test_a_command_that_sets_pythonpath_anew_still_sees_the_work(project, site):
+    (site / "shop.pth").write_text(f"{project.root}/src\n")
+
+    assert said(project, worked_in(project), f"PYTHONPATH=tests {WHOSE}") == "worker"
+
+
 def test_an_egg_links_metadata_and_the_users_own_sitecustomize_still_serve(project, site):
     write(site, {"easy-install.pth": f"{project.root}/src\n", "extra/sitecustomize.py": "print('own')"})
     write(project.root, {"src/shop.egg-info/PKG-INFO": "Name: shop\nVersion: 7\n"})
