@@ -13,6 +13,8 @@ import msgspec
 
 from ...engine.ledger import Ledger
 from ...errors import SegueError
+from ...git.user_checkout import git as user_git
+from ...git.workdir import GIT_TIMEOUT_MS
 from ...plan.model import THIS_MACHINE, Check, Plan, Task
 from ...protocol import layout
 from ...protocol import repository as git
@@ -22,7 +24,8 @@ from ...protocol.sessions import Feature
 from ...runtime.clock import AwakeClock
 from ...runtime.ports import MachinePorts
 from ...store.folder import RunFolder, disk_error
-from .machine_checks import Status
+from . import spoiling
+from .machine_checks import Finding, Status
 
 Result = Literal["passes", "fails", "cannot_run", "times_out", "changes_files", "not_tried"]
 
@@ -86,11 +89,16 @@ class Trials:
         self._places = places
         self._port = 20_000 + secrets.randbelow(1000) * layout.PORTS_PER_JOB
 
-    def run(self, plan: Plan, report: Callable[[Trial], None]) -> None:
+    def run(self, plan: Plan, report: Callable[[Trial | Finding], None]) -> None:
         for bench, tasks in self._benches(plan).items():
             with self._checkout(bench) as place:
+                checks: dict[str, Trial] = {}
                 for trial in self._try_all(bench, place, tasks):
                     report(trial)
+                    if trial.purpose == "check":
+                        checks[trial.command] = trial
+                for finding in self._try_spoiled(bench, place, tasks, checks):
+                    report(finding)
 
     def _benches(self, plan: Plan) -> dict[_Bench, list[Task]]:
         how, tasks = plan.integration, list(plan.tasks)
@@ -147,6 +155,53 @@ class Trials:
                     yield Trial(
                         "check", check.run, task.id or None, bench.host or "local", "not_tried", "note"
                     )
+
+    def _try_spoiled(
+        self, bench: _Bench, place: git.Place, tasks: list[Task], before: Mapping[str, Trial]
+    ) -> Iterator[Finding]:
+        listed = user_git(Path(self._places[THIS_MACHINE].path), "ls-tree", "-rz", "--name-only", self._base)
+        tracked, tried = (listed or "").split("\0")[:-1], set[object]()
+        rebuilt = False
+        for task in tasks:
+            checks = [check for check in task.checks if before[check.run].result in ("passes", "fails")]
+            paths = spoiling.source_of(task, tracked) if task.id and checks else ()
+            if not paths or (paths, task.checks) in tried:
+                continue
+            tried.add((paths, task.checks))
+            if rebuilt and self._set_up_again(bench, place, task):
+                return
+            self._run_plainly(place, *spoiling.spoiling(paths))
+            noticed = self._noticing(bench, place, task, checks, before)
+            passing = [check.run for check in checks if before[check.run].result == "passes"]
+            # A run sets up again when the work changes what set-up read, as with a build.
+            if rebuilt := bool(not noticed and passing and bench.setup and spoiling.is_code(paths[0])):
+                failed = self._set_up_again(bench, place, task)
+                noticed = [failed] if failed else self._noticing(bench, place, task, checks, before)
+            blind = [] if rebuilt else [command for command in passing if command not in noticed]
+            yield spoiling.finding(task, paths, noticed, blind, unsure=len(passing) < len(task.checks))
+            self._run_plainly(place, spoiling.RESTORE)
+
+    def _noticing(
+        self, bench: _Bench, place: git.Place, task: Task, checks: list[Check], before: Mapping[str, Trial]
+    ) -> list[str]:
+        def notices(old: Trial, new: Trial) -> bool:
+            return new.exit != 0 and (new.exit != old.exit or spoiling.MARK in new.output)
+
+        trials = (self._try(bench, place, "check", check, task) for check in checks)
+        return [trial.command for trial in trials if notices(before[trial.command], trial)]
+
+    def _set_up_again(self, bench: _Bench, place: git.Place, task: Task) -> str | None:
+        """The command that fails, if any."""
+        self._run_plainly(place, "git clean -ffdxq")
+        self._do(place, git.Provision(_JOB, bench.copy))
+        trials = (self._try(bench, place, "setup", command, task) for command in bench.setup)
+        return next((trial.command for trial in trials if trial.result != "passes"), None)
+
+    def _run_plainly(self, place: git.Place, *commands: str) -> None:
+        for command in commands:
+            ran = self._do(place, git.Run(command, "plain", GIT_TIMEOUT_MS))
+            if isinstance(ran, git.Ran) and ran.exit != 0:
+                raise SegueError(f"A scratch checkout of the base failed: {ran.output.strip()}")
 
     def _try(
         self, bench: _Bench, place: git.Place, purpose: Literal["setup", "check"], command: Check, task: Task

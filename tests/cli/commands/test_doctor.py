@@ -127,6 +127,27 @@ def test_each_distinct_check_is_tried_once_on_the_base_and_nothing_is_left(here)
     assert not here.traces()
 
 
+def test_with_its_source_spoiled_a_task_s_checks_notice_or_are_warned_of(here):
+    here.commit({"src/shop.sh": "total=3\n", "check.sh": '. "$1"; [ "$total" = "${2:-3}" ]\n'})
+    installed = shutil.copy(here.root / "src/shop.sh", here.folder)
+    checks = {
+        "built": "sh check.sh ./built.sh",
+        "direct": "sh check.sh src/shop.sh",
+        "installed": f"sh check.sh {installed}",
+        "unfinished": f"sh check.sh {installed} 4",
+    }
+    tasks = ({"id": name, "checks": [check]} for name, check in checks.items())
+
+    findings = segue("doctor", here.plan(*tasks, setup=["cp src/shop.sh built.sh"]), "--json").value[
+        "findings"
+    ]
+
+    found = [each for each in findings if each["subject"] == "source"]
+    assert [each["status"] for each in found] == ["ok", "ok", "warning", "note"]
+    assert "With src/shop.sh spoiled (installed), every check still passes" in found[2]["text"]
+    assert here.git("status", "--porcelain") == ""
+
+
 def test_a_doctor_that_is_ended_takes_its_check_and_its_checkout_with_it(project):
     pid = project.folder / "pid"
     doctor = project.start(
