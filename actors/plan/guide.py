@@ -43,5 +43,7 @@ first task.
 interfaces.
 - Uses real checks: commands that this repository has, that ask nothing, and that can pass with only that \
 task and its dependencies done. Never invent a script.
-- Lists in `setup` what a fresh checkout needs before the checks can run.
+- Lists in `setup` what a fresh checkout needs before the checks can run. Set-up installs inside the \
+workspace (node_modules, .venv), never globally, and the checks use that: ".venv/bin/python -m pytest". No \
+command names an absolute path.
 """

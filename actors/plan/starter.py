@@ -1,6 +1,7 @@
 """The plan that `segue init` writes."""
 
 import json
+from collections.abc import Sequence
 
 from ..program_names import PROGRAM_NAMES
 from .keys import DEFAULTS_KEYS
@@ -10,13 +11,13 @@ _STARTER = """\
 # A segue plan. Check it with `segue validate FILE`, and start it with `segue run FILE`.
 name = {name}
 max_parallel = 4
+{setup}
 # context = "Text that every worker gets."
 # protect = ["tests/acceptance/**"]   # files that no worker may change
 # copy = [".env"]                     # ignored files that the checks need
 
 [defaults]
 {agent:37} # or {other_agents}
-# setup = ["make deps"]               # must succeed in each workspace before the agent starts
 
 # Each task gets its own branch and workspace. segue runs its checks itself.
 [[tasks]]
@@ -39,16 +40,21 @@ allow_empty = true                    # there may be nothing to update
 """
 
 
-def starter_plan(name: str, test_command: str | None) -> str:
+def starter_plan(name: str, test_command: str | None, setup: Sequence[str] = ()) -> str:
     checks = '# checks = ["make test"]            # put the test command here'
     if test_command and test_command.strip():
         checks = f"checks = [{_toml_string(test_command)}]"
+    prepare = '# setup = ["make deps"]             # must succeed in each workspace before the agent starts'
+    if setup:
+        commands = ", ".join(map(_toml_string, setup))
+        prepare = f"# These must succeed in each workspace before the agent starts.\nsetup = [{commands}]"
     agent = DEFAULTS_KEYS["agent"].default
     return _STARTER.format(
         name=_toml_string(printable(name).strip() or "plan"),
         agent=f'agent = "{agent}"',
         other_agents=", ".join(other for other in PROGRAM_NAMES if other != agent),
         checks=checks,
+        setup=prepare,
     )
 
 

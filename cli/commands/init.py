@@ -11,7 +11,7 @@ from ...actors.agents.programs import PROGRAMS
 from ...actors.errors import SegueError
 from ...actors.git.user_checkout import find_checkout
 from ...actors.operations.planning.new_files import create, require_toml
-from ...actors.operations.planning.plan_file import guess_test_command
+from ...actors.operations.planning.project_commands import guess_commands
 from ...actors.plan.schema import json_schema
 from ...actors.plan.starter import starter_plan
 from ..options import Json
@@ -39,7 +39,7 @@ def init(
     ] = False,
     json: Json = False,
 ) -> None:
-    """Write a commented starter plan, with this repository's test command. Never overwrites."""
+    """Write a commented starter plan, with this repository's set-up and test command. Never overwrites."""
     if schema:
         if skill or file is not None:
             raise SegueError("`--schema` only prints.", "Save it with `segue init --schema > FILE`.")
@@ -50,13 +50,15 @@ def init(
     if file is not None or not skill:
         file = file or Path("plan.toml")
         require_toml(file)
-        tests = guess_test_command(root)
-        if not create(file, starter_plan(root.name, tests).encode(errors="replace")):
+        setup, tests = guess_commands(root)
+        if not create(file, starter_plan(root.name, tests, setup).encode(errors="replace")):
             raise SegueError(f"{file} exists already.", "Name another file: `segue init FILE`.")
         written.append(file)
         say(f"Wrote {file}, with " + (f"`{tests}` as its check." if tests else "no check: add your tests."))
+        if setup:
+            say(f"Each workspace is set up with `{' && '.join(setup)}`.")
         word = shlex.quote(str(file))
-        say(f"Describe your tasks in it. Then: `segue validate {word}` and `segue run {word}`.")
+        say(f"Describe your tasks in it. Then: `segue doctor {word}` and `segue run {word}`.")
     text = files("segue.cli").joinpath("data/SKILL.md").read_bytes()
     for path in (root / name for name in SKILL_FILES if skill):
         if create(path, text):

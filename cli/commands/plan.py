@@ -27,7 +27,7 @@ from ..options import Json, NoWait
 from ..output import notice, show, show_json
 from ..progress.driving import drive_with_progress
 from ..views.status.printing import print_status
-from ..views.text import counted
+from ..views.text import counted, quoted_lines
 from .running import Backend
 
 _AGAIN = "To get the plan saved, run this same command again: it takes up the same planner."
@@ -82,6 +82,7 @@ def plan(
     shown = mask(text, known_secrets(planner, checkout.root))
     if not json:
         show(shown)
+    _remarks(summary)
     written = _loaded(path, checkout.root)
     if json:
         extra = {
@@ -116,6 +117,16 @@ def _loaded(path: Path, root: Path) -> Plan:
         raise SegueError(
             f"The plan is saved as {path}, but needs mending:\n{error.problem}", error.fix
         ) from None
+
+
+def _remarks(summary: RunSummary) -> None:
+    if (claimed := summary.tasks[0].claimed) is None:
+        return
+    said = {"Summary": claimed.summary, "Tried": claimed.checks, "Before you run it": claimed.handoff}
+    lines = [
+        f"{title}: {text}" for title, text in said.items() if text.lower().strip(". ") not in ("", "none")
+    ]
+    notice("\n".join(("The planner says:", *quoted_lines("\n".join(lines)))))
 
 
 def _advise(written: Plan, path: Path, run: str) -> None:

@@ -23,7 +23,7 @@ from ...store.folder import RunFolder, write_durably
 from ...store.runs import runs_here
 from ...store.trace_file import TraceReader
 from .new_files import create
-from .plan_file import guess_test_command
+from .project_commands import guess_commands
 
 Settings = dict[str, Any]
 """Top-level keys of a plan, as they are written."""
@@ -36,6 +36,10 @@ Study this repository, and write a segue plan for the goal below. Do none of the
 Your findings file must hold the plan in TOML and nothing else, not even a Markdown fence. \
 Leave out agents, permissions and the backend: the user sets those.
 {tests}
+Try the set-up and every check before you write them down, in a copy, so that this workspace stays as it is: \
+`git clone -q . "$(mktemp -d)"`. A check may fail there only because the work is not done yet.
+The user reads your report beside the plan. Say under checks what you tried and what you could not, and \
+under handoff what you assumed and what they should decide or know before they run it.
 
 The goal:
 {goal}"""
@@ -76,8 +80,10 @@ def _document(source: Path) -> Settings:
 def planning_plan(goal: str, settings: Settings, checkout: Checkout) -> Plan:
     if not goal.strip():
         raise SegueError("The goal is empty.", 'Say what you want done: segue plan "Add an orders API".')
-    command = guess_test_command(checkout.root)
+    setup, command = guess_commands(checkout.root)
     tests = f"Its tests seem to run with `{command}`." if command else "Find out how its tests are run."
+    if setup:
+        tests += f" A fresh checkout seems to need `{' && '.join(setup)}`."
     document = settings | {
         "name": "plan",
         "defaults": {key: value for key, value in settings["defaults"].items() if key in _PLANNERS_OWN},

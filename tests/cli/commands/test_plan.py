@@ -26,10 +26,13 @@ def test_a_planner_is_asked_corrected_and_closed_and_its_plan_is_saved_but_not_r
     assert "exists already" in project.segue(*words, "-o", "plan.toml", exit=2).stderr
     assert project.json(*words, exit=3)["questions"][0]["kind"] == "blocked"
     project.segue("answer", "plan", "REST")
-    result = project.json(*words)
+    done = project.segue(*words, "--json")
+    result = json.loads(done.stdout)
 
     (launch,) = project.agent_log("launch")
     assert all(text in launch["text"] for text in ("Add an orders API", "go test ./...", PLAN_GUIDE.strip()))
+    assert "Try the set-up and every check" in launch["text"]
+    assert "│ Tried: all pass\n  │ Before you run it: From plan." in done.stderr
     assert "not valid" in project.agent_log("message")[-1]["text"]
     assert not psutil.pid_exists(launch["pid"]) or not outlasting([psutil.Process(launch["pid"])], 0)
     assert (project.root / "plan.toml").read_text() == "mine"
