@@ -35,8 +35,8 @@ def pointed(environment: Mapping[str, str], counterparts: Counterparts, own: Pat
     for name in _LISTS:
         before = environment[name].split(":") if name in environment else []
         if name == "NODE_PATH":
-            own = (os.path.join(environment.get("HOME", "/"), each) for each in _NODES_OWN)
-            before += filter(os.path.isdir, own)
+            folders = (os.path.join(environment.get("HOME", "/"), each) for each in _NODES_OWN)
+            before += filter(os.path.isdir, folders)
         after = [each for entry in before for each in _in_place_of(entry, name, counterparts, own)]
         if after != before:
             changed[name] = ":".join(after)
