@@ -22,7 +22,7 @@ _LOCKFILE = re.compile(r"(?:[.-]lock(?:b|file|\.json|\.ya?ml|\.hcl)?|go\.sum|shr
 
 CACHES = (
     *("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".nox", ".venv"),
-    *(".ipynb_checkpoints", ".coverage", ".eslintcache", ".input_file-cache", ".turbo"),
+    *(".ipynb_checkpoints", ".coverage", ".eslintcache", ".parcel-cache", ".turbo"),
     *(".nyc_output", ".gradle", ".DS_Store", "Thumbs.db"),
 )
 """Files and folders that tools make as they run. Untracked, they are nobody's work.
