@@ -8,6 +8,7 @@ from ..protocol import worker_events as e
 from ..protocol.phase import Call
 from ..protocol.repository import Place, Ran, Run
 from ..protocol.values import CheckResult, Fault
+from ..text import first_few
 from .context import Worker
 
 _PASSING_OUTPUT_CHARS_MAX = 1000
@@ -55,5 +56,4 @@ def fault_of(worker: Worker, command: Check, ran: Ran, kind: Literal["setup", "c
 
 
 def named(paths: list[str] | tuple[str, ...]) -> str:
-    more = len(paths) - _FILES_NAMED_MAX
-    return ", ".join(paths[:_FILES_NAMED_MAX]) + (f" and {more} more" if more > 0 else "")
+    return first_few(paths, _FILES_NAMED_MAX)
