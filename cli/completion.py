@@ -24,5 +24,5 @@ def run_ids(incomplete: str) -> list[str]:
     from ..actors.store.runs import runs_here
 
     with contextlib.suppress(OSError):
-        return [run.setting.run for run in runs_here() if run.setting.run.startswith(incomplete)]
+        return [run.environment.run for run in runs_here() if run.environment.run.startswith(incomplete)]
     return []

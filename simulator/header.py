@@ -2,7 +2,7 @@
 
 from ..actors.plan.model import Plan
 from ..actors.plan.names import slug
-from ..actors.protocol.values import Header, Setting
+from ..actors.protocol.values import Header, RunEnvironment
 from ..actors.trace.format import FORMAT
 from ..actors.version import VERSION
 from .timeline import Timeline
@@ -13,7 +13,7 @@ from .world.world import World
 def header_for(plan: Plan, world: World, timeline: Timeline, seed: int) -> Header:
     run = f"{slug(plan.name)[:24]}-sim{seed}"
     local = world.backend == "local"
-    setting = Setting(
+    environment = RunEnvironment(
         run,
         world.repository,
         world.base,
@@ -25,4 +25,4 @@ def header_for(plan: Plan, world: World, timeline: Timeline, seed: int) -> Heade
         current_workspace=None if local else world.current_workspace,
         simulated=True,
     )
-    return Header(FORMAT, VERSION, timeline.wall_ms, setting, plan)
+    return Header(FORMAT, VERSION, timeline.wall_ms, environment, plan)

@@ -19,8 +19,8 @@ class MaskedWorld:
     def __init__(self, world: World, header: Header) -> None:
         values = (*secret_values(world.secrets.environment), *passwords_in_file(world.secrets.settings_file))
         self._world = world
-        self._backend = backend_for(header.setting)
-        self._secrets = Secrets.of(header.setting, header.plan, values)
+        self._backend = backend_for(header.environment)
+        self._secrets = Secrets.of(header.environment, header.plan, values)
 
     def execute(self, call: Exec, reply: Callable[[Output], None]) -> None:
         self._world.execute(call, lambda output: reply(self._backend.masked(call, output, self._secrets)))

@@ -20,7 +20,7 @@ from ..protocol.messages import Message
 from ..protocol.phase import Phase
 from ..protocol.reports import Report
 from ..protocol.sessions import AgentInfo, Launch, Workspace
-from ..protocol.values import Job, Question, ReadyHost, Setting
+from ..protocol.values import Job, Question, ReadyHost, RunEnvironment
 
 
 class Started(NamedTuple):
@@ -173,7 +173,7 @@ class Owner(Protocol):
 
     now_ms: int
     wall_ms: int
-    setting: Setting
+    environment: RunEnvironment
 
     @property
     def job(self) -> Job: ...

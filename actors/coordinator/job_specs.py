@@ -19,7 +19,7 @@ _TASKS_DESCRIBED_MAX = 8
 
 
 def published(state: CoordinatorState, job: str, commit: str) -> Source:
-    return Source(commit, layout.branch(state.setting.run, job))
+    return Source(commit, layout.branch(state.environment.run, job))
 
 
 def crosses_hosts(state: CoordinatorState) -> bool:

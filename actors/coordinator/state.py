@@ -5,7 +5,7 @@ from collections import Counter, deque
 from ..plan.graph import heights
 from ..plan.model import Permissions, Plan, Task
 from ..protocol import layout
-from ..protocol.values import Setting, Source
+from ..protocol.values import RunEnvironment, Source
 from .hosts.state import Hosts
 from .integration.state import Integration
 from .jobs.queue import Queue
@@ -17,8 +17,8 @@ from .tasks.state import Node, Tally, TaskRow
 
 
 class CoordinatorState:
-    def __init__(self, setting: Setting, plan: Plan) -> None:
-        self.setting = setting
+    def __init__(self, environment: RunEnvironment, plan: Plan) -> None:
+        self.environment = environment
         self.plan = plan
         self.run = Run()
         self.tasks: dict[str, TaskRow] = {}
@@ -61,7 +61,7 @@ class CoordinatorState:
 
     @property
     def base(self) -> Source:
-        return Source(self.setting.base, layout.base_branch(self.setting.run))
+        return Source(self.environment.base, layout.base_branch(self.environment.run))
 
     @property
     def begun_integration(self) -> Integration:

@@ -52,7 +52,7 @@ class Overview:
     def __init__(self, coordinator: CoordinatorState, hosts: HostsState, workers: Mapping[str, WorkerState]):
         self._coordinator = coordinator
         self._hosts = hosts
-        self.setting = coordinator.setting
+        self.environment = coordinator.environment
         self.workers: Mapping[str, WorkerFacts] = _Table(workers, facts_of)
         """By job id, for the jobs that have begun."""
 

@@ -8,7 +8,7 @@ from ..coordinator.tasks.state import VerifiedWork
 from ..plan.model import Plan
 from ..protocol.layout import author_job
 from ..protocol.reports import Report
-from ..protocol.values import Claim, Evidence, Setting
+from ..protocol.values import Claim, Evidence, RunEnvironment
 from ..worker.prompt import prompt
 
 _SAMPLE_PORT = 20000
@@ -17,7 +17,7 @@ _UNKNOWN = "(known once it has completed)"
 
 def first_prompts(plan: Plan, tasks: Iterable[str]) -> dict[str, str]:
     """The run's id and the ports are samples."""
-    state = CoordinatorState(Setting("RUN", "", "", "local", "", ""), plan)
+    state = CoordinatorState(RunEnvironment("RUN", "", "", "local", "", ""), plan)
     for row in state.tasks.values():
         row.verified = VerifiedWork(Evidence("", ""), Claim(Report("done", _UNKNOWN)))
     return {

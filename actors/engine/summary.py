@@ -121,18 +121,18 @@ class RunSummary(msgspec.Struct, frozen=True):
 
 def summarize(ledger: Ledger, trace: str | None, live: bool) -> RunSummary:
     """`live` says that a process is driving the run."""
-    run, setting = ledger.overview, ledger.header.setting
-    folder = trace.rpartition("/")[0] if trace else setting.folder
+    run, environment = ledger.overview, ledger.header.environment
+    folder = trace.rpartition("/")[0] if trace else environment.folder
     return RunSummary(
-        setting.run,
+        environment.run,
         state_of(ledger, live),
         trace,
         _integration(ledger),
         [summarize_task(ledger, row, folder) for row in run.tasks.values()],
         open_questions(ledger),
-        setting.backend,
-        setting.simulated,
-        setting.base,
+        environment.backend,
+        environment.simulated,
+        environment.base,
         run.halted and f"{run.halted.problem} {run.halted.fix}".strip(),
         list(run.warnings),
     )
@@ -154,7 +154,7 @@ def summarize_task(ledger: Ledger, row: TaskFacts, folder: str) -> TaskSummary:
     job = run.jobs[row.author] if row.author else None
     worker = run.workers.get(row.author or "")
     workspace = worker and worker.workspace.current
-    local = ledger.header.setting.backend == "local"
+    local = ledger.header.environment.backend == "local"
     current = worker if row.job == row.author else run.workers.get(row.job or "")
     findings = row.evidence and row.evidence.findings
     return TaskSummary(

@@ -12,7 +12,7 @@ from ..protocol.effects import Exec, Operate
 from ..protocol.messages import Alarm, Message, Outcome, Start
 from ..protocol.sessions import Output
 from ..protocol.step import Step
-from ..protocol.values import COORDINATOR, Setting
+from ..protocol.values import COORDINATOR, RunEnvironment
 from .ledger import Ledger
 from .table import ACTORS
 
@@ -28,9 +28,9 @@ class Delivery(NamedTuple):
 class Behaviours:
     """Holds nothing that changes, so threads can share it."""
 
-    def __init__(self, setting: Setting) -> None:
-        backend = backend_for(setting)
-        self._kinds = {key: (kind, kind.behaviour(setting, backend)) for key, kind in ACTORS.items()}
+    def __init__(self, environment: RunEnvironment) -> None:
+        backend = backend_for(environment)
+        self._kinds = {key: (kind, kind.behaviour(environment, backend)) for key, kind in ACTORS.items()}
 
     def step(self, state: Any, delivery: Delivery, seq: int, now_ms: int, wall_ms: int) -> tuple[Any, Step]:
         """Gives the actor's state with the step. It is the same object, unless the message begins it anew."""
@@ -47,7 +47,7 @@ class Behaviours:
 class System:
     def __init__(self, ledger: Ledger) -> None:
         self.ledger = ledger
-        self._behaviours = Behaviours(ledger.header.setting)
+        self._behaviours = Behaviours(ledger.header.environment)
 
     def step(self, delivery: Delivery, now_ms: int, wall_ms: int) -> Step | None:
         """None for an alarm whose timer has been replaced: that is no step."""

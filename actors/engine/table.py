@@ -16,7 +16,7 @@ from ..hosts.state import HostsState
 from ..protocol.appliers import Appliers
 from ..protocol.decision import Decision
 from ..protocol.messages import Begin, Message
-from ..protocol.values import COORDINATOR, HOSTS, WORKER, Header, Setting
+from ..protocol.values import COORDINATOR, HOSTS, WORKER, Header, RunEnvironment
 from ..protocol.worker_events import Assigned
 from ..worker.state.appliers import APPLIERS as WORKER_APPLIERS
 from ..worker.state.root import WorkerState
@@ -31,7 +31,7 @@ Behaviour = Callable[[State, Decision, Message], None]
 class ActorKind(msgspec.Struct, Generic[State], frozen=True):
     title: str
     appliers: Appliers[State]
-    behaviour: "Callable[[Setting, Backend], Behaviour[State]]"
+    behaviour: "Callable[[RunEnvironment, Backend], Behaviour[State]]"
     new_state: Callable[[Any], State]
     """Is given one of `begun_by`."""
     begun_by: tuple[type, ...] = (Header,)
@@ -42,24 +42,26 @@ class ActorKind(msgspec.Struct, Generic[State], frozen=True):
     """It then needs no thread, and no `Start` after a crash. A message may yet come for it."""
 
 
-def _coordinator(setting: Setting, backend: "Backend") -> Behaviour[CoordinatorState]:
+def _coordinator(environment: RunEnvironment, backend: "Backend") -> Behaviour[CoordinatorState]:
     from ..coordinator.behaviour import handle
     from ..coordinator.context import Coordinator
 
     return lambda state, decision, message: handle(Coordinator(state, decision), message)
 
 
-def _host_manager(setting: Setting, backend: "Backend") -> Behaviour[HostsState]:
+def _host_manager(environment: RunEnvironment, backend: "Backend") -> Behaviour[HostsState]:
     from ..hosts.behaviour import handle
     from ..hosts.context import HostManager
 
-    return lambda state, decision, message: handle(HostManager(state, decision, setting, backend), message)
+    return lambda state, decision, message: handle(
+        HostManager(state, decision, environment, backend), message
+    )
 
 
-def _worker(setting: Setting, backend: "Backend") -> Behaviour[WorkerState]:
+def _worker(environment: RunEnvironment, backend: "Backend") -> Behaviour[WorkerState]:
     from ..worker.behaviour import handle
 
-    return lambda state, decision, message: handle(state, decision, setting, backend, message)
+    return lambda state, decision, message: handle(state, decision, environment, backend, message)
 
 
 ACTORS: dict[str, ActorKind[Any]] = {
@@ -67,7 +69,7 @@ ACTORS: dict[str, ActorKind[Any]] = {
         "Coordinator",
         COORDINATOR_APPLIERS,
         _coordinator,
-        new_state=lambda header: CoordinatorState(header.setting, header.plan),
+        new_state=lambda header: CoordinatorState(header.environment, header.plan),
     ),
     HOSTS: ActorKind[HostsState](
         "HostManager",

@@ -26,21 +26,21 @@ _NO_HOOKS = ("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false")
 
 def mend_repository(header: Header, unfinished: Iterable[Checkout]) -> list[str]:
     """`unfinished` are the operations that have no result in the trace. Gives what was mended, in words."""
-    setting = header.setting
-    root = Path(setting.repository)
+    environment = header.environment
+    root = Path(environment.repository)
     if (found := git(root, "rev-parse", "--git-common-dir")) is None:
         return []
     common = root / found
     for checkout in unfinished:
         _forget_half_made(common, checkout)
     torn = _set_aside_torn_objects(
-        common, header.started_ms / 1000, Path(setting.folder, "saved", "_objects")
+        common, header.started_ms / 1000, Path(environment.folder, "saved", "_objects")
     )
     mended = [f"git objects that were cut short ({torn}) are set aside"] * bool(torn)
-    branches = f"refs/heads/{layout.branch(setting.run, '')}"
-    if _is_whole(root, setting.base, setting.base):  # Or no commit would pass for whole.
-        for folder in (branches, layout.saved_refs(setting.run, "")):
-            mended += _mend_refs(root, common, folder, setting.base, objects_lost=bool(torn))
+    branches = f"refs/heads/{layout.branch(environment.run, '')}"
+    if _is_whole(root, environment.base, environment.base):  # Or no commit would pass for whole.
+        for folder in (branches, layout.saved_refs(environment.run, "")):
+            mended += _mend_refs(root, common, folder, environment.base, objects_lost=bool(torn))
     for entry in common.glob("worktrees/*"):
         if _text(entry / "HEAD").startswith(f"ref: {branches}"):
             mended += _mend_index(entry, objects_lost=bool(torn))

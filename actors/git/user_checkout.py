@@ -9,7 +9,7 @@ from ..errors import SegueError
 from ..policy.git_environment import without_repository
 from ..process import open_files
 from ..process.machine_errors import not_utf8
-from ..protocol.values import Setting
+from ..protocol.values import RunEnvironment
 
 
 class Checkout(NamedTuple):
@@ -56,9 +56,9 @@ def find_checkout(folder: Path) -> Checkout:
     return Checkout(root, directory.parent if directory.name == ".git" else root)
 
 
-def started_in(setting: Setting) -> Path:
+def started_in(environment: RunEnvironment) -> Path:
     """The worktree in which the run was started, or the main checkout once that is gone."""
-    return Path(setting.checkout if os.path.isdir(setting.checkout) else setting.repository)
+    return Path(environment.checkout if os.path.isdir(environment.checkout) else environment.repository)
 
 
 def pin_base(checkout: Checkout, base: str | None) -> str:

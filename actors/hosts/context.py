@@ -6,20 +6,22 @@ from ..backends.backend import Backend
 from ..protocol.decision import Decision
 from ..protocol.failure import Failure
 from ..protocol.sessions import Output, Request
-from ..protocol.values import Setting
+from ..protocol.values import RunEnvironment
 from .state import HostsState
 
 Reply = TypeVar("Reply")
 
 
 class HostManager:
-    __slots__ = ("backend", "decision", "emit", "setting", "state")
+    __slots__ = ("backend", "decision", "emit", "environment", "state")
 
-    def __init__(self, state: HostsState, decision: Decision, setting: Setting, backend: Backend) -> None:
+    def __init__(
+        self, state: HostsState, decision: Decision, environment: RunEnvironment, backend: Backend
+    ) -> None:
         self.state = state
         self.decision = decision
         self.emit = decision.emit
-        self.setting = setting
+        self.environment = environment
         self.backend = backend
 
     def call(self, ticket: str, request: Request[object]) -> None:

@@ -6,7 +6,7 @@ from ..agents.programs import PROGRAMS, recognise
 from ..errors import SegueError
 from ..plan.model import Agent
 from ..protocol.sessions import AgentInfo, Feature, HostInfo, Project, Workspace
-from ..protocol.values import HostNeed, Setting
+from ..protocol.values import HostNeed, RunEnvironment
 
 CURRENT = "current"
 
@@ -25,7 +25,7 @@ def find_host(name: str, hosts: tuple[HostInfo, ...]) -> HostInfo:
 
 
 def find_project(
-    need: HostNeed, label: str, projects: tuple[Project, ...], setting: Setting, here: bool
+    need: HostNeed, label: str, projects: tuple[Project, ...], environment: RunEnvironment, here: bool
 ) -> Project:
     if need.project is not None:
         name = need.project
@@ -34,11 +34,15 @@ def find_project(
         ]
         sought = f"named {name}"
     elif here:
-        found = [each for each in projects if each.path.rstrip("/") in (setting.repository, setting.checkout)]
-        sought = f"at {setting.repository}"
+        found = [
+            each
+            for each in projects
+            if each.path.rstrip("/") in (environment.repository, environment.checkout)
+        ]
+        sought = f"at {environment.repository}"
     else:
-        folder = setting.repository.rpartition("/")[2]
-        origin = setting.origin and _address(setting.origin)
+        folder = environment.repository.rpartition("/")[2]
+        origin = environment.origin and _address(environment.origin)
         found = [each for each in projects if origin and each.url and _address(each.url) == origin]
         found = found or [each for each in projects if each.name == folder]
         sought = f"for the repository {folder}"
@@ -104,14 +108,14 @@ def local_agents(need: HostNeed, configs: dict[str, Agent], guarded: bool) -> di
 
 
 def find_workspaces(
-    need: HostNeed, label: str, workspaces: tuple[Workspace, ...], setting: Setting
+    need: HostNeed, label: str, workspaces: tuple[Workspace, ...], environment: RunEnvironment
 ) -> dict[str, Workspace]:
     """A name that matches none is for segue to make."""
     found: dict[str, Workspace] = {}
     for name in need.workspaces:
         if name == CURRENT:
-            here = setting.checkout or setting.repository
-            matches = [each for each in workspaces if each.id == setting.current_workspace]
+            here = environment.checkout or environment.repository
+            matches = [each for each in workspaces if each.id == environment.current_workspace]
             matches = matches or [each for each in workspaces if each.path == here][:1]
             if not matches:
                 fix = "Run segue in a Superset terminal, or name the workspace."

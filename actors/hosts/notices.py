@@ -21,10 +21,10 @@ def announce(manager: HostManager, notice: messages.Announce) -> None:
             ticket, Notify("segue needs you" if notice.event == "question" else "segue has finished", text)
         )
     if notice.command is not None:
-        env = {"SEGUE_RUN": manager.setting.run, "SEGUE_EVENT": notice.event, "SEGUE_MESSAGE": text}
+        env = {"SEGUE_RUN": manager.environment.run, "SEGUE_EVENT": notice.event, "SEGUE_MESSAGE": text}
         run = Run(notice.command, "plain", _NOTIFY_TIMEOUT_MS, env)
         manager.decision.effects.append(
-            Operate(ticket, Place(manager.setting.checkout or manager.setting.repository), run)
+            Operate(ticket, Place(manager.environment.checkout or manager.environment.repository), run)
         )
 
 

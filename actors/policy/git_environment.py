@@ -19,5 +19,5 @@ REPOSITORY_VARIABLES = (
 )
 
 
-def without_repository(environment: Mapping[str, str]) -> dict[str, str]:
-    return {name: value for name, value in environment.items() if name not in REPOSITORY_VARIABLES}
+def without_repository(variables: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in variables.items() if name not in REPOSITORY_VARIABLES}

@@ -2,7 +2,7 @@
 
 Every driver does the same with what comes back from a port, before an actor or the trace sees it:
 
-    secrets = Secrets.of(setting, plan, values)
+    secrets = Secrets.of(environment, plan, values)
     output = backend.masked(call, output, secrets)  # Only the backend knows how its output is framed.
     result = secrets.mask_record(result)
 """
@@ -14,7 +14,7 @@ import msgspec
 
 from ..plan.model import Plan
 from ..plan.names import slug
-from ..protocol.values import Setting
+from ..protocol.values import RunEnvironment
 from .common_words import is_common
 from .secret_files import longest_first
 from .secrets import mask
@@ -39,12 +39,16 @@ class Secrets(NamedTuple):
     """The run's own names that look like secrets, and are left alone."""
 
     @classmethod
-    def of(cls, setting: Setting, plan: Plan, values: Iterable[str] = ()) -> Self:
+    def of(cls, environment: RunEnvironment, plan: Plan, values: Iterable[str] = ()) -> Self:
         """A value that is part of a name is in every branch and prompt, so masking could not hide it."""
         ids = [name for task in plan.tasks for name in (task.id, slug(task.id))]
-        names = "\n".join((setting.run, setting.repository, setting.checkout, setting.folder, *ids))
+        names = "\n".join(
+            (environment.run, environment.repository, environment.checkout, environment.folder, *ids)
+        )
         hidden = (value for value in values if is_common(value) or value not in names)
-        return cls(longest_first(hidden), longest_first(id for id in (setting.run, *ids) if mask(id) != id))
+        return cls(
+            longest_first(hidden), longest_first(id for id in (environment.run, *ids) if mask(id) != id)
+        )
 
     def mask(self, text: str, framing: frozenset[str] = frozenset()) -> str:
         """If the text is JSON, the values of the keys in `framing` stay as they are."""

@@ -88,14 +88,14 @@ class Processes:
         Raises `OSError` when there are no file descriptors, since that says nothing about the program.
         """
         mark = secrets.token_hex(8)
-        environment = {**(without_repository(os.environ) if env is None else env), MARK: mark}
+        variables = {**(without_repository(os.environ) if env is None else env), MARK: mark}
         with contextlib.ExitStack() as stack:
             while not self._turns.acquire(timeout=_TURN_POLL_S):
                 if self.stopped or (unwanted and unwanted()):
                     return Finished(-signal.SIGKILL, timed_out=not self.stopped)
             stack.callback(self._turns.release)
             try:
-                _require_program(argv[0], cwd, environment)
+                _require_program(argv[0], cwd, variables)
                 self._registry.mkdir(mode=0o700, parents=True, exist_ok=True)
                 file = None
                 if stdout_to_file:
@@ -106,7 +106,7 @@ class Processes:
                         ["/bin/sh", "-c", _GATE, "sh", *argv],
                         bufsize=0,
                         cwd=cwd,
-                        env=environment,
+                        env=variables,
                         stdin=subprocess.PIPE,
                         stdout=file or subprocess.PIPE,
                         stderr=subprocess.STDOUT if merge_stderr else subprocess.PIPE,

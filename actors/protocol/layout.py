@@ -4,7 +4,7 @@ from collections.abc import Container
 
 from ..plan.names import hashed, slug
 from .repository import EXCHANGE, Place
-from .values import Setting
+from .values import RunEnvironment
 
 FIRST_PORT = 20_000
 PORT_RANGES = 1200
@@ -31,11 +31,11 @@ def integration_branch(run: str, jobs: Container[str] = ()) -> str:
     return branch(run, f"run.{_INTEGRATION}" if _INTEGRATION in jobs else _INTEGRATION)
 
 
-def scratch(setting: Setting, repository: Place, job: str) -> str:
+def scratch(environment: RunEnvironment, repository: Place, job: str) -> str:
     """Where a job checks out a commit for a moment."""
     if repository.host is None:
-        return f"{setting.folder}/scratch/{job}"
-    return f"{repository.path}.segue/{setting.run}/{job}"
+        return f"{environment.folder}/scratch/{job}"
+    return f"{repository.path}.segue/{environment.run}/{job}"
 
 
 def exchange_folder(job: str) -> str:
@@ -55,8 +55,8 @@ def saved_refs(run: str, job: str) -> str:
     return f"refs/segue/{run}/{job}"
 
 
-def saved_files(setting: Setting, repository: Place, workspace: str) -> str:
+def saved_files(environment: RunEnvironment, repository: Place, workspace: str) -> str:
     """Where `clean` moves the files of a workspace that are in no commit."""
     if repository.host is None:
-        return f"{setting.folder}/saved/{workspace}"
-    return f"{repository.path}.segue/{setting.run}/_saved/{workspace}"
+        return f"{environment.folder}/saved/{workspace}"
+    return f"{repository.path}.segue/{environment.run}/_saved/{workspace}"

@@ -36,7 +36,7 @@ FaultKind = Literal[
 ]
 
 
-class Setting(Record, frozen=True):
+class RunEnvironment(Record, frozen=True):
     """What was true of this machine when the run started."""
 
     run: str
@@ -64,7 +64,7 @@ class Header(Record, frozen=True):
     format: int
     version: str
     started_ms: int
-    setting: Setting
+    environment: RunEnvironment = field(name="setting")
     plan: Plan
 
 

@@ -11,15 +11,15 @@ from ..plan.patterns import matches, stems
 from ..policy.masking import Secrets
 from ..policy.secret_files import longest_first, passwords_in_file
 from ..policy.secrets import secret_values
-from ..protocol.values import Setting
+from ..protocol.values import RunEnvironment
 
 _COPY_BYTES_MAX = 1 << 16
 _COPIES_MAX = 500
 
 
-def run_secrets(setting: Setting, plan: Plan, earlier: tuple[str, ...] = ()) -> Secrets:
+def run_secrets(environment: RunEnvironment, plan: Plan, earlier: tuple[str, ...] = ()) -> Secrets:
     """`earlier` are values that workspaces may still hold, though the plan or a file has changed."""
-    return Secrets.of(setting, plan, (*earlier, *known_secrets(plan, started_in(setting))))
+    return Secrets.of(environment, plan, (*earlier, *known_secrets(plan, started_in(environment))))
 
 
 def known_secrets(plan: Plan, checkout: Path) -> tuple[str, ...]:

@@ -43,20 +43,20 @@ class MachinePorts:
         self, folder: RunFolder, ledger: Ledger, clock: Clock, features: tuple[Feature, ...] = ()
     ) -> None:
         """`features` are for when there is no run that could have learnt them."""
-        setting = ledger.header.setting
+        environment = ledger.header.environment
         self._ledger = ledger
         self._clock = clock
         self._features = features
-        self._backend = backend_for(setting)
+        self._backend = backend_for(environment)
         self.processes = Processes(folder.processes, clock)
         self._local = LocalShell(self.processes)
         self._repository = GitRepository(
-            Path(setting.repository), folder.store, self._shell_for, started_in(setting)
+            Path(environment.repository), folder.store, self._shell_for, started_in(environment)
         )
         self._plan = ledger.overview.plan
-        self._secrets = run_secrets(setting, self._plan)
+        self._secrets = run_secrets(environment, self._plan)
         self._reading_secrets = threading.Lock()
-        self._to_file = setting.backend == "superset"  # Its piped output can be cut short.
+        self._to_file = environment.backend == "superset"  # Its piped output can be cut short.
         self._serial = threading.Lock()
         self._stopped = threading.Event()
 
@@ -113,7 +113,7 @@ class MachinePorts:
         with self._reading_secrets:
             plan = self._ledger.overview.plan
             if read_again or plan is not self._plan:
-                self._secrets = run_secrets(self._ledger.header.setting, plan, self._secrets.values)
+                self._secrets = run_secrets(self._ledger.header.environment, plan, self._secrets.values)
                 self._plan = plan
             return self._secrets
 

@@ -36,7 +36,7 @@ class Supervisor:
     def __init__(self, ledger: Ledger, journal: Journal) -> None:
         self._ledger = ledger
         self._journal = journal
-        self._behaviours = Behaviours(ledger.header.setting)
+        self._behaviours = Behaviours(ledger.header.environment)
         self._running: dict[str, _Running] = {}
 
     @property

@@ -9,20 +9,20 @@ from typing import NamedTuple
 import msgspec
 
 from ..errors import SegueError, repository_moved
-from ..protocol.values import Setting
+from ..protocol.values import RunEnvironment
 from .folder import TRACE, RunFolder, home
 from .trace_file import TraceReader
 
 
 class _Beginning(msgspec.Struct):
     started_ms: int
-    setting: Setting
+    environment: RunEnvironment = msgspec.field(name="setting")
 
 
 class ListedRun(NamedTuple):
     folder: RunFolder
     started_ms: int
-    setting: Setting
+    environment: RunEnvironment
 
 
 def all_runs() -> list[ListedRun]:
@@ -38,7 +38,7 @@ def all_runs() -> list[ListedRun]:
                 beginning = msgspec.json.decode(file.readline(), type=_Beginning)
         except (OSError, msgspec.DecodeError, ValueError):
             continue
-        runs.append(ListedRun(folder, beginning.started_ms, beginning.setting))
+        runs.append(ListedRun(folder, beginning.started_ms, beginning.environment))
     return sorted(runs, key=lambda run: run.started_ms, reverse=True)
 
 
@@ -50,7 +50,7 @@ def runs_here(folder: Path | None = None) -> list[ListedRun]:
     return [
         run
         for run in all_runs()
-        if run.setting.checkout in roots or resolved(run.setting.repository) in roots
+        if run.environment.checkout in roots or resolved(run.environment.repository) in roots
     ]
 
 
@@ -78,10 +78,12 @@ def find_trace(run: str | None) -> Path:
         if path.suffix == ".jsonl":
             return path
         plan_path = str(path.resolve())
-        return next((each.folder.trace for each in all_runs() if each.setting.plan_path == plan_path), path)
+        return next(
+            (each.folder.trace for each in all_runs() if each.environment.plan_path == plan_path), path
+        )
     if os.path.isfile(path / TRACE):
         return path / TRACE
-    close = get_close_matches(run, [each.setting.run for each in all_runs()], n=1)
+    close = get_close_matches(run, [each.environment.run for each in all_runs()], n=1)
     fix = (
         f"Did you mean {close[0]}?"
         if close
@@ -94,17 +96,17 @@ def find_run(run: str | None) -> RunFolder:
     """For a command that writes, which a copied or a simulated trace does not allow."""
     trace = find_trace(run).resolve()
     folder = RunFolder(trace.parent)
-    setting = TraceReader(trace).header.setting
-    if setting.simulated or trace != folder.trace or Path(setting.folder).resolve() != folder.path:
-        what = "a simulated run" if setting.simulated else f"a copy of the run in {setting.folder}"
+    environment = TraceReader(trace).header.environment
+    if environment.simulated or trace != folder.trace or Path(environment.folder).resolve() != folder.path:
+        what = "a simulated run" if environment.simulated else f"a copy of the run in {environment.folder}"
         raise SegueError(f"{trace} is {what}, so it can only be read.", "`segue replay` tells its story.")
     return folder
 
 
-def own_folder(trace: Path, setting: Setting) -> RunFolder | None:
+def own_folder(trace: Path, environment: RunEnvironment) -> RunFolder | None:
     """None for a copied or a simulated trace."""
-    folder = RunFolder(Path(os.path.realpath(setting.folder)))
-    return folder if not setting.simulated and folder.trace == trace.resolve() else None
+    folder = RunFolder(Path(os.path.realpath(environment.folder)))
+    return folder if not environment.simulated and folder.trace == trace.resolve() else None
 
 
 def is_live(trace: Path) -> bool:
@@ -121,20 +123,22 @@ def _latest() -> RunFolder:
         )
     live = [run for run in runs if run.folder.is_live]
     if len(live) > 1:
-        names = ", ".join(run.setting.run for run in live)
+        names = ", ".join(run.environment.run for run in live)
         raise SegueError(f"Several runs of this repository are live: {names}.", "Name the one that you mean.")
     return (live or runs)[0].folder
 
 
 def _refuse_if_moved_here(folder: Path) -> None:
     """A repository is known by the branches of a run that has lost its own."""
-    lost = [run.setting for run in all_runs() if not os.path.isdir(run.setting.repository)]
+    lost = [run.environment for run in all_runs() if not os.path.isdir(run.environment.repository)]
     if not lost or not _roots(folder):
         return
     from ..git.user_checkout import find_checkout, git  # Slow to import, and `status` must be quick.
 
     branches = git(folder, "for-each-ref", "--format=%(refname)", "refs/heads/segue/") or ""
-    for setting in lost:
-        if f"refs/heads/segue/{setting.run}/" in branches:
-            moved = repository_moved(setting.repository, str(find_checkout(folder).main))
-            raise SegueError(moved.problem, f"{moved.fix}\n`segue status {setting.run}` reads it as it is.")
+    for environment in lost:
+        if f"refs/heads/segue/{environment.run}/" in branches:
+            moved = repository_moved(environment.repository, str(find_checkout(folder).main))
+            raise SegueError(
+                moved.problem, f"{moved.fix}\n`segue status {environment.run}` reads it as it is."
+            )

@@ -7,7 +7,7 @@ from ..protocol.decision import Decision
 from ..protocol.failure import Failure
 from ..protocol.phase import Phase
 from ..protocol.sessions import Output, Request
-from ..protocol.values import Setting
+from ..protocol.values import RunEnvironment
 from .context import Worker, backoff_ms
 from .conversation import flow, notes
 from .conversation.owner import ChannelOwner
@@ -35,9 +35,9 @@ PHASES: dict[str, Phase[Worker]] = {
 
 
 def handle(
-    state: WorkerState, decision: Decision, setting: Setting, backend: Backend, message: m.Message
+    state: WorkerState, decision: Decision, environment: RunEnvironment, backend: Backend, message: m.Message
 ) -> None:
-    worker = ChannelOwner(state, decision, setting, backend, PHASES)
+    worker = ChannelOwner(state, decision, environment, backend, PHASES)
     if isinstance(message, m.Order):
         worker.emit(e.OrderHeard())
     if preemption.is_needed(worker, message):

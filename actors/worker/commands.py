@@ -23,9 +23,9 @@ def run(
         return None
     command = commands[index]
     worked_in = worker.job.has_agent and place == worker.place
-    refs = layout.saved_refs(worker.setting.run, worker.job.id) if worked_in else ""
+    refs = layout.saved_refs(worker.environment.run, worker.job.id) if worked_in else ""
     return place, Run(
-        command.run, purpose, command.timeout_ms, worker.environment, command.lock, save_under=refs
+        command.run, purpose, command.timeout_ms, worker.variables, command.lock, save_under=refs
     )
 
 

@@ -29,8 +29,8 @@ from ..protocol.values import (
     Note,
     Question,
     ReadyHost,
+    RunEnvironment,
     RunWarning,
-    Setting,
     SharedWorkspaceHistory,
 )
 from .phases import AWAITING_LOCK, ENDED
@@ -45,7 +45,12 @@ Phases = Mapping[str, Phase["Worker"]]
 
 class Worker(ABC):
     def __init__(
-        self, state: WorkerState, decision: Decision, setting: Setting, backend: Backend, phases: Phases
+        self,
+        state: WorkerState,
+        decision: Decision,
+        environment: RunEnvironment,
+        backend: Backend,
+        phases: Phases,
     ) -> None:
         self.state = state
         self.progress = state.progress
@@ -56,7 +61,7 @@ class Worker(ABC):
         self.orders = state.orders
         self.now_ms = decision.now_ms
         self.wall_ms = decision.wall_ms
-        self.setting = setting
+        self.environment = environment
         self.backend = backend
         self._decision = decision
         self._phases = phases
@@ -91,7 +96,7 @@ class Worker(ABC):
         return f"{self.job.id}/{self.progress.ticket}"
 
     @property
-    def environment(self) -> dict[str, str]:
+    def variables(self) -> dict[str, str]:
         job = self.job
         return {
             "SEGUE_TASK": job.task.id,

@@ -27,7 +27,7 @@ def attach(
 ) -> None:
     """Open the terminal of a task's agent. To work in it undisturbed, `segue hold` the task first."""
     ledger = TraceReader(find_run(run).trace).fold()
-    local, inside_tmux = ledger.header.setting.backend == "local", bool(os.environ.get("TMUX"))
+    local, inside_tmux = ledger.header.environment.backend == "local", bool(os.environ.get("TMUX"))
     way = attachment_for(ledger, task, inside_tmux)
     # tmux refuses to nest while it sees this variable.
     argv = ("env", "-u", "TMUX", *way.argv) if local and inside_tmux else way.argv

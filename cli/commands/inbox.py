@@ -16,7 +16,7 @@ def inbox(run: RunArgument = None, named: RunOption = None, json: Json = False) 
     """List the open questions, each with its evidence and the command that answers it."""
     trace = find_trace(run or named)
     ledger = TraceReader(trace).fold()
-    name, folder = ledger.header.setting.run, own_folder(trace, ledger.header.setting)
+    name, folder = ledger.header.environment.run, own_folder(trace, ledger.header.environment)
     questions = open_questions(ledger)
     if json:
         commands = [commands_for(each, questions, name) for each in questions]

@@ -44,8 +44,8 @@ def report(
     url = _share(trace, html, publish, yes) if html or publish else None
     if json:
         live = is_live(trace)
-        dossier = msgspec.to_builtins(compile_report(TraceReader(trace).fold(), trace, live))
-        show_json(dossier | {"html": html and str(html.absolute()), "url": url})
+        run_report = msgspec.to_builtins(compile_report(TraceReader(trace).fold(), trace, live))
+        show_json(run_report | {"html": html and str(html.absolute()), "url": url})
     elif url:
         show(url)
     elif not (html or publish):
@@ -69,7 +69,7 @@ def _share(trace: Path, file: Path | None, publish: bool, yes: bool) -> str | No
     if not consent(_WARNING, yes):
         notice("Nothing was published.")
         return None
-    run = TraceReader(trace).header.setting.run
+    run = TraceReader(trace).header.environment.run
     return publish_page(publisher, page, run, one_line(f"segue run {run}"))
 
 

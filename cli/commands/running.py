@@ -88,7 +88,7 @@ def resume(
     folder = find_run(run)
     ledger = TraceReader(folder.trace).fold()
     if plan is not None:
-        amendment = resuming.load_amendment(Path(os.path.expanduser(plan)), ledger.header.setting)
+        amendment = resuming.load_amendment(Path(os.path.expanduser(plan)), ledger.header.environment)
         _warn(amendment)
         ledger = steer(folder, Amend(amendment))
         notice(f"Run {folder.path.name} has taken the plan: {counted(len(ledger.overview.tasks), 'task')}.")

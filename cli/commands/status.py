@@ -12,5 +12,5 @@ def status(run: RunArgument = None, json: Json = False) -> None:
     trace = find_trace(run)
     live = is_live(trace)
     ledger = TraceReader(trace).fold()
-    folder = own_folder(trace, ledger.header.setting)
+    folder = own_folder(trace, ledger.header.environment)
     print_status(current_summary(ledger, trace, live), folder, live=live, json=json)

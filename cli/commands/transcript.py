@@ -38,7 +38,7 @@ def transcript(run: RunArgument = None, output: Destination = None, json: Json =
         _write(output, encode_transcript(lines))
         notice(f"Wrote {len(lines)} calls. To play them: segue simulate --transcript {output}")
         if json:
-            show_json({"run": reader.header.setting.run, "transcript": str(output), "calls": len(lines)})
+            show_json({"run": reader.header.environment.run, "transcript": str(output), "calls": len(lines)})
 
 
 def _write(path: Path, content: bytes) -> None:

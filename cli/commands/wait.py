@@ -29,7 +29,7 @@ def wait(
     reader = TraceReader(find_trace(run))
     ledger, live, timed_out = wait_for(reader, timeout, patient)
     summary = current_summary(ledger, reader.path, live)
-    print_status(summary, own_folder(reader.path, reader.header.setting), live=live, json=json)
+    print_status(summary, own_folder(reader.path, reader.header.environment), live=live, json=json)
     if timed_out:
         notice(f"The run is still going after {timeout:g} s.")
     raise typer.Exit(TIMED_OUT if timed_out else exit_code(summary.state))

@@ -21,4 +21,4 @@ def why(task: Task, run: RunOption = None, json: Json = False) -> None:
     else:
         show(account_text(account))
     if account.question is not None:
-        note_shown(own_folder(trace, TraceReader(trace).header.setting), [account.question])
+        note_shown(own_folder(trace, TraceReader(trace).header.environment), [account.question])

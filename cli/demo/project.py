@@ -41,7 +41,7 @@ def make_project() -> Path:
     for words in (
         ("init", "-q", "--template="),
         ("symbolic-ref", "HEAD", "refs/heads/main"),
-        *(("config", *setting) for setting in _CONFIG.items()),
+        *(("config", *environment) for environment in _CONFIG.items()),
         ("add", "-A"),
         ("commit", "-q", "-m", "Start a shop"),
     ):

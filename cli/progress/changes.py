@@ -129,7 +129,7 @@ def _moved(event: e.TaskMoved, ledger: Ledger) -> Change:
 def _question(ledger: Ledger, id: str) -> Change:
     among = open_questions(ledger)
     question = next(each for each in among if each.id == id)
-    commands = " or with: ".join(commands_for(question, among, ledger.header.setting.run).values())
+    commands = " or with: ".join(commands_for(question, among, ledger.header.environment.run).values())
     return Change(f"question {id} from {asker(question)}: {question.text} Settle it with: {commands}", False)
 
 

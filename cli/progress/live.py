@@ -79,7 +79,7 @@ class LiveProgress(Progress):
         questions = open_questions(ledger)
         state, started_ms = state_of(ledger, live=True), ledger.header.started_ms
         outlook = Outlook(
-            run.setting.run, state, started_ms, questions, notes_on(ledger), tuple(run.warnings)
+            run.environment.run, state, started_ms, questions, notes_on(ledger), tuple(run.warnings)
         )
         self._updates.append((outlook, [summarize_task(ledger, row, "") for row in rows], stale is None))
 

@@ -156,8 +156,8 @@ class Discovery:
         )
 
     def _made_up(self, command: str, host: str) -> Output | None:
-        setting, plan = self._session.ledger.header.setting, self._session.ledger.coordinator.plan
-        project, path = self._projects.get(host, PROJECT), setting.repository
+        environment, plan = self._session.ledger.header.environment, self._session.ledger.coordinator.plan
+        project, path = self._projects.get(host, PROJECT), environment.repository
         match command:
             case "schema":
                 return Output(0, grammar.schema()) if self._full else error("Unknown command: schema")

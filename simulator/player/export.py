@@ -25,10 +25,11 @@ _CLOCK_JUMP_MS = 1000
 
 def export_transcript(header: Header, steps: Iterable[Step]) -> list[Line]:
     """Calls that are still under way are left out, and so are help texts."""
-    setting = header.setting
-    if setting.backend != "superset":
+    environment = header.environment
+    if environment.backend != "superset":
         raise SegueError(
-            f"Run {setting.run} used the {setting.backend} backend, so it made no `superset` call to export.",
+            f"Run {environment.run} used the {environment.backend} backend, "
+            "so it made no `superset` call to export.",
             "Its trace holds all that happened: `segue replay` tells it, and `--check` makes it a test.",
         )
     export = _Export(header)
@@ -36,10 +37,10 @@ def export_transcript(header: Header, steps: Iterable[Step]) -> list[Line]:
         export.take(step)
     if not export.calls:
         raise SegueError(
-            f"Run {setting.run} has made no `superset` call yet.", "Try again once it has begun."
+            f"Run {environment.run} has made no `superset` call yet.", "Try again once it has begun."
         )
     return export.lines(
-        Origin(header.started_ms, replace(setting, program="superset", plan_path=None), header.plan)
+        Origin(header.started_ms, replace(environment, program="superset", plan_path=None), header.plan)
     )
 
 

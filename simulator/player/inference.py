@@ -1,4 +1,4 @@
-"""The plan and the setting that a recording implies."""
+"""The plan and the environment that a recording implies."""
 
 import re
 
@@ -9,7 +9,7 @@ from ...actors.plan.model import Check, Host, Integrate, Plan, Task
 from ...actors.plan.names import slug
 from ...actors.protocol.failure import Failure
 from ...actors.protocol.sessions import ListAgents, ListHosts, ListProjects
-from ...actors.protocol.values import Header, Setting
+from ...actors.protocol.values import Header, RunEnvironment
 from ...actors.trace.format import FORMAT
 from ...actors.version import VERSION
 from ..timeline import EPOCH_MS
@@ -29,14 +29,16 @@ _INPUTS = re.compile(r"Results of the tasks that this one builds on.*\n((?:- .*\
 
 def header_of(recording: Recording, name: str, plan: Plan | None) -> Header:
     if origin := recording.origin:
-        setting = replace(origin.setting, simulated=True, backend="superset")
-        return Header(FORMAT, VERSION, origin.started_ms, setting, plan or origin.plan)
+        environment = replace(origin.environment, simulated=True, backend="superset")
+        return Header(FORMAT, VERSION, origin.started_ms, environment, plan or origin.plan)
     plan = plan or infer_plan(recording, name)
     run = f"{slug(plan.name)[:24]}-played"
     folder = f"/home/dev/.local/state/segue/runs/{run}"
     base = modelled_commit("base")
-    setting = Setting(run, _repository(recording), base, "superset", "superset", folder, simulated=True)
-    return Header(FORMAT, VERSION, EPOCH_MS, setting, plan)
+    environment = RunEnvironment(
+        run, _repository(recording), base, "superset", "superset", folder, simulated=True
+    )
+    return Header(FORMAT, VERSION, EPOCH_MS, environment, plan)
 
 
 def infer_plan(recording: Recording, name: str) -> Plan:

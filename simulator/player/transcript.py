@@ -15,7 +15,7 @@ from ...actors.errors import SegueError
 from ...actors.plan.model import Plan
 from ...actors.protocol.commands import Command
 from ...actors.protocol.repository import Result
-from ...actors.protocol.values import Setting
+from ...actors.protocol.values import RunEnvironment
 from ...actors.record import Record
 
 _SHAPE = 'Each line is one call: {"at": SECONDS, "argv": [WORDS], "exit": 0, "stdout": "…", "stderr": "…"}.'
@@ -24,7 +24,7 @@ _SECONDS_MAX = 1e13
 
 class Origin(Record, frozen=True):
     started_ms: int
-    setting: Setting
+    environment: RunEnvironment = msgspec.field(name="setting")
     plan: Plan
 
 

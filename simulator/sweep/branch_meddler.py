@@ -25,7 +25,7 @@ class BranchMeddler:
         """Those that the person has made and not thrown away."""
         self._driver = driver
         self._world = world
-        self._branch = layout.integration_branch(driver.header.setting.run)
+        self._branch = layout.integration_branch(driver.header.environment.run)
         self._host = THIS_MACHINE
         self._made = 0
 

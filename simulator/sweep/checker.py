@@ -28,7 +28,7 @@ _LAYOUT = re.compile(r"\s|\\+n|│")
 
 class Checker:
     def __init__(self, world: World, driver: Driver) -> None:
-        run = driver.header.setting.run
+        run = driver.header.environment.run
         self.truth = Truth()
         self.grants = Grants()
         self.history = History(driver.header.plan, lambda: len(driver.disk))

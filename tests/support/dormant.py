@@ -36,10 +36,12 @@ def segue(*words, exit=0, stdin=None):
 def saved(simulation, repository):
     """The simulation so far, as a real run of this repository under SEGUE_HOME."""
     header = simulation.driver.header
-    folder = RunFolder.named(header.setting.run)
-    setting = replace(header.setting, folder=str(folder.path), repository=str(repository), simulated=False)
+    folder = RunFolder.named(header.environment.run)
+    environment = replace(
+        header.environment, folder=str(folder.path), repository=str(repository), simulated=False
+    )
     folder.path.mkdir(parents=True, exist_ok=True)
     (repository / ".git").mkdir(exist_ok=True)
     steps = bytes(simulation.driver.disk).partition(b"\n")[2]
-    folder.trace.write_bytes(line_of(replace(header, setting=setting)) + steps)
+    folder.trace.write_bytes(line_of(replace(header, environment=environment)) + steps)
     return folder

@@ -78,15 +78,15 @@ class Modelled:
         self.simulation.run(for_ms)
         driver = self.simulation.driver
         driver.kill()
-        folder = RunFolder.named(driver.header.setting.run)
+        folder = RunFolder.named(driver.header.environment.run)
         folder.path.mkdir(parents=True)
-        setting = replace(driver.header.setting, simulated=False, folder=str(folder.path))
+        environment = replace(driver.header.environment, simulated=False, folder=str(folder.path))
         folder.trace.write_bytes(
-            line_of(replace(driver.header, setting=setting)) + driver.disk.partition(b"\n")[2]
+            line_of(replace(driver.header, environment=environment)) + driver.disk.partition(b"\n")[2]
         )
         patch = self._monkeypatch.setattr
         patch(MachinePorts, "ask", lambda _, request: self.ask(request))
         patch(MachinePorts, "operate", lambda _, call: self._answer(self.world.operate, call))
         for module in ("cleanup", "workspaces"):  # The world has one thread.
             patch(f"segue.actors.operations.clean.{module}.THREADS", 1)
-        return setting.run
+        return environment.run

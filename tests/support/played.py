@@ -123,8 +123,8 @@ def as_own_run(folder, trace, program="false"):
     """The trace, as if this machine had made it with `program` as its Superset CLI."""
     first, _, rest = trace.partition(b"\n")
     header = decode_header(first + b"\n", "the trace")
-    setting = replace(header.setting, simulated=False, folder=str(folder), program=str(program))
-    return saved(folder, line_of(replace(header, setting=setting)) + rest, "trace.jsonl")
+    environment = replace(header.environment, simulated=False, folder=str(folder), program=str(program))
+    return saved(folder, line_of(replace(header, environment=environment)) + rest, "trace.jsonl")
 
 
 def script(path, text):

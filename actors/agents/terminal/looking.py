@@ -101,7 +101,9 @@ def _stopped(step: TerminalStep) -> None:
         pacing.rest(step)
     elif reading.state == "limit":
         limited = Limited(
-            reset_at(reading.notice, owner.wall_ms, owner.setting.utc_offset_ms, session.turn.began_wall_ms),
+            reset_at(
+                reading.notice, owner.wall_ms, owner.environment.utc_offset_ms, session.turn.began_wall_ms
+            ),
             resumes_itself="automatically" in reading.notice or reading.retrying,
             needs_restart=reading.dialog is not None or reading.retrying,
             last_output=step.observed.tail,

@@ -33,14 +33,14 @@ def launch_script(launch: Launch, tmux: str, socket: str, folder: str) -> str:
     config = launch.config or Agent(like=launch.agent)
     line = _line(launch, config, folder)
     trust = PROGRAMS[config.like].trust_env if config.like and launch.trusted else {}
-    environment = {**line.env, **trust, **config.env, **launch.env, PROMPT_FILE: f"{folder}/prompt"}
+    variables = {**line.env, **trust, **config.env, **launch.env, PROMPT_FILE: f"{folder}/prompt"}
     start = "\n".join(
         (
             f"(umask 077; echo $$ >{quote(folder)}/pid)",
             f'{BIRTH}(umask 077; echo "$PPID $$ $(birth $$)" >{quote(folder)}/process)',
             f"cd {quote(launch.path)} || exit",
             f"unset {' '.join((*_INHERITED, *REPOSITORY_VARIABLES))}",
-            *(f"export {quote(f'{name}={value}')}" for name, value in environment.items()),
+            *(f"export {quote(f'{name}={value}')}" for name, value in variables.items()),
             "exec " + " ".join(_word(word, launch.prompt) for word in line.argv),
         )
     )

@@ -31,7 +31,9 @@ def choose_host(state: CoordinatorState) -> str | None:
 def begin(coordinator: Coordinator) -> None:
     state = coordinator.state
     host = choose_host(state) or THIS_MACHINE
-    coordinator.emit(events.IntegrationBegun(layout.integration_branch(state.setting.run, state.jobs), host))
+    coordinator.emit(
+        events.IntegrationBegun(layout.integration_branch(state.environment.run, state.jobs), host)
+    )
     integration = state.begun_integration
     if (integration.head or integration.tip) and integration.inspection is None:
         coordinator.emit(events.BranchInspection("due"))
@@ -171,7 +173,7 @@ def _warn_of_failing_extension(coordinator: Coordinator, added: Source, fault: F
     text = (
         f"failed at {added.commit[:10]}, with commits that segue did not put there. {fault.reason}\n"
         "segue left them in place. Once they are mended or taken off, this checks the branch again:\n"
-        f"    segue integrate {coordinator.state.setting.run}"
+        f"    segue integrate {coordinator.state.environment.run}"
     )
     branch.warn(coordinator, "branch-failing", text)
 

@@ -41,13 +41,13 @@ def warn(coordinator: Coordinator, kind: str, text: str) -> None:
 
 
 def _saved_as(coordinator: Coordinator, tip: str) -> str:
-    return layout.branch(coordinator.state.setting.run, f"_saved-{tip[:10]}")
+    return layout.branch(coordinator.state.environment.run, f"_saved-{tip[:10]}")
 
 
 def _leave_a_tasks_branch(coordinator: Coordinator) -> None:
     """Or the task's unverified commits would pass for a person's, and be kept."""
     state = coordinator.state
-    free = layout.integration_branch(state.setting.run, state.jobs)
+    free = layout.integration_branch(state.environment.run, state.jobs)
     if free != state.begun_integration.branch:
         coordinator.emit(events.IntegrationRenamed(free))
 

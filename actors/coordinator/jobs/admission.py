@@ -124,5 +124,7 @@ def _give_slot(coordinator: Coordinator, job: JobRow, host: str, agent: str) -> 
 def _first_location(state: CoordinatorState, job: JobRow, host: str) -> Location:
     name = state.task_of(job).workspace
     shared = None if name is None else state.shared_workspaces.get((host, name))
-    port = FIRST_PORT + (state.setting.port_offset + state.slots.jobs_started) % PORT_RANGES * PORTS_PER_JOB
+    port = (
+        FIRST_PORT + (state.environment.port_offset + state.slots.jobs_started) % PORT_RANGES * PORTS_PER_JOB
+    )
     return Location(host, port, shared.folder if shared is not None and shared.occupants else job.id)

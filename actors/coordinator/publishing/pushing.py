@@ -26,7 +26,7 @@ def push(coordinator: Coordinator) -> None:
         coordinator.close_question(question_keys.PUSH)
         return
     host, source = state.publishing.unpublished[0]
-    place = Place(state.setting.repository) if host is None else state.hosts.ready[host].repository
+    place = Place(state.environment.repository) if host is None else state.hosts.ready[host].repository
     coordinator.emit(events.Publishing("pushing"))
     coordinator.decision.effects.append(
         Operate(tickets.PUSH, place, Push(state.plan.remote, source.branch, source.commit))

@@ -37,7 +37,7 @@ def task_named(state: CoordinatorState, id: str) -> TaskRow:
 
 
 def _way_to_task(state: CoordinatorState, unknown: str, otherwise: str) -> str:
-    if unknown == state.setting.run:
+    if unknown == state.environment.run:
         return f"That is the run's name. Give it as `--run {unknown}`."
     close = get_close_matches(unknown, state.tasks, n=1)
     return f"Did you mean {close[0]}?" if close else otherwise

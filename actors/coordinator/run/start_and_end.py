@@ -39,7 +39,7 @@ def end_if_done(coordinator: Coordinator) -> None:
         ending = "cancelled"
     coordinator.emit(events.RunEnded(ending))
     rest = f", {left_out} left out of the integration" if left_out else ""
-    text = f"Run {state.setting.run} {ending}: {done} of {len(state.tasks)} tasks completed{rest}."
+    text = f"Run {state.environment.run} {ending}: {done} of {len(state.tasks)} tasks completed{rest}."
     coordinator.announce("ended", text)
 
 

@@ -75,7 +75,7 @@ def _seek_review(coordinator: Coordinator, row: TaskRow) -> None:
     elif row.task.review == HUMAN:
         diff = evidence.diff
         cut = diff is not None and diff.size_bytes > len(diff.text.encode())
-        whole = f"The whole diff: {state.setting.folder}/store/{diff.digest}" if diff and cut else ""
+        whole = f"The whole diff: {state.environment.folder}/store/{diff.digest}" if diff and cut else ""
         text = f"Review the change at {evidence.commit[:10]}."
         coordinator.ask(
             Question("review", text, diff.text if diff else "", whole, evidence.commit, True, True), job

@@ -102,7 +102,7 @@ def _projects(manager: HostManager, host: HostRow, projects: tuple[port.Project,
         outages.mark_up(manager, host, host.ready_host)
         return
     project = matching.find_project(
-        host.need, host.label, projects, manager.setting, manager.state.is_this_machine(host)
+        host.need, host.label, projects, manager.environment, manager.state.is_this_machine(host)
     )
     manager.emit(events.HostLearnt(host.name, project=project))
     _enter(manager, host, "agents")
@@ -132,7 +132,7 @@ def _workspaces(manager: HostManager, host: HostRow, workspaces: tuple[port.Work
             fix = "Open the project once in Superset on that host."
             raise SegueError(f"The project {project.name} has no main workspace on {host.label}.", fix)
         place = Place(project.path, host.id, main.id)
-    named = matching.find_workspaces(host.need, host.label, ours, manager.setting)
+    named = matching.find_workspaces(host.need, host.label, ours, manager.environment)
     outages.mark_up(
         manager,
         host,
@@ -142,14 +142,16 @@ def _workspaces(manager: HostManager, host: HostRow, workspaces: tuple[port.Work
 
 def _local_backend(manager: HostManager, host: HostRow) -> None:
     state = manager.state
-    discover, setting = state.discover, manager.setting
+    discover, environment = state.discover, manager.environment
     assert discover is not None
     if host.name != THIS_MACHINE:
         raise SegueError(f"The local backend cannot use the host {host.name}.", "Use the Superset backend.")
     agents = matching.local_agents(host.need, discover.agents, discover.guarded)
-    here = port.Workspace(matching.CURRENT, matching.CURRENT, "", setting.checkout or setting.repository)
+    here = port.Workspace(
+        matching.CURRENT, matching.CURRENT, "", environment.checkout or environment.repository
+    )
     named = {matching.CURRENT: here} if matching.CURRENT in host.need.workspaces else {}
-    place = Place(setting.repository)
+    place = Place(environment.repository)
     outages.mark_up(
         manager, host, ReadyHost(host.name, "local", "this machine", "", place, state.features, agents, named)
     )

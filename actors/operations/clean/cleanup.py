@@ -43,7 +43,7 @@ def carry_out(remains: Inventory) -> None:
     with ThreadPoolExecutor(THREADS) as pool:
         list(pool.map(_attempt, (each for each in remains.actions if each[0].kind != "workspace")))
     if remains.local and all(item.outcome == "done" for item in remains.items if item.kind == "terminal"):
-        terminals.end_server(remains.setting)
+        terminals.end_server(remains.environment)
     for each in remains.actions:
         if each[0].kind == "workspace":
             _attempt(each)

@@ -47,8 +47,8 @@ class UsedWorkspace(NamedTuple):
 class Inventory:
     def __init__(self, ledger: Ledger, ports: MachinePorts) -> None:
         self.ledger = ledger
-        self.setting = ledger.header.setting
-        self.local = self.setting.backend == "local"
+        self.environment = ledger.header.environment
+        self.local = self.environment.backend == "local"
         self.workers = list(ledger.overview.workers.values())
         self.ports = ports
         self.items: list[Item] = []

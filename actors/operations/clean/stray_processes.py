@@ -6,23 +6,23 @@ from collections.abc import Iterable
 import psutil
 
 from ...process.family import MARK
-from ...protocol.values import Setting
+from ...protocol.values import RunEnvironment
 
 _NO_TERMINAL = ""
 
 
-def strays(setting: Setting) -> dict[str, list[psutil.Process]]:
+def strays(environment: RunEnvironment) -> dict[str, list[psutil.Process]]:
     """By the terminal that each descends from. The daemons of checks and set-up are under ""."""
-    terminals = f"{setting.folder}/terminals/"
+    terminals = f"{environment.folder}/terminals/"
     myself = psutil.Process()
     spared = {myself.pid, *(parent.pid for parent in myself.parents())}
     found: dict[str, dict[int, psutil.Process]] = {}
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.Error, OSError):
-            environment = {} if process.pid in spared else process.environ()
-            if (prompt := environment.get("SEGUE_PROMPT_FILE", "")).startswith(terminals):
+            variables = {} if process.pid in spared else process.environ()
+            if (prompt := variables.get("SEGUE_PROMPT_FILE", "")).startswith(terminals):
                 owner = prompt.removeprefix(terminals).partition("/")[0]
-            elif MARK in environment and _works_in(process, setting.folder):
+            elif MARK in variables and _works_in(process, environment.folder):
                 owner = _NO_TERMINAL
             else:
                 continue

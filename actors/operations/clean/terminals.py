@@ -10,7 +10,7 @@ from ...engine.facts import WorkerFacts
 from ...process.family import end_family
 from ...protocol.failure import Failure
 from ...protocol.sessions import CloseTerminal, Hints, ListTerminals, Terminal, Workspace
-from ...protocol.values import Setting
+from ...protocol.values import RunEnvironment
 from .inventory import HERE, UNFINISHED, Inventory, Item, UsedWorkspace
 from .stray_processes import described, strays
 
@@ -85,7 +85,7 @@ def _close(r: Inventory, terminal: Terminal) -> str | None:
 
 def _survey_processes(r: Inventory, launchers: dict[str, WorkerFacts], unfinished: bool) -> None:
     listed = {item.name for item in r.items}
-    for terminal, processes in strays(r.setting).items():
+    for terminal, processes in strays(r.environment).items():
         worker = launchers.get(_stem(terminal))
         keep = not unfinished and (r.is_unfinished(worker) if worker else r.may_go_on)
         item = Item("process", worker and worker.job.task.id, HERE, described(processes))
@@ -95,9 +95,9 @@ def _survey_processes(r: Inventory, launchers: dict[str, WorkerFacts], unfinishe
             r.actions.append((item, partial(end_family, processes)))  # Its terminal's item stands for it.
 
 
-def end_server(setting: Setting) -> None:
+def end_server(environment: RunEnvironment) -> None:
     """It leaves by itself with its last session, but not at once."""
     with contextlib.suppress(OSError, subprocess.TimeoutExpired):
-        argv = (setting.program, "-S", setting.socket, "kill-server")
+        argv = (environment.program, "-S", environment.socket, "kill-server")
         subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=_TMUX_TIMEOUT_S)
-        os.unlink(setting.socket)
+        os.unlink(environment.socket)

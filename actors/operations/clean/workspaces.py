@@ -41,9 +41,9 @@ def find_used(r: Inventory) -> list[UsedWorkspace]:
 
 def _listing(r: Inventory, ready_host: ReadyHost) -> dict[str, Workspace]:
     if r.local:
-        paths = Path(r.setting.folder).glob("workspaces/*")
+        paths = Path(r.environment.folder).glob("workspaces/*")
         return {
-            p.name: Workspace(p.name, p.name, layout.branch(r.setting.run, p.name), str(p)) for p in paths
+            p.name: Workspace(p.name, p.name, layout.branch(r.environment.run, p.name), str(p)) for p in paths
         }
     listed = r.ports.ask(ListWorkspaces(ready_host.id))
     if isinstance(listed, Failure):
@@ -62,7 +62,7 @@ def _workspaces_of(
         yield known.current, known.made
     elif known.being_made:
         # segue stopped before it could record what it had made.
-        branch = layout.branch(r.setting.run, worker.job.id)
+        branch = layout.branch(r.environment.run, worker.job.id)
         yield from ((workspace, True) for workspace in listing.values() if workspace.branch == branch)
 
 
@@ -117,7 +117,7 @@ def _loss(r: Inventory, holding: UsedWorkspace) -> str | None:
 def _salvage(r: Inventory, holding: UsedWorkspace, folder: str | None) -> git.Salvaged | str:
     """What is saved first, or else why the workspace must stay."""
     ready_host, workspace, workers, _ = holding
-    refs = layout.saved_refs(r.setting.run, workers[-1].job.id)
+    refs = layout.saved_refs(r.environment.run, workers[-1].job.id)
     found = r.do(ready_host, workspace.path or "", git.Salvage(refs, folder))
     if isinstance(found, Failure):
         return (
@@ -130,7 +130,7 @@ def _salvage(r: Inventory, holding: UsedWorkspace, folder: str | None) -> git.Sa
 
 
 def _saved_files(r: Inventory, holding: UsedWorkspace) -> str:
-    return layout.saved_files(r.setting, holding.ready_host.repository, slug(holding.workspace.name))
+    return layout.saved_files(r.environment, holding.ready_host.repository, slug(holding.workspace.name))
 
 
 def _remarks(
@@ -160,7 +160,7 @@ def _delete(r: Inventory, holding: UsedWorkspace, item: Item) -> str | None:
         if isinstance(kept, Failure) and kept.kind != "gone":
             return f"its findings could not be saved: {kept.detail}"
         if isinstance(kept, git.Kept) and kept.digest:
-            findings.append(f"its unverified findings are in {r.setting.folder}/store/{kept.digest}")
+            findings.append(f"its unverified findings are in {r.environment.folder}/store/{kept.digest}")
     salvaged = _salvage(r, holding, _saved_files(r, holding))
     if isinstance(salvaged, str):
         return salvaged
@@ -180,7 +180,7 @@ def _is_completed(r: Inventory, worker: WorkerFacts) -> bool:
 def _survey_scratch(r: Inventory, worker: WorkerFacts) -> None:
     """A job removes its own scratch checkout, unless it is cut short."""
     ready_host, job = worker.ready_host, worker.job
-    path = layout.scratch(r.setting, ready_host.repository, job.id)
+    path = layout.scratch(r.environment, ready_host.repository, job.id)
     if ready_host.repository.host is None:
         exists = Path(path).is_dir()
     else:

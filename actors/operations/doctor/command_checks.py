@@ -151,14 +151,14 @@ class Trials:
     def _try(
         self, bench: _Bench, place: git.Place, purpose: Literal["setup", "check"], command: Check, task: Task
     ) -> Trial:
-        environment = {
+        variables = {
             "SEGUE_TASK": task.id or "base",
             "SEGUE_ROLE": "work" if task.id else "merge",
             "SEGUE_PORT": str(self._port),
             "SEGUE_FINDINGS": layout.findings_file(_JOB),
             "SEGUE_INPUTS": layout.inputs_folder(_JOB),
         }
-        operation = git.Run(command.run, purpose, command.timeout_ms, environment, command.lock)
+        operation = git.Run(command.run, purpose, command.timeout_ms, variables, command.lock)
         tries_left = command.retries
         while isinstance(ran := self._do(place, operation), git.Ran) and ran.exit != 0 and tries_left:
             tries_left -= 1

@@ -17,7 +17,7 @@ from ...plan.rules import check_for_local
 from ...protocol.effects import Operate
 from ...protocol.failure import Failure
 from ...protocol.repository import Place, Resolve
-from ...protocol.values import Header, Setting
+from ...protocol.values import Header, RunEnvironment
 from ...runtime.ports import MachinePorts
 from ...runtime.sync_sessions import SyncSessions
 from ...trace.format import FORMAT
@@ -56,14 +56,14 @@ class Doctor:
             self._note(finding if plan else finding.at_most("warning"))
         self._note(machine_checks.examine_state_folder())
         program, superset = self._examine_backend(plan, wanted)
-        setting = checkout and _setting(checkout, base, self._diagnosis.backend, program, plan)
+        environment = checkout and _environment(checkout, base, self._diagnosis.backend, program, plan)
         if plan is None:
             if superset is not None:
-                self._note_all(superset_checks.examine_this_host(*superset, setting))
+                self._note_all(superset_checks.examine_this_host(*superset, environment))
             if self._diagnosis.backend == "local":
                 self._note_all(machine_checks.examine_programs())
-        elif checkout is not None and setting is not None:
-            self._examine_plan(Ledger(Header(FORMAT, VERSION, 0, setting, plan)), checkout, superset)
+        elif checkout is not None and environment is not None:
+            self._examine_plan(Ledger(Header(FORMAT, VERSION, 0, environment, plan)), checkout, superset)
         return self._diagnosis
 
     def _note(self, result: Finding | Trial) -> None:
@@ -103,15 +103,15 @@ class Doctor:
     def _examine_plan(
         self, ledger: Ledger, checkout: Checkout, superset: tuple[SyncSessions, str] | None
     ) -> None:
-        plan, setting = ledger.header.plan, ledger.header.setting
+        plan, environment = ledger.header.plan, ledger.header.environment
         self._note_all(Finding("plan", "warning", text) for text in warnings(plan))
         places: dict[str, Place] = {}
-        if setting.backend == "local":
+        if environment.backend == "local":
             self._examine_local_agents(ledger, checkout)
         elif superset is not None:
             for need in ledger.overview.host_needs:
                 guarded = plan.permissions is not None
-                finding, place = superset_checks.examine_host(*superset, need, setting, guarded)
+                finding, place = superset_checks.examine_host(*superset, need, environment, guarded)
                 self._note(finding)
                 places |= {need.name: place} if place else {}
         if plan.remote is not None and git(checkout.root, "remote", "get-url", "--", plan.remote) is None:
@@ -122,8 +122,8 @@ class Doctor:
         try:
             with trial_ports(ledger, superset[0].features if superset else ()) as (folder, ports):
                 places = {name: at for name, at in places.items() if self._has_base(ports, ledger, name, at)}
-                places.setdefault(THIS_MACHINE, Place(setting.repository))
-                Trials(folder, ports, setting.base, places).run(plan, self._note)
+                places.setdefault(THIS_MACHINE, Place(environment.repository))
+                Trials(folder, ports, environment.base, places).run(plan, self._note)
         except SegueError as error:
             self._note(Finding.of("checks", error))
 
@@ -137,13 +137,13 @@ class Doctor:
             return
         for name in preflight.agents_of(plan):
             config = plan.agents.get(name) or Agent(like=name)
-            error = preflight.missing_program(name, config, checkout, ledger.header.setting.base)
+            error = preflight.missing_program(name, config, checkout, ledger.header.environment.base)
             self._note(
                 Finding.of("agents", error) if error else Finding("agents", "ok", f"{name} is installed")
             )
 
     def _has_base(self, ports: MachinePorts, ledger: Ledger, name: str, place: Place) -> bool:
-        base, remote = ledger.header.setting.base, ledger.header.plan.remote
+        base, remote = ledger.header.environment.base, ledger.header.plan.remote
         found = ports.operate(Operate("", place, Resolve(base)))
         if not isinstance(found, Failure):
             return True
@@ -158,8 +158,10 @@ class Doctor:
         return False
 
 
-def _setting(checkout: Checkout, base: str, backend: Backend, program: str, plan: Plan | None) -> Setting:
-    return Setting(
+def _environment(
+    checkout: Checkout, base: str, backend: Backend, program: str, plan: Plan | None
+) -> RunEnvironment:
+    return RunEnvironment(
         "doctor",
         str(checkout.main),
         base,

@@ -9,7 +9,7 @@ from ...plan.model import THIS_MACHINE
 from ...protocol import sessions as port
 from ...protocol.failure import Failure
 from ...protocol.repository import Place
-from ...protocol.values import HostNeed, Setting
+from ...protocol.values import HostNeed, RunEnvironment
 from ...runtime.sync_sessions import SyncSessions
 from ..account import connect, host_named, must
 from .machine_checks import Finding
@@ -68,15 +68,17 @@ def _features(superset: SyncSessions) -> Iterator[Finding]:
             yield Finding("features", "note", f"no {command}: {fallback}")
 
 
-def examine_this_host(superset: SyncSessions, here: str, setting: Setting | None) -> Iterator[Finding]:
+def examine_this_host(
+    superset: SyncSessions, here: str, environment: RunEnvironment | None
+) -> Iterator[Finding]:
     """Without a plan: what one could name."""
     agents = superset.ask(port.ListAgents(here))
     if not isinstance(agents, Failure):
         names = ", ".join(dict.fromkeys(_name_of(agent, agents) for agent in agents))
         yield Finding("agents", "ok" if names else "warning", f"Superset has: {names or 'none'}")
-    if setting is not None:
+    if environment is not None:
         try:
-            project = _project(superset, HostNeed(THIS_MACHINE), "This machine", here, setting, True)
+            project = _project(superset, HostNeed(THIS_MACHINE), "This machine", here, environment, True)
             yield Finding("project", "ok", project.name)
         except SegueError as error:
             yield Finding.of("project", error, "warning")
@@ -89,7 +91,7 @@ def _name_of(agent: port.AgentInfo, agents: tuple[port.AgentInfo, ...]) -> str:
 
 
 def examine_host(
-    superset: SyncSessions, here: str, need: HostNeed, setting: Setting, guarded: bool
+    superset: SyncSessions, here: str, need: HostNeed, environment: RunEnvironment, guarded: bool
 ) -> tuple[Finding, Place | None]:
     """Matches as a run does, but wakes nothing. Gives the host's repository, when the host is fit."""
     subject = f"host {need.name or 'local'}"
@@ -100,13 +102,13 @@ def examine_host(
         if not host.online:
             text = f"{host.name} is offline, so it was not examined. A run would try to wake it."
             return Finding(subject, "warning", text, f"`segue hosts wake {host.name}` does that now."), None
-        project = _project(superset, need, host.name, host.id, setting, host.id == here)
+        project = _project(superset, need, host.name, host.id, environment, host.id == here)
         silent = f"Superset does not answer for {host.name}"
         agents = must(superset.ask(port.ListAgents(host.id)), silent)
         matching.find_agents(need, host.name, agents, superset.features, guarded)
         listed = must(superset.ask(port.ListWorkspaces(host.id)), silent)
         workspaces = tuple(each for each in listed if each.project == project.id)
-        matching.find_workspaces(need, host.name, workspaces, setting)
+        matching.find_workspaces(need, host.name, workspaces, environment)
         main = next((each.id for each in workspaces if each.main), None)
         if main is None and host.id != here:
             problem = f"The project {project.name} has no main workspace on {host.name}."
@@ -118,7 +120,7 @@ def examine_host(
 
 
 def _project(
-    superset: SyncSessions, need: HostNeed, label: str, id: str, setting: Setting, here: bool
+    superset: SyncSessions, need: HostNeed, label: str, id: str, environment: RunEnvironment, here: bool
 ) -> port.Project:
     projects = must(superset.ask(port.ListProjects(id)), f"Superset does not answer for {label}")
-    return matching.find_project(need, label, projects, setting, here)
+    return matching.find_project(need, label, projects, environment, here)

@@ -94,8 +94,12 @@ def planning_plan(goal: str, settings: Settings, checkout: Checkout) -> Plan:
 def earlier_run(plan: Plan, checkout: Checkout) -> RunFolder | None:
     """One for the same goal and commit that was left before its plan could be saved."""
     base = pin_base(checkout, plan.base)
-    for folder, _, setting in runs_here(checkout.root):
-        if setting.base == base and setting.plan_path is None and not (folder.path / _HANDED_OVER).exists():
+    for folder, _, environment in runs_here(checkout.root):
+        if (
+            environment.base == base
+            and environment.plan_path is None
+            and not (folder.path / _HANDED_OVER).exists()
+        ):
             reader = TraceReader(folder.trace)
             if reader.header.plan == plan and reader.fold().overview.ending in (None, "completed"):
                 return folder

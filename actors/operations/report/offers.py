@@ -19,7 +19,7 @@ from ...engine.summary import RunSummary, StaleBranch, TaskSummary, summarize
 from ...errors import repository_moved
 from ...policy.git_environment import without_repository
 from ...protocol import layout
-from ...protocol.values import RunWarning, Setting
+from ...protocol.values import RunEnvironment, RunWarning
 from ...store.runs import own_folder
 
 OVERWRITES = "merge-overwrites"
@@ -39,19 +39,19 @@ class Offer(NamedTuple):
 
 def current_summary(ledger: Ledger, trace: Path, live: bool) -> RunSummary:
     """The summary, with what has become of its branches. A copied or simulated trace has no repository."""
-    summary, setting = summarize(ledger, str(trace), live), ledger.header.setting
-    offers = list(_offers(ledger, summary, live)) if own_folder(trace, setting) else []
+    summary, environment = summarize(ledger, str(trace), live), ledger.header.environment
+    offers = list(_offers(ledger, summary, live)) if own_folder(trace, environment) else []
     if not offers:
         return summary
-    tips = _tips(setting, [offer.branch for offer in offers if offer.host == "local"])
-    stale = _stale(setting, offers, tips)
+    tips = _tips(environment, [offer.branch for offer in offers if offer.host == "local"])
+    stale = _stale(environment, offers, tips)
     if tips is None:
-        text = f"git cannot read the repository {setting.repository}, which held this run's branches."
-        if not os.path.isdir(setting.repository):
-            text = str(repository_moved(setting.repository))
+        text = f"git cannot read the repository {environment.repository}, which held this run's branches."
+        if not os.path.isdir(environment.repository):
+            text = str(repository_moved(environment.repository))
         found = {RunWarning("repository-gone", text, ()): None}
     else:
-        found = {**dict(_branch_warnings(summary, stale)), **dict.fromkeys(_overwrites(setting, summary))}
+        found = {**dict(_branch_warnings(summary, stale)), **dict.fromkeys(_overwrites(environment, summary))}
     of_task: defaultdict[str | None, list[RunWarning]] = defaultdict(list)
     for warning, task in found.items():
         of_task[task].append(warning)
@@ -101,28 +101,32 @@ def _git(folder: str, *words: str, stdin: str = "") -> str | None:
     """Its output, byte for byte, or None when it fails."""
     import subprocess  # Slow to load, and a run with nothing to offer needs none.
 
-    environment = without_repository(os.environ)
+    variables = without_repository(os.environ)
     # Or a folder that has lost its `.git` would answer for a repository further up.
-    environment["GIT_CEILING_DIRECTORIES"] = os.path.dirname(folder)
+    variables["GIT_CEILING_DIRECTORIES"] = os.path.dirname(folder)
     argv = ("git", "--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false", "-C", folder)
     try:
-        done = subprocess.run((*argv, *words), input=os.fsencode(stdin), capture_output=True, env=environment)
+        done = subprocess.run((*argv, *words), input=os.fsencode(stdin), capture_output=True, env=variables)
     except OSError:
         return None
     return os.fsdecode(done.stdout) if done.returncode == 0 else None
 
 
-def _tips(setting: Setting, branches: list[str]) -> dict[str, str] | None:
+def _tips(environment: RunEnvironment, branches: list[str]) -> dict[str, str] | None:
     """None when the repository cannot be read."""
-    ours = layout.branch(setting.run, "")
+    ours = layout.branch(environment.run, "")
     patterns = [f"refs/heads/{name}" for name in (ours, *(b for b in branches if not b.startswith(ours)))]
-    listing = _git(setting.repository, "for-each-ref", "--format=%(refname:strip=2) %(objectname)", *patterns)
+    listing = _git(
+        environment.repository, "for-each-ref", "--format=%(refname:strip=2) %(objectname)", *patterns
+    )
     if listing is None:
         return None
     return {name: tip for name, _, tip in (line.partition(" ") for line in listing.split("\n"))}
 
 
-def _stale(setting: Setting, offers: list[Offer], tips: dict[str, str] | None) -> dict[Offer, StaleBranch]:
+def _stale(
+    environment: RunEnvironment, offers: list[Offer], tips: dict[str, str] | None
+) -> dict[Offer, StaleBranch]:
     unseen = [offer for offer in offers if tips is None or offer.host != "local"]
     stale = {offer: StaleBranch(offer.branch, offer.commit, "unknown") for offer in unseen}
     changed = [
@@ -131,9 +135,9 @@ def _stale(setting: Setting, offers: list[Offer], tips: dict[str, str] | None) -
     if tips is not None and changed:
         commits = "".join(f"{offer.commit}\n" for offer in changed)
         present = set(
-            (_git(setting.repository, "cat-file", "--batch-check=%(objectname)", stdin=commits) or "").split(
-                "\n"
-            )
+            (
+                _git(environment.repository, "cat-file", "--batch-check=%(objectname)", stdin=commits) or ""
+            ).split("\n")
         )
         for offer in changed:
             tip = tips.get(offer.branch)
@@ -161,10 +165,10 @@ def _branch_warnings(
         yield RunWarning("branch-moved" if found.tip else "branch-gone", text, ()), offer.task
 
 
-def _overwrites(setting: Setting, summary: RunSummary) -> Iterator[RunWarning]:
+def _overwrites(environment: RunEnvironment, summary: RunSummary) -> Iterator[RunWarning]:
     if summary.state == "running":
         return
-    checkout = setting.checkout if os.path.isdir(setting.checkout) else setting.repository
+    checkout = environment.checkout if os.path.isdir(environment.checkout) else environment.repository
     results = results_of(summary)[:_MERGES_EXAMINED_MAX]
     if paths := sorted({path for offer in results for path in _in_the_way(checkout, offer.commit)}):
         text = (

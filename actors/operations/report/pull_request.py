@@ -36,10 +36,10 @@ class PullRequest:
     """Making one checks what can be known beforehand, and touches nothing."""
 
     def __init__(self, folder: RunFolder, ledger: Ledger, base: str | None) -> None:
-        self._setting, self._plan = ledger.header.setting, ledger.overview.plan
-        self._root = Path(self._setting.repository)
+        self._environment, self._plan = ledger.header.environment, ledger.overview.plan
+        self._root = Path(self._environment.repository)
         self._file = folder.path / "pull-request.json"
-        self._secrets = run_secrets(self._setting, self._plan)
+        self._secrets = run_secrets(self._environment, self._plan)
         if shutil.which("gh") is None:
             fix = "Install it (https://cli.github.com) and run `gh auth login`, or leave `--pr` out."
             raise SegueError("`--pr` needs GitHub's `gh`, which is not on PATH.", fix)
@@ -56,21 +56,22 @@ class PullRequest:
 
     def _branch_started_from(self) -> str | None:
         """None leaves it to GitHub's default branch."""
-        checkout = Path(self._setting.checkout or self._root)
+        checkout = Path(self._environment.checkout or self._root)
         name = self._plan.base or git(checkout, "symbolic-ref", "-q", "--short", "HEAD") or ""
         name = name.removeprefix(f"{self.remote}/")
         known = (
             git(self._root, "show-ref", "--verify", "-q", f"refs/remotes/{self.remote}/{name}") is not None
         )
         holds = (
-            self._plan.base or git(checkout, "merge-base", "--is-ancestor", self._setting.base, "HEAD") == ""
+            self._plan.base
+            or git(checkout, "merge-base", "--is-ancestor", self._environment.base, "HEAD") == ""
         )
         return name if known and holds and name != "HEAD" and not name.startswith("segue/") else None
 
     def unpushed_commits(self) -> int:
         """The user's own, which the branch would publish with it."""
         count = git(
-            self._root, "rev-list", "--count", self._setting.base, "--not", f"--remotes={self.remote}"
+            self._root, "rev-list", "--count", self._environment.base, "--not", f"--remotes={self.remote}"
         )
         return int(count or 0)
 
@@ -107,7 +108,7 @@ class PullRequest:
     def _create(self, branch: str, title: str, report: str) -> str:
         title = " ".join(self._secrets.mask(title).split())[:_TITLE_CHARS_MAX]
         with tempfile.NamedTemporaryFile(suffix=".md") as body:
-            body.write(fitted(self._secrets.mask(report), self._setting.run))
+            body.write(fitted(self._secrets.mask(report), self._environment.run))
             body.flush()
             base = ("--base", self.base) if self.base else ()
             done = self._gh("create", "--head", branch, *base, "--title", title, "--body-file", body.name)

@@ -68,7 +68,7 @@ class RunReport(RunSummary, frozen=True, kw_only=True):
 
 def compile_report(ledger: Ledger, trace: Path, live: bool) -> RunReport:
     summary, run = current_summary(ledger, trace, live), ledger.overview
-    stores = (trace.parent / "store", Path(run.setting.folder) / "store")
+    stores = (trace.parent / "store", Path(run.environment.folder) / "store")
     tasks = {task.id: _task(ledger, task, stores) for task in summary.tasks}
     landed = set(run.integration.landed if run.integration else ())
     left_out = run.integration.left_out if run.integration else dict[str, str]()
@@ -84,7 +84,7 @@ def compile_report(ledger: Ledger, trace: Path, live: bool) -> RunReport:
 
 
 def secrets_of(ledger: Ledger) -> Secrets:
-    return run_secrets(ledger.header.setting, ledger.overview.plan)
+    return run_secrets(ledger.header.environment, ledger.overview.plan)
 
 
 def proof_of(ledger: Ledger, row: TaskFacts) -> Proof:

@@ -17,7 +17,7 @@ from ...plan.model import Plan
 from ...plan.names import slug
 from ...process.syncing import sync_file_systems
 from ...protocol.layout import PORT_RANGES
-from ...protocol.values import Header, Setting
+from ...protocol.values import Header, RunEnvironment
 from ...runtime.clock import AwakeClock
 from ...runtime.live import LiveRun, Observer
 from ...runtime.ports import MachinePorts
@@ -58,7 +58,7 @@ def create_run(
     folder = _new_folder(plan, checkout)
     try:
         origin = git(checkout.root, "remote", "get-url", "--", plan.remote or "origin")
-        setting = Setting(
+        environment = RunEnvironment(
             folder.path.name,
             str(checkout.main),
             base,
@@ -74,7 +74,7 @@ def create_run(
             port_offset=secrets.randbelow(PORT_RANGES),
         )
         write_durably(
-            folder.trace, line_of(Header(FORMAT, VERSION, time.time_ns() // 1_000_000, setting, plan))
+            folder.trace, line_of(Header(FORMAT, VERSION, time.time_ns() // 1_000_000, environment, plan))
         )
     except BaseException:
         discard(folder)
@@ -162,15 +162,15 @@ def _drive_locked(
 ) -> Ledger:
     reader = TraceReader(folder.trace)
     ledger = reader.fold()
-    setting = ledger.header.setting
-    if not os.path.isdir(setting.repository):
-        raise repository_moved(setting.repository)
+    environment = ledger.header.environment
+    if not os.path.isdir(environment.repository):
+        raise repository_moved(environment.repository)
     if reader.torn_bytes:
         notify(f"The trace's last line was cut short, and is dropped ({reader.torn_bytes} bytes).")
     try:
-        if setting.socket:
-            _make_socket_folder(setting.socket)
-        workplaces = (folder.path, Path(setting.repository), Path.home())
+        if environment.socket:
+            _make_socket_folder(environment.socket)
+        workplaces = (folder.path, Path(environment.repository), Path.home())
         writer = TraceWriter(folder.trace, reader.whole_bytes, lambda: sync_file_systems(workplaces))
     except OSError as error:
         raise disk_error(error, folder.trace) from None

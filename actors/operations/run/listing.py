@@ -40,8 +40,14 @@ def list_runs(everywhere: bool) -> list[RunEntry]:
 
 
 def _entry(run: ListedRun) -> RunEntry:
-    folder, setting = run.folder, run.setting
-    facts = (str(folder.trace), run.started_ms, setting.repository, setting.plan_path, setting.backend)
+    folder, environment = run.folder, run.environment
+    facts = (
+        str(folder.trace),
+        run.started_ms,
+        environment.repository,
+        environment.plan_path,
+        environment.backend,
+    )
     live = folder.is_live
     try:
         ledger = TraceReader(folder.trace).fold()

@@ -7,13 +7,13 @@ from ...engine.ledger import Ledger
 from ...git.power_cut import mend_repository
 from ...protocol.effects import Operate
 from ...protocol.repository import Checkout
-from ...protocol.values import Setting
+from ...protocol.values import RunEnvironment
 from ...store.folder import write_durably
 
 
 def recover(ledger: Ledger) -> list[str]:
     """Gives what was mended in the repository, in words."""
-    _mend_terminal_scripts(ledger.header.setting)
+    _mend_terminal_scripts(ledger.header.environment)
     checkouts = [
         call.operation
         for _, call in ledger.calls.values()
@@ -22,14 +22,14 @@ def recover(ledger: Ledger) -> list[str]:
     return mend_repository(ledger.header, checkouts)
 
 
-def _mend_terminal_scripts(setting: Setting) -> None:
+def _mend_terminal_scripts(environment: RunEnvironment) -> None:
     """Only a whole script can tell that its terminal has gone. A script is whole if it has its last line.
 
     An older segue's `close` ends otherwise, and so gives way to today's.
     """
-    for folder in Path(setting.folder, "terminals").glob("*/"):
+    for folder in Path(environment.folder, "terminals").glob("*/"):
         for name, text in terminal_scripts(
-            setting.program, setting.socket, folder.name, str(folder), None
+            environment.program, environment.socket, folder.name, str(folder), None
         ).items():
             path, script = Path(name), text.encode()
             found = path.read_bytes() if path.exists() else b""

@@ -9,7 +9,7 @@ from ...engine.ledger import Ledger
 from ...git.user_checkout import find_checkout
 from ...plan.model import Plan
 from ...protocol.commands import Pause
-from ...protocol.values import Setting
+from ...protocol.values import RunEnvironment
 from ...store import command_queue
 from ...store.folder import RunFolder
 from ..planning.plan_file import load_plan
@@ -17,14 +17,14 @@ from . import preflight
 from .steering import steer
 
 
-def load_amendment(path: Path, setting: Setting) -> Plan:
+def load_amendment(path: Path, environment: RunEnvironment) -> Plan:
     """A run keeps its backend, whatever the file says."""
     checkout = find_checkout(
-        Path(setting.checkout if os.path.isdir(setting.checkout) else setting.repository)
+        Path(environment.checkout if os.path.isdir(environment.checkout) else environment.repository)
     )
-    plan = replace(load_plan(path, checkout.root), backend=setting.backend)
-    if setting.backend == "local":
-        preflight.check_local(plan, checkout, setting.base)
+    plan = replace(load_plan(path, checkout.root), backend=environment.backend)
+    if environment.backend == "local":
+        preflight.check_local(plan, checkout, environment.base)
     return plan
 
 

@@ -25,7 +25,7 @@ def past_set_up(
             if halted.problem != TOO_OLD:
                 raise
             agree_to_update(halted)
-            _update(reader.header.setting.program, halted)
+            _update(reader.header.environment.program, halted)
         return start()
     except HaltedError:
         if is_new and not keep:

@@ -19,7 +19,7 @@ _CLOSING_PATIENCE_S = 60
 
 def unfinished_run(plan_path: Path) -> RunFolder | None:
     """A live run of this plan, else its latest if that has not ended. Older ones were passed over."""
-    folders = [run.folder for run in runs_here() if run.setting.plan_path == str(plan_path.resolve())]
+    folders = [run.folder for run in runs_here() if run.environment.plan_path == str(plan_path.resolve())]
     for folder in [each for each in folders if each.is_live] or folders[:1]:
         with contextlib.suppress(SegueError):  # A damaged run cannot be resumed.
             state = TraceReader(folder.trace).fold().overview
@@ -30,16 +30,16 @@ def unfinished_run(plan_path: Path) -> RunFolder | None:
 
 def untaken_edits(ledger: Ledger) -> Path | None:
     """The run's plan file, if it now says something else of work that is not finished."""
-    run, setting = ledger.overview, ledger.header.setting
-    if setting.plan_path is None:
+    run, environment = ledger.overview, ledger.header.environment
+    if environment.plan_path is None:
         return None
     try:
-        saved = load_plan(setting.plan_path, Path(setting.checkout or setting.repository))
+        saved = load_plan(environment.plan_path, Path(environment.checkout or environment.repository))
     except SegueError:
         return None
     unfinished = {id: row.task for id, row in run.tasks.items() if row.commit is None}
     edited = any(unfinished.get(task.id, task) != task for task in saved.tasks)
-    return Path(setting.plan_path) if edited or (unfinished and saved.agents != run.plan.agents) else None
+    return Path(environment.plan_path) if edited or (unfinished and saved.agents != run.plan.agents) else None
 
 
 def has_agents_to_close(run: Overview) -> bool:

@@ -11,7 +11,7 @@ from ...runtime.sync_sessions import SyncSessions
 
 
 def attachment_for(ledger: Ledger, task: str, inside_tmux: bool) -> Attachment:
-    backend, terminal = backend_for(ledger.header.setting), _terminal_of(ledger, task)
+    backend, terminal = backend_for(ledger.header.environment), _terminal_of(ledger, task)
     if isinstance(backend, SupersetBackend):
         return backend.attach(terminal, ledger.overview.features)
     assert isinstance(backend, LocalBackend)

@@ -21,10 +21,12 @@ class Shown(msgspec.Struct, frozen=True):
 
 def require_superset(ledger: Ledger) -> str:
     """Gives the run's CLI."""
-    setting = ledger.header.setting
-    if setting.backend != "superset":
-        raise SegueError(f"Panes are Superset's, and run {setting.run} uses the local backend.", _ELSEWHERE)
-    return setting.program
+    environment = ledger.header.environment
+    if environment.backend != "superset":
+        raise SegueError(
+            f"Panes are Superset's, and run {environment.run} uses the local backend.", _ELSEWHERE
+        )
+    return environment.program
 
 
 def lay_out(ledger: Ledger, superset: SyncSessions) -> list[Shown]:

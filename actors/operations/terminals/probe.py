@@ -20,7 +20,7 @@ class TerminalProbe(NamedTuple):
         worker = ledger.overview.workers.get(row.job or "")
         if row.commit or worker is None or worker.agent.terminal is None:
             return None
-        direct = SyncSessions(backend_for(ledger.header.setting), ledger.overview.features)
+        direct = SyncSessions(backend_for(ledger.header.environment), ledger.overview.features)
         return cls(direct, worker.agent.terminal)
 
     def explain(self) -> str | None:

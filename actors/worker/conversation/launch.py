@@ -29,7 +29,7 @@ def begin(worker: Worker) -> None:
 
 
 def new_token(worker: Worker) -> str:
-    return f"{worker.setting.run}-{worker.job.id}-{worker.conversation.launches + 1}".replace(".", "+")
+    return f"{worker.environment.run}-{worker.job.id}-{worker.conversation.launches + 1}".replace(".", "+")
 
 
 def request(worker: Worker, token: str) -> Launch:
@@ -45,7 +45,7 @@ def request(worker: Worker, token: str) -> Launch:
         agent.id,
         prompt.prompt(job, token, worker.state.placement.port, notes),
         token,
-        worker.environment,
+        worker.variables,
         model=task.model if own else None,
         effort=task.effort if own else None,
         attachments=task.attachments,

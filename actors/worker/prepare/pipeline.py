@@ -55,4 +55,8 @@ def _only_commit(worker: Worker) -> str | None:
     if not job.sources:
         return job.base.commit
     # Every task's commit descends from the run's base.
-    return job.sources[0].commit if len(job.sources) == 1 and job.base.commit == worker.setting.base else None
+    return (
+        job.sources[0].commit
+        if len(job.sources) == 1 and job.base.commit == worker.environment.base
+        else None
+    )

@@ -25,7 +25,7 @@ def _name(worker: Worker) -> str:
 
 
 def _branch(worker: Worker) -> str:
-    return layout.branch(worker.setting.run, _name(worker))
+    return layout.branch(worker.environment.run, _name(worker))
 
 
 def _fetch(worker: Worker, _: int) -> Call | None:
@@ -72,7 +72,7 @@ def _branch_failed(worker: Worker, failure: Failure) -> None:
 def _worktree(worker: Worker) -> Workspace:
     name = _name(worker)
     if worker.job.has_agent:
-        return Workspace(name, name, _branch(worker), f"{worker.setting.folder}/workspaces/{name}")
+        return Workspace(name, name, _branch(worker), f"{worker.environment.folder}/workspaces/{name}")
     return Workspace(name, name, "", checking.scratch_path(worker))
 
 
@@ -98,7 +98,7 @@ def _create(worker: Worker, _: int) -> Call | None:
     if worker.workspace.found is not None:
         return None
     return CreateWorkspace(
-        ready_host.id, ready_host.project, f"{worker.setting.run}-{_name(worker)}", _branch(worker)
+        ready_host.id, ready_host.project, f"{worker.environment.run}-{_name(worker)}", _branch(worker)
     )
 
 

@@ -14,7 +14,7 @@ _SCOPE_FILES_MAX = 100
 
 
 def refs_of(worker: Worker) -> str:
-    return layout.saved_refs(worker.setting.run, worker.job.id)
+    return layout.saved_refs(worker.environment.run, worker.job.id)
 
 
 def note_shared_state(worker: Worker, _: int) -> Call | None:
@@ -22,7 +22,7 @@ def note_shared_state(worker: Worker, _: int) -> Call | None:
         return None
     repository = worker.ready_host.repository
     users = (
-        (worker.setting.checkout, worker.setting.repository)
+        (worker.environment.checkout, worker.environment.repository)
         if repository.host is None
         else (repository.path,)
     )

@@ -13,7 +13,7 @@ _COLLECTIONS_MAX = 3
 
 
 def scratch_path(worker: Worker) -> str:
-    return layout.scratch(worker.setting, worker.ready_host.repository, worker.job.id)
+    return layout.scratch(worker.environment, worker.ready_host.repository, worker.job.id)
 
 
 def copying(worker: Worker) -> git.Provision:

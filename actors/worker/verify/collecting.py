@@ -30,7 +30,7 @@ def _regenerations(worker: Worker) -> list[str]:
 def _regenerate(worker: Worker, index: int) -> Call | None:
     if not worker.job.conflicts or index >= len(due := _regenerations(worker)):
         return None
-    return worker.place, git.Run(due[index], "plain", _REGENERATE_TIMEOUT_MS, worker.environment)
+    return worker.place, git.Run(due[index], "plain", _REGENERATE_TIMEOUT_MS, worker.variables)
 
 
 def _regenerated(worker: Worker, ran: git.Ran) -> None:

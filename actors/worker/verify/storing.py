@@ -42,7 +42,7 @@ def _push(worker: Worker, _: int) -> Call | None:
     if not job.publish or job.remote is None:
         return None
     return worker.ready_host.repository, git.Push(
-        job.remote, layout.branch(worker.setting.run, job.id), worker.verification.commit
+        job.remote, layout.branch(worker.environment.run, job.id), worker.verification.commit
     )
 
 

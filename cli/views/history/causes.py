@@ -86,10 +86,10 @@ def account_of(trace: Path, task: str) -> Account:
     sighting = history.sightings[holder].at(seen_at)
     job = run.jobs.get(run.tasks[holder].job or "")
     question = next((each for each in history.questions.values[-1] if job and each.id == job.question), None)
-    steerable = own_folder(trace, run.setting) is not None
+    steerable = own_folder(trace, run.environment) is not None
     probe = TerminalProbe.of(ledger, holder) if steerable else None
     account = Account(
-        run.setting.run,
+        run.environment.run,
         state,
         task,
         links[0].status,
@@ -191,13 +191,13 @@ def _cause(moment: Moment, task: str) -> Cause:
 def _next(history: History, holder: Link, question: QuestionSummary | None, state: RunState) -> list[str]:
     run = history.ledger.overview
     if question is not None:
-        return list(commands_for(question, list(history.questions.values[-1]), run.setting.run).values())
+        return list(commands_for(question, list(history.questions.values[-1]), run.environment.run).values())
     if holder.status == "failed":
-        return [command_line("retry", run.setting.run, holder.task)]
+        return [command_line("retry", run.environment.run, holder.task)]
     if holder.status != "completed" and run.tasks[holder.task].held:
-        return [command_line("release", run.setting.run, holder.task)]
+        return [command_line("release", run.environment.run, holder.task)]
     return (
-        [resume_line(run.setting.run)]
+        [resume_line(run.environment.run)]
         if holder.status != "completed" and state in ("stopped", "paused")
         else []
     )

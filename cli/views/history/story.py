@@ -151,7 +151,7 @@ def _of_coordinator(event: Event, step: Step, ledger: Ledger) -> Line | None:
     match event:
         case c.RunStarted():
             size = f"{counted(len(run.tasks), 'task')}, at most {run.plan.max_parallel} at once"
-            return Line(None, f"Started {size}, from {short(run.setting.base)}.", "plain")
+            return Line(None, f"Started {size}, from {short(run.environment.base)}.", "plain")
         case c.RunHalted(problem, fix):
             return Line(None, f"Cannot start: {problem} {fix}", "bad")
         case c.RunEnded(ending):

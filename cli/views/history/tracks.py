@@ -108,7 +108,7 @@ class History:
         self._playback = Playback(trace)
         self.ledger = self._playback.ledger
         self.secrets = secrets_of(self.ledger)
-        self._backend = backend_for(self.ledger.header.setting)
+        self._backend = backend_for(self.ledger.header.environment)
         self.moments = [Moment(0, 0, 0, COORDINATOR, None, "nothing yet")]
         """By step number."""
         self.notable: list[int] = []

@@ -8,5 +8,5 @@ from .next_steps import resume_line
 
 def point_out_edits(ledger: Ledger) -> None:
     if path := untaken_edits(ledger):
-        line = resume_line(ledger.header.setting.run, "--plan", str(path))
+        line = resume_line(ledger.header.environment.run, "--plan", str(path))
         notice(f"The run's plan differs from {path.name} as it is now. To take the file's edits: {line}")

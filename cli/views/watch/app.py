@@ -94,7 +94,7 @@ class WatchApp(App[SegueError]):
         self.history = History(trace)
         self.history.advance(_STEPS_A_PIECE)
         self.cursor = Cursor(self.history)
-        self.folder = own_folder(trace, self.history.ledger.header.setting)
+        self.folder = own_folder(trace, self.history.ledger.header.environment)
         self.live = is_live(trace)
         self.caught_up = False
         self._playing = self._peeking = False

@@ -68,7 +68,9 @@ def heading(view: View, state: str, cols: int) -> Text:
         for status in ("completed", "running", "blocked", "failed", "ready", "pending")
         if statuses[status]
     )
-    name = fit_middle(one_line(view.history.ledger.header.setting.run), max(cols - tally.cell_len - 14, 8))
+    name = fit_middle(
+        one_line(view.history.ledger.header.environment.run), max(cols - tally.cell_len - 14, 8)
+    )
     title = Text.assemble((name, "bold"), "  ", (state, f"bold {COLOURS[state]}"))
     return Text.assemble(title, " " * max(cols - title.cell_len - tally.cell_len, 1), tally)
 

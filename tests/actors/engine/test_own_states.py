@@ -17,7 +17,7 @@ def test_actors_that_start_from_a_copy_of_the_fold_decide_as_one_thread_does(see
     trial = Trial(Brief().scenario(seed))
     trial.run()
     header, lines = trial.driver.header, bytes(trial.driver.disk).splitlines(keepends=True)[1:]
-    ledger, behaviours, states = Ledger(header), Behaviours(header.setting), {}
+    ledger, behaviours, states = Ledger(header), Behaviours(header.environment), {}
 
     for recorded in Decoder("the trace").steps(lines):
         actor, delivery = recorded.actor, Delivery(recorded.actor, recorded.message, recorded.cause)

@@ -13,17 +13,17 @@ from segue.actors.policy.masking import Secrets
 from segue.actors.policy.secrets import MASK, mask, secrets_in_file
 from segue.actors.protocol import repository as git
 from segue.actors.protocol import sessions as s
-from segue.actors.protocol.values import Setting
+from segue.actors.protocol.values import RunEnvironment
 
 VALUE = "Zq7xK2mW9pLr4TvB8nYc"
 ROWS = ["MIIE" + VALUE * 3, "Qk3j" + VALUE * 3, "Zq7xK2=="]
 KEY = ["-----BEGIN RSA PRIVATE KEY-----", *ROWS, "-----END RSA PRIVATE KEY-----"]
-SETTING = Setting("shop-1a2b", "/repo", "0" * 40, "local", "tmux", "/runs/shop-1a2b")
+ENVIRONMENT = RunEnvironment("shop-1a2b", "/repo", "0" * 40, "local", "tmux", "/runs/shop-1a2b")
 
 
 def secrets_for(id, *values):
     plan = {"tasks": [{"id": id, "objective": "Do it.", "agent": "claude"}]}
-    return Secrets.of(SETTING, parse_plan(json.dumps(plan).encode(), "shop.json"), values)
+    return Secrets.of(ENVIRONMENT, parse_plan(json.dumps(plan).encode(), "shop.json"), values)
 
 
 def leaks(text):

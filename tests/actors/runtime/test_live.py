@@ -23,7 +23,7 @@ from segue.actors.protocol.effects import Exec, Timer
 from segue.actors.protocol.messages import Alarm, Outcome, Start, Steer
 from segue.actors.protocol.sessions import Output
 from segue.actors.protocol.step import Step
-from segue.actors.protocol.values import Header, Setting
+from segue.actors.protocol.values import Header, RunEnvironment
 from segue.actors.runtime.actors import Actor, Coordinator, HostManager, Worker
 from segue.actors.runtime.journal import Journal
 from segue.actors.runtime.live import LiveRun
@@ -56,8 +56,8 @@ class Rig:
     def __init__(self, path, tasks=3, max_parallel=3, **keys):
         tasks = [{"id": f"t{n}", "objective": "Do.", "checks": ["true"], **keys} for n in range(tasks)]
         plan = parse_plan(json.dumps({"max_parallel": max_parallel, "tasks": tasks}).encode(), "plan.json")
-        setting = Setting("live", "/repo", "0" * 40, "local", "tmux", str(path), socket="/socket")
-        self.header, self.folder = Header(FORMAT, VERSION, 0, setting, plan), RunFolder(path)
+        environment = RunEnvironment("live", "/repo", "0" * 40, "local", "tmux", str(path), socket="/socket")
+        self.header, self.folder = Header(FORMAT, VERSION, 0, environment, plan), RunFolder(path)
         self.ports, self.clock = InstantPorts(), LeapingClock()
         write_durably(self.folder.trace, line_of(self.header))
 
@@ -210,7 +210,9 @@ def test_one_row_adds_an_actor(tmp_path, monkeypatch):
 
     rig = Rig(tmp_path)
     rig.drive()
-    row = table.ActorKind("Forge", Appliers(), lambda setting, backend: behave, new_state=lambda header: [])
+    row = table.ActorKind(
+        "Forge", Appliers(), lambda environment, backend: behave, new_state=lambda header: []
+    )
     monkeypatch.setitem(table.ACTORS, "forge", row)
 
     rig.drive()

@@ -8,7 +8,7 @@ from pathlib import Path
 from segue.actors.engine.summary import summarize
 from segue.actors.engine.system import Behaviours
 from segue.actors.plan.parse import parse_plan
-from segue.actors.protocol.values import Header, Setting
+from segue.actors.protocol.values import Header, RunEnvironment
 from segue.actors.runtime.live import LiveRun
 from segue.actors.store.folder import RunFolder, write_durably
 from segue.actors.store.trace_file import TraceReader, TraceWriter
@@ -21,10 +21,12 @@ from support.instant import InstantPorts, LeapingClock
 
 def main(plan_file, folder):
     plan = parse_plan(plan_file.read_bytes(), plan_file.name)
-    setting = Setting("bench", "/repo", "0" * 40, "local", "tmux", str(folder.path), socket="/socket")
-    Behaviours(setting)  # Imports them. No engine's imports are timed.
+    environment = RunEnvironment(
+        "bench", "/repo", "0" * 40, "local", "tmux", str(folder.path), socket="/socket"
+    )
+    Behaviours(environment)  # Imports them. No engine's imports are timed.
     began, began_cpu = time.perf_counter(), time.process_time()
-    write_durably(folder.trace, line_of(Header(FORMAT, VERSION, 0, setting, plan)))
+    write_durably(folder.trace, line_of(Header(FORMAT, VERSION, 0, environment, plan)))
     reader = TraceReader(folder.trace)
     ledger, clock = reader.fold(), LeapingClock()
     writer = TraceWriter(folder.trace, reader.whole_bytes)

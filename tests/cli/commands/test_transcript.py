@@ -62,7 +62,7 @@ def test_a_trace_is_never_overwritten_and_a_bad_place_is_named(tmp_path, trace, 
 )
 def test_a_run_with_no_superset_calls_is_refused(trace, simulation, backend, problem):
     header = simulation.driver.header
-    trace.write_bytes(line_of(replace(header, setting=replace(header.setting, backend=backend))))
+    trace.write_bytes(line_of(replace(header, environment=replace(header.environment, backend=backend))))
 
     with pytest.raises(SegueError, match=problem):
         transcript(trace)

@@ -4,6 +4,7 @@ import pytest
 
 from segue.actors.protocol.commands import Answer, Approve, Cancel, Deny, Retry
 from segue.simulator.player.play import play_transcript
+from segue.simulator.player.transcript import Origin
 from segue.simulator.simulation import Simulation
 from segue.simulator.world.options import Options, Outage
 from support.transcripts import exported, lines_in, plan_of, save, statuses, summary_of
@@ -142,3 +143,7 @@ def test_the_calls_alone_give_the_plan_and_the_failed_checks(tmp_path, generatio
     }
     assert tasks == {"a": ("completed", 2, []), "b": ("completed", 1, []), "c": ("completed", 1, ["a", "b"])}
     assert "`make test` was not run. Modelled: it exited 1." in played.notes
+
+
+def test_an_export_keeps_the_released_spelling_of_its_origin():
+    assert Origin.__struct_encode_fields__ == ("started_ms", "setting", "plan")
