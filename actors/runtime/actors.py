@@ -1,6 +1,8 @@
 """The live actors. Each keeps its own state, and runs its pure behaviour on its own thread."""
 
+from queue import SimpleQueue
 from types import TracebackType
+from typing import Any
 
 import pykka
 
@@ -18,6 +20,8 @@ class Actor(pykka.ThreadingActor):
 
     def __init__(self, state: object, behaviours: Behaviours, journal: Journal) -> None:
         super().__init__()
+        # Pykka's own queue is written in Python, and costs as much as a step. Nothing has been told yet.
+        self.actor_inbox = self.actor_ref.actor_inbox = SimpleQueue[Any]()
         self._state = state
         self._behaviours = behaviours
         self._journal = journal

@@ -55,7 +55,8 @@ class Journal:
         while (step := self._early.pop(self._stored + 1, None)) is not None:
             self._stored += 1
             steps.append(step)
-        self._writer.append([self._encoder.line(step) for step in steps])
+        if steps:
+            self._writer.append([self._encoder.line(step) for step in steps])
         return steps
 
     def sync(self) -> None:

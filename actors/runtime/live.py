@@ -25,7 +25,7 @@ from ..store.trace_file import TraceWriter
 from .call_pool import CallPool
 from .journal import Journal
 from .ports import Ports
-from .supervisor import Supervisor, Tell
+from .supervisor import Supervisor
 
 Observer = Callable[[Step, Ledger], None]
 """Called with each step and the ledger as it left it. The run waits meanwhile, so it must be quick."""
@@ -121,15 +121,14 @@ class LiveRun:
         return once_synced
 
     def _submission(self, actor: str, id: str, call: Exec | Operate) -> Action:
-        tell = self._actors.expect(actor, id)
-        return partial(self._pool.submit, partial(self._call, tell, actor, id, call))
+        tell, ports = self._actors.expect(actor, id), self._ports
 
-    def _call(self, tell: Tell, actor: str, id: str, call: Exec | Operate) -> None:
-        """Runs on a thread of the pool."""
-        if self._stopping:
-            return
-        result = self._ports.execute(call) if isinstance(call, Exec) else self._ports.operate(call)
-        tell(Delivery(actor, Outcome(call.ticket, result), id))
+        def make() -> None:
+            if not self._stopping:
+                result = ports.execute(call) if isinstance(call, Exec) else ports.operate(call)
+                tell(Delivery(actor, Outcome(call.ticket, result), id))
+
+        return partial(self._pool.submit, make)
 
     def _ring_alarms(self) -> float:
         """Gives the seconds until the next."""

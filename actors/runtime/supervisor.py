@@ -60,8 +60,11 @@ class Supervisor:
     def note_folded(self, step: Step) -> None:
         ledger, (ref, expected) = self._ledger, self._running[step.actor]
         expected.remove(step.cause)
-        # An alarm that is no longer owed has been replaced, and its actor passes over it.
-        if ledger.has_ended(step.actor) and not any(id is None or ledger.is_owed(id) for id in expected):
+        for cause in expected:
+            # An alarm that is no longer owed has been replaced, and its actor passes over it.
+            if cause is None or ledger.is_owed(cause):
+                return
+        if ledger.has_ended(step.actor):
             del self._running[step.actor]
             ref.stop(block=False)
 

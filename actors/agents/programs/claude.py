@@ -5,6 +5,8 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator
 
+import msgspec
+
 from ..hook_events import Json, as_table, as_text, command_request, edit_request
 from ..launch import LaunchLine, LaunchOptions
 from ..program import Program
@@ -172,7 +174,7 @@ def _settings(options: LaunchOptions) -> str:
     }
     if options.attachments:
         settings["permissions"] = {"allow": [f"Read(/{path})" for path in options.attachments]}
-    return json.dumps(settings, indent=2)
+    return msgspec.json.format(json.dumps(settings), indent=2)  # json's own indenting is slow.
 
 
 def _tool_request(event: Json) -> str | None:
