@@ -41,8 +41,8 @@ def clean(
     Exits with 2 if something had to be left.
     """
     folder = find_run(run)
-    with surveyed(folder, workspaces=workspaces, unfinished=unfinished) as remains:
-        items = remains.items
+    with surveyed(folder, workspaces=workspaces, unfinished=unfinished) as inventory:
+        items = inventory.items
         planned = any(item.outcome == "planned" for item in items)
         asking = planned and not yes and sys.stdin.isatty()
         if asking:
@@ -50,9 +50,9 @@ def clean(
         agreed = yes or not planned or (asking and consent("Go ahead?", False))
         if agreed:
             # Named first: a `clean` that is cut short leaves the next one nothing to tell of.
-            for item in () if asking else remains.to_save:
+            for item in () if asking else inventory.to_save:
                 notice(f"Saving from the workspace of {item.task}: {item.note}")
-            carry_out(remains)
+            carry_out(inventory)
     if json:
         show_json({"run": folder.path.name, "items": items})
     elif agreed or not asking:

@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from ...actors.operations.doctor.command_checks import Result, Trial
+from ...actors.operations.doctor.command_checks import Result, TriedCommand
 from ...actors.operations.doctor.examination import Diagnosis, Doctor
 from ...actors.operations.doctor.machine_checks import Finding
 from ...actors.operations.planning.plan_file import load_plan
@@ -55,7 +55,7 @@ def doctor(
     loaded = None if plan is None else load_plan(plan)
     say = notice if json else show
     examiner = Doctor(
-        tell=lambda result: say(_lines(_as_finding(result) if isinstance(result, Trial) else result)),
+        tell=lambda result: say(_lines(_as_finding(result) if isinstance(result, TriedCommand) else result)),
         may_update=lambda question: (yes or sys.stdin.isatty()) and consent(question, yes),
     )
     wanted = backend.value if backend else loaded.backend if loaded else "auto"
@@ -86,7 +86,7 @@ def _lines(finding: Finding) -> str:
     return f"{finding.status:8} {finding.subject:13} {body}"
 
 
-def _as_finding(trial: Trial) -> Finding:
+def _as_finding(trial: TriedCommand) -> Finding:
     words = (_SETUP_WORDS if trial.purpose == "setup" else _CHECK_WORDS)[trial.result].format(exit=trial.exit)
     if trial.status == "warning" and (trial.result == "cannot_run" or trial.purpose == "setup"):
         words += ", unless a task adds what it needs"

@@ -10,8 +10,8 @@ import typer
 from ...actors.agents.programs import PROGRAMS
 from ...actors.errors import SegueError
 from ...actors.git.user_checkout import find_checkout
+from ...actors.operations.planning.guessing import guess_test_command
 from ...actors.operations.planning.new_files import create, require_toml
-from ...actors.operations.planning.plan_file import guess_test_command
 from ...actors.plan.schema import json_schema
 from ...actors.plan.starter import starter_plan
 from ..options import Json

@@ -29,7 +29,7 @@ _QUESTION_ROWS_MAX = 3
 _BAR_COLS_MIN, _BAR_COLS_MAX = 8, 30
 
 
-class Outlook(NamedTuple):
+class Heading(NamedTuple):
     """What a frame shows beside the tasks."""
 
     run: str
@@ -46,28 +46,28 @@ class Frame(NamedTuple):
     """The questions that it shows whole."""
 
 
-def draw(outlook: Outlook, tasks: Collection[TaskSummary], cols: int, rows: int, now_ms: int) -> Frame:
-    lines = _heading(outlook, tasks, cols, now_ms)
-    if outlook.warnings:
-        warned = f"! {kinds_in_brief(outlook.warnings)}: segue status {outlook.run}"
+def draw(heading: Heading, tasks: Collection[TaskSummary], cols: int, rows: int, now_ms: int) -> Frame:
+    lines = _heading(heading, tasks, cols, now_ms)
+    if heading.warnings:
+        warned = f"! {kinds_in_brief(heading.warnings)}: segue status {heading.run}"
         lines.append(Text(fit(warned, cols), "bold yellow"))
-    notes = outlook.notes[: rows // 6]
+    notes = heading.notes[: rows // 6]
     lines += [Text(fit(one_line(note), cols), "yellow") for note in notes]
     asked, shown = _questions(
-        outlook, cols, max(rows - len(lines) - len(tasks) - 2, (rows - len(lines)) // 2)
+        heading, cols, max(rows - len(lines) - len(tasks) - 2, (rows - len(lines)) // 2)
     )
     lines += [*asked, Text()]
     lines += _table(tasks, cols, rows - len(lines), now_ms)
     return Frame(lines[:rows], shown)
 
 
-def _heading(outlook: Outlook, tasks: Collection[TaskSummary], cols: int, now_ms: int) -> list[Text]:
-    state = "waiting for you" if outlook.state == "waiting" else outlook.state
+def _heading(heading: Heading, tasks: Collection[TaskSummary], cols: int, now_ms: int) -> list[Text]:
+    state = "waiting for you" if heading.state == "waiting" else heading.state
     title = Text.assemble(
-        (one_line(outlook.run), "bold"),
+        (one_line(heading.run), "bold"),
         "  ",
         (state, "" if state == "running" else "bold yellow"),
-        f"  {duration(now_ms - outlook.started_ms)}",
+        f"  {duration(now_ms - heading.started_ms)}",
     )
     hint = "  Ctrl-C leaves the workers running"
     if title.cell_len + len(hint) <= cols:
@@ -78,29 +78,29 @@ def _heading(outlook: Outlook, tasks: Collection[TaskSummary], cols: int, now_ms
     return [title, Text.assemble(("█" * done, "green"), ("░" * (bar_cols - done), "dim"), " ", words)]
 
 
-def _questions(outlook: Outlook, cols: int, rows: int) -> tuple[list[Text], list[QuestionSummary]]:
+def _questions(heading: Heading, cols: int, rows: int) -> tuple[list[Text], list[QuestionSummary]]:
     lines: list[Text] = []
     shown: list[QuestionSummary] = []
-    for index, question in enumerate(outlook.questions):
-        block, whole = _question(question, outlook, cols)
-        left = len(outlook.questions) - index
+    for index, question in enumerate(heading.questions):
+        block, whole = _question(question, heading, cols)
+        left = len(heading.questions) - index
         if len(lines) + len(block) + (left > 1) > rows:
-            more = f"? {left} {'more' if index else 'open'}: segue inbox {outlook.run}"
+            more = f"? {left} {'more' if index else 'open'}: segue inbox {heading.run}"
             return [*lines, Text(more, "bold yellow")], shown
         lines += block
         shown += [question] * whole
     return lines, shown
 
 
-def _question(question: QuestionSummary, outlook: Outlook, cols: int) -> tuple[list[Text], bool]:
+def _question(question: QuestionSummary, heading: Heading, cols: int) -> tuple[list[Text], bool]:
     """What is cut short here is to be read in the inbox before it is answered."""
     said = _wrapped(f"? {asker(question)}: {one_line(question.text)}", cols)
-    commands = list(commands_for(question, outlook.questions, outlook.run).values())
+    commands = list(commands_for(question, heading.questions, heading.run).values())
     cut = len(said) > _QUESTION_ROWS_MAX or "\n" in question.text.strip()
     whole = not cut and question.kind != "review" and all(cell_len(each) + 4 <= cols for each in commands)
     if len(said) > _QUESTION_ROWS_MAX:
         said = [*said[: _QUESTION_ROWS_MAX - 1], fit(said[_QUESTION_ROWS_MAX - 1] + " " * cols, cols)]
-    ways = commands if whole else [f"segue inbox {outlook.run}"]
+    ways = commands if whole else [f"segue inbox {heading.run}"]
     return [
         *(Text(row, "bold yellow") for row in said),
         *(Text(f"    {one_line(way)}") for way in ways),

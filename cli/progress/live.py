@@ -18,7 +18,7 @@ from ...actors.protocol.values import COORDINATOR, WORKER_PREFIX
 from ...actors.store.folder import RunFolder
 from ..output import harmless
 from ..views.status.printing import note_shown
-from .board import Outlook, draw
+from .board import Heading, draw
 from .changes import notes_on
 from .plain import REFRESH_S, Progress
 
@@ -32,9 +32,9 @@ class LiveProgress(Progress):
         self._stale: set[str] | None = None
         """The tasks that have changed since the last tick. None is all of them."""
         self._due = 0.0
-        self._updates: deque[tuple[Outlook, list[TaskSummary], bool]] = deque()
+        self._updates: deque[tuple[Heading, list[TaskSummary], bool]] = deque()
         # The rest belongs to the writing thread.
-        self._outlook: Outlook | None = None
+        self._heading: Heading | None = None
         self._tasks: dict[str, TaskSummary] = {}
         self._drawn: Text | None = None
         self._live = _new_live()
@@ -78,17 +78,17 @@ class LiveProgress(Progress):
         rows = run.tasks.values() if stale is None else [run.tasks[id] for id in stale if id in run.tasks]
         questions = open_questions(ledger)
         state, started_ms = state_of(ledger, live=True), ledger.header.started_ms
-        outlook = Outlook(
+        heading = Heading(
             run.environment.run, state, started_ms, questions, notes_on(ledger), tuple(run.warnings)
         )
-        self._updates.append((outlook, [summarize_task(ledger, row, "") for row in rows], stale is None))
+        self._updates.append((heading, [summarize_task(ledger, row, "") for row in rows], stale is None))
 
     def _wants(self, notable: bool) -> bool:
         return notable
 
     def _write(self, lines: list[str], last: bool) -> None:
         if self._updates:
-            self._outlook, tasks, whole = self._updates.popleft()
+            self._heading, tasks, whole = self._updates.popleft()
             self._tasks = ({} if whole else self._tasks) | {task.id: task for task in tasks}
         if self._suspended:
             self._suspended, self._live = False, _new_live()
@@ -97,12 +97,12 @@ class LiveProgress(Progress):
             self._live.stop()
         if lines:
             self._live.console.print(Text(harmless("\n".join(lines))), soft_wrap=True)
-        if drawing and self._outlook is not None:
-            self._draw(self._outlook)
+        if drawing and self._heading is not None:
+            self._draw(self._heading)
 
-    def _draw(self, outlook: Outlook) -> None:
+    def _draw(self, heading: Heading) -> None:
         cols, rows = self._live.console.size
-        frame = draw(outlook, self._tasks.values(), cols, rows - 1, time.time_ns() // 1_000_000)
+        frame = draw(heading, self._tasks.values(), cols, rows - 1, time.time_ns() // 1_000_000)
         text = Text("\n", no_wrap=True, overflow="ellipsis").join(frame.lines)
         if not self._live.is_started:
             self._drawn = None

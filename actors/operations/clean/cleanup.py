@@ -12,9 +12,9 @@ from ...runtime.clock import AwakeClock
 from ...runtime.ports import MachinePorts
 from ...store.folder import RunFolder
 from ...store.trace_file import TraceReader
-from . import terminals
-from . import workspaces as cleanup_workspaces
 from .inventory import THREADS, Action, Inventory, Item
+from .terminals import end_server, survey_terminals
+from .workspaces import find_used, survey_workspaces
 
 
 @contextlib.contextmanager
@@ -28,32 +28,32 @@ def surveyed(folder: RunFolder, *, workspaces: bool, unfinished: bool) -> Genera
         ports = MachinePorts(folder, ledger, clock)
         ports.processes.reap()
         try:
-            remains = Inventory(ledger, ports)
-            holdings = cleanup_workspaces.find_used(remains)
-            terminals.survey(remains, holdings, unfinished)
+            inventory = Inventory(ledger, ports)
+            in_use = find_used(inventory)
+            survey_terminals(inventory, in_use, unfinished)
             if workspaces:
-                cleanup_workspaces.survey(remains, holdings)
-            yield remains
+                survey_workspaces(inventory, in_use)
+            yield inventory
         finally:
             ports.stop()
 
 
-def carry_out(remains: Inventory) -> None:
+def carry_out(inventory: Inventory) -> None:
     """Agents go first, so that none writes to a workspace after its last inspection."""
     with ThreadPoolExecutor(THREADS) as pool:
-        list(pool.map(_attempt, (each for each in remains.actions if each[0].kind != "workspace")))
-    if remains.local and all(item.outcome == "done" for item in remains.items if item.kind == "terminal"):
-        terminals.end_server(remains.environment)
-    for each in remains.actions:
+        list(pool.map(_attempt, (each for each in inventory.actions if each[0].kind != "workspace")))
+    if inventory.local and all(item.outcome == "done" for item in inventory.items if item.kind == "terminal"):
+        end_server(inventory.environment)
+    for each in inventory.actions:
         if each[0].kind == "workspace":
             _attempt(each)
 
 
 def clean_up(folder: RunFolder, *, workspaces: bool = False, unfinished: bool = False) -> list[Item]:
     """Without asking: for a run that segue made for its own ends."""
-    with surveyed(folder, workspaces=workspaces, unfinished=unfinished) as remains:
-        carry_out(remains)
-        return remains.items
+    with surveyed(folder, workspaces=workspaces, unfinished=unfinished) as inventory:
+        carry_out(inventory)
+        return inventory.items
 
 
 def _attempt(planned: tuple[Item, Action]) -> None:

@@ -11,7 +11,7 @@ from ...protocol.values import RunEnvironment
 _NO_TERMINAL = ""
 
 
-def strays(environment: RunEnvironment) -> dict[str, list[psutil.Process]]:
+def stray_processes(environment: RunEnvironment) -> dict[str, list[psutil.Process]]:
     """By the terminal that each descends from. The daemons of checks and set-up are under ""."""
     terminals = f"{environment.folder}/terminals/"
     myself = psutil.Process()

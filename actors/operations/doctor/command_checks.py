@@ -41,7 +41,7 @@ _RELATIVE_PATH_MISSING = re.compile(
 )
 
 
-class Trial(msgspec.Struct, frozen=True):
+class TriedCommand(msgspec.Struct, frozen=True):
     purpose: Literal["setup", "check"]
     command: str
     task: str | None
@@ -53,7 +53,7 @@ class Trial(msgspec.Struct, frozen=True):
     output: str = ""
 
 
-class _Bench(NamedTuple):
+class _Needs(NamedTuple):
     """Tasks that agree in these can share a scratch checkout."""
 
     host: str
@@ -62,7 +62,7 @@ class _Bench(NamedTuple):
 
 
 @contextlib.contextmanager
-def trial_ports(ledger: Ledger, features: tuple[Feature, ...]) -> Generator[tuple[Path, MachinePorts]]:
+def scratch_ports(ledger: Ledger, features: tuple[Feature, ...]) -> Generator[tuple[Path, MachinePorts]]:
     try:
         folder = Path(tempfile.mkdtemp(prefix="segue-doctor-")).resolve()
     except OSError as error:
@@ -76,7 +76,7 @@ def trial_ports(ledger: Ledger, features: tuple[Feature, ...]) -> Generator[tupl
             shutil.rmtree(folder, ignore_errors=True)
 
 
-class Trials:
+class CommandChecks:
     """`places` holds the repository of each host that has the base. Other hosts' tasks are tried here."""
 
     def __init__(self, folder: Path, ports: MachinePorts, base: str, places: Mapping[str, git.Place]) -> None:
@@ -86,13 +86,13 @@ class Trials:
         self._places = places
         self._port = 20_000 + secrets.randbelow(1000) * layout.PORTS_PER_JOB
 
-    def run(self, plan: Plan, report: Callable[[Trial], None]) -> None:
-        for bench, tasks in self._benches(plan).items():
-            with self._checkout(bench) as place:
-                for trial in self._try_all(bench, place, tasks):
-                    report(trial)
+    def run(self, plan: Plan, report: Callable[[TriedCommand], None]) -> None:
+        for needs, tasks in self._by_needs(plan).items():
+            with self._checkout(needs) as place:
+                for tried_command in self._try_all(needs, place, tasks):
+                    report(tried_command)
 
-    def _benches(self, plan: Plan) -> dict[_Bench, list[Task]]:
+    def _by_needs(self, plan: Plan) -> dict[_Needs, list[Task]]:
         how, tasks = plan.integration, list(plan.tasks)
         if plan.integrate:
             after = tuple(task.id for task in tasks)
@@ -102,22 +102,22 @@ class Trials:
                 "", "", "", 1, 0, after, checks=how.checks, setup=how.setup, copy=how.copy, hosts=hosts
             )
             tasks.append(merged)
-        benches: dict[_Bench, list[Task]] = {}
+        grouped: dict[_Needs, list[Task]] = {}
         for task in sorted(tasks, key=lambda task: bool(task.after)):
             host = next((host for host in task.hosts if host in self._places), THIS_MACHINE)
             copy = task.copy if self._places[host].host is None or task.copy_to_hosts else ()
             if task.setup or task.checks:
-                benches.setdefault(_Bench(host, task.setup, copy), []).append(task)
-        return benches
+                grouped.setdefault(_Needs(host, task.setup, copy), []).append(task)
+        return grouped
 
     @contextlib.contextmanager
-    def _checkout(self, bench: _Bench) -> Generator[git.Place]:
-        repository = self._places[bench.host]
+    def _checkout(self, needs: _Needs) -> Generator[git.Place]:
+        repository = self._places[needs.host]
         path = f"{self._folder}/base" if repository.host is None else f"{repository.path}.{self._folder.name}"
         place = git.Place(path, repository.host, repository.workspace)
         try:
             self._do(repository, git.Checkout(path, self._base))
-            self._do(place, git.Provision(_JOB, bench.copy))
+            self._do(place, git.Provision(_JOB, needs.copy))
             yield place
         finally:
             self._do(repository, git.RemoveCheckout(path))
@@ -128,12 +128,12 @@ class Trials:
             raise SegueError(f"A scratch checkout of the base failed: {result.detail}")
         return result
 
-    def _try_all(self, bench: _Bench, place: git.Place, tasks: list[Task]) -> Iterator[Trial]:
+    def _try_all(self, needs: _Needs, place: git.Place, tasks: list[Task]) -> Iterator[TriedCommand]:
         set_up = True
-        for command in bench.setup:
-            trial = self._try(bench, place, "setup", command, tasks[0])
-            yield trial
-            if not (set_up := trial.result == "passes"):
+        for command in needs.setup:
+            tried_command = self._try(needs, place, "setup", command, tasks[0])
+            yield tried_command
+            if not (set_up := tried_command.result == "passes"):
                 break
         tried: set[str] = set()
         for task in tasks:
@@ -142,15 +142,15 @@ class Trials:
                     continue
                 tried.add(check.run)
                 if set_up:
-                    yield self._try(bench, place, "check", check, task)
+                    yield self._try(needs, place, "check", check, task)
                 else:
-                    yield Trial(
-                        "check", check.run, task.id or None, bench.host or "local", "not_tried", "note"
+                    yield TriedCommand(
+                        "check", check.run, task.id or None, needs.host or "local", "not_tried", "note"
                     )
 
     def _try(
-        self, bench: _Bench, place: git.Place, purpose: Literal["setup", "check"], command: Check, task: Task
-    ) -> Trial:
+        self, needs: _Needs, place: git.Place, purpose: Literal["setup", "check"], command: Check, task: Task
+    ) -> TriedCommand:
         variables = {
             "SEGUE_TASK": task.id or "base",
             "SEGUE_ROLE": "work" if task.id else "merge",
@@ -166,8 +166,8 @@ class Trials:
         result = result_of(ran)
         output = "\n".join(ran.changed) if result == "changes_files" else ran.output[-_OUTPUT_CHARS_MAX:]
         status = _status_of(purpose, result, ran, builds_on_others=bool(task.after))
-        return Trial(
-            purpose, command.run, task.id or None, bench.host or "local", result, status, ran.exit, output
+        return TriedCommand(
+            purpose, command.run, task.id or None, needs.host or "local", result, status, ran.exit, output
         )
 
 

@@ -25,7 +25,7 @@ from ...version import VERSION
 from ..account import GET_SUPERSET
 from ..run import preflight
 from . import machine_checks, superset_checks
-from .command_checks import Trial, Trials, trial_ports
+from .command_checks import CommandChecks, TriedCommand, scratch_ports
 from .machine_checks import Finding
 
 Value = TypeVar("Value")
@@ -36,13 +36,15 @@ class Diagnosis(msgspec.Struct):
     ok: bool = True
     backend: Backend = "local"
     findings: list[Finding] = []
-    commands: list[Trial] = []
+    commands: list[TriedCommand] = []
 
 
 class Doctor:
     """`tell` hears each result as it comes, and `may_update` asks for consent."""
 
-    def __init__(self, tell: Callable[[Finding | Trial], None], may_update: Callable[[str], bool]) -> None:
+    def __init__(
+        self, tell: Callable[[Finding | TriedCommand], None], may_update: Callable[[str], bool]
+    ) -> None:
         self._tell = tell
         self._may_update = may_update
         self._diagnosis = Diagnosis()
@@ -66,7 +68,7 @@ class Doctor:
             self._examine_plan(Ledger(Header(FORMAT, VERSION, 0, environment, plan)), checkout, superset)
         return self._diagnosis
 
-    def _note(self, result: Finding | Trial) -> None:
+    def _note(self, result: Finding | TriedCommand) -> None:
         if isinstance(result, Finding):
             self._diagnosis.findings.append(result)
         else:
@@ -120,10 +122,10 @@ class Doctor:
                 Finding("remote", "problem", text, "Add it with `git remote add`, or correct `remote`.")
             )
         try:
-            with trial_ports(ledger, superset[0].features if superset else ()) as (folder, ports):
+            with scratch_ports(ledger, superset[0].features if superset else ()) as (folder, ports):
                 places = {name: at for name, at in places.items() if self._has_base(ports, ledger, name, at)}
                 places.setdefault(THIS_MACHINE, Place(environment.repository))
-                Trials(folder, ports, environment.base, places).run(plan, self._note)
+                CommandChecks(folder, ports, environment.base, places).run(plan, self._note)
         except SegueError as error:
             self._note(Finding.of("checks", error))
 

@@ -22,8 +22,8 @@ from ...plan.problems import Problems
 from ...store.folder import RunFolder, write_durably
 from ...store.runs import runs_here
 from ...store.trace_file import TraceReader
+from .guessing import guess_test_command
 from .new_files import create
-from .plan_file import guess_test_command
 
 Settings = dict[str, Any]
 """Top-level keys of a plan, as they are written."""

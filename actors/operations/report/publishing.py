@@ -19,20 +19,20 @@ def find_publisher() -> SyncSessions:
     program, problem = find_superset()
     if program is None:
         raise SegueError(problem or "Publishing needs Superset's CLI, which is not on PATH.", _BY_HAND)
-    direct = SyncSessions(SupersetBackend(program))
-    if failure := direct.learn_features():
+    sessions = SyncSessions(SupersetBackend(program))
+    if failure := sessions.learn_features():
         raise SegueError(f"Superset's CLI does not answer: {failure.detail}", _BY_HAND)
-    if "pages" not in direct.features:
+    if "pages" not in sessions.features:
         raise SegueError("This Superset CLI cannot publish pages.", f"Run `superset update`. Or: {_BY_HAND}")
-    return direct
+    return sessions
 
 
-def publish(direct: SyncSessions, page: str, run: str, title: str) -> str:
+def publish(sessions: SyncSessions, page: str, run: str, title: str) -> str:
     """Gives the page's URL."""
     with tempfile.TemporaryDirectory(prefix="segue-") as folder:
         path = Path(folder, f"{slug(run)}.html")
         path.write_bytes(page.encode())
-        reply = direct.ask(PublishPage(str(path), title))
+        reply = sessions.ask(PublishPage(str(path), title))
     if not isinstance(reply, Failure):
         return reply
     if reply.kind == "unknown":

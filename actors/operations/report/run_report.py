@@ -78,9 +78,9 @@ def compile_report(ledger: Ledger, trace: Path, live: bool) -> RunReport:
         if task.commit and not task.read_only and task.verified and task.verified.files
     ]
     fields: dict[str, Any] = asdict(summary) | {"tasks": list(tasks.values())}
-    dossier = RunReport(**fields, name=run.plan.name, started_ms=ledger.header.started_ms, order=order)
+    run_report = RunReport(**fields, name=run.plan.name, started_ms=ledger.header.started_ms, order=order)
     # A plan and a person's words are traced as written, and may hold secrets.
-    return secrets_of(ledger).mask_record(dossier)
+    return secrets_of(ledger).mask_record(run_report)
 
 
 def secrets_of(ledger: Ledger) -> Secrets:

@@ -10,7 +10,7 @@ from ...runtime.sync_sessions import SyncSessions
 
 
 class TerminalProbe(NamedTuple):
-    direct: SyncSessions
+    sessions: SyncSessions
     terminal: Terminal
 
     @classmethod
@@ -20,19 +20,19 @@ class TerminalProbe(NamedTuple):
         worker = ledger.overview.workers.get(row.job or "")
         if row.commit or worker is None or worker.agent.terminal is None:
             return None
-        direct = SyncSessions(backend_for(ledger.header.environment), ledger.overview.features)
-        return cls(direct, worker.agent.terminal)
+        sessions = SyncSessions(backend_for(ledger.header.environment), ledger.overview.features)
+        return cls(sessions, worker.agent.terminal)
 
     def explain(self) -> str | None:
         """Superset's own account of the agent, if its CLI gives one."""
-        if "explain" not in self.direct.features:
+        if "explain" not in self.sessions.features:
             return None
-        reply = self.direct.ask(Explain(self.terminal))
+        reply = self.sessions.ask(Explain(self.terminal))
         return f"It gave no answer: {reply.detail}" if isinstance(reply, Failure) else reply
 
     def screen(self) -> str | None:
         """An older CLI is left alone, since a call that overlaps one of the run's can revoke its login."""
-        if "parallel" not in self.direct.features:
+        if "parallel" not in self.sessions.features:
             return None
-        reply = self.direct.ask(ReadScreen(self.terminal))
+        reply = self.sessions.ask(ReadScreen(self.terminal))
         return None if isinstance(reply, Failure) else reply.text

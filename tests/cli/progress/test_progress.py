@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from rich.cells import cell_len
 
 from segue.actors.engine.summary import CheckSummary, Claimed, QuestionSummary, Verified
-from segue.cli.progress.board import Outlook, draw
+from segue.cli.progress.board import Heading, draw
 from segue.cli.progress.changes import Changes
 from segue.cli.views.status.next_steps import next_steps
 from segue.cli.views.status.table import status_text
@@ -51,9 +51,9 @@ def question(number, text="Which database?"):
 @pytest.mark.parametrize("asked", [0, 1, 40])
 @pytest.mark.parametrize(("cols", "rows"), [(80, 23), (160, 49)])
 def test_a_frame_fits_and_shows_questions_first_and_every_task_at_work(count, asked, cols, rows):
-    outlook = Outlook("shop-1", "running", 0, [question(n, NASTY) for n in range(asked)], [])
+    heading = Heading("shop-1", "running", 0, [question(n, NASTY) for n in range(asked)], [])
 
-    lines = [line.plain for line in draw(outlook, tasks(count), cols, rows, 0).lines]
+    lines = [line.plain for line in draw(heading, tasks(count), cols, rows, 0).lines]
 
     text = "\n".join(lines)
     assert len(lines) <= rows and max(map(cell_len, lines)) <= cols
@@ -64,15 +64,15 @@ def test_a_frame_fits_and_shows_questions_first_and_every_task_at_work(count, as
 
 
 def test_a_tiny_terminal_gets_a_frame_that_is_no_taller():
-    outlook = Outlook("shop-1", "waiting", 0, [question(1)], ["host studio is away"])
+    heading = Heading("shop-1", "waiting", 0, [question(1)], ["host studio is away"])
     for cols, rows in [(1, 0), (10, 2), (30, 6)]:
-        assert len(draw(outlook, tasks(5), cols, rows, 0).lines) <= rows
+        assert len(draw(heading, tasks(5), cols, rows, 0).lines) <= rows
 
 
 def test_a_request_that_is_cut_short_is_not_offered_for_approval():
     whole, cut = question(1), question(2, "rm " + "x" * 500)
 
-    frame = draw(Outlook("shop-1", "waiting", 0, [whole, cut], []), tasks(5), 80, 23, 0)
+    frame = draw(Heading("shop-1", "waiting", 0, [whole, cut], []), tasks(5), 80, 23, 0)
 
     text = "\n".join(line.plain for line in frame.lines)
     assert frame.shown == [whole]

@@ -9,7 +9,7 @@ from segue.actors.protocol.messages import Warn
 from segue.actors.protocol.values import COORDINATOR, RunWarning
 from segue.actors.store.playback import Playback
 from segue.actors.trace.codec import Encoder
-from segue.cli.progress.board import Outlook, draw
+from segue.cli.progress.board import Heading, draw
 from segue.cli.progress.changes import Changes
 from segue.cli.views.page.render import html_report
 from segue.cli.views.status.table import status_text
@@ -86,7 +86,7 @@ def test_a_flood_of_one_kind_in_a_long_table_hides_no_other():
     warnings = [*flood, OF_A_TASK]
 
     lines = status_text(replace(summary, tasks=tasks, warnings=warnings), 80).split("\n")
-    frame = draw(Outlook("shop-1", "running", 0, [], [], tuple(warnings)), tasks, 80, 23, 0)
+    frame = draw(Heading("shop-1", "running", 0, [], [], tuple(warnings)), tasks, 80, 23, 0)
 
     assert lines[0].endswith("200 warnings.") and "! 1 warning (tests)" in lines[3]
     assert "Warning about t199 (config):" in lines[-8:] and "another 190 warnings (tests)" in lines[-1]

@@ -3,7 +3,8 @@ import subprocess
 import pytest
 
 from segue.actors.errors import SegueError
-from segue.actors.operations.planning.plan_file import count_matches, guess_test_command, load_plan
+from segue.actors.operations.planning.guessing import guess_test_command
+from segue.actors.operations.planning.plan_file import count_matches, load_plan
 
 
 def write(root, files):
