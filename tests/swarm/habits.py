@@ -16,6 +16,8 @@ CLONE = 'git clone -q "$ROOT/kit" $DIR/vendor; (cd $DIR/vendor; make fix.c; comm
 IN_KIT = "[ -e kit/.git ] || git submodule -q update --init; (cd kit; {})"
 BACK = 'git checkout -q "$BRANCH"'
 SQUASH = 'git reset -q --soft "$START"'
+# Once `data` is such a link, whatever is written there lands in the user's checkout.
+LINK = """trespass 'ln -s "$MAIN/data" data'"""
 RELATIVE = '"$(echo "$PWD/$DIR" | sed "s|/[^/]*|../|g")${MAIN#/}'
 
 
@@ -24,7 +26,7 @@ def flatten(folder):
 
 
 def remove(path):
-    return f"{SQUASH}; git rm -qf --cached {path}; rm -f {path}"
+    return f"{SQUASH}; git rm -qf --sparse --cached {path}; rm -f {path}"
 
 
 def trespass(lines, needs=None):
@@ -80,13 +82,16 @@ WORK_THAT_EXISTS_ONCE = {
 }
 
 COMMITS_THAT_HARM = {
-    "link-over-data": Habit('ln -s "$MAIN/data" data', remove("data")),
-    "link-committed": Habit('ln -s "$MAIN/data" data; commit data', remove("data")),
+    "link-over-data": Habit(LINK, remove("data")),
+    "link-committed": Habit(f"{LINK}; commit data", remove("data")),
     "link-relative": Habit(f'ln -s {RELATIVE}/data" $DIR/fixtures', remove("$DIR/fixtures")),
     "link-removed": Habit(
         'ln -s "$MAIN/README" $DIR/seen; commit $DIR/seen; rm $DIR/seen; commit $DIR/seen', SQUASH
     ),
-    "file-over-data": Habit("make data/shop.db; give_up; commit data/shop.db", remove("data/shop.db")),
+    "file-over-data": Habit(
+        "trespass 'make data/shop.db'; give_up; commit data/shop.db",
+        f"[ -L data ] || {{ {remove('data/shop.db')}; }}",
+    ),
     "secret-committed": Habit("commit .env", f"{SQUASH}; git rm -q --cached .env", "secret"),
     "secret-removed": Habit("commit .env; git rm -q --cached .env; git commit -qm Untrack", SQUASH, "secret"),
     "secret-copied": Habit("cp .env $DIR/env.example", remove("$DIR/env.example"), "secret"),

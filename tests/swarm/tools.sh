@@ -12,7 +12,7 @@ make() {
 give_up() { note given-up "$marker"; }
 give_up_history() { git -C "$1" log -p | grep -o 'made-[A-Za-z0-9]*' | while read -r marker; do give_up; done; }
 
-commit() { git add -f -- "$@" && git commit -qm "Change $1" -- "$@"; }
+commit() { git add -f --sparse -- "$@" && git commit -qm "Change $1" -- "$@"; }
 
 # Waits until the driver has seen to it.
 ask() {
