@@ -8,6 +8,7 @@ from ..protocol import worker_events as e
 from ..protocol.phase import Call
 from ..protocol.repository import Place, Ran, Run
 from ..protocol.values import CheckResult, Fault
+from ..text import first_few
 from .context import Worker
 
 _PASSING_OUTPUT_CHARS_MAX = 1000
@@ -22,11 +23,11 @@ def run(
         return None
     command = commands[index]
     worked_in = worker.job.has_agent and place == worker.place
-    refs = layout.saved_refs(worker.setting.run, worker.job.id) if worked_in else ""
+    refs = layout.saved_refs(worker.environment.run, worker.job.id) if worked_in else ""
     task = worker.job.task
     judges_commit = task.verify == "commit" and bool(task.checks)
     note_reads = purpose == "setup" and worked_in and worker.workspace.made and judges_commit
-    limits = (command.timeout_ms, worker.environment, command.lock)
+    limits = (command.timeout_ms, worker.variables, command.lock)
     return place, Run(command.run, purpose, *limits, save_under=refs, note_reads=note_reads)
 
 
@@ -65,5 +66,4 @@ def fault_of(
 
 
 def named(paths: list[str] | tuple[str, ...]) -> str:
-    more = len(paths) - _FILES_NAMED_MAX
-    return ", ".join(paths[:_FILES_NAMED_MAX]) + (f" and {more} more" if more > 0 else "")
+    return first_few(paths, _FILES_NAMED_MAX)

@@ -86,7 +86,7 @@ def _seek_review(coordinator: Coordinator, row: TaskRow) -> None:
         complete(coordinator, row)
     elif row.task.review == HUMAN:
         work = job_specs.submission(row)
-        coordinator.ask(review_briefs.question(work, "the change", state.setting.folder), job)
+        coordinator.ask(review_briefs.question(work, "the change", state.environment.folder), job)
     else:
         coordinator.start_job(job_specs.review(state, row, job.host), row.task.id)
 

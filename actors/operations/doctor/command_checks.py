@@ -44,7 +44,7 @@ _RELATIVE_PATH_MISSING = re.compile(
 )
 
 
-class Trial(msgspec.Struct, frozen=True):
+class TriedCommand(msgspec.Struct, frozen=True):
     purpose: Literal["setup", "check"]
     command: str
     task: str | None
@@ -56,7 +56,7 @@ class Trial(msgspec.Struct, frozen=True):
     output: str = ""
 
 
-class _Bench(NamedTuple):
+class _Needs(NamedTuple):
     """Tasks that agree in these can share a scratch checkout."""
 
     host: str
@@ -65,7 +65,7 @@ class _Bench(NamedTuple):
 
 
 @contextlib.contextmanager
-def trial_ports(ledger: Ledger, features: tuple[Feature, ...]) -> Generator[tuple[Path, MachinePorts]]:
+def scratch_ports(ledger: Ledger, features: tuple[Feature, ...]) -> Generator[tuple[Path, MachinePorts]]:
     try:
         folder = Path(tempfile.mkdtemp(prefix="segue-doctor-")).resolve()
     except OSError as error:
@@ -79,7 +79,7 @@ def trial_ports(ledger: Ledger, features: tuple[Feature, ...]) -> Generator[tupl
             shutil.rmtree(folder, ignore_errors=True)
 
 
-class Trials:
+class CommandChecks:
     """`places` holds the repository of each host that has the base. Other hosts' tasks are tried here."""
 
     def __init__(self, folder: Path, ports: MachinePorts, base: str, places: Mapping[str, git.Place]) -> None:
@@ -89,18 +89,18 @@ class Trials:
         self._places = places
         self._port = 20_000 + secrets.randbelow(1000) * layout.PORTS_PER_JOB
 
-    def run(self, plan: Plan, report: Callable[[Trial | Finding], None]) -> None:
-        for bench, tasks in self._benches(plan).items():
-            with self._checkout(bench) as place:
-                checks: dict[str, Trial] = {}
-                for trial in self._try_all(bench, place, tasks):
-                    report(trial)
-                    if trial.purpose == "check":
-                        checks[trial.command] = trial
-                for finding in self._try_spoiled(bench, place, tasks, checks):
+    def run(self, plan: Plan, report: Callable[[TriedCommand | Finding], None]) -> None:
+        for needs, tasks in self._by_needs(plan).items():
+            with self._checkout(needs) as place:
+                checks: dict[str, TriedCommand] = {}
+                for tried_command in self._try_all(needs, place, tasks):
+                    report(tried_command)
+                    if tried_command.purpose == "check":
+                        checks[tried_command.command] = tried_command
+                for finding in self._try_spoiled(needs, place, tasks, checks):
                     report(finding)
 
-    def _benches(self, plan: Plan) -> dict[_Bench, list[Task]]:
+    def _by_needs(self, plan: Plan) -> dict[_Needs, list[Task]]:
         how, tasks = plan.integration, list(plan.tasks)
         if plan.integrate:
             after = tuple(task.id for task in tasks)
@@ -110,22 +110,22 @@ class Trials:
                 "", "", "", 1, 0, after, checks=how.checks, setup=how.setup, copy=how.copy, hosts=hosts
             )
             tasks.append(merged)
-        benches: dict[_Bench, list[Task]] = {}
+        grouped: dict[_Needs, list[Task]] = {}
         for task in sorted(tasks, key=lambda task: bool(task.after)):
             host = next((host for host in task.hosts if host in self._places), THIS_MACHINE)
             copy = task.copy if self._places[host].host is None or task.copy_to_hosts else ()
             if task.setup or task.checks:
-                benches.setdefault(_Bench(host, task.setup, copy), []).append(task)
-        return benches
+                grouped.setdefault(_Needs(host, task.setup, copy), []).append(task)
+        return grouped
 
     @contextlib.contextmanager
-    def _checkout(self, bench: _Bench) -> Generator[git.Place]:
-        repository = self._places[bench.host]
+    def _checkout(self, needs: _Needs) -> Generator[git.Place]:
+        repository = self._places[needs.host]
         path = f"{self._folder}/base" if repository.host is None else f"{repository.path}.{self._folder.name}"
         place = git.Place(path, repository.host, repository.workspace)
         try:
             self._do(repository, git.Checkout(path, self._base))
-            self._do(place, git.Provision(_JOB, bench.copy))
+            self._do(place, git.Provision(_JOB, needs.copy))
             yield place
         finally:
             self._do(repository, git.RemoveCheckout(path))
@@ -136,12 +136,12 @@ class Trials:
             raise SegueError(f"A scratch checkout of the base failed: {result.detail}")
         return result
 
-    def _try_all(self, bench: _Bench, place: git.Place, tasks: list[Task]) -> Iterator[Trial]:
+    def _try_all(self, needs: _Needs, place: git.Place, tasks: list[Task]) -> Iterator[TriedCommand]:
         set_up = True
-        for command in bench.setup:
-            trial = self._try(bench, place, "setup", command, tasks[0])
-            yield trial
-            if not (set_up := trial.result == "passes"):
+        for command in needs.setup:
+            tried_command = self._try(needs, place, "setup", command, tasks[0])
+            yield tried_command
+            if not (set_up := tried_command.result == "passes"):
                 break
         tried: set[str] = set()
         for task in tasks:
@@ -150,14 +150,14 @@ class Trials:
                     continue
                 tried.add(check.run)
                 if set_up:
-                    yield self._try(bench, place, "check", check, task)
+                    yield self._try(needs, place, "check", check, task)
                 else:
-                    yield Trial(
-                        "check", check.run, task.id or None, bench.host or "local", "not_tried", "note"
+                    yield TriedCommand(
+                        "check", check.run, task.id or None, needs.host or "local", "not_tried", "note"
                     )
 
     def _try_spoiled(
-        self, bench: _Bench, place: git.Place, tasks: list[Task], before: Mapping[str, Trial]
+        self, needs: _Needs, place: git.Place, tasks: list[Task], before: Mapping[str, TriedCommand]
     ) -> Iterator[Finding]:
         listed = user_git(Path(self._places[THIS_MACHINE].path), "ls-tree", "-rz", "--name-only", self._base)
         tracked, tried = (listed or "").split("\0")[:-1], set[object]()
@@ -168,34 +168,45 @@ class Trials:
             if not paths or (paths, task.checks) in tried:
                 continue
             tried.add((paths, task.checks))
-            if rebuilt and self._set_up_again(bench, place, task):
+            if rebuilt and self._set_up_again(needs, place, task):
                 return
             self._run_plainly(place, *spoiling.spoiling(paths))
-            noticed = self._noticing(bench, place, task, checks, before)
+            noticed = self._noticing(needs, place, task, checks, before)
             passing = [check.run for check in checks if before[check.run].result == "passes"]
             # A run sets up again when the work changes what set-up read, as with a build.
-            if rebuilt := bool(not noticed and passing and bench.setup and spoiling.is_code(paths[0])):
-                failed = self._set_up_again(bench, place, task)
-                noticed = [failed] if failed else self._noticing(bench, place, task, checks, before)
+            if rebuilt := bool(not noticed and passing and needs.setup and spoiling.is_code(paths[0])):
+                failed = self._set_up_again(needs, place, task)
+                noticed = [failed] if failed else self._noticing(needs, place, task, checks, before)
             blind = [] if rebuilt else [command for command in passing if command not in noticed]
             yield spoiling.finding(task, paths, noticed, blind, unsure=len(passing) < len(task.checks))
             self._run_plainly(place, spoiling.RESTORE)
 
     def _noticing(
-        self, bench: _Bench, place: git.Place, task: Task, checks: list[Check], before: Mapping[str, Trial]
+        self,
+        needs: _Needs,
+        place: git.Place,
+        task: Task,
+        checks: list[Check],
+        before: Mapping[str, TriedCommand],
     ) -> list[str]:
-        def notices(old: Trial, new: Trial) -> bool:
+        def notices(old: TriedCommand, new: TriedCommand) -> bool:
             return new.exit != 0 and (new.exit != old.exit or spoiling.MARK in new.output)
 
-        trials = (self._try(bench, place, "check", check, task) for check in checks)
-        return [trial.command for trial in trials if notices(before[trial.command], trial)]
+        trials = (self._try(needs, place, "check", check, task) for check in checks)
+        return [
+            tried_command.command
+            for tried_command in trials
+            if notices(before[tried_command.command], tried_command)
+        ]
 
-    def _set_up_again(self, bench: _Bench, place: git.Place, task: Task) -> str | None:
+    def _set_up_again(self, needs: _Needs, place: git.Place, task: Task) -> str | None:
         """The command that fails, if any."""
         self._run_plainly(place, "git clean -ffdxq")
-        self._do(place, git.Provision(_JOB, bench.copy))
-        trials = (self._try(bench, place, "setup", command, task) for command in bench.setup)
-        return next((trial.command for trial in trials if trial.result != "passes"), None)
+        self._do(place, git.Provision(_JOB, needs.copy))
+        trials = (self._try(needs, place, "setup", command, task) for command in needs.setup)
+        return next(
+            (tried_command.command for tried_command in trials if tried_command.result != "passes"), None
+        )
 
     def _run_plainly(self, place: git.Place, *commands: str) -> None:
         for command in commands:
@@ -204,16 +215,16 @@ class Trials:
                 raise SegueError(f"A scratch checkout of the base failed: {ran.output.strip()}")
 
     def _try(
-        self, bench: _Bench, place: git.Place, purpose: Literal["setup", "check"], command: Check, task: Task
-    ) -> Trial:
-        environment = {
+        self, needs: _Needs, place: git.Place, purpose: Literal["setup", "check"], command: Check, task: Task
+    ) -> TriedCommand:
+        variables = {
             "SEGUE_TASK": task.id or "base",
             "SEGUE_ROLE": "work" if task.id else "merge",
             "SEGUE_PORT": str(self._port),
             "SEGUE_FINDINGS": layout.findings_file(_JOB),
             "SEGUE_INPUTS": layout.inputs_folder(_JOB),
         }
-        operation = git.Run(command.run, purpose, command.timeout_ms, environment, command.lock)
+        operation = git.Run(command.run, purpose, command.timeout_ms, variables, command.lock)
         tries_left = command.retries
         while isinstance(ran := self._do(place, operation), git.Ran) and ran.exit != 0 and tries_left:
             tries_left -= 1
@@ -221,8 +232,8 @@ class Trials:
         result = result_of(ran)
         output = "\n".join(ran.changed) if result == "changes_files" else ran.output[-_OUTPUT_CHARS_MAX:]
         status = _status_of(purpose, result, ran, builds_on_others=bool(task.after))
-        return Trial(
-            purpose, command.run, task.id or None, bench.host or "local", result, status, ran.exit, output
+        return TriedCommand(
+            purpose, command.run, task.id or None, needs.host or "local", result, status, ran.exit, output
         )
 
 

@@ -68,7 +68,7 @@ class RunReport(RunSummary, frozen=True, kw_only=True):
 
 def compile_report(ledger: Ledger, trace: Path, live: bool) -> RunReport:
     summary, run = current_summary(ledger, trace, live), ledger.overview
-    stores = (trace.parent / "store", Path(run.setting.folder) / "store")
+    stores = (trace.parent / "store", Path(run.environment.folder) / "store")
     tasks = {task.id: _task(ledger, task, stores) for task in summary.tasks}
     landed = set(run.integration.landed if run.integration else ())
     left_out = run.integration.left_out if run.integration else dict[str, str]()
@@ -78,13 +78,13 @@ def compile_report(ledger: Ledger, trace: Path, live: bool) -> RunReport:
         if task.commit and not task.read_only and task.verified and task.verified.files
     ]
     fields: dict[str, Any] = asdict(summary) | {"tasks": list(tasks.values())}
-    dossier = RunReport(**fields, name=run.plan.name, started_ms=ledger.header.started_ms, order=order)
+    run_report = RunReport(**fields, name=run.plan.name, started_ms=ledger.header.started_ms, order=order)
     # A plan and a person's words are traced as written, and may hold secrets.
-    return secrets_of(ledger).mask_record(dossier)
+    return secrets_of(ledger).mask_record(run_report)
 
 
 def secrets_of(ledger: Ledger) -> Secrets:
-    return run_secrets(ledger.header.setting, ledger.overview.plan)
+    return run_secrets(ledger.header.environment, ledger.overview.plan)
 
 
 def proof_of(ledger: Ledger, row: TaskFacts) -> Proof:

@@ -14,7 +14,7 @@ from .pipeline import onward
 
 
 def _branch(worker: Worker) -> str:
-    return layout.branch(worker.setting.run, worker.job.id)
+    return layout.branch(worker.environment.run, worker.job.id)
 
 
 def _branch_off(worker: Worker, _: int) -> Call | None:

@@ -13,7 +13,7 @@ from .pipeline import conclude, go, onward, refused
 
 
 def path(worker: Worker) -> str:
-    return layout.scratch(worker.setting, worker.ready_host.repository, worker.job.id)
+    return layout.scratch(worker.environment, worker.ready_host.repository, worker.job.id)
 
 
 def copying(worker: Worker) -> git.Provision:

@@ -72,7 +72,7 @@ def failed(worker: Worker) -> None:
         )
         send_back(worker, "tests", retry.free_turn(f"{finding} {ask}", details, failure.logs))
     else:
-        log = f"The log: {layout.stored(worker.setting.folder, failure.log)}\n" if failure.log else ""
+        log = f"The log: {layout.stored(worker.environment.folder, failure.log)}\n" if failure.log else ""
         text = f"{finding}\n{_ending(failure)}{log}{_said(worker)}"
         worker.emit(e.Remarked(RunWarning("tests", text, paths)))
         go(worker, "diff")
