@@ -23,7 +23,10 @@ def has_editable_install(programs: Path, counterparts: Counterparts) -> bool:
     files = (
         file for pattern in _INSTALL_FILES for file in programs.parent.glob(f"lib/*/site-packages/{pattern}")
     )
-    named = (path for file in files for path in _PATH.findall(_text(file)))
+    named = [path for file in files for path in _PATH.findall(_text(file))]
+    # setuptools' strict mode makes a tree of links in build/.
+    if any("/__editable__" in path and counterparts.of(Path(path)) for path in named):
+        return True
     return any(counterparts.of_source(Path(path + end)) for path in named for end in ("", ".py"))
 
 
