@@ -158,11 +158,13 @@ def _of_the_run(step: Step, ledger: Ledger) -> Iterator[Change]:
 
 def _of_a_worker(step: Step, ledger: Ledger) -> Iterator[Change]:
     for event in step.events:
-        if isinstance(event, w.Pressed) and event.verdict in _PRESSES:
+        if sent_back := event == w.SentBack("tests"):
+            text = "sent back: its checks pass only because it changed the tests"
+        elif isinstance(event, w.Pressed) and event.verdict in _PRESSES:
             text = f"{_PRESSES[event.verdict]} by rule: {event.subject}"
         elif isinstance(event, w.Suspected):
             text = "its agent has been silent for a long time"
         else:
             continue
         task = ledger.overview.jobs[step.actor.removeprefix(WORKER_PREFIX)].task
-        yield Change(f"{task}: {text}", False)
+        yield Change(f"{task}: {text}", sent_back)

@@ -63,7 +63,7 @@ class Account(msgspec.Struct, frozen=True):
     causes: list[Cause]
     """Newest first. Each was caused by the next."""
     earlier: list[Cause]
-    """Attempts that were not accepted, before those causes."""
+    """Reports that were not accepted, before those causes."""
     output: str | None
     screen: Seen | None
     question: QuestionSummary | None
@@ -88,7 +88,8 @@ def account_of(trace: Path, task: str) -> Account:
     rejections = (
         moment
         for moment in history.moments[: chain[-1].seq if chain else 0]
-        if moment.message.startswith("rejected") and moment.lines and moment.lines[0].task == holder
+        if moment.sent_back or moment.message.startswith("rejected")
+        if moment.lines and moment.lines[0].task == holder
     )
     seen_at = history.sightings[holder].since(chain[-1].seq if chain and chain[-1].looked else ledger.seq)
     sighting = history.sightings[holder].at(seen_at)

@@ -86,6 +86,8 @@ class Moment(NamedTuple):
     """Of a command that failed, or the details of a fault."""
     looked: bool = False
     """It read an agent's screen or words."""
+    sent_back: bool = False
+    """It gave the agent a turn that cost no attempt."""
 
 
 class Frame(NamedTuple):
@@ -180,6 +182,7 @@ class History:
                 lines,
                 *_output(step),
                 looked,
+                any(isinstance(event, w.SentBack) for event in step.events),
             )
         )
 
