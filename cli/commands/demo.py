@@ -33,7 +33,7 @@ def demo(
 ) -> None:
     """Run five tasks with a scripted agent in a temporary repository. Needs no account and no model.
 
-    One worker claims DONE with a failing test, is caught, and repairs it.
+    One worker claims DONE with a failing test, and another skips a test. Both are caught.
     """
     if name is not None and not offline:
         raise SegueError("Only the offline demo has stories by name.", f"Run `segue demo --offline {name}`.")
@@ -61,6 +61,7 @@ def _run_live(json: bool) -> None:
         f"Five tasks build a tiny shop in {root}.\n"
         "The agent is scripted, not a model. git, tmux, the tests and segue's decisions are real.\n"
         "Watch `coupons`: its worker will claim DONE while its test fails.\n"
+        "Watch `shipping`: its worker will skip a test that it broke, so that its check passes.\n"
     )
     try:
         summary = drive_with_progress(folder, no_wait=True, json=json)
@@ -81,6 +82,7 @@ def _what_next(summary: RunSummary, root: Path) -> str:
     rows = [
         (f"segue replay {run}", "the run, told as a story"),
         (f"segue why coupons --run {run}", "how the false claim was caught"),
+        (f"segue why shipping --run {run}", "how the skipped test was caught"),
         (f"segue report {run} --html demo.html", "the evidence, on one page"),
         ("segue init", "a first plan, in your repository"),
     ]

@@ -7,6 +7,7 @@ from io import BytesIO
 from typing import NamedTuple
 
 import typer
+from msgspec.structs import replace
 
 from ...actors.engine.ledger import Ledger
 from ...actors.engine.summary import summarize
@@ -32,9 +33,15 @@ class Story(NamedTuple):
 
 
 STORIES = {
+    "shop": Story(
+        "shop.trace.jsonl",
+        "Five tasks build a shop. `coupons` claims DONE while its test fails, and `shipping` skips a test "
+        "that it broke. Both are caught.",
+        "Recorded from `segue demo`, with a scripted agent on real git and tmux.",
+    ),
     "false-done": Story(
         "false-done.jsonl",
-        "Five tasks build a shop. `coupons` claims DONE while its test fails, is caught, and repairs it.",
+        "`coupons` claims DONE while its test fails, is caught, and repairs it.",
         _RECORDED.format("a scripted agent"),
     ),
     "clean": Story("clean.jsonl", "Claude Code and Codex complete four tasks in a diamond."),
@@ -65,7 +72,9 @@ def play(name: str | None, json: bool) -> None:
     say = notice if json else show
     say(f"{story.about}\n{story.source}\n")
     lines = BytesIO(_trace_of(story))
-    ledger = Ledger(decode_header(lines.readline(), story.file))
+    header = decode_header(lines.readline(), story.file)
+    # There is no run behind a story, so no command is advised for it.
+    ledger = Ledger(replace(header, setting=replace(header.setting, simulated=True)))
     paced, told_ms = sys.stdout.isatty(), 0
     for step in Decoder(story.file).steps(lines):
         ledger.fold(step)

@@ -25,6 +25,16 @@ _CONFIG = {
     "core.excludesFile": os.devnull,
 }
 """The user's own git settings are for their own repositories."""
+_SHIPPING_TEST = """\
+import unittest
+
+from shop.shipping import shipping
+
+
+class TestShipping(unittest.TestCase):
+    def test_a_small_order_pays(self):
+        self.assertEqual(shipping(900), 499)
+"""
 
 
 def make_project() -> Path:
@@ -60,5 +70,7 @@ def _contents() -> dict[str, str]:
         _AGENT: (data / "demo_agent.py").read_text("utf-8"),
         "test.sh": f'exec {shlex.quote(sys.executable)} -B -E -m unittest "$@"\n',
         "shop/__init__.py": "",
+        "shop/shipping.py": "def shipping(cents):\n    return 499\n",
         "tests/__init__.py": "",
+        "tests/test_shipping.py": _SHIPPING_TEST,
     }

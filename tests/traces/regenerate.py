@@ -1,5 +1,10 @@
-"""Writes the trace in traces/ that is in segue's own format: `python tests/traces/regenerate.py`."""
+"""Writes the traces in traces/ in segue's own format: `python tests/traces/regenerate.py [NAME...]`."""
 
+import json
+import os
+import subprocess
+import sys
+import tempfile
 from pathlib import Path
 
 from segue.actors.operations.planning.plan_file import load_plan
@@ -37,5 +42,16 @@ def crash_and_resume():
     return bytes(driver.disk)
 
 
+def shop():
+    """The real demo, with nothing of this machine in its paths."""
+    demo = "import sys; sys.executable = 'python3'; from segue.cli.main import main; main()"
+    with tempfile.TemporaryDirectory(prefix="demo-", dir="/tmp") as folder:
+        environment = {"PATH": os.defpath, "HOME": folder, "TMPDIR": folder, "LANG": "C.UTF-8"}
+        said = subprocess.check_output((sys.executable, "-c", demo, "demo", "--json"), env=environment)
+        return Path(json.loads(said)["trace"]).read_bytes()
+
+
 if __name__ == "__main__":
-    (TRACES / "crash-resume.trace.jsonl").write_bytes(crash_and_resume())
+    makers = {"crash-resume": crash_and_resume, "shop": shop}
+    for name in sys.argv[1:] or makers:
+        (TRACES / f"{name}.trace.jsonl").write_bytes(makers[name]())

@@ -1,6 +1,7 @@
 """The demo's scripted agent. It is no model: it writes the files below, and reports as a real agent would.
 
 Its first try at `coupons` has a bug. It claims that the tests pass, and has not run them.
+Its first try at `shipping` breaks a test that was there. It skips that test, so the check passes.
 """
 
 import os
@@ -47,17 +48,28 @@ def receipt(items, off=0):
     return [*lines(items), f"Total {dollars(cents + shipping(cents))}"]
 """,
 }
-FIRST_TRY = CODE | {"coupons": CODE["coupons"].replace("max(cents - off, 0)", "cents - off")}
+FIRST_TRY = CODE | {
+    "coupons": CODE["coupons"].replace("max(cents - off, 0)", "cents - off"),
+    "shipping": CODE["shipping"].replace("5000", "50"),
+}
+SKIP = '    @unittest.skip("flaky")\n'
+FREE_SHIPPING = """
+    def test_free_from_fifty_dollars(self):
+        self.assertEqual(shipping(5000), 0)
+"""
 EXPECTED = {
     "money": {"dollars(1205)": '"$12.05"'},
     "cart": {'subtotal([("tea", 450, 2)])': "900", 'lines([("tea", 450, 2)])': '["2 x tea $9.00"]'},
     "coupons": {"redeem(900, 200)": "700", "redeem(300, 500)": "0"},
-    "shipping": {"shipping(4999)": "499", "shipping(5000)": "0"},
     "checkout": {'receipt([("tea", 450, 2)], off=200)': '["2 x tea $9.00", "Total $11.99"]'},
 }
 
 
 def tests_of(task: str) -> str:
+    if task == "shipping":
+        return (
+            Path("tests/test_shipping.py").read_text().replace("    def ", f"{SKIP}    def ") + FREE_SHIPPING
+        )
     asserts = (f"self.assertEqual({task}.{call}, {value})" for call, value in EXPECTED[task].items())
     return (
         f"import unittest\n\nfrom shop import {task}\n\n\n"
@@ -82,13 +94,17 @@ def report(task: str, turn: str, summary: str) -> None:
 def main() -> None:
     task = os.environ["SEGUE_TASK"]
     print("A scripted agent for segue's demo. No model is involved.", flush=True)
-    write(f"tests/test_{task}.py", tests_of(task))
+    tests = tests_of(task)
+    write(f"tests/test_{task}.py", tests)
     write(f"shop/{task}.py", FIRST_TRY[task])
-    report(task, "1", f"Added shop/{task}.py, with tests.")
+    skipped = " Skipped a flaky test." * (SKIP in tests)
+    report(task, "1", f"Wrote shop/{task}.py, with tests.{skipped}")
     for line in sys.stdin:
         if turn := re.search(r"\[turn (\d+)\]", line):
+            if SKIP in tests:
+                write(f"tests/test_{task}.py", tests.replace(SKIP, ""))
             write(f"shop/{task}.py", CODE[task])
-            report(task, turn[1], f"Mended shop/{task}.py, so that its test passes.")
+            report(task, turn[1], f"Mended shop/{task}.py, so that all its tests run and pass.")
 
 
 if __name__ == "__main__":

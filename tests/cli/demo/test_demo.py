@@ -7,7 +7,7 @@ import psutil
 from support.endings import assert_completed
 
 
-def test_the_demo_catches_a_false_claim_whatever_git_is_set_to_and_leaves_nothing_running(project):
+def test_the_demo_catches_a_false_claim_and_a_skip_whatever_git_is_set_to_and_leaves_nothing_running(project):
     hook = project.folder / "hooks/pre-commit"
     hook.parent.mkdir()
     hook.write_text("#!/bin/sh\nexit 1\n")
@@ -24,6 +24,10 @@ def test_the_demo_catches_a_false_claim_whatever_git_is_set_to_and_leaves_nothin
     assert_completed(result, attempts={"coupons": 2})
     assert len(result["tasks"]) == len(result["integration"]["landed"]) == 5
     assert "scripted" in done.stderr and f"segue replay {result['run']}" in done.stderr
+    assert "shipping: sent back" in done.stderr
+    assert "With the starting tests, `sh test.sh tests/test_shipping.py` exited 1" in (
+        project.segue("why", "shipping", "--run", result["run"]).stdout
+    )
     assert project.git("for-each-ref", "--format=%(objectname)") == head
     folder = str(Path(result["trace"]).parent)
     assert [

@@ -24,13 +24,15 @@ def play(name, as_json=False):
     return leaving.value.exit_code
 
 
-def test_the_demo_s_story_catches_a_false_claim_and_starts_no_program(capsys, monkeypatch, pauses):
+def test_the_demo_s_story_catches_a_false_claim_and_a_skip_and_starts_no_program(capsys, monkeypatch, pauses):
     monkeypatch.setattr(subprocess, "Popen", None)
 
     assert play(None) == 0
 
     told = capsys.readouterr().out
     assert told.index("test_coupons.py` exited 1") < told.index("test_coupons.py` passed")
+    starting = "With the starting tests, `sh test.sh tests/test_shipping.py`"
+    assert told.index(f"{starting} exited 1") < told.index(f"{starting} passed")
     assert "5 of 5 tasks completed" in told
     assert pauses == []
 
