@@ -81,7 +81,7 @@ def test_the_reference_has_every_command_and_flag():
 def test_the_tables_match_the_code():
     architecture = text_of("docs/architecture.md")
 
-    assert set(re.findall(r"([a-z]+) --> ([a-z]+)\n", architecture)) == {
+    assert set(re.findall(r"^    ([a-z]+) --> ([a-z]+)$", architecture, re.MULTILINE)) == {
         (old, new) for old, news in NEXT_STATUS.items() for new in news
     }
     assert all(f"| `{name}` | {words} |" in architecture for name, words in INVARIANTS.items())
