@@ -10,7 +10,7 @@ import msgspec
 
 from ...git.user_checkout import git
 from ...policy.dependencies import install_commands
-from .plan_file import guess_test_command
+from .guessing import guess_test_command
 
 _FOR_TESTS = ("test", "tests", "testing", "dev")
 _REQUIREMENTS = re.compile(
