@@ -52,6 +52,7 @@ class Checker:
             self.truth.learn(fact)
             if isinstance(fact, facts.Committed):
                 self._diffs.learn(fact)
+                self._check_branch_left_alone(fact)
 
     def stepped(self, step: Step) -> None:
         self.catch_up()
@@ -131,6 +132,15 @@ class Checker:
             for key in ("files", "protect", "checks", "review", "read_only", "workspace"):
                 same = getattr(event.spec, key) == getattr(before, key)
                 require(same, "verified", f"{event.task} does not have the `{key}` of {before.id}")
+
+    def _check_branch_left_alone(self, fact: facts.Committed) -> None:
+        """A follow-up works where the task before it did, but not on that task's branch."""
+        history = self.history
+        added = history.follow_ups.get(history.jobs[self._diffs.authors[fact.commit]].task)
+        if added is not None and added.spec.workspace is None:
+            owner = history.jobs.get((fact.branch or "").rpartition("/")[2])
+            moved = owner is not None and owner.task in added.spec.after
+            require(not moved, "final", f"{added.task} moved the completed branch {fact.branch}")
 
     def _reported(self, job: str, event: we.Reported) -> None:
         if event.claim.report.kind != "done":

@@ -18,13 +18,25 @@ def _edit(dice: Random, task: str) -> Edit:
     return Edit(dice.choice(list(dice.choice((GRAPH_EDITS, EDITS, EDITS)))), task, dice.randrange(1000))
 
 
+def _sayings(dice: Random, task: str) -> list[tuple[Action, ...]]:
+    """If the task is completed by then, each adds a follow-up."""
+    say, follow_up = c.Say(task, "Mind the tests."), f"{task}.2"
+    return [
+        (say,),
+        (c.Say(task, "Mind these:\nall tests."),),
+        (say, dice.choice((say, c.Say(follow_up, "And this."), c.Verify(follow_up), _edit(dice, task)))),
+        (say, c.Cancel(follow_up), dice.choice((say, c.Retry(follow_up))), c.Retry()),
+        (say, c.Hold(follow_up), c.Hold(follow_up, False)),
+    ]
+
+
 # For each command: the short stories that begin with it.
 STORIES: dict[type, Callable[[Random, str], list[tuple[Action, ...]]]] = {
     c.Answer: lambda dice, task: [(c.Answer(task, "The first way."),)],
     c.Approve: lambda dice, task: [(c.Approve(task),)],
     c.Deny: lambda dice, task: [(c.Deny(task),), (c.Deny(task, text="Not that way."),)],
     c.Allow: lambda dice, task: [(c.Allow(dice.choice(_RULES)),)],
-    c.Say: lambda dice, task: [(c.Say(task, "Mind the tests."),), (c.Say(task, "Mind these:\nall tests."),)],
+    c.Say: _sayings,
     c.Retry: lambda dice, task: [(c.Retry(),), (c.Retry(task),), (c.Retry(task, "Try the other way."),)],
     c.Pause: lambda dice, task: [(c.Pause(), c.Pause(False)), (c.Pause(), _edit(dice, task), c.Pause(False))],
     c.Cancel: lambda dice, task: [
