@@ -32,6 +32,7 @@ COMMANDS: dict[str, dict[str, str]] = {
         "watch": "watch:watch",
         "runs": "runs:runs",
         "why": "why:why",
+        "diff": "diff:diff",
         "attach": "attach:attach",
         "panes": "panes:panes",
         "report": "report:report",

@@ -17,6 +17,11 @@ def harmless(text: str) -> str:
     return _CONTROL.sub("\ufffd", _ESCAPE.sub("", text).replace("\r\n", "\n"))
 
 
+def visible(text: str) -> str:
+    """As `harmless`, but nothing is dropped: each control character shows as its escape."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
 def show(text: str) -> None:
     print(harmless(text), flush=True)
 

@@ -69,6 +69,8 @@ class TaskSummary(msgspec.Struct, frozen=True):
     ended_ms: int | None
     warnings: list[RunWarning] = []
     held: bool = False
+    start: str | None = None
+    """The commit that its work starts from."""
 
 
 class QuestionSummary(msgspec.Struct, frozen=True):
@@ -182,6 +184,7 @@ def summarize_task(ledger: Ledger, row: TaskFacts, folder: str) -> TaskSummary:
         row.ended_wall_ms,
         list(row.warnings),
         row.held and row.commit is None,
+        row.evidence.start if row.commit and row.evidence else (worker and worker.workspace.start) or None,
     )
 
 

@@ -32,7 +32,8 @@ Publish = Annotated[
 
 _WARNING = (
     "The published page is lasting, and visible to everyone in your Superset organization. It holds "
-    "this run's objectives, findings, check output and screens, with known secrets masked. Publish it?"
+    "this run's objectives, diffs, findings, check output and screens, with known secrets masked. "
+    "Publish it?"
 )
 
 

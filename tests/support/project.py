@@ -80,11 +80,9 @@ class Project:
 
     def start(self, *words, **options):
         """In the background. It is killed at the end of the test."""
-        options = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, **options}
+        options = {"env": self.env, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, **options}
         argv = (*SEGUE, *map(str, words))
-        self._started.append(
-            subprocess.Popen(argv, cwd=self.root, env=self.env, stdin=subprocess.DEVNULL, **options)
-        )
+        self._started.append(subprocess.Popen(argv, cwd=self.root, stdin=subprocess.DEVNULL, **options))
         return self._started[-1]
 
     def agent_log(self, event=None):

@@ -20,7 +20,8 @@ from markupsafe import Markup, escape
 from ....actors.engine.activity import INTEGRATION
 from ....actors.operations.report.run_report import TaskReport, compile_report
 from ....actors.store.runs import is_live
-from ...output import harmless
+from ...output import harmless, visible
+from .. import diffs
 from ..history.activity import WORDS
 from ..history.story import check_outcome
 from ..history.tracks import History
@@ -28,6 +29,7 @@ from ..markdown import checks_in_brief, fates_of
 from ..phrasing import last_lines, short, time_in_words
 from ..status.warnings import paths_line, raised_in
 from ..text import counted
+from .changes import changes_shown
 from .graph import lay_out
 from .timeline import Timeline
 from .viewer import viewer_data
@@ -52,6 +54,8 @@ def html_report(trace: Path) -> str:
             warnings=raised_in(run),
             fates=fates_of(run),
             history=history,
+            changes=changes_shown(history, trace, run),
+            files_max=diffs.FILES_MAX,
             started=datetime.fromtimestamp(run.started_ms / 1000, UTC)
             .strftime("%d %b %Y, %H:%M UTC")
             .lstrip("0"),
@@ -86,6 +90,7 @@ def _templates() -> Environment:
     )
     helpers = (time_in_words, counted, short, last_lines, check_outcome, checks_in_brief, paths_line)
     filters = {helper.__name__: helper for helper in helpers} | {"verbatim": _verbatim, "prose": _prose}
+    filters |= {"diff_rows": diffs.rows_of, "visible": visible}
     cast("dict[str, Any]", templates.filters).update(filters)
     cast("dict[str, Any]", templates.tests).update(troubled=_is_troubled)
     return templates

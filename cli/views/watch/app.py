@@ -28,6 +28,7 @@ from ..status.questions import asker
 from ..status.warnings import Raised, raised_in
 from ..text import one_line
 from . import panels
+from .changes import ChangeViews, change_in
 from .cursor import Cursor
 from .widgets import Details, Panel, Prompt
 
@@ -36,6 +37,7 @@ READING_S = 0.6
 _POLL_S, _PLAY_S, _PEEK_S, _COMPARE_S = 0.25, 0.2, 3.0, 5.0
 _STEPS_A_PIECE = 400
 _TALL_ROWS = 36
+_COMING_AND_GOING = ("approve", "deny", "answer", "next_question", "changes", "play")
 _THEME = Theme(
     "segue",
     primary=panels.ACCENT,
@@ -71,6 +73,7 @@ class WatchApp(App[SegueError]):
         Binding("d", "deny", "Deny"),
         Binding("t", "answer", "Type"),
         Binding("n", "next_question", "Next"),
+        Binding("c", "changes", "Diff"),
         Binding("w", "warnings", show=False),
         Binding("down,j", "pick(1)", "Task", key_display="↑↓"),
         Binding("up,k", "pick(-1)", show=False),
@@ -95,6 +98,7 @@ class WatchApp(App[SegueError]):
         self.history.advance(_STEPS_A_PIECE)
         self.cursor = Cursor(self.history)
         self.folder = own_folder(trace, self.history.ledger.header.environment)
+        self.changes = ChangeViews(self.history, self._in_background)
         self.live = is_live(trace)
         self.caught_up = False
         self._playing = self._peeking = False
@@ -173,9 +177,7 @@ class WatchApp(App[SegueError]):
         self._panels["screen"].border_title = Text(self._screen()[0])
         for panel in self._panels.values():
             panel.refresh()
-        keys = [
-            self.check_action(action, ()) for action in ("approve", "deny", "answer", "next_question", "play")
-        ]
+        keys = [self.check_action(action, ()) for action in _COMING_AND_GOING]
         if keys != self._keys:
             self._keys = keys
             self.screen_stack[0].refresh_bindings()
@@ -206,7 +208,9 @@ class WatchApp(App[SegueError]):
 
     def _draw_tasks(self, rows: int, cols: int) -> list[Text]:
         cursor, top = self.cursor, self._top_row(rows)
-        return [panels.task_row(cursor.view, row, cursor.task, cols) for row in cursor.rows[top : top + rows]]
+        view, shown = cursor.view, cursor.rows[top : top + rows]
+        counts = self.changes.counts
+        return [panels.task_row(view, row, cursor.task, cols, counts(view.frame(row.task))) for row in shown]
 
     def _draw_inbox(self, rows: int, cols: int) -> list[Text]:
         lines = (
@@ -306,6 +310,18 @@ class WatchApp(App[SegueError]):
         parts = (asked or [], panels.checks(cursor.view, cursor.task, 200), [screen])
         self.push_screen(Details(title, [panels.joined(part) + Text("\n") for part in parts if part]))
 
+    def action_changes(self) -> None:
+        frame = self.cursor.view.frame(self.cursor.task)
+        if frame is None or (change := change_in(frame)) is None:
+            return
+        title = one_line(f"{change.task} · {'its change' if frame.summary.commit else 'not accepted'}")
+
+        def show(lines: list[Text]) -> None:
+            if len(self.screen_stack) == 1:
+                self.push_screen(Details(title, lines))
+
+        self.changes.diff(change, show)
+
     def action_warnings(self) -> None:
         if warnings := self._warnings:
             self.push_screen(Details("Warnings", panels.warnings_in_full(warnings)))
@@ -322,6 +338,8 @@ class WatchApp(App[SegueError]):
         answerable = question is not None and not self._why_not_answerable()
         if action == "next_question":
             return len(self.cursor.view.questions) > 1
+        if action == "changes":
+            return self.folder is not None and bool(change_in(self.cursor.view.frame(self.cursor.task)))
         if action == "play":
             return not answerable
         if action not in ("approve", "deny", "answer"):

@@ -98,7 +98,7 @@ def position(view: View) -> Text:
     return Text(f"{clock(at.t)}  step {at.seq}/{last.seq}", SOFT, justify="right")
 
 
-def task_row(view: View, row: Row, chosen: str, cols: int) -> Text:
+def task_row(view: View, row: Row, chosen: str, cols: int, counts: Text) -> Text:
     status, frame = view.status(row.task), view.frame(row.task)
     doing = view.history.doings[row.task].at(view.seq)
     note = _SHORT.get(doing, doing) if doing else "failed" if status == "failed" else ""
@@ -114,7 +114,8 @@ def task_row(view: View, row: Row, chosen: str, cols: int) -> Text:
         if frame and chosen in frame.summary.after
         else " "
     )
-    room = max(cols - width(row.before + row.after) - 4 - (len(note) + 1 if note else 0), 4)
+    counts = Text.assemble(" ", counts) if counts and status == "completed" else Text()
+    room = max(cols - width(row.before + row.after) - 4 - len(counts) - (len(note) + 1 if note else 0), 4)
     line = Text.assemble(
         ("›" if row.task == chosen else kin, ACCENT),
         (row.before, WIRE),
@@ -122,6 +123,7 @@ def task_row(view: View, row: Row, chosen: str, cols: int) -> Text:
         (row.after, WIRE),
         " ",
         (pad(fit_middle(one_line(row.task), room), room), SOFT if status == "pending" else ""),
+        counts,
         (f" {note} " if note else " ", COLOURS["wait"] if warned or doing in WAITS else SOFT),
     )
     if row.task == chosen:
