@@ -8,6 +8,7 @@ PACKAGES = ("agents", "coordinator", "hosts", "worker")
 FIELDS_MAX = 15
 LARGER = {
     "agents/program.py:Program": "It is a constant that holds all that is known of one program, not a state.",
+    "coordinator/state.py:CoordinatorState": "It only holds the parts, each of which is a small record.",
 }
 """Each with its reason."""
 

@@ -6,10 +6,11 @@ from .integration import appliers as integration
 from .jobs import appliers as jobs
 from .publishing import appliers as publishing
 from .questions import appliers as questions
+from .repairs import appliers as repairs
 from .run import appliers as run
 from .state import CoordinatorState
 from .tasks import appliers as tasks
 
 APPLIERS = Appliers[CoordinatorState]()
-for part in (hosts, integration, jobs, publishing, questions, run, tasks):
+for part in (hosts, integration, jobs, publishing, questions, repairs, run, tasks):
     APPLIERS.table |= part.APPLIERS.table

@@ -8,6 +8,7 @@ from .context import Coordinator
 from .hosts import usage_limits
 from .integration import batches
 from .jobs.state import JobRow
+from .repairs import approval
 from .state import CoordinatorState
 from .tasks import lifecycle
 
@@ -50,14 +51,17 @@ def handle(coordinator: Coordinator, message: WorkerMessage) -> None:
             coordinator.queue(job, again=True)
         case messages.Verified(_, evidence, claim):
             coordinator.end_job(job)
-            if job.for_integration:
+            if job.repair is not None:
+                approval.verified(coordinator, job, evidence, claim)
+            elif job.for_integration:
                 batches.verified(coordinator, job, evidence)
             else:
                 lifecycle.verified(coordinator, job, evidence, claim)
         case messages.Rejected(_, fault):
             coordinator.end_job(job)
             if not lifecycle.try_again(coordinator, job, fault):
-                (batches.rejected if job.for_integration else lifecycle.rejected)(coordinator, job, fault)
+                owner = approval if job.repair else batches if job.for_integration else lifecycle
+                owner.rejected(coordinator, job, fault)
         case messages.Conflicted(_, merged):
             coordinator.end_job(job)
             if job.for_integration:

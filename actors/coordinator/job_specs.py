@@ -1,14 +1,11 @@
-"""Describes each kind of job for its Worker: an author, a reviewer, a merge or a repair."""
-
-from collections.abc import Iterable
+"""Describes each kind of job for its Worker: an author, a reviewer or a merge. See also repairs/specs.py."""
 
 from msgspec.structs import asdict, replace
 
 from ..plan.model import THIS_MACHINE, Plan, Task
-from ..plan.patterns import literal, matches
+from ..plan.patterns import matches
 from ..protocol import layout
-from ..protocol.repository import InputFile, Merged
-from ..protocol.values import Fault, Handover, Input, Job, Source
+from ..protocol.values import Handover, Input, Job, Source
 from . import review_briefs
 from .jobs.state import JobRow
 from .state import CoordinatorState
@@ -112,56 +109,8 @@ def review(state: CoordinatorState, row: TaskRow, host: str) -> Job:
     )
 
 
-def conflict_repair(
-    state: CoordinatorState, id: str, like: Task, merged: Merged, host: str, has_agent: bool
-) -> Job:
-    """It may change only the conflicted paths. No set-up can be expected to pass until it has."""
-    paths = ", ".join(path for path in merged.conflicts if not is_generated(state.plan, path))
-    involved = list(_touching(state, merged.conflicts))
-    objective = (
-        f"A merge has left conflicts in: {paths}. It is committed with its conflict markers. Resolve each "
-        "conflict so that the work of both sides is kept, and remove every marker."
-        if paths
-        else "A merge has left conflicts in generated files, and the command that rebuilds them fails. "
-        "Find the cause, and rebuild them."
-    )
-    task = replace(
-        like.inherited_by("repair"),
-        objective=(objective + _described(involved))
-        if has_agent
-        else "Rebuild generated files after a merge",
-        attempts=like.attempts if has_agent else 1,
-        files=tuple(map(literal, merged.conflicts)),
-        allow_empty=True,
-        hosts=(host,),
-    )
-    return Job(
-        id,
-        "repair",
-        task,
-        Source(merged.commit, ""),
-        context=state.plan.context,
-        conflicts=merged.conflicts,
-        regenerate=state.plan.regenerate,
-        has_agent=has_agent,
-    )
-
-
 def is_generated(plan: Plan, path: str) -> bool:
     return bool(plan.regenerate) and matches(path, tuple(plan.regenerate))
-
-
-def _touching(state: CoordinatorState, paths: tuple[str, ...]) -> Iterable[TaskRow]:
-    wanted = set(paths)
-    for id in reversed(state.tally.completed):
-        evidence = state.tasks[id].evidence
-        if evidence is not None and not wanted.isdisjoint(evidence.files):
-            yield state.tasks[id]
-
-
-def _described(rows: list[TaskRow]) -> str:
-    lines = [f"- {row.task.id}: {' '.join(row.task.objective.split())[:300]}" for row in rows]
-    return "\n\nThe tasks involved:\n" + "\n".join(lines[:_TASKS_DESCRIBED_MAX]) if lines else ""
 
 
 def integration_task(state: CoordinatorState, id: str, objective: str, host: str) -> Task:
@@ -189,31 +138,4 @@ def merge(state: CoordinatorState, id: str, base: Source, tasks: tuple[str, ...]
         regenerate=state.plan.regenerate,
         has_agent=False,
         remote=_remote(state),
-    )
-
-
-def clash_repair(state: CoordinatorState, id: str, tasks: tuple[str, ...], fault: Fault, host: str) -> Job:
-    """For tasks that pass alone and fail together. Any task that has landed may be the other party."""
-    assert fault.commit is not None
-    involved = [state.tasks[name] for name in (*tasks, *reversed(state.begun_integration.landed))]
-    objective = (
-        "These tasks each pass their own checks, but fail together. This workspace holds their merged work. "
-        f"{fault.reason} Its output is in {layout.inputs_folder(id)}/failure.txt. Make the checks pass, and "
-        "keep what each task set out to do."
-    )
-    files = tuple(dict.fromkeys(pattern for row in involved for pattern in row.task.files))
-    protected = (pattern for name in tasks for pattern in state.tasks[name].task.protect)
-    task = replace(
-        integration_task(state, tasks[0], objective + _described(involved), host),
-        files=files if all(row.task.files for row in involved) else (),
-        protect=tuple(dict.fromkeys((*state.plan.integration.protect, *protected))),
-    )
-    return Job(
-        id,
-        "repair",
-        task,
-        Source(fault.commit, ""),
-        input_files=(InputFile("failure.txt", fault.details or fault.reason),),
-        context=state.plan.context,
-        regenerate=state.plan.regenerate,
     )

@@ -13,6 +13,7 @@ from .jobs.queue import Queue
 from .jobs.state import JobRow, SharedWorkspace, Slots
 from .publishing.state import Publishing, Unpublished
 from .questions.state import Questions
+from .repairs.state import RepairRow
 from .run.state import Run
 from .tasks.state import FollowUps, Node, Tally, TaskRow
 
@@ -28,6 +29,8 @@ class CoordinatorState:
         self.jobs: dict[str, JobRow] = {}
         self.live_jobs: dict[str, JobRow] = {}
         """Those that are active, parked or stopping."""
+        self.repairs: dict[str, RepairRow] = {}
+        """By job."""
         self.queue = Queue()
         self.slots = Slots()
         self.shared_workspaces: dict[tuple[str, str], SharedWorkspace] = {}

@@ -64,6 +64,21 @@ class JobFacts(msgspec.Struct, frozen=True):
     """It waits for a usage limit to reset."""
 
 
+RepairStatus = Literal["running", "in_review", "accepted", "failed"]
+
+
+class RepairFacts(msgspec.Struct, frozen=True):
+    job: JobFacts
+    spec: Job
+    status: RepairStatus
+    failure: str | None
+    commit: str | None
+    """Set once it is accepted."""
+    reviews: tuple[TaskReviewed, ...]
+    claim: Claim | None
+    """Of the latest work that was verified."""
+
+
 class QuestionFacts(msgspec.Struct, frozen=True):
     id: str
     question: Question

@@ -21,7 +21,15 @@ from ..protocol.messages import HostDown
 from ..protocol.sessions import Feature
 from ..protocol.values import HostNeed, RunWarning
 from ..worker.state.root import WorkerState
-from .facts import IntegrationFacts, JobFacts, QuestionFacts, TaskFacts, WorkerFacts
+from .facts import (
+    IntegrationFacts,
+    JobFacts,
+    QuestionFacts,
+    RepairFacts,
+    RepairStatus,
+    TaskFacts,
+    WorkerFacts,
+)
 from .worker_facts import facts_of
 
 Row = TypeVar("Row")
@@ -154,6 +162,11 @@ class Overview:
         return _Table(self._coordinator.live_jobs, _job)
 
     @property
+    def repairs(self) -> Mapping[str, RepairFacts]:
+        """By job, oldest first."""
+        return _Table({id: id for id in self._coordinator.repairs}, self._repair)
+
+    @property
     def has_queued_jobs(self) -> bool:
         return bool(self._coordinator.queue.lanes)
 
@@ -221,6 +234,18 @@ class Overview:
     def usage_limits(self) -> Mapping[tuple[str, str], int]:
         """By host and agent: when the limit resets, on the wall clock."""
         return self._coordinator.hosts.usage_limits
+
+    def _repair(self, id: str) -> RepairFacts:
+        job, row = self._coordinator.jobs[id], self._coordinator.repairs[id]
+        assert job.spec is not None
+        status: RepairStatus = "in_review" if row.may_come_back else "running"
+        failure = None
+        if row.commit is not None:
+            status = "accepted"
+        elif row.failure is not None or (job.phase == "ended" and not row.in_review):
+            status, failure = "failed", row.failure or (job.fault and job.fault.reason)
+        claim = row.verified and row.verified.claim
+        return RepairFacts(_job(job), job.spec, status, failure, row.commit, row.reviews, claim)
 
     def _question(self, asked: OpenQuestion) -> QuestionFacts:
         tasks = [self._coordinator.jobs[job].task for job in asked.jobs]

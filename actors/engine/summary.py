@@ -6,7 +6,7 @@ import msgspec
 
 from ..protocol import layout
 from ..protocol.values import CheckResult, Claim, QuestionKind, RunWarning, Status
-from .facts import QuestionFacts, TaskFacts, WorkFacts
+from .facts import QuestionFacts, RepairFacts, RepairStatus, TaskFacts, WorkFacts
 from .ledger import Ledger
 
 RunState = Literal["running", "waiting", "paused", "stopped", "completed", "failed", "cancelled"]
@@ -73,6 +73,26 @@ class TaskSummary(msgspec.Struct, frozen=True):
     """The commit that its work starts from."""
 
 
+class RepairSummary(msgspec.Struct, frozen=True):
+    id: str
+    kind: Literal["conflict", "clash"]
+    status: RepairStatus
+    reason: str | None
+    dependent: str | None
+    """The task whose dependencies conflict. None for a repair of the integration."""
+    tasks: list[str]
+    """Those involved."""
+    conflicts: list[str]
+    agent: str | None
+    """None when only generated files are rebuilt."""
+    attempts: int
+    branch: str | None
+    commit: str | None
+    claimed: Claimed | None
+    verified: Verified | None
+    reviews: list[Review]
+
+
 class QuestionSummary(msgspec.Struct, frozen=True):
     id: str
     kind: QuestionKind
@@ -122,6 +142,7 @@ class RunSummary(msgspec.Struct, frozen=True):
     """Every task's, and those of the run as a whole."""
     stale_branches: list[StaleBranch] = []
     """The trace cannot know of any. `operations/report/offers.py` finds them."""
+    repairs: list[RepairSummary] = []
 
 
 def summarize(ledger: Ledger, trace: str | None, live: bool) -> RunSummary:
@@ -140,6 +161,7 @@ def summarize(ledger: Ledger, trace: str | None, live: bool) -> RunSummary:
         environment.base,
         run.halted and f"{run.halted.problem} {run.halted.fix}".strip(),
         list(run.warnings),
+        repairs=summarize_repairs(ledger, folder),
     )
 
 
@@ -185,6 +207,31 @@ def summarize_task(ledger: Ledger, row: TaskFacts, folder: str) -> TaskSummary:
         list(row.warnings),
         row.held and row.commit is None,
         row.evidence.start if row.commit and row.evidence else (worker and worker.workspace.start) or None,
+    )
+
+
+def summarize_repairs(ledger: Ledger, folder: str) -> list[RepairSummary]:
+    return [summarize_repair(ledger, repair, folder) for repair in ledger.overview.repairs.values()]
+
+
+def summarize_repair(ledger: Ledger, repair: RepairFacts, folder: str) -> RepairSummary:
+    job, spec, worker = repair.job, repair.spec, ledger.overview.workers.get(repair.job.id)
+    work = worker and worker.work
+    return RepairSummary(
+        job.id,
+        "conflict" if spec.conflicts else "clash",
+        repair.status,
+        repair.failure,
+        None if job.for_integration else job.task,
+        [each.task for each in spec.involved],
+        list(spec.conflicts),
+        (job.agent or spec.task.agent) if spec.has_agent else None,
+        job.attempts,
+        worker and worker.workspace.branch,
+        repair.commit,
+        _claimed((repair.claim if repair.commit else None) or (work and work.claim)),
+        Verified(list(work.files), _checks(work.checks, folder)) if work and work.commit else None,
+        [Review(each.reviewer, each.commit, each.approved, each.summary) for each in repair.reviews],
     )
 
 

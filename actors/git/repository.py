@@ -18,6 +18,7 @@ from . import (
     collect,
     commands,
     disk,
+    dropped_work,
     files,
     freshness,
     judges,
@@ -143,6 +144,8 @@ class GitRepository:
                 return freshness.borrow(workdir, operation)
             case port.FindJudges():
                 return judges.find(workdir, operation)
+            case port.FindDropped():
+                return dropped_work.find(workdir, operation)
             case port.Restore():
                 return judges.restore(workdir, operation)
             case port.NoteSharedState():

@@ -1,6 +1,8 @@
 """Finds what a plan names among what a host has. What is not there is a `SegueError`."""
 
 import re
+from collections.abc import Callable
+from contextlib import suppress
 
 from ..agents.programs import PROGRAMS, is_configured_sandboxed, recognise
 from ..errors import SegueError
@@ -105,6 +107,15 @@ def local_agents(need: HostNeed, configs: dict[str, Agent], guarded: bool) -> di
             raise SegueError(problem, "Remove one of the two from the plan.")
         sandboxed = is_configured_sandboxed(config)
         found[name] = AgentInfo(name, (name,), config.like or program, skips, config, sandboxed)
+    return found
+
+
+def with_reviewers(need: HostNeed, find: Callable[[HostNeed], dict[str, AgentInfo]]) -> dict[str, AgentInfo]:
+    """The agents that are needed, and those of the reviewers that can be had."""
+    found = find(need)
+    for name in need.reviewers:
+        with suppress(SegueError):
+            found |= find(HostNeed(need.name, agents=(name,)))
     return found
 
 

@@ -20,6 +20,8 @@ class Check(Record, frozen=True):
     timeout_ms: int
     lock: str | None = None
     retries: int = 0
+    task: str | None = None
+    """Whose it is, when a repair runs it. No plan sets this."""
 
 
 class Task(Record, frozen=True):

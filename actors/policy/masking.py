@@ -27,6 +27,7 @@ FRAMING = frozenset(
         *("terminal", "kind", "state", "status", "base", "branch", "ref", "commit", "commits", "head"),
         *("culprit", "digest", "path", "paths", "files", "changed", "uncommitted", "conflicts", "markers"),
         *("trace", "findings", "tip", "relation", "unfinished", "source", "users", "repositories"),
+        *("dependent", "start"),
         *("extra", "gone", "setup_inputs", "installed", "set_up", "manifests", "added", "log", "logs"),
     )
 )

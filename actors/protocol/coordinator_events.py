@@ -162,6 +162,24 @@ class TaskReviewed(Record, frozen=True, tag="task_reviewed"):
     findings: str | None = None
 
 
+class RepairVerified(Record, frozen=True, tag="repair_verified"):
+    """`TaskRebased` or `BatchRepaired` follows, once every reviewer has approved."""
+
+    job: str
+    evidence: Evidence
+    claim: Claim | None = None
+
+
+class RepairReviewed(Record, frozen=True, tag="repair_reviewed"):
+    job: str
+    review: TaskReviewed
+
+
+class RepairFailed(Record, frozen=True, tag="repair_failed"):
+    job: str
+    reason: str
+
+
 class TaskCompleted(Record, frozen=True, tag="task_completed"):
     task: str
     commit: str
@@ -364,6 +382,9 @@ CoordinatorEvent = (
     | TaskRebased
     | TaskVerified
     | TaskReviewed
+    | RepairVerified
+    | RepairReviewed
+    | RepairFailed
     | TaskCompleted
     | TaskFailed
     | FailuresAccepted

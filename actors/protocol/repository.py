@@ -189,6 +189,30 @@ class FindJudges(Record, frozen=True, tag="find_judges"):
     objective: str = ""
 
 
+class Involved(Record, frozen=True):
+    """A completed task whose work a repair has in its hands."""
+
+    task: str
+    start: str
+    commit: str
+    files: tuple[str, ...]
+    checked: bool = False
+    """It has checks, and they judge the repair."""
+    side: Literal["ours", "theirs", "both"] | None = None
+    """Of a conflict."""
+
+
+class FindDropped(Record, frozen=True, tag="find_dropped"):
+    """Gives `Dropped`: what the repair from `start` to `commit` has lost of these tasks' work in `paths`."""
+
+    start: str
+    commit: str
+    paths: tuple[str, ...]
+    involved: tuple[Involved, ...]
+    conflicts: tuple[str, ...] = ()
+    """With any, `start` is the merge that has them."""
+
+
 class Restore(Record, frozen=True, tag="restore"):
     """Gives `Done`: in this scratch checkout, the paths are as `commit` has them, or gone. HEAD stays."""
 
@@ -295,6 +319,7 @@ Operation = (
     | CompareWithCommit
     | Borrow
     | FindJudges
+    | FindDropped
     | Restore
     | NoteSharedState
     | Audit
@@ -408,6 +433,19 @@ class Judges(Record, frozen=True, tag="judges"):
     """New tests, other than those that a check names."""
 
 
+class Loss(Record, frozen=True):
+    task: str
+    path: str
+    whole: bool
+    """Nothing is left of what the task did to this file."""
+    sample: str = ""
+    """A line that is gone. Empty when the task took something out, and that is back."""
+
+
+class Dropped(Record, frozen=True, tag="dropped"):
+    losses: tuple[Loss, ...] = ()
+
+
 class Saved(Record, frozen=True):
     """A commit that segue has given a ref, since nothing else held it."""
 
@@ -461,6 +499,7 @@ Result = (
     | Collected
     | Differences
     | Judges
+    | Dropped
     | Audited
     | Salvaged
     | Kept

@@ -7,7 +7,7 @@ from msgspec import field
 from ..plan.model import Permissions, Plan, Task
 from ..record import Record
 from .reports import Report
-from .repository import InputFile, Kept, Place
+from .repository import InputFile, Involved, Kept, Place
 from .sessions import AgentInfo, Feature, Workspace
 
 COORDINATOR = "coordinator"
@@ -34,6 +34,12 @@ Slot = Literal["seated", "parked", "queued"]
 FaultKind = Literal[
     "check", "empty", "uncommitted", "scope", "hook", "git", "answer", "exited", "timeout", "setup", "broken"
 ]
+
+
+DROPPED = "dropped"
+"""The kind of warning about a repair that loses some of a task's work, whose checks pass all the same."""
+ERASED = "erased"
+"""The same, when nothing shows that the task still does its job. A person must approve such a repair."""
 
 
 class RunEnvironment(Record, frozen=True):
@@ -76,6 +82,8 @@ class HostNeed(Record, frozen=True):
     agents: tuple[str, ...] = ()
     workspaces: tuple[str, ...] = ()
     models: bool = False
+    reviewers: tuple[str, ...] = ()
+    """Further agents, which a repair there may call for. The host is fit without them."""
 
 
 class ReadyHost(Record, frozen=True):
@@ -151,6 +159,10 @@ class Job(Record, frozen=True):
     briefing: tuple[str, ...] = ()
     """Further sections of the prompt."""
     handover: Handover | None = None
+    involved: tuple[Involved, ...] = ()
+    """For a repair."""
+    repair: str | None = None
+    """For the review of a repair: that job."""
 
 
 class Placement(Record, frozen=True):

@@ -27,7 +27,8 @@ def run(
     task = worker.job.task
     judges_commit = task.verify == "commit" and bool(task.checks)
     note_reads = purpose == "setup" and worked_in and worker.workspace.made and judges_commit
-    limits = (command.timeout_ms, worker.variables, command.lock)
+    variables = worker.variables | {"SEGUE_TASK": command.task or task.id}
+    limits = (command.timeout_ms, variables, command.lock)
     return place, Run(command.run, purpose, *limits, save_under=refs, note_reads=note_reads)
 
 
@@ -57,7 +58,7 @@ def fault_of(
     which = f"{template}:{index}" if template else command.run
     return Fault(
         kind,
-        f"{what} `{command.run}` {how}.",
+        f"{what} `{command.run}`{f' of {command.task}' if command.task else ''} {how}.",
         f"$ {command.run}\n{result.output}",
         signature=f"{kind}:{which}:{result.exit}",
         commit=worker.verification.commit or None,

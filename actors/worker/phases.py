@@ -39,6 +39,7 @@ VERIFY = (
     "recollect",
     "find_judges",
     "diff",
+    "find_dropped",
     "push",
     "audit",
     "tidy",

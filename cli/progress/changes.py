@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...actors.engine.ledger import Ledger
-from ...actors.engine.summary import open_questions, summarize_task
+from ...actors.engine.summary import open_questions, summarize_repairs, summarize_task
 from ...actors.plan.model import THIS_MACHINE
 from ...actors.protocol import coordinator_events as e
 from ...actors.protocol import worker_events as w
@@ -13,6 +13,7 @@ from ...actors.protocol.step import Step
 from ...actors.protocol.values import COORDINATOR, WORKER_PREFIX
 from ...actors.text import first_few
 from ..views.status.questions import asker, commands_for
+from ..views.status.repairs import repair_line
 from ..views.status.table import outcome
 from ..views.status.warnings import Raised, warning_text
 from ..views.text import counted, one_line
@@ -104,6 +105,16 @@ def _of_tasks(step: Step, ledger: Ledger) -> Iterator[Change]:
             case e.TaskReviewed(task, reviewer, _, approved, summary):
                 verdict = "approves" if approved else f"asks for changes: {summary}"
                 yield Change(f"{task}: the reviewer ({reviewer}) {verdict}", not approved)
+            case e.RepairReviewed(job, review):
+                verdict = "approves" if review.approved else f"asks for changes: {review.summary}"
+                yield Change(f"repair {job}: the reviewer ({review.reviewer}) {verdict}", not review.approved)
+            case e.TaskRebased(base=result) | e.BatchRepaired(result):
+                repairs = summarize_repairs(ledger, "")
+                yield from (
+                    Change(repair_line(each))
+                    for each in repairs
+                    if each.id == result.branch.rpartition("/")[2]
+                )
             case e.QuestionOpened(id) if id in ledger.overview.questions:
                 yield _question(ledger, id)
             case e.QuestionClosed(id, by_person):

@@ -5,12 +5,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from ...actors.engine.summary import Review
 from ...actors.operations.report.run_report import Findings, Landable, RunReport, TaskReport, compile_report
 from ...actors.store.runs import is_live
 from ...actors.store.trace_file import TraceReader
 from ..output import harmless
 from .history.story import check_outcome
 from .phrasing import FATES, last_lines, short, time_in_words
+from .status.repairs import repair_outcome, repair_subject
 from .status.warnings import kinds_in_brief, paths_line, raised_in
 from .text import counted, one_line
 
@@ -27,7 +29,7 @@ def markdown_report(trace: Path) -> str:
 
 
 def markdown_of(run: RunReport) -> str:
-    blocks = [*_overview(run), *_table(run), *_questions(run), *_integration(run), "## Tasks"]
+    blocks = [*_overview(run), *_table(run), *_questions(run), *_integration(run), *_repairs(run), "## Tasks"]
     fates = fates_of(run)
     for task in run.tasks:
         blocks += _task(task, fates[task.branch])
@@ -128,6 +130,30 @@ def _landable(work: Landable, branch_fate: str) -> str:
     return f"{_code(work.task)}: {branch} at {_code(short(work.commit))}{fate}"
 
 
+def _repairs(run: RunReport) -> Iterator[str]:
+    if run.repairs:
+        yield "## Repairs"
+    for repair in run.repairs:
+        yield f"**{_text(repair.id)}**: {_text(repair_subject(repair))}"
+        seen = repair.verified
+        facts = {
+            "Outcome": _text(repair_outcome(repair)),
+            "Agent": repair.agent and f"{_text(repair.agent)}, {counted(repair.attempts, 'attempt')}",
+            "Files changed": seen and ", ".join(map(_code, seen.files)),
+            "Checks run by segue": seen
+            and ", ".join(f"{_code(each.command)} exited {each.exit}" for each in seen.checks),
+            "Claimed by the repairer": repair.claimed and _text(repair.claimed.summary),
+        }
+        reviews = map(_verdict, repair.reviews)
+        yield _bullets([*(f"{name}: {value}" for name, value in facts.items() if value), *reviews])
+
+
+def _verdict(review: Review) -> str:
+    verdict = "approved" if review.approved else "asked for changes to"
+    words = f": {_text(review.summary)}" if review.summary else ""
+    return f"{_text(review.reviewer)} {verdict} {_code(short(review.commit))}{words}"
+
+
 def _task(task: TaskReport, fate: str) -> Iterator[str]:
     yield f"### {_text(task.id)}: {task.status}"
     yield f"> {_text(task.objective)}"
@@ -197,9 +223,7 @@ def _reviews(task: TaskReport) -> Iterator[str]:
     if task.reviews:
         yield "**Reviews**"
     for review, findings in zip(task.reviews, task.review_findings, strict=True):
-        verdict = "approved" if review.approved else "asked for changes to"
-        words = f": {_text(review.summary)}" if review.summary else ""
-        yield f"{_text(review.reviewer)} {verdict} {_code(short(review.commit))}{words}"
+        yield _verdict(review)
         if findings is not None:
             yield from _findings(findings)
 

@@ -130,6 +130,8 @@ def _modelled(operation: git.Operation, worker: WorkerState | None) -> git.Resul
             return git.Audited()
         case git.CompareWithCommit():
             return git.Differences()
+        case git.FindDropped():
+            return git.Dropped()
         case git.FindJudges():
             return git.Judges()
         case git.Keep() | git.Diff():

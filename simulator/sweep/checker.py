@@ -20,6 +20,7 @@ from .conduct import Conduct, Grants
 from .diffs import Diffs, forbidden
 from .fairness import Fairness, scope_of
 from .history import History, job_of
+from .repairs import Repairs
 from .truth import Truth
 from .violation import require
 
@@ -41,6 +42,7 @@ class Checker:
         self._diffs = Diffs(world, self.history, run)
         self._conduct = Conduct(run, world, self.truth, self.history, self.grants, self._diffs)
         self._fairness = Fairness(world, self.truth, self.history, self._diffs)
+        self._repairs = Repairs(world, self.truth, self.history, self.grants)
         self._facts_seen = 0
         self._warned: set[tuple[str | None, str]] = set()
 
@@ -75,6 +77,8 @@ class Checker:
                     self._task_completed(history.tasks[event.task], event.commit)
                 case ce.Warned():
                     self._warned.add((event.task, event.warning.kind))
+                case ce.TaskRebased(base=result) | ce.BatchRepaired(result):
+                    self._repairs.check_accepted(result, step)
                 case ce.TaskMoved():
                     self._moved(event)
                 case ce.JobFaulted():

@@ -91,9 +91,10 @@ class Fairness:
                 )
 
     def _failed_a_command(self, job: str) -> bool:
-        task = self._history.jobs[job].task
+        made = self._history.jobs[job]
         commands = (*self._facts(job, facts.CheckRan), *self._facts(job, facts.CommandRan))
-        if any(ran.exit != 0 and ran.task == task for ran in commands):
+        # A repair has folders of its own, and runs other tasks' commands.
+        if any(ran.exit != 0 and (ran.task == made.task or made.role == "repair") for ran in commands):
             return True
         # The project's own script runs once for each workspace, perhaps before this job had it.
         return any(self._is_for(job, path) for path in self._truth.failed_project_scripts)

@@ -17,6 +17,8 @@ INVARIANTS = {
     "settles": "Once faults stop, every task ends.",
     "integration-checked": "The integration branch only ever points at a commit whose checks passed.",
     "integration-verified": "The integration branch holds only verified, approved commits.",
+    "repaired": "A conflict's repair is built on only when the checks of both sides pass and their reviewers "
+    "approve. If it drops a side, the run says so.",
     "no-crash": "No actor raises.",
 }
 

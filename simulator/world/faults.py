@@ -62,6 +62,7 @@ _TABLE = (
     ("hedged-verdict", 0.3, "A reviewer approves on a condition, which is no approval."),
     ("no-findings", 0.2, "A reader writes no findings."),
     ("conflict", 0.3, "Two independent tasks write the same file."),
+    ("one-sided-repair", 0.3, "A repair keeps only the first side of a conflict."),
     ("clash", 0.15, "Two independent tasks pass alone and fail together."),
     ("regenerated-file", 0.5, "A task also changes a file of `[regenerate]`."),
     ("flaky-check", 0.08, "A check fails once, for no reason."),

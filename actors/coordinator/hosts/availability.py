@@ -2,7 +2,7 @@
 
 from collections.abc import Container
 
-from ...plan.model import Plan
+from ...plan.model import HUMAN, Plan
 from ...protocol import coordinator_events as events
 from ...protocol import messages, question_keys
 from ...protocol.values import HOSTS, HostNeed, Question, ReadyHost
@@ -35,6 +35,9 @@ def needs_of(
                 models.update([host] if task.model else [])
     if integration_host is not None:
         agents.setdefault(integration_host, {})[plan.integration.agent] = None
+    reviewers = dict.fromkeys(
+        task.review for task in plan.tasks if task.review and task.review != HUMAN and not task.read_only
+    )
     return tuple(
         HostNeed(
             host,
@@ -42,6 +45,7 @@ def needs_of(
             tuple(names),
             tuple(workspaces.get(host, ())),
             host in models,
+            tuple(name for name in reviewers if name not in names),
         )
         for host, names in agents.items()
     )

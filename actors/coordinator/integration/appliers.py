@@ -3,6 +3,7 @@
 from ...protocol import coordinator_events as events
 from ...protocol.appliers import Appliers
 from ...protocol.values import Source
+from ..repairs import appliers as repairs
 from ..state import CoordinatorState
 from .state import Batch, Integration
 
@@ -58,6 +59,7 @@ def batch_repairing(state: CoordinatorState, event: events.BatchRepairing) -> No
 @on(events.BatchRepaired)
 def batch_repaired(state: CoordinatorState, event: events.BatchRepaired) -> None:
     state.begun_integration.current_batch.base = event.source
+    repairs.accept(state, event.source)
 
 
 @on(events.BatchPassed)

@@ -12,6 +12,7 @@ from ...protocol.values import Evidence, Fault, Job, Role, Source
 from .. import job_specs
 from ..context import Coordinator
 from ..jobs.state import JobRow
+from ..repairs import involvement, specs
 from ..state import CoordinatorState
 from ..tasks import lifecycle
 from . import branch
@@ -104,18 +105,18 @@ def _start_merge(coordinator: Coordinator, batch: tuple[str, ...]) -> None:
 def verified(coordinator: Coordinator, job: JobRow, evidence: Evidence) -> None:
     state = coordinator.state
     batch = state.begun_integration.current_batch
-    if job.role == "repair":
-        for warning in evidence.warnings:
-            coordinator.warn(warning)
-        coordinator.emit(events.BatchRepaired(job_specs.published(state, job.id, evidence.commit)))
-        _start_merge(coordinator, batch.tasks)
-    elif job.spec is not None and job.spec.task.checks != state.plan.integration.checks:
+    if job.spec is not None and job.spec.task.checks != state.plan.integration.checks:
         _start_merge(coordinator, batch.tasks)  # The plan has been edited meanwhile.
     elif not batch.tasks and state.begun_integration.extension is None:
         coordinator.emit(events.BaseChecked(passes=True))
     else:
         coordinator.emit(events.BatchPassed(evidence))
         branch.move(coordinator)
+
+
+def repaired(coordinator: Coordinator, result: Source) -> None:
+    coordinator.emit(events.BatchRepaired(result))
+    _start_merge(coordinator, coordinator.state.begun_integration.current_batch.tasks)
 
 
 def conflicted(coordinator: Coordinator, merged: Merged) -> None:
@@ -130,13 +131,19 @@ def conflicted(coordinator: Coordinator, merged: Merged) -> None:
         _repair_conflict(coordinator, merged, has_agent=True)
 
 
-def _repair_conflict(coordinator: Coordinator, merged: Merged, has_agent: bool) -> None:
+def _repair_conflict(
+    coordinator: Coordinator, merged: Merged, has_agent: bool, tried: Job | None = None
+) -> None:
+    """`tried` is a repair of the same conflict that had no agent."""
     state = coordinator.state
     integration, batch = state.begun_integration, state.begun_integration.current_batch
     culprit = next((id for id in batch.tasks if state.tasks[id].commit == merged.culprit), batch.tasks[0])
-    like = job_specs.integration_task(state, culprit, "", integration.host)
+    like = job_specs.integration_task(state, tried.task.id if tried else culprit, "", integration.host)
+    order = (*integration.landed, *batch.tasks)
+    involved = tried.involved if tried else involvement.in_conflict(state, merged, order)
     id = _next_job_id(integration, "repair")
-    _repair(coordinator, job_specs.conflict_repair(state, id, like, merged, integration.host, has_agent))
+    spec = specs.for_conflict(state, id, like, merged, involved, integration.host, has_agent, like.checks)
+    _repair(coordinator, spec)
 
 
 def _repair(coordinator: Coordinator, spec: Job) -> None:
@@ -149,7 +156,7 @@ def rejected(coordinator: Coordinator, job: JobRow, fault: Fault) -> None:
     integration, batch = state.begun_integration, state.begun_integration.current_batch
     assert job.spec is not None
     if job.role == "repair" and not job.has_agent:
-        _repair_conflict(coordinator, Merged(job.spec.base.commit, job.spec.conflicts), has_agent=True)
+        _repair_conflict(coordinator, Merged(job.spec.base.commit, job.spec.conflicts), True, job.spec)
     elif job.role == "repair":
         culprits = (job.spec.task.id,) if job.spec.conflicts else batch.tasks
         _leave_out(coordinator, culprits, f"The repair failed. {fault.reason}")
@@ -166,7 +173,7 @@ def rejected(coordinator: Coordinator, job: JobRow, fault: Fault) -> None:
         coordinator.emit(events.BatchNarrowed(len(batch.tasks) // 2))
     elif fault.kind == "check" and fault.commit is not None and batch.repairs < REPAIRS_MAX:
         id = _next_job_id(integration, "repair")
-        _repair(coordinator, job_specs.clash_repair(state, id, batch.tasks, fault, integration.host))
+        _repair(coordinator, specs.for_clash(state, id, batch.tasks, fault, integration.host))
     else:
         _leave_out(coordinator, batch.tasks, fault.reason)
 

@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from ...protocol import coordinator_events as events
 from ...protocol.appliers import Appliers
+from ..repairs.state import RepairRow
 from ..state import CoordinatorState
 from .queue import Lane, Rank
 from .state import JobRow, Location, Restart, SharedWorkspace
@@ -15,6 +16,8 @@ on = APPLIERS.on
 @on(events.JobMade)
 def job_made(state: CoordinatorState, event: events.JobMade) -> None:
     state.jobs[event.job] = JobRow(event.job, event.task, event.role, event.spec, event.for_integration)
+    if event.role == "repair":
+        state.repairs[event.job] = RepairRow()
     if event.for_integration:
         state.begun_integration.jobs_made += 1
     elif event.spec is None:
@@ -30,6 +33,10 @@ def job_queued(state: CoordinatorState, event: events.JobQueued) -> None:
     job.restart = Restart(event.note, event.by_person) if event.again else None
     if not job.for_integration:
         state.tasks[job.task].current_job = job.id
+    elif (batch := state.begun_integration.batch) is not None:
+        batch.job = job.id
+    if (repair := state.repairs.get(job.id)) is not None:
+        repair.in_review, repair.failure = False, None
     enqueue(state, job)
 
 

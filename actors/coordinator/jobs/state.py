@@ -67,6 +67,11 @@ class JobRow(msgspec.Struct):
         return self.spec is None
 
     @property
+    def repair(self) -> str | None:
+        """The repair that it makes or reviews."""
+        return self.id if self.role == "repair" else self.spec and self.spec.repair
+
+    @property
     def has_agent(self) -> bool:
         return self.spec is None or self.spec.has_agent
 

@@ -10,6 +10,7 @@ from ...protocol import commands, messages
 from ...protocol import coordinator_events as events
 from ...protocol.values import HOSTS
 from ..context import Coordinator
+from ..repairs import approval
 from ..state import CoordinatorState
 from ..tasks import lifecycle
 from ..tasks.state import TaskRow
@@ -75,7 +76,9 @@ def decide(coordinator: Coordinator, command: commands.Approve | commands.Deny) 
 def settle(coordinator: Coordinator, asked: OpenQuestion, approved: bool | None, text: str = "") -> None:
     state, question = coordinator.state, asked.question
     jobs = [state.jobs[job] for job in _close(coordinator, asked, bool(approved))]
-    if question.kind == "review":
+    if question.kind == "review" and jobs[0].repair is not None:
+        approval.reviewed(coordinator, jobs[0], HUMAN, bool(approved), text)
+    elif question.kind == "review":
         lifecycle.reviewed(coordinator, state.tasks[jobs[0].task], HUMAN, bool(approved), text)
     elif question.kind == "failures":
         coordinator.emit(events.FailuresAccepted(question.request or ""))

@@ -60,7 +60,12 @@ def send_permissions(coordinator: Coordinator) -> None:
         # A job that never began may be of a task that was removed.
         if not job.has_begun or not job.has_agent:
             continue
-        if job.phase != "ended" or (not job.for_integration and state.tasks[job.task].commit is None):
+        unfinished = not job.for_integration and state.tasks[job.task].commit is None
+        if (
+            job.phase != "ended"
+            or unfinished
+            or (job.id in state.repairs and state.repairs[job.id].may_come_back)
+        ):
             coordinator.tell(job, messages.Permit(state.permissions))
 
 

@@ -179,7 +179,7 @@ def _verify(coordinator: Coordinator, row: TaskRow, summary: str) -> None:
     if job is None or not job.has_begun:
         raise SegueError(f"Task {id} has no workspace yet.", "`segue status` shows what it waits for.")
     _require_stopped(coordinator, row)
-    if state.jobs[row.current_job or job.id].role == "repair":
+    if state.jobs[row.current_job or job.id].repair is not None:
         fix = "`segue status` shows how that stands. `segue retry` takes up a failed one."
         raise SegueError(f"Task {id} has no workspace until its dependencies' conflict is repaired.", fix)
     if row.held:

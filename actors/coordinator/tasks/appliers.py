@@ -7,6 +7,7 @@ from ...protocol.appliers import Appliers
 from ..jobs.appliers import enqueue
 from ..jobs.state import SharedWorkspace
 from ..publishing.state import Unpublished
+from ..repairs import appliers as repairs
 from ..state import CoordinatorState
 from .state import Completed, Failed, TaskRow, VerifiedWork
 
@@ -52,6 +53,7 @@ def task_held(state: CoordinatorState, event: events.TaskHeld) -> None:
 @on(events.TaskRebased)
 def task_rebased(state: CoordinatorState, event: events.TaskRebased) -> None:
     state.tasks[event.task].base = event.base
+    repairs.accept(state, event.base)
 
 
 @on(events.TaskVerified)

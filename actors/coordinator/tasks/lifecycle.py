@@ -16,11 +16,12 @@ from ...policy.verdicts import approves
 from ...protocol import coordinator_events as events
 from ...protocol import messages
 from ...protocol.layout import author_job
-from ...protocol.repository import Merged
-from ...protocol.values import Claim, Evidence, Fault, Handover, Note
+from ...protocol.repository import Involved, Merged
+from ...protocol.values import Claim, Evidence, Fault, Handover, Note, Source
 from .. import job_specs, review_briefs
 from ..context import Coordinator
 from ..jobs.state import JobRow
+from ..repairs import involvement, specs
 from ..state import CoordinatorState
 from . import handover, repeated_failures
 from .state import CANCELLED, TaskRow
@@ -65,17 +66,15 @@ def verified(coordinator: Coordinator, job: JobRow, evidence: Evidence, claim: C
             findings = evidence.findings and evidence.findings.digest
             reviewed(coordinator, row, job.agent, approves(claim.report), claim.report.summary, findings)
             _close_terminal(coordinator, job)
-        case "repair":
-            for warning in evidence.warnings:
-                coordinator.warn(warning, job.task)
-            coordinator.emit(
-                events.TaskRebased(job.task, job_specs.published(state, job.id, evidence.commit))
-            )
-            coordinator.queue(author_of(coordinator, row), again=True)
-        case "merge":
-            raise AssertionError(f"The merge job {job.id} belongs to no task.")
+        case "repair" | "merge":
+            raise AssertionError(f"The job {job.id} is no task's own work, nor its review.")
         case _:
             assert_never(job.role)
+
+
+def repaired(coordinator: Coordinator, row: TaskRow, result: Source) -> None:
+    coordinator.emit(events.TaskRebased(row.task.id, result))
+    coordinator.queue(author_of(coordinator, row), again=True)
 
 
 def _seek_review(coordinator: Coordinator, row: TaskRow) -> None:
@@ -95,7 +94,9 @@ def is_in_review(state: CoordinatorState, row: TaskRow) -> bool:
     if row.current_job is None or row.outcome is not None:
         return False
     job = state.jobs[row.current_job]
-    return job.role == "review" or (job.phase == "ended" and job.question is not None)
+    return job.repair is None and (
+        job.role == "review" or (job.phase == "ended" and job.question is not None)
+    )
 
 
 def recall_from_review(coordinator: Coordinator, row: TaskRow) -> None:
@@ -176,7 +177,8 @@ def rejected(coordinator: Coordinator, job: JobRow, fault: Fault) -> None:
         case "review":
             fail(coordinator, row, f"The review could not be done. {fault.reason}", fault.signature)
         case "repair" if job.spec is not None and not job.has_agent:
-            _repair(coordinator, row, Merged(job.spec.base.commit, job.spec.conflicts), has_agent=True)
+            merged = Merged(job.spec.base.commit, job.spec.conflicts)
+            _repair(coordinator, row, merged, job.spec.involved, has_agent=True)
         case "repair":
             reason = f"Its dependencies conflict, and the repair failed. {fault.reason}"
             fail(coordinator, row, reason, fault.signature)
@@ -189,16 +191,18 @@ def rejected(coordinator: Coordinator, job: JobRow, fault: Fault) -> None:
 def conflicted(coordinator: Coordinator, job: JobRow, merged: Merged) -> None:
     state = coordinator.state
     generated = all(job_specs.is_generated(state.plan, path) for path in merged.conflicts)
-    _repair(coordinator, state.tasks[job.task], merged, has_agent=not generated)
+    involved = involvement.in_conflict(state, merged, involvement.merged_for(state, job.task))
+    _repair(coordinator, state.tasks[job.task], merged, involved, has_agent=not generated)
 
 
-def _repair(coordinator: Coordinator, row: TaskRow, merged: Merged, has_agent: bool) -> None:
+def _repair(
+    coordinator: Coordinator, row: TaskRow, merged: Merged, involved: tuple[Involved, ...], has_agent: bool
+) -> None:
     job = author_of(coordinator, row)
     assert job.host is not None
     id = f"{job.id}.repair{row.helpers_made + 1}"
-    coordinator.start_job(
-        job_specs.conflict_repair(coordinator.state, id, row.task, merged, job.host, has_agent), row.task.id
-    )
+    spec = specs.for_conflict(coordinator.state, id, row.task, merged, involved, job.host, has_agent)
+    coordinator.start_job(spec, row.task.id)
 
 
 def fail(coordinator: Coordinator, row: TaskRow, reason: str, signature: str = "") -> None:
@@ -229,7 +233,11 @@ def cancel(coordinator: Coordinator, row: TaskRow, reason: str = CANCELLED) -> N
 
 def stop(coordinator: Coordinator, job: JobRow) -> None:
     """A job that has begun keeps a slot until its agent is known to have gone."""
+    repair = coordinator.state.repairs.get(job.repair or "")
+    if job.repair and repair and repair.commit is None and repair.failure is None:
+        coordinator.emit(events.RepairFailed(job.repair, CANCELLED))
     if job.phase in ("ended", "stopping"):
+        coordinator.leave_question(job)  # Its work may wait for a person's review.
         return
     if not job.has_begun or (job.phase == "queued" and job.restart is not None):
         if job.restart is not None and job.restart.note is not None and job.fault is None:

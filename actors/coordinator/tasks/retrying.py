@@ -6,7 +6,7 @@ from ...protocol.values import Note
 from ..context import Coordinator
 from ..jobs.state import JobRow
 from . import lifecycle
-from .state import TaskRow
+from .state import TaskRow, VerifiedWork
 
 
 def retry_task(coordinator: Coordinator, row: TaskRow, text: str = "") -> None:
@@ -38,12 +38,22 @@ def _clear_failure(coordinator: Coordinator, row: TaskRow) -> None:
 def _next_turn(coordinator: Coordinator, row: TaskRow, job: JobRow) -> tuple[JobRow, Note | None]:
     """After a failed review the work is verified again, and a new review follows today's plan."""
     author = lifecycle.author_of(coordinator, row)
-    if job.role == "review":
-        last = row.reviews[-1] if row.reviews else None
-        refused = last and not last.approved and row.evidence and last.commit == row.evidence.commit
-        return author, lifecycle.review_note(last) if last and refused else None
-    if not job.has_begun or (job.role == "repair" and coordinator.state.task_of(job).agent != row.task.agent):
-        return author, None  # It meets the conflict again, and gets a new repair.
+    state = coordinator.state
+    if job.repair is not None:
+        job, repair = state.jobs[job.repair], state.repairs[job.repair]
+        if not job.has_begun or state.task_of(job).agent != row.task.agent:
+            return author, None  # It meets the conflict again, and gets a new repair.
+        if note := _refusal(repair.reviews, repair.verified):
+            return job, note
+    elif job.role == "review":
+        return author, _refusal(row.reviews, row.verified)
     if job.fault is None or job.fault.kind in ("setup", "broken"):
         return job, None
     return job, retry.feedback(job.fault, coordinator.state.task_of(job).attempts)
+
+
+def _refusal(reviews: tuple[events.TaskReviewed, ...], work: VerifiedWork | None) -> Note | None:
+    """What the last review asked of the latest work."""
+    if reviews and work and not reviews[-1].approved and reviews[-1].commit == work.evidence.commit:
+        return lifecycle.review_note(reviews[-1])
+    return None

@@ -8,6 +8,7 @@ from .state import NEXT_STATUS, Completed, Failed, TaskRow
 
 _REASON_CHARS_MAX = 500
 _HELD = "Held by a person."
+_REPAIR_IN_REVIEW = "The repair of its dependencies' conflict is in review."
 _DOING = {"review": "In review.", "repair": "Repairing a conflict between its dependencies."}
 
 
@@ -49,10 +50,11 @@ def _status(
         return "blocked", f"Waits for the usage limit of {job.agent} to reset."
     if job.phase == "parked":
         return "blocked", None
+    doing = _REPAIR_IN_REVIEW if job.role == "review" and job.repair else _DOING.get(job.role)
     if job.phase == "active" and job.has_agent:
         away = state.hosts.down.get(job.host or "")
-        return "running", f"Its host is away: {away.reason}" if away else _DOING.get(job.role)
-    return "ready", _DOING.get(job.role)
+        return "running", f"Its host is away: {away.reason}" if away else doing
+    return "ready", doing
 
 
 def _failed_ancestor(state: CoordinatorState, row: TaskRow, causes: dict[str, str | None]) -> str | None:

@@ -111,7 +111,9 @@ def _projects(manager: HostManager, host: HostRow, projects: tuple[port.Project,
 def _agents(manager: HostManager, host: HostRow, agents: tuple[port.AgentInfo, ...]) -> None:
     state = manager.state
     guarded = state.discover is not None and state.discover.guarded
-    found = matching.find_agents(host.need, host.label, agents, state.features, guarded)
+    found = matching.with_reviewers(
+        host.need, lambda need: matching.find_agents(need, host.label, agents, state.features, guarded)
+    )
     manager.emit(events.HostLearnt(host.name, agents=found))
     if host.need.workspaces or not state.is_this_machine(host):
         _enter(manager, host, "workspaces")
@@ -146,7 +148,9 @@ def _local_backend(manager: HostManager, host: HostRow) -> None:
     assert discover is not None
     if host.name != THIS_MACHINE:
         raise SegueError(f"The local backend cannot use the host {host.name}.", "Use the Superset backend.")
-    agents = matching.local_agents(host.need, discover.agents, discover.guarded)
+    agents = matching.with_reviewers(
+        host.need, lambda need: matching.local_agents(need, discover.agents, discover.guarded)
+    )
     here = port.Workspace(
         matching.CURRENT, matching.CURRENT, "", environment.checkout or environment.repository
     )

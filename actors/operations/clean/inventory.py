@@ -79,4 +79,5 @@ class Inventory:
         job = run.jobs[worker.job.id]
         row = None if job.for_integration else run.tasks.get(job.task)
         awaited = row is not None and row.author == job.id and row.status not in ("completed", "failed")
+        awaited |= job.role == "repair" and run.repairs[job.id].status == "in_review"
         return awaited or job.phase not in ("ended", "stopping")

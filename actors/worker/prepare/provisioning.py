@@ -26,7 +26,7 @@ def _copy(worker: Worker, _: int) -> Call | None:
 
 
 def _setup(worker: Worker, index: int) -> Call | None:
-    if _is_set_up(worker):
+    if _is_set_up(worker) or scratch.sets_up_last(worker):
         return None
     return commands.run(worker, worker.place, worker.job.task.setup, index, "setup")
 

@@ -39,6 +39,9 @@ def is_used(worker: Worker) -> bool:
     return _has_checks(worker) and (
         worker.job.task.verify == "clean"
         or _holds_others_edits(worker)
+        or bool(
+            worker.job.conflicts and worker.job.task.setup
+        )  # The workspace was set up with the conflict in it.
         or (differences is not None and not differences.is_none)
         or worker.proof.round != "first"
     )
@@ -83,8 +86,13 @@ def _copy(worker: Worker, _: int) -> Call | None:
     return (place(worker), copying(worker)) if is_used(worker) else None
 
 
+def sets_up_last(worker: Worker) -> bool:
+    """A job that only rebuilds generated files, such as a lockfile, is set up once it has."""
+    return bool(worker.job.conflicts) and not worker.job.has_agent
+
+
 def _set_up(worker: Worker, index: int) -> Call | None:
-    if not is_used(worker):
+    if not (is_used(worker) or (sets_up_last(worker) and worker.job.task.checks)):
         return None
     return commands.run(worker, place(worker), worker.job.task.setup, index, "setup")
 

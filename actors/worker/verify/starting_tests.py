@@ -1,5 +1,7 @@
 """Work that changes its own judge is also held to the judge that it started with."""
 
+from msgspec.structs import replace
+
 from ...policy import judges, retry
 from ...protocol import layout
 from ...protocol import repository as git
@@ -31,6 +33,8 @@ def _find(worker: Worker, _: int) -> Call | None:
 
 def _found(worker: Worker, found: git.Judges) -> None:
     has_scratch = scratch.is_used(worker)
+    # The starting version of a conflicted file has the markers in it.
+    found = replace(found, paths=tuple(path for path in found.paths if path not in worker.job.conflicts))
     worker.emit(e.JudgesFound(found))
     if found.paths:
         worker.emit(e.RoundBegun("starting"))

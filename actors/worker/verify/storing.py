@@ -44,7 +44,7 @@ def _owes_findings(worker: Worker, kept: git.Kept) -> bool:
 
 
 def _diff(worker: Worker, _: int) -> Call | None:
-    if not worker.job.task.review:
+    if not (worker.job.task.review or (worker.job.involved and worker.job.has_agent)):
         return None
     return worker.place, git.Diff(worker.workspace.start, worker.verification.commit, _PREVIEW_BYTES)
 

@@ -7,6 +7,7 @@ from ....actors.agents.rows import width
 from ....actors.engine.activity import INTEGRATION
 from ....actors.engine.facts import WorkerFacts
 from ....actors.engine.ledger import Ledger
+from ....actors.engine.summary import summarize_repair
 from ....actors.policy.masking import NO_SECRETS, Secrets
 from ....actors.protocol import commands
 from ....actors.protocol import coordinator_events as c
@@ -17,6 +18,7 @@ from ....actors.protocol.failure import Failure
 from ....actors.protocol.step import Event, Step
 from ....actors.protocol.values import COORDINATOR, WORKER_PREFIX, CheckResult
 from ..phrasing import brief, clock, listed, short, time_in_words
+from ..status.repairs import repair_subject
 from ..status.warnings import paths_line
 from ..text import counted, one_line, pad, quoted_lines
 
@@ -173,6 +175,15 @@ def _of_coordinator(event: Event, step: Step, ledger: Ledger) -> Line | None:
         case c.TaskReviewed(task, reviewer, _, approved, summary):
             text = f"{'Approved' if approved else 'Sent back'} by {reviewer}. {summary}"
             return Line(task, text, "good" if approved else "bad")
+        case c.JobMade(job, role="repair"):
+            subject = repair_subject(summarize_repair(ledger, run.repairs[job], ""))
+            return Line(task_of_job(job, ledger), f"The repair {job} begins: {subject}.", "wait")
+        case c.RepairReviewed(job, review):
+            verdict = "approved" if review.approved else "sent back"
+            text = f"Repair: {verdict} by {review.reviewer}. {review.summary}"
+            return Line(task_of_job(job, ledger), text, "good" if review.approved else "bad")
+        case c.TaskRebased(task, result):
+            return Line(task, f"The repair is accepted at {short(result.commit)}.", "good")
         case c.TaskCompleted(task, commit):
             evidence = run.tasks[task].evidence
             checks = (
@@ -200,6 +211,8 @@ def _of_landing(event: Event) -> Words | None:
     match event:
         case c.BatchTried(tasks=tasks):
             return f"Merging {listed(tasks)}." if tasks else "Checking the base alone.", "plain"
+        case c.BatchRepaired(result):
+            return f"The repair is accepted at {short(result.commit)}.", "good"
         case c.BaseChecked(passes):
             return f"The base alone {'passes' if passes else 'fails'} the checks.", "plain"
         case c.BatchLanded(commit, tasks):

@@ -14,10 +14,12 @@ from ....actors.backends.choice import backend_for
 from ....actors.engine.activity import INTEGRATION, Doing, doing_of
 from ....actors.engine.summary import (
     QuestionSummary,
+    RepairSummary,
     RunState,
     TaskSummary,
     open_questions,
     state_of,
+    summarize_repair,
     summarize_task,
 )
 from ....actors.operations.report.run_report import Proof, proof_of, secrets_of
@@ -123,6 +125,7 @@ class History:
         self.sightings: defaultdict[str, Track[Sighting]] = defaultdict(Track)
         self.tasks = Track[tuple[str, ...]]()
         self.questions = Track[tuple[QuestionSummary, ...]]()
+        self.repairs: defaultdict[str, Track[RepairSummary]] = defaultdict(Track)
         self.warnings: list[tuple[int, Raised]] = []
         """Each with its step."""
         self.states = Track[RunState]()
@@ -199,6 +202,10 @@ class History:
         ledger = self.ledger
         self.questions.put(ledger.seq, tuple(open_questions(ledger)))
         self.states.put(ledger.seq, state_of(ledger, live=True))
+        for id in (repairs := ledger.overview.repairs):
+            track = self.repairs[id]
+            if not track.values or track.values[-1].commit is None:
+                track.put(ledger.seq, summarize_repair(ledger, repairs[id], str(self.trace.parent)))
 
     def _note_plan(self) -> None:
         self.tasks.put(self.ledger.seq, tuple(self.ledger.overview.tasks))

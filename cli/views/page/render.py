@@ -27,6 +27,7 @@ from ..history.story import check_outcome
 from ..history.tracks import History
 from ..markdown import checks_in_brief, fates_of
 from ..phrasing import last_lines, short, time_in_words
+from ..status.repairs import repair_outcome, repair_subject
 from ..status.warnings import paths_line, raised_in
 from ..text import counted
 from .changes import changes_shown
@@ -89,6 +90,7 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     helpers = (time_in_words, counted, short, last_lines, check_outcome, checks_in_brief, paths_line)
+    helpers += (repair_subject, repair_outcome)
     filters = {helper.__name__: helper for helper in helpers} | {"verbatim": _verbatim, "prose": _prose}
     filters |= {"diff_rows": diffs.rows_of, "visible": visible}
     cast("dict[str, Any]", templates.filters).update(filters)

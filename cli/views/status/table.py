@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Collection
 
 from ....actors.agents.rows import width as width_of
-from ....actors.engine.summary import CheckSummary, Integration, RunSummary, TaskSummary
+from ....actors.engine.summary import Integration, RunSummary, TaskSummary
 from ....actors.text import first_few
 from ..text import counted, duration, fit, fit_middle, one_line, pad
+from .outcomes import checks_outcome
+from .repairs import repair_lines
 from .warnings import kinds_in_brief, raised_in, warning_paragraphs
 
 HEADINGS = ("TASK", "STATUS", "AGENT", "HOST", "TIME", "LATEST")
@@ -26,6 +28,8 @@ def status_text(summary: RunSummary, width: int, now_ms: int | None = None) -> s
         lines.append(f"It could not start: {one_line(summary.problem)}")
     lines += ["", "".join(table.heading)]
     lines += ["".join(table.row(task, completed, now_ms)) for task in summary.tasks]
+    if summary.repairs:
+        lines += ["", *repair_lines(summary.repairs)]
     if summary.integration:
         lines += ["", integration_line(summary.integration)]
     # Below the table, where they stay in view however long it is.
@@ -106,12 +110,3 @@ def outcome(task: TaskSummary) -> str:
     if task.reviews and task.reviews[-1].approved:
         parts.append(f"approved by {task.reviews[-1].reviewer}")
     return ", ".join(parts)
-
-
-def checks_outcome(checks: list[CheckSummary]) -> str:
-    if not checks:
-        return "unchecked"
-    if failed := sum(check.exit != 0 for check in checks):
-        return f"{counted(failed, 'check')} failed"
-    flaky = sum(check.flaky for check in checks)
-    return f"{counted(len(checks), 'check')} passed" + (f" ({flaky} flaky)" if flaky else "")

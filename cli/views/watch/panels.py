@@ -6,12 +6,13 @@ from typing import NamedTuple
 from rich.text import Text
 
 from ....actors.agents.rows import width
-from ....actors.engine.summary import QuestionSummary
+from ....actors.engine.summary import QuestionSummary, RepairSummary
 from ...output import harmless
 from ..history.activity import WAITS, WORDS
 from ..history.story import check_outcome
 from ..history.tracks import Frame, History
 from ..phrasing import clock, last_lines, listed, short
+from ..status.repairs import concerns, repair_line
 from ..status.warnings import Raised, kinds_in_brief, warning_text
 from ..text import counted, fit, fit_middle, one_line, pad
 from .lanes import Row
@@ -46,6 +47,10 @@ class View(NamedTuple):
     @property
     def questions(self) -> tuple[QuestionSummary, ...]:
         return self.history.questions.at(self.seq) or ()
+
+    @property
+    def repairs(self) -> list[RepairSummary]:
+        return list(filter(None, (track.at(self.seq) for track in self.history.repairs.values())))
 
     @property
     def warnings(self) -> list[Raised]:
@@ -144,6 +149,7 @@ def checks(view: View, task: str, output_rows: int) -> list[Text]:
     lines = [Text.assemble((summary.status, COLOURS[summary.status]), ": " * bool(state), one_line(state))]
     if summary.warnings:
         lines.append(Text(f"! {kinds_in_brief(summary.warnings)}", COLOURS["wait"]))
+    lines += [Text(repair_line(repair), COLOURS["wait"]) for repair in view.repairs if concerns(repair, task)]
     for check in proof.checks:
         tone = "failed" if check.exit or check.timed_out else "completed"
         outcome = (check_outcome(check), COLOURS[tone])

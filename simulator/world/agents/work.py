@@ -13,9 +13,11 @@ from ..git.contents import (
     STRICT,
     TEST,
     Contents,
+    first_side,
     mended,
 )
 from ..git.globs import fits
+from ..git.graph import has_markers
 from ..git.paths import examples
 from ..git.worktree import Worktree
 from ..host import Host
@@ -96,7 +98,10 @@ class Work:
                 self._write(worktree, lockfile, f"locked for {slug(subject)}\n")
         for path in contents.flaws(worktree, plan_wide=True):
             if self._may_change(path):
-                self._write(worktree, path, mended(worktree[path]))
+                text = worktree[path]
+                if self._job.role == "Repair" and has_markers(text) and self._strikes("one-sided-repair"):
+                    text = first_side(text)
+                self._write(worktree, path, mended(text))
         # A repair that finds nothing wrong, as after a flaky check, still changes something.
         if not self._touched and (own := contents.own_file(subject, self._scope, self._protect)):
             self._write(worktree, own, worktree.get(own, "") + contents.fresh_text(subject))

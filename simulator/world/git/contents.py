@@ -172,5 +172,9 @@ def mended(text: str) -> str:
     return _FLAWED_LINE.sub("", text)
 
 
+def first_side(text: str) -> str:
+    return re.sub(r"^=======\n.*?^>>>>>>> [^\n]*\n", "", text, flags=re.M | re.S)
+
+
 def _mark(subject: str) -> str:
     return f"written for {slug(subject)}"

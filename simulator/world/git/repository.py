@@ -11,6 +11,7 @@ from typing import NamedTuple, assert_never
 
 from ....actors.git.leftovers import ABSENT, Change, chosen, is_exchange, offenders_first, offends
 from ....actors.plan.patterns import matches
+from ....actors.policy import dropped_work
 from ....actors.protocol import repository as port
 from ....actors.protocol.failure import Failure
 from ....actors.protocol.repository import Done, Head, Kept, Operation, Result
@@ -179,6 +180,8 @@ class ModelRepository:
             case port.FindJudges(start, commit):
                 trees = (self.tree(self._resolve(each)) for each in (start, commit))
                 return freshness.find_judges(*trees, operation=operation)
+            case port.FindDropped():
+                return port.Dropped(dropped_work.losses(operation, self._read))
             case port.Restore(commit, paths):
                 _require(worktree.scratch, "It is not a scratch checkout.")
                 worktree.apply({path: self.tree(self._resolve(commit)).get(path) for path in paths})
@@ -219,6 +222,11 @@ class ModelRepository:
     def _learn(self, commit: str) -> str:
         self._known |= self.graph.commits[commit].ancestors
         return commit
+
+    def _read(self, revision: str, path: str) -> str | None:
+        commit, _, parent = revision.partition("^")
+        commit = self._resolve(commit)
+        return self.tree(self.graph.commits[commit].parents[int(parent) - 1] if parent else commit).get(path)
 
     def _resolve(self, ref: str) -> str:
         commit = self.branches.get(ref.removeprefix("refs/heads/"), ref)

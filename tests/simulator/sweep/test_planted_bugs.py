@@ -12,6 +12,7 @@ from segue.actors.backends.local import backend as local
 from segue.actors.coordinator import job_specs
 from segue.actors.coordinator.integration import batches
 from segue.actors.coordinator.jobs import admission
+from segue.actors.coordinator.repairs import approval, involvement
 from segue.actors.coordinator.run import amendment
 from segue.actors.coordinator.tasks import lifecycle
 from segue.actors.engine import system
@@ -157,6 +158,19 @@ def take_any_verdict_for_approval(patch):
 
 def read_only_a_verdicts_first_word(patch):
     patch.setattr(verdicts, "_plainly", lambda word, rest: word.lower())
+
+
+def never_compare_a_repair_with_its_sides(patch):
+    phase(patch, "find_dropped", call=lambda w, index: None)
+
+
+def give_a_repair_no_checks(patch):
+    involved = involvement._involved
+    patch.setattr(involvement, "_involved", lambda *arguments: replace(involved(*arguments), checked=False))
+
+
+def review_no_repair(patch):
+    patch.setattr(approval, "_awaited", lambda state, job, work: [])
 
 
 def reopen_a_completed_task(patch):
@@ -327,6 +341,9 @@ BUGS = [
     (act_before_the_sync, "one-agent", CRASHES),
     (ignore_max_parallel, "one-agent", ()),
     (read_only_a_verdicts_first_word, "verified", ("hedged-verdict",)),
+    (never_compare_a_repair_with_its_sides, "repaired", ("conflict", "one-sided-repair")),
+    (give_a_repair_no_checks, "repaired", ("conflict",)),
+    (review_no_repair, "repaired", ("conflict",)),
     (reopen_a_completed_task, "final", ()),
     (approve_everything, "approval", ("permission",)),
     (judge_only_the_start_of_a_compound_command, "approval", ("permission",)),

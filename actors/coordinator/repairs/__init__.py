@@ -1,0 +1,1 @@
+"""Repairs: jobs that bring completed tasks together when they conflict or clash."""
