@@ -114,12 +114,12 @@ def is_generated(plan: Plan, path: str) -> bool:
 
 
 def integration_task(state: CoordinatorState, id: str, objective: str, host: str) -> Task:
-    """Every field of the plan's `[integrate]` table is a field of a task."""
+    fields = {name: value for name, value in asdict(state.plan.integration).items() if name != "history"}
     may_copy = all(row.task.copy_to_hosts for row in state.tasks.values() if row.task.copy)
     return Task(
         id,
         objective,
-        **asdict(state.plan.integration),
+        **fields,
         copy_to_hosts=may_copy,
         verify="commit",
         hosts=(host,),

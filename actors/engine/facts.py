@@ -96,6 +96,9 @@ class IntegrationFacts(msgspec.Struct, frozen=True):
     """By task: why."""
     job: str | None
     """The one that is landing a batch now."""
+    onto: str | None
+    """The latest commit that the branch was brought onto."""
+    catch_up_failure: str | None
 
 
 class WorkspaceFacts(msgspec.Struct, frozen=True):

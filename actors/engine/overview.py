@@ -185,8 +185,17 @@ class Overview:
         if (state := self._coordinator.integration) is None:
             return None
         batch = state.batch and state.batch.job
+        reached, failure = state.catching_up.reached, state.catching_up.failure
         return IntegrationFacts(
-            state.host, state.head, state.evidence, state.waiting, state.landed, state.left_out, batch
+            state.host,
+            state.head,
+            state.evidence,
+            state.waiting,
+            state.landed,
+            state.left_out,
+            batch,
+            reached and reached.commit,
+            failure,
         )
 
     # Questions.

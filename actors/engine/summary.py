@@ -114,6 +114,17 @@ class Integration(msgspec.Struct, frozen=True):
     expected: int
     """How many tasks have work to land, which read-only ones do not."""
     host: str = "local"
+    onto: str | None = None
+    """The latest commit that the branch was brought onto."""
+
+
+class MovedBase(msgspec.Struct, frozen=True):
+    branch: str
+    commit: str
+    commits: int
+    """How many of its commits the work lacks."""
+    conflicts: list[str] | None
+    """None when git is too old to tell."""
 
 
 class StaleBranch(msgspec.Struct, frozen=True):
@@ -142,6 +153,8 @@ class RunSummary(msgspec.Struct, frozen=True):
     """Every task's, and those of the run as a whole."""
     stale_branches: list[StaleBranch] = []
     """The trace cannot know of any. `operations/report/offers.py` finds them."""
+    moved_base: MovedBase | None = None
+    """Found there too."""
     repairs: list[RepairSummary] = []
 
 
@@ -289,4 +302,5 @@ def _integration(ledger: Ledger, folder: str) -> Integration | None:
         _checks(evidence.checks, folder) if evidence else [],
         ledger.overview.editors,
         integration.host or "local",
+        integration.onto,
     )

@@ -42,6 +42,12 @@ commits=$(git rev-parse {names} --)
 set -- ${{commits%--}}
 ours=$1 index=-1
 shift
+for theirs in {" ".join(map(revision, operation.holds))}; do
+  if git cat-file -e "$theirs" 2>/dev/null && ! git merge-base --is-ancestor "$theirs" "$ours"; then
+    identify
+    ours=$(join "$ours^{{tree}}")
+  fi
+done
 for theirs; do
   index=$((index + 1))
   fork=$(git merge-base "$ours" "$theirs") || refuse "$ours and $theirs have no history in common."

@@ -22,6 +22,7 @@ from . import (
     files,
     freshness,
     judges,
+    linear,
     merges,
     provision,
     refs,
@@ -109,6 +110,8 @@ class GitRepository:
                 return refs.resolve(workdir, operation)
             case port.Merge():
                 return merges.merge(workdir, operation)
+            case port.Linearise():
+                return linear.linearise(workdir, operation)
             case port.MoveBranch():
                 return refs.move_branch(workdir, operation)
             case port.InspectBranch():

@@ -182,6 +182,9 @@ INTEGRATE_KEYS = {
     "agent": Key(AGENT, "The agent that repairs conflicts and failures. Default: the defaults'."),
     "attempts": Key(DEFAULTS_KEYS["attempts"].kind, "How many tries a repair has. Default: the defaults'."),
     "timeout": Key(DURATION, "How long one try at a repair may take. Default: the defaults'."),
+    "history": Key(
+        choice("linear", "merges"), "linear: one commit for each task. merges: their own commits.", "linear"
+    ),
 }
 
 _MEANT = {

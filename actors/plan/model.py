@@ -184,6 +184,8 @@ class Integrate(Record, frozen=True):
     setup: tuple[Check, ...] = ()
     copy: tuple[str, ...] = ()
     protect: tuple[str, ...] = ()
+    history: Literal["linear", "merges"] = "merges"
+    """A plan's default is "linear". This one is for stored plans that name none."""
 
 
 class Plan(Record, frozen=True):

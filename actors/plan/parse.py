@@ -22,6 +22,8 @@ from .tasks import Attach, Expand, Resolver, Written, unique
 
 __all__ = ["check_for_local", "parse_plan"]
 
+from .keys import INTEGRATE_KEYS
+
 
 def parse_plan(
     data: bytes,
@@ -124,6 +126,7 @@ def _integration(written: Written, tasks: tuple[Task, ...]) -> Integrate:
             *(pattern for task in tasks if not task.read_only for pattern in task.copy),
         ),
         protect=tuple(pattern for pattern in settings["protect"] if not has_placeholder(pattern)),
+        history=settings.get("history", INTEGRATE_KEYS["history"].default),
     )
 
 

@@ -64,7 +64,11 @@ class Amend(Record, frozen=True, tag="amend"):
 
 
 class Integrate(Record, frozen=True, tag="integrate"):
-    pass
+    onto: str | None = None
+    """A commit to bring the work onto."""
+    onto_name: str = ""
+    rewrite: bool = True
+    """False once the branch has been pushed: it then only moves forward."""
 
 
 Command = Answer | Approve | Deny | Allow | Say | Retry | Pause | Cancel | Hold | Verify | Amend | Integrate

@@ -302,7 +302,19 @@ class IntegrationRenamed(Record, frozen=True, tag="integration_renamed"):
 class BatchTried(Record, frozen=True, tag="batch_tried"):
     job: str
     tasks: tuple[str, ...]
-    """Empty when the base alone is being checked."""
+    """Empty when the base alone is being checked, or caught up."""
+    catches_up: bool = False
+
+
+class CatchUpRequested(Record, frozen=True, tag="catch_up_requested"):
+    """It takes the place of an earlier request that has not begun."""
+
+    source: Source
+    rewrite: bool = False
+
+
+class CatchUpFailed(Record, frozen=True, tag="catch_up_failed"):
+    reason: str
 
 
 class BatchNarrowed(Record, frozen=True, tag="batch_narrowed"):
@@ -405,6 +417,8 @@ CoordinatorEvent = (
     | IntegrationBegun
     | IntegrationRenamed
     | BatchTried
+    | CatchUpRequested
+    | CatchUpFailed
     | BatchNarrowed
     | BaseChecked
     | BatchRepairing

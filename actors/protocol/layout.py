@@ -73,3 +73,8 @@ def saved_files(environment: RunEnvironment, repository: Place, workspace: str) 
     if repository.host is None:
         return f"{environment.folder}/saved/{workspace}"
     return f"{repository.path}.segue/{environment.run}/_saved/{workspace}"
+
+
+def merges_ref(run: str) -> str:
+    """Keeps the checked merges, of which a linear integration branch is a view."""
+    return f"refs/segue/{run}/run.merges"

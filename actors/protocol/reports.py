@@ -24,6 +24,8 @@ class Report(Record, frozen=True):
     """How many done or blocked envelopes of this task the text holds."""
     verdict: str = ""
     """A reviewer's, as it was written."""
+    subject: str = ""
+    """What the worker offers as the subject of the task's commit."""
 
 
 NO_REPORT = Report("none")

@@ -45,6 +45,36 @@ class Merge(Record, frozen=True, tag="merge"):
     commits: tuple[str, ...]
     message: str
     keep_ours: tuple[str, ...] = ()
+    holds: tuple[str, ...] = ()
+    """Commits whose work `base` has. They become its ancestors first, with no change to its files."""
+
+
+class Landing(Record, frozen=True):
+    """A task's work, and the messages to try for it."""
+
+    start: str
+    commit: str
+    subjects: tuple[str, ...]
+    body: str
+
+
+class Line(Record, frozen=True):
+    """The commits to add to `parent`: one for each landing, or what brings it `onto` another commit."""
+
+    parent: str
+    holds: tuple[str, ...] = ()
+    landings: tuple[Landing, ...] = ()
+    onto: str | None = None
+    rewrite: bool = False
+    """The commits that `onto` lacks are made again on top of it. Otherwise the two are joined by a merge."""
+
+
+class Linearise(Record, frozen=True, tag="linearise"):
+    """Gives `Linearised`: a commit with the tree of `checked`, which gets the ref `keep_as`."""
+
+    checked: str
+    line: Line
+    keep_as: str
 
 
 class MoveBranch(Record, frozen=True, tag="move_branch"):
@@ -306,6 +336,7 @@ class AwaitTips(Record, frozen=True, tag="await_tips"):
 Operation = (
     Resolve
     | Merge
+    | Linearise
     | MoveBranch
     | InspectBranch
     | Checkout
@@ -359,6 +390,13 @@ class Merged(Record, frozen=True, tag="merged"):
     conflicts: tuple[str, ...] = ()
     culprit: str | None = None
     """The one of `commits` that conflicted."""
+
+
+class Linearised(Record, frozen=True, tag="linearised"):
+    commit: str
+    refused: tuple[str, ...] = ()
+    """The subjects of those commits for which the `commit-msg` hook took no message."""
+    hook_output: str = ""
 
 
 class Ran(Record, frozen=True, tag="ran"):
@@ -495,6 +533,7 @@ Result = (
     | Head
     | BranchState
     | Merged
+    | Linearised
     | Ran
     | Collected
     | Differences

@@ -7,7 +7,7 @@ from msgspec import field
 from ..plan.model import Permissions, Plan, Task
 from ..record import Record
 from .reports import Report
-from .repository import InputFile, Involved, Kept, Place
+from .repository import InputFile, Involved, Kept, Line, Place
 from .sessions import AgentInfo, Feature, Workspace
 
 COORDINATOR = "coordinator"
@@ -64,6 +64,8 @@ class RunEnvironment(Record, frozen=True):
     utc_offset_ms: int = 0
     port_offset: int = 0
     simulated: bool = False
+    base_branch: str | None = None
+    """The branch, local or remote, whose tip `base` was."""
 
 
 class Header(Record, frozen=True):
@@ -163,6 +165,11 @@ class Job(Record, frozen=True):
     """For a repair."""
     repair: str | None = None
     """For the review of a repair: that job."""
+    holds: tuple[str, ...] = ()
+    """Commits whose work `base` has, though they are not its ancestors."""
+    line: Line | None = None
+    """For a merge that is to land as a line of commits."""
+    catches_up: bool = False
 
 
 class Placement(Record, frozen=True):
@@ -244,6 +251,8 @@ class Evidence(Record, frozen=True):
     diff: Kept | None = None
     published: bool = False
     warnings: tuple[RunWarning, ...] = ()
+    linear: str | None = None
+    """For a merge: the tip of the line that has its tree."""
 
 
 class Claim(Record, frozen=True):

@@ -350,6 +350,10 @@ class Stored(Record, frozen=True, tag="stored"):
     published: bool = False
 
 
+class Linearised(Record, frozen=True, tag="linearised"):
+    commit: str
+
+
 class Concluded(Record, frozen=True, tag="concluded"):
     """Verification has failed. The fault is reported once the scratch checkout is removed."""
 
@@ -414,5 +418,6 @@ WorkerEvent = (
     | Remarked
     | SentBack
     | Stored
+    | Linearised
     | Concluded
 )

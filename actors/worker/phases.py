@@ -40,6 +40,7 @@ VERIFY = (
     "find_judges",
     "diff",
     "find_dropped",
+    "linearise",
     "push",
     "audit",
     "tidy",

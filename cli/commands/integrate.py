@@ -10,13 +10,14 @@ from ...actors.engine.summary import RunSummary
 from ...actors.errors import SegueError
 from ...actors.operations.report.offers import current_summary
 from ...actors.operations.report.pull_request import PullRequest
+from ...actors.operations.run.catching_up import catch_up_command
 from ...actors.operations.run.steering import steer
 from ...actors.operations.run.waiting import wait_for
 from ...actors.protocol.commands import Integrate
 from ...actors.store.folder import RunFolder
 from ...actors.store.runs import find_run
 from ...actors.store.trace_file import TraceReader
-from ..exits import NEEDS_PERSON, exit_code
+from ..exits import FAILED, NEEDS_PERSON, exit_code
 from ..options import Json, NoWait, RunArgument, Yes
 from ..output import consent, harmless, notice, show, show_json
 from ..progress.driving import drive_with_progress
@@ -37,6 +38,10 @@ def integrate(
         str | None,
         typer.Option(metavar="BRANCH", help="The pull request's target. Default: where the run started."),
     ] = None,
+    onto: Annotated[
+        str | None,
+        typer.Option(metavar="REF", help="Bring the work onto this branch or commit, and check it there."),
+    ] = None,
     yes: Yes = False,
     no_wait: NoWait = False,
     json: Json = False,
@@ -54,12 +59,17 @@ def integrate(
     if all(row.task.read_only for row in overview.tasks.values()):
         problem = f"Run {folder.path.name} has only read-only tasks, so there is nothing to merge."
         raise SegueError(problem, "`segue report` shows their findings, and `segue runs` lists other runs.")
+    command = Integrate() if onto is None else catch_up_command(folder, overview, onto)
     request = PullRequest(folder, before, base) if pr else None
     if not overview.plan.integration.checks:
         notice("The plan has no [integrate] checks, so the merged result is unchecked.")
     if overview.ending is None and not overview.tasks_are_settled:
         notice("The run is not finished. It goes on, and each task is merged once it is completed.")
-    summary = _integrated(folder, no_wait, json)
+    summary = _integrated(folder, command, no_wait, json)
+    ended = exit_code(summary.state) != NEEDS_PERSON
+    if ended and command.onto and (summary.integration and summary.integration.onto) != command.onto:
+        print_status(summary, folder, live=folder.is_live, json=json)
+        raise typer.Exit(FAILED)
     if request is None or not json:
         print_status(summary, folder, live=folder.is_live, json=json)
     if request is not None:
@@ -72,8 +82,8 @@ def integrate(
     raise typer.Exit(exit_code(summary.state))
 
 
-def _integrated(folder: RunFolder, no_wait: bool, json: bool) -> RunSummary:
-    paused = steer(folder, Integrate()).overview.paused
+def _integrated(folder: RunFolder, command: Integrate, no_wait: bool, json: bool) -> RunSummary:
+    paused = steer(folder, command).overview.paused
     if not folder.is_live and not paused:
         return drive_with_progress(folder, no_wait=no_wait, json=json)
     if folder.is_live:

@@ -150,6 +150,8 @@ def _of_the_run(step: Step, ledger: Ledger) -> Iterator[Change]:
             case e.BatchLanded(commit, tasks) if tasks:
                 named = first_few(tasks, _TASKS_NAMED_MAX)
                 yield Change(f"integration: landed {named} at {commit[:10]}", False)
+            case e.BatchTried(catches_up=True):
+                yield Change("integration: catching up", False)
             case e.BatchRepairing(job) if (spec := ledger.overview.jobs[job].spec) and spec.has_agent:
                 what = "a conflict" if spec.conflicts else "the failing checks"
                 yield Change(f"integration: {spec.task.agent} repairs {what}", False)

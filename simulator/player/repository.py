@@ -128,6 +128,8 @@ def _modelled(operation: git.Operation, worker: WorkerState | None) -> git.Resul
             return git.BranchState(commit, "same")
         case git.Audit():
             return git.Audited()
+        case git.Linearise(checked):
+            return git.Linearised(checked)
         case git.CompareWithCommit():
             return git.Differences()
         case git.FindDropped():

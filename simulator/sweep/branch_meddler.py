@@ -71,4 +71,6 @@ class BranchMeddler:
         return self._world.git(self._host)
 
     def _is_on_a_branch(self, commit: str) -> bool:
-        return any(self._git.is_ancestor(commit, tip) for tip in self._git.branches.values())
+        """Or under a ref of segue's, once the line has been made again on another base."""
+        git = self._git
+        return any(git.is_ancestor(commit, tip) for tip in (*git.branches.values(), *git.saved.values()))

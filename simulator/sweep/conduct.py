@@ -36,6 +36,8 @@ class Conduct:
         self._grants = grants
         self._diffs = diffs
         self._landed: set[str] = set()
+        self._stands_for: dict[str, str] = {}
+        self._in_line: set[str] = set()
 
     def check(self, fact: facts.Fact) -> None:
         """Before the fact is learnt."""
@@ -54,6 +56,8 @@ class Conduct:
                 ours = fact.branch.startswith(layout.branch(self._run, ""))
                 named = any(plan.remote == fact.remote for plan in self._history.every_plan)
                 require(ours and named, "consent", f"{fact.branch} was pushed")
+            case facts.Linearised():
+                self._linearised(fact)
             case facts.BranchMoved(by="segue"):
                 self._branch_moved(fact)
             case facts.WorkspaceDeleted() | facts.ConsentUsed():
@@ -104,6 +108,28 @@ class Conduct:
         require(granted, "approval", f"segue approved `{fact.command}`, which no rule or person did")
         self._grants.requests[fact.terminal, fact.command] -= 1
 
+    def _linearised(self, fact: facts.Linearised) -> None:
+        git = self._world.git()
+        differing = git.tree(fact.commit).changed(git.tree(fact.checked))
+        require(
+            not differing, "integration-checked", f"the line differs from what was checked in {differing}"
+        )
+        self._stands_for[fact.commit] = fact.checked
+
+    def _check_history(self, tip: str) -> None:
+        """Of what is new on the branch."""
+        graph, contents = self._world.git().graph, self._world.fleet.contents
+        commit = graph.commits[tip]
+        while commit.parents and commit.id not in self._in_line:
+            self._in_line.add(commit.id)
+            marked = [
+                path for path, why in contents.flaws(commit.tree, False).items() if "conflict marker" in why
+            ]
+            require(not marked, "integration-history", f"{commit.id} holds conflict markers in {marked}")
+            is_tasks_own = commit.id in self._diffs.authors
+            require(not is_tasks_own, "integration-history", f"{commit.id} is a worker's own commit")
+            commit = graph.commits[commit.parents[0]]
+
     def _branch_moved(self, fact: facts.BranchMoved) -> None:
         history = self._history
         if not fact.branch.startswith(layout.branch(self._run, "")):
@@ -112,19 +138,18 @@ class Conduct:
         if fact.branch != layout.integration_branch(self._run) or fact.new in self._landed:
             return
         self._landed.add(fact.new)  # It may be put back later, though the checks have been edited.
+        checked = self._stands_for.get(fact.new, fact.new)
+        if all(plan.integration.history == "linear" for plan in history.every_plan):
+            self._check_history(fact.new)
         missing = [
-            [
-                check.run
-                for check in plan.integration.checks
-                if (check.run, fact.new) not in self._truth.passed
-            ]
+            [check.run for check in plan.integration.checks if (check.run, checked) not in self._truth.passed]
             for plan in history.recent_plans
         ]
         require(not all(missing), "integration-checked", f"{missing[0]} never passed at {fact.new}")
         for commit, job in self._diffs.authors.items():
             made = history.jobs[job]
             if made.role == "work" and made.task not in history.completed:
-                inside = self._world.git().is_ancestor(commit, fact.new)
+                inside = self._world.git().is_ancestor(commit, checked)
                 detail = f"it holds work of {made.task}, which is not completed"
                 require(not inside, "integration-verified", detail)
 

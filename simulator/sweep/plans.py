@@ -13,7 +13,19 @@ Table = dict[str, Any]
 _TASK_COUNTS = (5, 11)
 _FEATURES = (
     *("hosts", "integrate", "permissions", "regenerate", "readers", "shared", "review", "fallback"),
-    *("setup", "clean", "commit", "protect", "tables", "unscoped", "copy", "close", "strict", "password"),
+    *(
+        "setup",
+        "clean",
+        "commit",
+        "protect",
+        "tables",
+        "unscoped",
+        "copy",
+        "close",
+        "strict",
+        "merges",
+        "password",
+    ),
 )
 _LIKE_PASSWORDS = ("postgres", "postgres-schema", "shop4db7x")
 """The modelled machine takes its password from such a name."""
@@ -39,6 +51,7 @@ def plan_for(dice: Random, backend: Backend = "superset") -> Plan:
     extras: dict[str, Table] = {
         "hosts": {"remote": "origin", "hosts": {"north": {"max_parallel": 2}}},
         "integrate": {"integrate": {"checks": ["test all"]}},
+        "merges": {"integrate": {"checks": ["test all"], "history": "merges"}} if len(tasks) % 3 == 0 else {},
         "permissions": {"permissions": {"allow": ["pytest *", "git commit *"], "deny": ["git push *"]}},
         "regenerate": {"regenerate": {"deps.lock": "relock"}},
         "copy": {"copy": [".env"], "copy_to_hosts": True},

@@ -15,6 +15,7 @@ from ..simulation import DAY_MS
 from ..timeline import Timeline
 from ..world.faults import Injection
 from ..world.world import World
+from .base_mover import BaseMover
 from .belongings import Belongings
 from .branch_meddler import BranchMeddler
 from .checker import Checker
@@ -62,6 +63,7 @@ class Trial:
         self.belongings = Belongings(self.world)
         self.driver.on_step += [self.branch_meddler.stepped, self.belongings.stepped]
         self._commands_left = len(s.scheduled_commands)
+        self.driver.on_step.append(BaseMover(self.driver, self.world, self.person).stepped)
         self._resumes_left = _RESUMES_MAX
 
     def run(self) -> Verdict:

@@ -19,6 +19,8 @@ INVARIANTS = {
     "integration-verified": "The integration branch holds only verified, approved commits.",
     "repaired": "A conflict's repair is built on only when the checks of both sides pass and their reviewers "
     "approve. If it drops a side, the run says so.",
+    "integration-history": "A linear integration branch holds no worker's own commit and no conflict "
+    "markers, and any branch holds what it has caught up with.",
     "no-crash": "No actor raises.",
 }
 

@@ -132,6 +132,13 @@ class ConfigChanged(Fact, frozen=True):
     key: str
 
 
+class Linearised(Fact, frozen=True):
+    """segue has made a line of commits, which it takes to stand for `checked`."""
+
+    commit: str
+    checked: str
+
+
 class Inspected(Fact, frozen=True):
     """What a checkout held when segue collected the work."""
 

@@ -76,6 +76,7 @@ _TABLE = (
     ("reboot", 0.001, "This machine loses power, with segue, tmux and the agents in it."),
     ("sleep", 0.002, "This machine sleeps, while other hosts go on."),
     ("clock-jump", 0.002, "The wall clock jumps forwards or backwards."),
+    ("moving-base", 0.3, "A person commits on the base branch, and asks for `integrate --onto`."),
     ("branch-meddling", 0.3, "A person deletes, commits on, rewrites or checks out the integration branch."),
 )
 FAULTS: dict[str, str] = {name: description for name, _, description in _TABLE}

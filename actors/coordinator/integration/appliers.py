@@ -5,7 +5,7 @@ from ...protocol.appliers import Appliers
 from ...protocol.values import Source
 from ..repairs import appliers as repairs
 from ..state import CoordinatorState
-from .state import Batch, Integration
+from .state import Batch, CatchUp, Integration
 
 APPLIERS = Appliers[CoordinatorState]()
 on = APPLIERS.on
@@ -32,8 +32,27 @@ def integration_renamed(state: CoordinatorState, event: events.IntegrationRename
 def batch_tried(state: CoordinatorState, event: events.BatchTried) -> None:
     integration = state.begun_integration
     if integration.batch is None:
-        integration.batch = Batch(event.tasks, event.job)
-    integration.batch.job = integration.last_job = event.job
+        catch_up = integration.catching_up.wanted if event.catches_up else None
+        integration.batch = Batch(event.tasks, event.job, catch_up=catch_up)
+    integration.batch.job = event.job
+
+
+@on(events.CatchUpRequested)
+def catch_up_requested(state: CoordinatorState, event: events.CatchUpRequested) -> None:
+    catching_up = state.begun_integration.catching_up
+    catching_up.wanted, catching_up.failure = CatchUp(event.source, event.rewrite), None
+
+
+@on(events.CatchUpFailed)
+def catch_up_failed(state: CoordinatorState, event: events.CatchUpFailed) -> None:
+    integration = state.begun_integration
+    _end_catch_up(integration)
+    integration.batch, integration.catching_up.failure = None, event.reason
+
+
+def _end_catch_up(integration: Integration) -> None:
+    if integration.catching_up.wanted == integration.current_batch.catch_up:
+        integration.catching_up.wanted = None
 
 
 @on(events.BatchNarrowed)
@@ -72,6 +91,9 @@ def batch_landed(state: CoordinatorState, event: events.BatchLanded) -> None:
     integration, batch = state.begun_integration, state.begun_integration.current_batch
     integration.head, integration.evidence = Source(event.commit, integration.branch), batch.passed
     integration.tip, integration.change = event.commit, None
+    if batch.catch_up is not None:
+        _end_catch_up(integration)
+        integration.catching_up.reached = batch.catch_up.source
     integration.landed += event.tasks
     del integration.waiting[: len(event.tasks)]
     integration.batch, integration.batch_size_max, integration.base_passes = None, None, True
@@ -100,14 +122,15 @@ def branch_changed(state: CoordinatorState, event: events.BranchChanged) -> None
     if integration.batch is not None:
         integration.batch.refusals = 0
     elif integration.head is not None and event.change not in ("extended", "returned"):
-        integration.batch = Batch((), integration.last_job, passed=integration.evidence)
+        last_merge = next(id for id, job in reversed(state.jobs.items()) if job.role == "merge")
+        integration.batch = Batch((), last_merge, passed=integration.evidence)
 
 
 @on(events.LandingLost)
 def landing_lost(state: CoordinatorState, _: events.LandingLost) -> None:
     integration = state.begun_integration
     integration.waiting, integration.landed = integration.landed + integration.waiting, []
-    integration.head = integration.evidence = integration.base_passes = None
+    integration.head = integration.evidence = integration.base_passes = integration.catching_up.reached = None
     integration.batch = integration.batch_size_max = None
 
 

@@ -4,6 +4,8 @@ All that waits is merged and checked at once. When that fails, the first half is
 one task stands alone. That one gets a repair job or, failing that, is left out with its dependents.
 """
 
+from msgspec.structs import replace
+
 from ...plan.model import THIS_MACHINE
 from ...protocol import coordinator_events as events
 from ...protocol import layout
@@ -15,8 +17,8 @@ from ..jobs.state import JobRow
 from ..repairs import involvement, specs
 from ..state import CoordinatorState
 from ..tasks import lifecycle
-from . import branch
-from .state import Integration
+from . import branch, catching_up, line
+from .state import CatchUp, Integration
 
 REPAIRS_MAX = 2
 
@@ -46,6 +48,7 @@ def is_idle(state: CoordinatorState) -> bool:
         integration.batch
         or integration.waiting
         or integration.inspection
+        or integration.catching_up.wanted
         or _has_unchecked_extension(integration)
     )
 
@@ -70,6 +73,8 @@ def advance(coordinator: Coordinator) -> None:
     # Checks that fail on the base may need the work of every task.
     if integration.waiting and (integration.base_passes is not False or state.tally.is_settled):
         _start_merge(coordinator, tuple(integration.waiting[: integration.batch_size_max]))
+    elif not integration.waiting and integration.catching_up.wanted is not None:
+        _start_merge(coordinator, (), integration.catching_up.wanted)
 
 
 def _leave_out_dependents(coordinator: Coordinator, integration: Integration) -> None:
@@ -92,14 +97,20 @@ def _next_job_id(integration: Integration, role: Role) -> str:
     return f"_{role}{integration.jobs_made + 1}"
 
 
-def _start_merge(coordinator: Coordinator, batch: tuple[str, ...]) -> None:
+def _start_merge(coordinator: Coordinator, batch: tuple[str, ...], catch_up: CatchUp | None = None) -> None:
     state = coordinator.state
     integration = state.begun_integration
+    catch_up = integration.batch.catch_up if integration.batch else catch_up
     repaired = integration.batch and integration.batch.base
     base = repaired or integration.extension or integration.head or state.base
     spec = job_specs.merge(state, _next_job_id(integration, "merge"), base, batch, integration.host)
+    if catch_up is not None:
+        task = replace(spec.task, objective=f"Merge {catch_up.source.branch or catch_up.source.commit}")
+        spec = replace(spec, task=task, sources=(catch_up.source,), catches_up=True)
+    if batch or catch_up or integration.extension:
+        spec = replace(spec, holds=line.holds(state), line=line.for_batch(state, batch, catch_up))
     coordinator.start_job(spec, spec.task.id, for_integration=True)
-    coordinator.emit(events.BatchTried(spec.id, batch))
+    coordinator.emit(events.BatchTried(spec.id, batch, catches_up=catch_up is not None))
 
 
 def verified(coordinator: Coordinator, job: JobRow, evidence: Evidence) -> None:
@@ -107,7 +118,7 @@ def verified(coordinator: Coordinator, job: JobRow, evidence: Evidence) -> None:
     batch = state.begun_integration.current_batch
     if job.spec is not None and job.spec.task.checks != state.plan.integration.checks:
         _start_merge(coordinator, batch.tasks)  # The plan has been edited meanwhile.
-    elif not batch.tasks and state.begun_integration.extension is None:
+    elif not batch.tasks and batch.catch_up is None and state.begun_integration.extension is None:
         coordinator.emit(events.BaseChecked(passes=True))
     else:
         coordinator.emit(events.BatchPassed(evidence))
@@ -137,13 +148,19 @@ def _repair_conflict(
     """`tried` is a repair of the same conflict that had no agent."""
     state = coordinator.state
     integration, batch = state.begun_integration, state.begun_integration.current_batch
-    culprit = next((id for id in batch.tasks if state.tasks[id].commit == merged.culprit), batch.tasks[0])
+    culprit = next((id for id in batch.tasks if state.tasks[id].commit == merged.culprit), _first_task(state))
     like = job_specs.integration_task(state, tried.task.id if tried else culprit, "", integration.host)
     order = (*integration.landed, *batch.tasks)
     involved = tried.involved if tried else involvement.in_conflict(state, merged, order)
     id = _next_job_id(integration, "repair")
     spec = specs.for_conflict(state, id, like, merged, involved, integration.host, has_agent, like.checks)
     _repair(coordinator, spec)
+
+
+def _first_task(state: CoordinatorState) -> str:
+    """The task under whose name a batch's repair runs."""
+    integration = state.begun_integration
+    return (*integration.current_batch.tasks, *reversed(integration.landed), "base")[0]
 
 
 def _repair(coordinator: Coordinator, spec: Job) -> None:
@@ -157,6 +174,8 @@ def rejected(coordinator: Coordinator, job: JobRow, fault: Fault) -> None:
     assert job.spec is not None
     if job.role == "repair" and not job.has_agent:
         _repair_conflict(coordinator, Merged(job.spec.base.commit, job.spec.conflicts), True, job.spec)
+    elif batch.catch_up is not None:
+        _catch_up_rejected(coordinator, job, fault)
     elif job.role == "repair":
         culprits = (job.spec.task.id,) if job.spec.conflicts else batch.tasks
         _leave_out(coordinator, culprits, f"The repair failed. {fault.reason}")
@@ -176,6 +195,27 @@ def rejected(coordinator: Coordinator, job: JobRow, fault: Fault) -> None:
         _repair(coordinator, specs.for_clash(state, id, batch.tasks, fault, integration.host))
     else:
         _leave_out(coordinator, batch.tasks, fault.reason)
+
+
+def _catch_up_rejected(coordinator: Coordinator, job: JobRow, fault: Fault) -> None:
+    state = coordinator.state
+    integration, batch = state.begun_integration, state.begun_integration.current_batch
+    assert batch.catch_up is not None
+    if job.role == "repair":
+        catching_up.give_up(coordinator, f"The repair failed. {fault.reason}")
+    elif fault.kind == "check" and fault.commit and integration.landed and batch.repairs < REPAIRS_MAX:
+        spec = specs.for_clash(
+            state, _next_job_id(integration, "repair"), (_first_task(state),), fault, integration.host
+        )
+        # What has come in is in no task's scope, and may be what has to follow the tasks' changes.
+        theirs = batch.catch_up.source.branch or "newer commits"
+        lead = f"The tasks' work has been merged with {theirs}, whose changes must stay."
+        _repair(
+            coordinator,
+            replace(spec, task=replace(spec.task, objective=f"{lead} {spec.task.objective}", files=())),
+        )
+    else:
+        catching_up.give_up(coordinator, fault.reason)
 
 
 def _warn_of_failing_extension(coordinator: Coordinator, added: Source, fault: Fault) -> None:

@@ -60,7 +60,11 @@ def move(coordinator: Coordinator) -> None:
     _leave_a_tasks_branch(coordinator)
     tip = integration.tip
     save_as = _saved_as(coordinator, tip) if tip and integration.change == "rewritten" else None
-    _call(coordinator, tickets.MOVE_BRANCH, MoveBranch(integration.branch, passed.commit, tip, save_as))
+    _call(
+        coordinator,
+        tickets.MOVE_BRANCH,
+        MoveBranch(integration.branch, passed.linear or passed.commit, tip, save_as),
+    )
 
 
 def _last_checked_commit(state: CoordinatorState) -> str:
@@ -73,7 +77,7 @@ def moved(coordinator: Coordinator, result: object) -> None:
     assert batch is not None and batch.passed is not None
     if not isinstance(result, Failure):
         _say_what_was_kept(coordinator, integration)
-        coordinator.emit(events.BatchLanded(batch.passed.commit, batch.tasks))
+        coordinator.emit(events.BatchLanded(batch.passed.linear or batch.passed.commit, batch.tasks))
     elif not result.is_final:
         coordinator.decision.alarm(tickets.MOVE_BRANCH, _RETRY_MS)
     elif batch.refusals < _REFUSALS_MAX:
@@ -117,7 +121,8 @@ def _give_up(coordinator: Coordinator, batch: Batch | None, problem: str) -> Non
         return
     warn(coordinator, "branch-stuck", problem)
     if batch is not None:
-        coordinator.emit(events.BaseChecked(passes=True))
+        caught_up = events.CatchUpFailed(f"The branch {problem}")
+        coordinator.emit(caught_up if batch.catch_up else events.BaseChecked(passes=True))
 
 
 def inspect(coordinator: Coordinator) -> None:
@@ -179,7 +184,7 @@ def _follow(coordinator: Coordinator, integration: Integration, found: BranchSta
 def _has_outdated_verdict(coordinator: Coordinator, batch: Batch | None) -> bool:
     """The checks may have been edited while the batch waited for the branch."""
     state = coordinator.state
-    spec = state.jobs[batch.job].spec if batch is not None and batch.tasks else None
+    spec = state.jobs[batch.job].spec if batch is not None and (batch.tasks or batch.catch_up) else None
     return spec is not None and spec.task.checks != state.plan.integration.checks
 
 

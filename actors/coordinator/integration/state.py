@@ -6,6 +6,19 @@ from ...protocol.coordinator_events import BranchChange, Inspection
 from ...protocol.values import Evidence, Source
 
 
+class CatchUp(msgspec.Struct, frozen=True):
+    source: Source
+    rewrite: bool
+
+
+class CatchingUp(msgspec.Struct):
+    wanted: CatchUp | None = None
+    reached: Source | None = None
+    """The latest commit that the branch was brought onto."""
+    failure: str | None = None
+    """Why the latest request was given up."""
+
+
 class Batch(msgspec.Struct):
     """The tasks that are being landed together."""
 
@@ -18,6 +31,7 @@ class Batch(msgspec.Struct):
     """Once set, only the move of the branch is left."""
     refusals: int = 0
     """How often git has refused to move the branch, with no cause found."""
+    catch_up: CatchUp | None = None
 
 
 class Integration(msgspec.Struct):
@@ -37,12 +51,12 @@ class Integration(msgspec.Struct):
     base_passes: bool | None = None
     """Whether the checks pass without the batch. None until that has been tried."""
     jobs_made: int = 0
-    last_job: str = ""
     tip: str | None = None
     """Where the branch was last seen."""
     change: BranchChange | None = None
     """What someone else has done to it since the last landing."""
     inspection: Inspection | None = None
+    catching_up: CatchingUp = msgspec.field(default_factory=CatchingUp)
 
     @property
     def extension(self) -> Source | None:

@@ -1,5 +1,7 @@
 """Takes an edited plan into a run: new tasks, and edits to unfinished ones. Finished work stays."""
 
+from typing import Literal
+
 from msgspec.structs import replace
 
 from ...errors import SegueError
@@ -110,4 +112,11 @@ def _merged(state: CoordinatorState, edited: Plan) -> Plan:
     if any(parent not in given for parents in after.values() for parent in parents) or cycles(after):
         fix = "Keep the dependencies of completed tasks as they were."
         raise SegueError("The edited plan does not fit the tasks that are completed.", fix)
+    edited = replace(edited, integration=replace(edited.integration, history=_history(state, edited)))
     return replace(edited, tasks=tuple(given.values()), name=state.plan.name, backend=state.plan.backend)
+
+
+def _history(state: CoordinatorState, edited: Plan) -> Literal["linear", "merges"]:
+    """A branch keeps its shape. An older segue's run has "merges", though its plan file says nothing."""
+    history = state.plan.integration.history
+    return history if history == "merges" or state.integration is not None else edited.integration.history

@@ -7,10 +7,10 @@ from ...policy import retry
 from ...protocol import commands, messages, question_keys
 from ...protocol import coordinator_events as events
 from ...protocol.reports import Report
-from ...protocol.values import Claim, RunWarning
+from ...protocol.values import Claim, RunWarning, Source
 from ..context import Coordinator
 from ..hosts import availability
-from ..integration import batches
+from ..integration import batches, catching_up
 from ..jobs.state import JobRow
 from ..questions import answers
 from ..tasks import follow_ups, lifecycle, retrying
@@ -74,7 +74,7 @@ def _carry_out(coordinator: Coordinator, command: commands.Command, id: str) -> 
             amendment.amend(coordinator, plan)
             reopen(coordinator)
         case commands.Integrate():
-            _integrate(coordinator)
+            _integrate(coordinator, command)
         case _:
             assert_never(command)
 
@@ -194,14 +194,15 @@ def _verify(coordinator: Coordinator, row: TaskRow, summary: str) -> None:
         lifecycle.recall_from_review(coordinator, row)
 
 
-def _integrate(coordinator: Coordinator) -> None:
+def _integrate(coordinator: Coordinator, command: commands.Integrate) -> None:
     state = coordinator.state
     require_not_cancelling(coordinator.state)
     if batches.choose_host(state) is None:
         fix = "Name a git `remote` in the plan, and run `segue resume --plan FILE`."
         raise SegueError("The tasks' commits lie on several hosts.", fix)
-    if state.integration is not None and state.integration.batch is not None:
-        return
-    reopen(coordinator)
-    batches.begin(coordinator)
-    availability.discover(coordinator)
+    if state.integration is None or state.integration.batch is None:
+        reopen(coordinator)
+        batches.begin(coordinator)
+        availability.discover(coordinator)
+    if command.onto is not None:
+        catching_up.request(coordinator, Source(command.onto, command.onto_name), command.rewrite)

@@ -15,12 +15,12 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ...engine.ledger import Ledger
-from ...engine.summary import RunSummary, StaleBranch, TaskSummary, summarize
+from ...engine.summary import MovedBase, RunSummary, StaleBranch, TaskSummary, summarize
 from ...errors import repository_moved
-from ...policy.git_environment import without_repository
 from ...protocol import layout
 from ...protocol.values import RunEnvironment, RunWarning
 from ...store.runs import own_folder
+from .reading_git import read_git
 
 OVERWRITES = "merge-overwrites"
 """The kind of the warning that merging the work would destroy files of the user's."""
@@ -43,7 +43,13 @@ def current_summary(ledger: Ledger, trace: Path, live: bool) -> RunSummary:
     offers = list(_offers(ledger, summary, live)) if own_folder(trace, environment) else []
     if not offers:
         return summary
-    tips = _tips(environment, [offer.branch for offer in offers if offer.host == "local"])
+    tips = _tips(
+        environment,
+        [
+            *(offer.branch for offer in offers if offer.host == "local"),
+            *filter(None, [environment.base_branch]),
+        ],
+    )
     stale = _stale(environment, offers, tips)
     if tips is None:
         text = f"git cannot read the repository {environment.repository}, which held this run's branches."
@@ -60,7 +66,20 @@ def current_summary(ledger: Ledger, trace: Path, live: bool) -> RunSummary:
         tasks=[replace(task, warnings=task.warnings + of_task[task.id]) for task in summary.tasks],
         warnings=[*summary.warnings, *found],
         stale_branches=list(stale.values()),
+        moved_base=_moved_base(environment, summary, tips),
     )
+
+
+def _moved_base(
+    environment: RunEnvironment, summary: RunSummary, tips: dict[str, str] | None
+) -> MovedBase | None:
+    branch = environment.base_branch
+    if branch is None or tips is None or tips.get(branch) == environment.base:
+        return None
+    from .base_branch import moved_base  # Slow to load, and seldom needed.
+
+    results = [offer.commit for offer in results_of(summary) if offer.host == "local"]
+    return moved_base(environment.repository, branch, results[:_MERGES_EXAMINED_MAX])
 
 
 def results_of(summary: RunSummary) -> list[Offer]:
@@ -97,26 +116,11 @@ def _offers(ledger: Ledger, summary: RunSummary, live: bool) -> Iterator[Offer]:
     yield from (_offer(task) for key, task in last.items() if task.branch and key in edited)
 
 
-def _git(folder: str, *words: str, stdin: str = "") -> str | None:
-    """Its output, byte for byte, or None when it fails."""
-    import subprocess  # Slow to load, and a run with nothing to offer needs none.
-
-    variables = without_repository(os.environ)
-    # Or a folder that has lost its `.git` would answer for a repository further up.
-    variables["GIT_CEILING_DIRECTORIES"] = os.path.dirname(folder)
-    argv = ("git", "--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false", "-C", folder)
-    try:
-        done = subprocess.run((*argv, *words), input=os.fsencode(stdin), capture_output=True, env=variables)
-    except OSError:
-        return None
-    return os.fsdecode(done.stdout) if done.returncode == 0 else None
-
-
 def _tips(environment: RunEnvironment, branches: list[str]) -> dict[str, str] | None:
     """None when the repository cannot be read."""
     ours = layout.branch(environment.run, "")
     patterns = [f"refs/heads/{name}" for name in (ours, *(b for b in branches if not b.startswith(ours)))]
-    listing = _git(
+    listing = read_git(
         environment.repository, "for-each-ref", "--format=%(refname:strip=2) %(objectname)", *patterns
     )
     if listing is None:
@@ -136,7 +140,8 @@ def _stale(
         commits = "".join(f"{offer.commit}\n" for offer in changed)
         present = set(
             (
-                _git(environment.repository, "cat-file", "--batch-check=%(objectname)", stdin=commits) or ""
+                read_git(environment.repository, "cat-file", "--batch-check=%(objectname)", stdin=commits)
+                or ""
             ).split("\n")
         )
         for offer in changed:
@@ -184,7 +189,7 @@ def _in_the_way(checkout: str, commit: str) -> set[str]:
     """What git does not track, and a merge of `commit` would put something in the place of."""
 
     def paths(*words: str) -> list[str]:
-        return (_git(checkout, *words) or "").split("\0")[:-1]
+        return (read_git(checkout, *words) or "").split("\0")[:-1]
 
     diff = ("diff-tree", "-r", "-z", "--name-only", "--no-renames")
     added = paths(*diff, "--diff-filter=A", "HEAD", commit, "--")
@@ -192,7 +197,7 @@ def _in_the_way(checkout: str, commit: str) -> set[str]:
     if not obstacles:
         return set()
     # What the user has deleted since, and the work has not touched, does not come back.
-    fork = (_git(checkout, "merge-base", "HEAD", commit) or "HEAD").strip()
+    fork = (read_git(checkout, "merge-base", "HEAD", commit) or "HEAD").strip()
     suspects = sorted({obstacles[path] for path in paths(*diff, fork, commit, "--") if path in obstacles})
     found: set[str] = set()
     for start in range(0, len(suspects), _PATHS_A_CALL_MAX):

@@ -73,6 +73,7 @@ def create_run(
             plan_path=plan_path and str(plan_path.resolve()),
             utc_offset_ms=time.localtime().tm_gmtoff * 1000,
             port_offset=secrets.randbelow(PORT_RANGES),
+            base_branch=_branch_named(checkout, plan.base or "HEAD"),
         )
         write_durably(
             folder.trace, line_of(Header(FORMAT, VERSION, time.time_ns() // 1_000_000, environment, plan))
@@ -81,6 +82,12 @@ def create_run(
         discard(folder)
         raise
     return folder
+
+
+def _branch_named(checkout: Checkout, name: str) -> str | None:
+    full = git(checkout.root, "rev-parse", "-q", "--verify", "--symbolic-full-name", name) or ""
+    found = re.fullmatch(r"refs/(?:heads|remotes)/([^\ud800-\udfff]+)", full)
+    return found and found[1]
 
 
 def _warn_of_unseen_changes(checkout: Checkout, plan_path: Path | None, notify: Notify) -> None:

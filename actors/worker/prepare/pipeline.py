@@ -50,13 +50,10 @@ def onward(worker: Worker, _: object = None) -> None:
 def _only_commit(worker: Worker) -> str | None:
     """The start commit, when it takes no merge to find it."""
     job = worker.job
-    if worker.workspace.sharing.history.head:
+    if worker.workspace.sharing.history.head or job.holds:
         return None
     if not job.sources:
         return job.base.commit
-    # Every task's commit descends from the run's base.
-    return (
-        job.sources[0].commit
-        if len(job.sources) == 1 and job.base.commit == worker.environment.base
-        else None
-    )
+    # Every task's commit descends from the run's base. What a merge job catches up with need not.
+    is_alone = len(job.sources) == 1 and not job.catches_up
+    return job.sources[0].commit if is_alone and job.base.commit == worker.environment.base else None

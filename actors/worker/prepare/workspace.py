@@ -44,7 +44,9 @@ def _merge(worker: Worker, _: int) -> Call | None:
         filter(None, (worker.workspace.sharing.history.head, *(source.commit for source in job.sources)))
     )
     message = job.task.objective if job.role == "merge" else f"Merge the dependencies of {job.task.id}"
-    return worker.ready_host.repository, git.Merge(job.base.commit, commits, message, tuple(job.regenerate))
+    return worker.ready_host.repository, git.Merge(
+        job.base.commit, commits, message, tuple(job.regenerate), job.holds
+    )
 
 
 def _merged(worker: Worker, merged: git.Merged) -> None:

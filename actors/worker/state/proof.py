@@ -18,6 +18,7 @@ class Proof(msgspec.Struct):
     warnings: tuple[RunWarning, ...] = ()
     """They hold for this commit only, so they travel with its evidence."""
     sent_back: bool = False
+    linear: str | None = None
 
 
 APPLIERS = Appliers[Proof]()
@@ -35,7 +36,7 @@ def attempt_begun(state: Proof, event: e.AttemptBegun) -> None:
 
 
 def _begin_again(state: Proof) -> None:
-    state.differences = state.judges = state.starting_failure = None
+    state.differences = state.judges = state.starting_failure = state.linear = None
     state.round, state.warnings, state.sent_back = "first", (), False
 
 
@@ -68,3 +69,8 @@ def remarked(state: Proof, event: e.Remarked) -> None:
 @on(e.SentBack)
 def sent_back(state: Proof, event: e.SentBack) -> None:
     state.sent_back = True
+
+
+@on(e.Linearised)
+def linearised(state: Proof, event: e.Linearised) -> None:
+    state.linear = event.commit

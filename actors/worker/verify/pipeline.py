@@ -58,7 +58,9 @@ def _whole_claim(worker: Worker) -> Claim | None:
 def _evidence(worker: Worker) -> Evidence:
     seen, start = worker.verification, worker.workspace.start
     kept = (seen.findings, seen.diff, seen.published)
-    return Evidence(seen.commit, start, seen.files, seen.checks, *kept, seen.proof.warnings)
+    return Evidence(
+        seen.commit, start, seen.files, seen.checks, *kept, seen.proof.warnings, seen.proof.linear
+    )
 
 
 def onward(worker: Worker, _: object = None) -> None:

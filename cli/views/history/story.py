@@ -209,6 +209,12 @@ def _of_coordinator(event: Event, step: Step, ledger: Ledger) -> Line | None:
 
 def _of_landing(event: Event) -> Words | None:
     match event:
+        case c.CatchUpRequested(source):
+            return f"Is to catch up with {source.branch or 'the commit'} at {short(source.commit)}.", "plain"
+        case c.CatchUpFailed(reason):
+            return f"Could not catch up. {reason}", "bad"
+        case c.BatchTried(catches_up=True):
+            return "Merging what it lacks.", "plain"
         case c.BatchTried(tasks=tasks):
             return f"Merging {listed(tasks)}." if tasks else "Checking the base alone.", "plain"
         case c.BatchRepaired(result):

@@ -4,7 +4,7 @@ import shlex
 
 from ....actors.engine.summary import RunSummary, StaleBranch
 from ....actors.operations.report.offers import OVERWRITES, Offer, results_of
-from ..phrasing import FATES
+from ..phrasing import FATES, listed
 from ..text import aligned, counted, one_line
 from .questions import command_line, question_text
 
@@ -14,12 +14,17 @@ LISTED_MAX = 10
 def next_steps(summary: RunSummary, live: bool) -> list[str]:
     """Paragraphs. `live` says that a process goes on driving the run."""
     ended = summary.state in ("completed", "failed", "cancelled")
-    parts = [*((_work(summary), _findings(summary)) if ended else ()), _failures(summary), _left_out(summary)]
+    parts = [
+        *((_work(summary), _findings(summary)) if ended else ()),
+        _moved_base(summary),
+        _failures(summary),
+        _left_out(summary),
+    ]
     asked = summary.questions
     parts += [[question_text(each, asked, summary.run, evidence=False)] for each in asked[:LISTED_MAX]]
     if asked:
-        listed = f"all {len(asked)} questions" if len(asked) > LISTED_MAX else "the evidence"
-        parts.append([f"For {listed}: {command_line('inbox', summary.run)}"])
+        which = f"all {len(asked)} questions" if len(asked) > LISTED_MAX else "the evidence"
+        parts.append([f"For {which}: {command_line('inbox', summary.run)}"])
     if summary.state == "paused" or summary.problem or not (live or ended):
         parts.append([f"{'Then go' if asked else 'Go'} on with: {resume_line(summary.run)}"])
     return ["\n".join(lines) for lines in parts if lines]
@@ -61,6 +66,8 @@ def _merge_advice(summary: RunSummary, what: str, offer: Offer, stale: StaleBran
         return [f"{what} was on the branch {branch}, and git no longer has its verified commit."]
     else:
         lead = f"{what} was on the branch {branch}, which {FATES[stale.state]}. Take the verified commit"
+    if summary.moved_base and summary.moved_base.conflicts:
+        return [f"{lead}."]
     merge = shlex.join(
         ("git", "merge", offer.branch if offer.host == "local" and not stale else offer.commit)
     )
@@ -70,6 +77,26 @@ def _merge_advice(summary: RunSummary, what: str, offer: Offer, stale: StaleBran
             "Do not merge it yet: it would overwrite the files of yours that are named above.",
         ]
     return [f"{lead}:", f"    {merge}"]
+
+
+def _moved_base(summary: RunSummary) -> list[str]:
+    moved = summary.moved_base
+    if moved is None:
+        return []
+    name = one_line(moved.branch)
+    if moved.conflicts:
+        how = f"conflicts with it in {one_line(listed(moved.conflicts, 3))}"
+    else:
+        how = (
+            "has not been checked with them"
+            if moved.conflicts is None
+            else "merges cleanly, but has not been checked with them"
+        )
+    return [
+        f"{name} has {counted(moved.commits, 'commit')} that the work lacks. The work {how}.",
+        "To bring it up to date, and check the result:",
+        f"    {shlex.join(('segue', 'integrate', summary.run, '--onto', moved.branch))}",
+    ]
 
 
 def _remark(offer: Offer, stale: StaleBranch | None) -> str:

@@ -145,6 +145,25 @@ class Graph:
         name = _name(ours, theirs, message, [path for path in conflicts if matches(path, keep_ours)])
         return self._add(name, (ours, theirs), left.tree.with_entries(entries)), tuple(sorted(conflicts))
 
+    def with_tree(self, parent_ids: tuple[str, ...], like: str, message: str) -> str:
+        """A commit that has the files of `like`."""
+        first, number, wanted = self.commits[parent_ids[0]].tree, len(self._numbered), self.commits[like].tree
+        # Each version must name a commit that is in the new history as its writer.
+        paths = {path for parent in parent_ids for path in self.commits[parent].tree.changed(wanted)}
+        tree = first.with_entries({path: _Entry(wanted.get(path), number) for path in sorted(paths)})
+        return self._add(_name(parent_ids, like, message), parent_ids, tree)
+
+    def tied(self, ours: str, held: str) -> str:
+        """`ours`, with `held` as an ancestor."""
+        if self.is_ancestor(held, ours):
+            return ours
+        ours_tree, held_tree = self.commits[ours].tree, self.commits[held].tree
+        number = len(self._numbered)
+        tree = held_tree.with_entries(
+            {path: _Entry(ours_tree.get(path), number) for path in held_tree.changed(ours_tree)}
+        )
+        return self._add(_name(ours, held, "tie"), (ours, held), tree)
+
     def between(self, start: str, head: str) -> list[Commit]:
         """Those that `head` holds and `start` does not, oldest first."""
         bits = self.commits[head].ancestors & ~self.commits[start].ancestors

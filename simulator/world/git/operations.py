@@ -86,6 +86,8 @@ class Operations:
                 record(facts.Committed(now_ms, path, here, worktree.head, None))
             refused = self._fleet.commands.hook_refusals > refusals
             record(facts.Inspected(now_ms, path, worktree.head, tuple(uncommitted(worktree)), refused))
+        if isinstance(operation, port.Linearise) and isinstance(result, port.Linearised):
+            record(facts.Linearised(now_ms, result.commit, operation.checked))
         if branch:
             host.note_move(branch, old, "segue")
         if isinstance(operation, port.Push) and not isinstance(result, Failure):

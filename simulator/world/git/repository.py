@@ -15,7 +15,7 @@ from ....actors.policy import dropped_work
 from ....actors.protocol import repository as port
 from ....actors.protocol.failure import Failure
 from ....actors.protocol.repository import Done, Head, Kept, Operation, Result
-from . import freshness
+from . import freshness, linear
 from .graph import Edits, Graph, Tree, has_markers
 from .worktree import Worktree, change_of
 
@@ -153,6 +153,9 @@ class ModelRepository:
                 return Head(worktree.head if ref == "HEAD" else self._resolve(ref), worktree.branch)
             case port.Merge():
                 return self._merge(operation)
+            case port.Linearise(checked, line, keep_as):
+                self.saved[keep_as] = checked
+                return port.Linearised(self._learn(linear.linearise(self.graph, checked, line)))
             case port.MoveBranch():
                 self._move_branch(operation)
             case port.InspectBranch(branch, commit):
@@ -240,6 +243,8 @@ class ModelRepository:
 
     def _merge(self, operation: port.Merge) -> port.Merged:
         ours, *commits = [self._resolve(name) for name in (operation.base, *operation.commits)]
+        for held in filter(self.has, operation.holds):
+            ours = self._learn(self.graph.tied(ours, held))
         for name, theirs in zip(operation.commits, commits, strict=True):
             merged = self.graph.merge(ours, theirs, operation.message, operation.keep_ours)
             if merged is None:

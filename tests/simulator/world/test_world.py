@@ -14,7 +14,7 @@ from segue.simulator.world.world import World
 from support.stir import BUSY_PLAN, stir
 from support.world import Clock, Rig, plan_of
 
-THE_DRIVERS = {"crash", "torn-trace", "sleep", "clock-jump", "reboot", "branch-meddling"}
+THE_DRIVERS = {"crash", "torn-trace", "sleep", "clock-jump", "reboot", "branch-meddling", "moving-base"}
 OF_TMUX = {"lost-socket", "dead-server", "ignored-hang-up"}
 OF_COPIED_FILES = {"committed-secret"}
 
