@@ -18,7 +18,7 @@ from .rows import Wrap, indent, without_controls
 DONE = "SUPERSET_WORKER_DONE"
 BLOCKED = "SUPERSET_WORKER_BLOCKED"
 
-_KEYS = ("task", "turn", "summary", "files", "checks", "handoff", "reason", "needs", "verdict")
+_KEYS = ("task", "turn", "summary", "files", "checks", "handoff", "reason", "needs", "verdict", "subject")
 _NAMES = "|".join(_KEYS)
 _DECORATION = " \t⏺●•✦◦*#`_-+"
 _MARKER = re.compile(r"SUPERSET_WORKER_(DONE|BLOCKED)(?![^\W_]|_[^\W_])")
@@ -207,6 +207,7 @@ def _judge(envelope: _Envelope, task: str, at_top: bool) -> Report:
         needs=real.get("needs", ""),
         turn=real.get("turn", "").strip("`*'\"[]. ") or None,
         verdict=real.get("verdict", ""),
+        subject=real.get("subject", ""),
     )
 
 

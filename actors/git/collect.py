@@ -143,8 +143,18 @@ tidy=$(git commit-tree --no-gpg-sign -p {found.head} -m 'Take out files that too
     return survey(workdir, first=first, then=history)
 
 
-def _message(operation: Collect) -> str:
-    return (operation.message or "").replace("\0", "").strip() or "Work in progress"
+def _choosing_message(operation: Collect) -> str:
+    """Lines that set `$message`."""
+    texts = (operation.message or "", *operation.other_messages)
+    messages = " ".join(quote(text.replace("\0", "").strip() or "Work in progress") for text in texts)
+    return f"""set -- {messages}
+message=$1 hook=$(hooked_git rev-parse --git-path hooks/commit-msg)
+if [ $# -gt 1 ] && [ -x "$hook" ]; then
+  for each; do
+    printf '%s\\n' "$each" >"$own/segue-message"
+    if "$hook" "$own/segue-message" >/dev/null 2>&1 </dev/null; then message=$each; break; fi
+  done
+fi"""
 
 
 def _may_commit(found: Survey, left: _Left, operation: Collect) -> bool:
@@ -182,7 +192,7 @@ def _commit(
     # What the user had staged stays staged.
     users = set(before.staged) - set(taken) if operation.only is not None else set[str]()
     restaging = set_entries([(path, before.staged[path].present) for path in users], before.head)
-    commit = f"commit -q --cleanup=whitespace -m {quote(_message(operation))}"
+    commit = 'commit -q --cleanup=whitespace -m "$message"'
     after = survey(
         workdir,
         first=f"""
@@ -193,6 +203,7 @@ identify
 {listing(to_read)} | git update-index --add --replace --remove -z --stdin
 code=0 said=
 if ! git diff-index --cached --quiet --ignore-submodules=none HEAD --; then
+{_choosing_message(operation)}
   hooked_git {commit} >"$own/segue-hook-output" 2>&1 || code=$?
   if [ -s "$own/segue-hook-output" ]; then said=$(tail -c {TAIL_BYTES} "$own/segue-hook-output"); fi
   case $code:$said in

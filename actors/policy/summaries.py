@@ -26,8 +26,12 @@ def says_nothing(text: str) -> bool:
 def whole(earlier: Sequence[Report], latest: Report) -> Report:
     reports = (*earlier, latest)
     summary = _joined(report.summary for report in reports) or latest.summary
+    subject = next((each.subject for each in reversed(reports) if not says_nothing(each.subject)), "")
     return replace(
-        latest, summary=summary, handoff=_joined(each.handoff for each in reports) or latest.handoff
+        latest,
+        subject=subject,
+        summary=summary,
+        handoff=_joined(each.handoff for each in reports) or latest.handoff,
     )
 
 

@@ -192,6 +192,8 @@ class Collect(Record, frozen=True, tag="collect"):
     """Take out committed leftovers even without a `message`."""
     only: tuple[str, ...] | None = None
     """Given in a workspace of the user's: just these paths are committed, and no commit is rewritten."""
+    other_messages: tuple[str, ...] = ()
+    """The first that the `commit-msg` hook takes stands in for a `message` that it refuses."""
 
 
 class CompareWithCommit(Record, frozen=True, tag="compare_with_commit"):

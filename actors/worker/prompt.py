@@ -201,6 +201,8 @@ files: <the files that you changed, or none>
 checks: <what you ran, and the result>
 handoff: <what later tasks need to know, or none>"""
         later += "\nIts summary and handoff describe the whole task again, not only that turn."
+        if job.role == "work" and not job.task.read_only:
+            later += "\nAfter the summary you may add `subject:`, with a commit subject for the whole task."
     return f"""\
 When you have finished, end your reply with this report, filled in:
 

@@ -22,7 +22,6 @@ class Verification(msgspec.Struct):
     audited: bool = True
     checks: tuple[CheckResult, ...] = ()
     reruns: int = 0
-    hook_refusals: int = 0
     findings: Kept | None = None
     diff: Kept | None = None
     published: bool = False
@@ -100,4 +99,3 @@ def stored(state: Verification, event: e.Stored) -> None:
 @on(e.Concluded)
 def concluded(state: Verification, event: e.Concluded) -> None:
     state.fault = event.fault
-    state.hook_refusals += event.fault.kind == "hook"

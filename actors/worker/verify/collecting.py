@@ -2,7 +2,10 @@
 
 from textwrap import fill
 
+from msgspec.structs import replace
+
 from ...plan.patterns import matches
+from ...policy import commit_messages
 from ...protocol import repository as git
 from ...protocol import worker_events as e
 from ...protocol.phase import Call, Phase
@@ -41,7 +44,7 @@ def _regenerated(worker: Worker, ran: git.Ran) -> None:
         conclude(worker, Fault("check", f"`{command}` exited {ran.exit}.", f"$ {command}\n{ran.output}"))
 
 
-def collection(worker: Worker, message: str | None, tidy: bool = False) -> Call:
+def collection(worker: Worker, message: str | None, tidy: bool = False) -> tuple[git.Place, git.Collect]:
     job = worker.job
     task = job.task
     scope = judging.scope_of(job)
@@ -98,12 +101,12 @@ def _collect(worker: Worker, _: int) -> Call:
         return collection(worker, None, tidy=not task.read_only)
     summary = " ".join(((worker.state.claim and worker.state.claim.report.summary) or task.objective).split())
     subject = f"{task.id}{' (repair)' if worker.job.role == 'repair' else ''}: {summary}"
-    # The hook may be one that judges the message, which no worker can mend.
-    if worker.verification.hook_refusals:
-        subject = f"chore: {summary[:1].lower()}{summary[1:]}".rstrip(".")
     if len(subject) > _SUBJECT_CHARS_MAX:
         subject = f"{subject[: _SUBJECT_CHARS_MAX - 1]}…\n\n{fill(summary[:2000], _SUBJECT_CHARS_MAX)}"
-    return collection(worker, subject)
+    place, collect = collection(worker, subject)
+    # No worker can mend segue's message, so a hook that judges it is offered others.
+    others = commit_messages.subjects(task, worker.state.claim and worker.state.claim.report, ())
+    return place, replace(collect, other_messages=others)
 
 
 def _collected(worker: Worker, work: git.Collected) -> None:
