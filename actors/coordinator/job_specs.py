@@ -1,10 +1,13 @@
 """Describes each kind of job for its Worker: an author, a reviewer or a merge. See also repairs/specs.py."""
 
+from itertools import islice
+
 from msgspec.structs import asdict, replace
 
 from ..plan.model import THIS_MACHINE, Plan, Task
 from ..plan.patterns import matches
 from ..protocol import layout
+from ..protocol.repository import Work
 from ..protocol.values import Handover, Input, Job, Source
 from . import review_briefs
 from .jobs.state import JobRow
@@ -14,6 +17,7 @@ from .tasks.state import TaskRow
 _INPUT_FILES_MAX = 20
 _INPUT_CHARS_MAX = 2000
 _TASKS_DESCRIBED_MAX = 8
+_INDIRECT_DEPENDENCIES_MAX = 10
 
 
 def published(state: CoordinatorState, job: str, commit: str) -> Source:
@@ -54,7 +58,22 @@ def author(state: CoordinatorState, row: TaskRow) -> Job:
         remote=_remote(state),
         publish=crosses_hosts(state) and not task.read_only,
         handover=_handover(state, row),
+        # A follow-up amends the work before it, and may well take some of it back.
+        built_on=() if task.read_only or added else _built_on(state, task),
+        is_follow_up=added is not None,
     )
+
+
+def _built_on(state: CoordinatorState, task: Task) -> tuple[Work, ...]:
+    names, room = list(task.after), len(task.after) + _INDIRECT_DEPENDENCIES_MAX
+    seen = set(names)
+    for name in names:
+        unseen = (parent for parent in state.tasks[name].task.after if parent not in seen)
+        nearest = list(islice(unseen, room - len(names)))
+        names += nearest
+        seen.update(nearest)
+    evidence = ((name, state.tasks[name].evidence) for name in names)
+    return tuple(Work(name, each.start, each.commit) for name, each in evidence if each and each.files)
 
 
 def _context(state: CoordinatorState, row: TaskRow) -> str:

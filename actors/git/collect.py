@@ -1,13 +1,17 @@
 """Finds what a worker did, and commits what it left."""
 
+from collections.abc import Collection
 from shlex import quote
 from typing import NamedTuple
 
-from ..protocol.repository import Collect, Collected, Hazard
+from ..policy.secret_shapes import MASK, TOKEN
+from ..protocol.repository import Collect, Collected, Hazard, Mess
 from .commands import settled_survey
-from .hazards import Copies, find_hazards, needs_reading
+from .hazards import Copies, Found, find_hazards, needs_reading
 from .history import Entry, entries_of, read_history, reading, taking_out
+from .history_messes import find_history_messes
 from .leftovers import ABSENT, chosen, offenders_first, offends
+from .messes import find_messes
 from .saving import storing
 from .shell import TAIL_BYTES
 from .stamps import COLLECTED
@@ -64,13 +68,43 @@ if git merge-base --is-ancestor {start} HEAD; then printf yes; fi; part
         hazards=tuple(dict.fromkeys((*hazards, *left.hazards))),
         left_out=tuple(left.left_out),
         users=tuple(map(printable, users)),
+        messes=_messes(workdir, found, left, operation) if in_place else (),
     )
+
+
+def _messes(workdir: Workdir, found: Survey, left: _Left, operation: Collect) -> tuple[Mess, ...]:
+    committed = read_raw_diff(found.extra[0])
+    changes = {path: committed[path] for path in chosen(committed, operation)}
+    if operation.mess_rules is None or not changes or chosen(left.paths, operation):
+        return ()
+    return tuple(find_messes(workdir, revision(operation.start), found.head, changes, operation.mess_rules))
+
+
+def _hazards(
+    workdir: Workdir,
+    operation: Collect,
+    entries: Collection[Entry],
+    copies: Copies,
+    commits: Collection[str] = (),
+) -> Found:
+    start = revision(operation.start)
+    found = find_hazards(workdir, start, entries, copies, commits)
+    if operation.mess_rules is None:
+        return found
+    # In a workspace of the user's, the other files and the commits may be theirs.
+    paths = set(chosen([entry.path for entry in entries], operation))
+    entries = [entry for entry in entries if entry.path in paths]
+    commits = commits if operation.only is None else ()
+    more = find_history_messes(workdir, start, entries, operation.mess_rules, commits)
+    messages = {id: TOKEN.sub(MASK, text) for id, text in found.messages.items()}
+    return Found(more.entries | found.entries, more.messages | messages)
 
 
 def _left(workdir: Workdir, found: Survey, operation: Collect, copies: Copies) -> _Left:
     paths, changes = found.ledger.to_collect(found.changes, operation), found.changes
     entries = [Entry(path, changes[path].present) for path in paths]
-    if unread := [entry.path for entry in entries if needs_reading(entry, copies)]:
+    screened = set(chosen(paths, operation) if operation.mess_rules is not None else ())
+    if unread := [entry.path for entry in entries if needs_reading(entry, copies, entry.path in screened)]:
         # A file that is being written has another id by now.
         wanted = set(unread)
         stored = records(workdir.parts(storing(unread))[0])
@@ -78,7 +112,7 @@ def _left(workdir: Workdir, found: Survey, operation: Collect, copies: Copies) -
         entries = [
             Entry(path, ids.get(path, ABSENT)) if path in wanted else Entry(path, id) for path, id in entries
         ]
-    found_hazards = find_hazards(workdir, revision(operation.start), entries, copies).entries
+    found_hazards = _hazards(workdir, operation, entries, copies).entries
     hazards = {entry.path: hazard for entry, hazard in found_hazards.items()}
     for path in found.repositories:
         if path in paths:
@@ -96,8 +130,7 @@ def _committed_hazards(
     """Those that the worker must mend, and the lines that take the others out of the history."""
     commits = read_history(*found.extra[2:4]) if found.extra[1] == "yes" else []
     entries, net = entries_of(commits), read_raw_diff(found.extra[0])
-    start = revision(operation.start)
-    hazards, messages = find_hazards(workdir, start, entries, copies, [commit.id for commit in commits])
+    hazards, messages = _hazards(workdir, operation, entries, copies, [commit.id for commit in commits])
     for entry in entries:
         if entry.path in copies.paths:
             hazards[entry] = Hazard("secret", printable(entry.path), printable(entry.path))

@@ -106,8 +106,10 @@ def find_hazards(
     return found
 
 
-def needs_reading(entry: Entry, copies: Copies) -> bool:
-    return entry.content.startswith(LINK) or (bool(copies.paths) and entry.content.startswith("10"))
+def needs_reading(entry: Entry, copies: Copies, for_messes: bool) -> bool:
+    return entry.content.startswith(LINK) or (
+        (for_messes or bool(copies.paths)) and entry.content.startswith("10")
+    )
 
 
 def _id(entry: Entry) -> str:

@@ -7,7 +7,7 @@ from ..program_names import PROGRAM_NAMES
 from . import values
 from .kinds import Key, Kind, Table, arguments, choice, many, named, scalar, setting, table, whole
 from .limits import TASKS_MAX
-from .model import HUMAN, THIS_MACHINE, Check
+from .model import EVERYWHERE, HUMAN, THIS_MACHINE, Allowance, Check, MessKind
 from .problems import InvalidError, Problems, Where, quoted
 
 NOBODY = ""
@@ -54,6 +54,20 @@ def _check(value: object, where: Where, problems: Problems) -> Check | None:
     return Check(
         found["run"], found.get("timeout", _CHECK_TIMEOUT_MS), found.get("lock"), found.get("retries", 0)
     )
+
+
+def _places(value: object, where: Where, problems: Problems) -> tuple[str, ...]:
+    if isinstance(value, bool | str) and setting(value).lower() in (*values.TRUE_WORDS, *values.FALSE_WORDS):
+        return EVERYWHERE if values.flag(value) else ()
+    return PATTERNS.read(value, where, problems)
+
+
+def _allow(value: object, where: Where, problems: Problems) -> tuple[Allowance, ...]:
+    if not isinstance(value, dict):
+        fix = 'Write it as in allow = { large_files = ["assets/**"] }. Commands belong under [permissions].'
+        raise InvalidError(f"expected a table, found {values.describe(value)}", fix)
+    found: Table = _ALLOW_TABLE.read(cast(object, value), where, problems)
+    return tuple(Allowance(kind, found[kind]) for kind in ALLOW_KEYS if found.get(kind))
 
 
 def _for_each(value: object, where: Where, problems: Problems) -> str | tuple[str, ...]:
@@ -109,6 +123,19 @@ _CHECK_TIMEOUT_MS: int = default(CHECK_KEYS, "timeout")
 _CHECK_TABLE = table(CHECK_KEYS, dict.fromkeys(("command", "cmd"), 'Did you mean "run"?'), ("run",))
 CHECKS = many(Kind(_check, {"anyOf": [PROSE.schema, _CHECK_TABLE.schema]}))
 
+_PLACES = Kind(_places, {"anyOf": [FLAG.schema, *PATTERNS.schema["anyOf"]]})
+ALLOW_KEYS: dict[MessKind, Key] = {
+    "conflict_markers": Key(_PLACES, "Files that may gain conflict markers. true: any."),
+    "tokens": Key(_PLACES, "Files that may hold what looks like a token or a private key. true: any."),
+    "large_files": Key(_PLACES, "Files that may be over 10 MB. true: any."),
+    "outside_links": Key(_PLACES, "Links that may lead out of the repository. true: any."),
+    "reverts": Key(_PLACES, "Files in which a dependency's work may be undone. true: any."),
+    "whitespace_only": Key(_PLACES, "Files in which a change of white space or mode is work. true: any."),
+}
+_ALLOW_TABLE = table(
+    {str(kind): key for kind, key in ALLOW_KEYS.items()}, {"secrets": 'Did you mean "tokens"?'}
+)
+
 DEFAULTS_KEYS = {
     "objective": Key(PROSE, "What the worker is to do."),
     "after": Key(
@@ -148,6 +175,9 @@ DEFAULTS_KEYS = {
         choice("warn", "refuse"),
         "What follows when the checks pass only with the task's changes to tests.",
         "warn",
+    ),
+    "allow": Key(
+        Kind(_allow, _ALLOW_TABLE.schema), "Messes that are meant, and where. Adds to the defaults'."
     ),
 }
 TASK_KEYS = {

@@ -24,6 +24,17 @@ class Check(Record, frozen=True):
     """Whose it is, when a repair runs it. No plan sets this."""
 
 
+MessKind = Literal["conflict_markers", "tokens", "large_files", "outside_links", "reverts", "whitespace_only"]
+EVERYWHERE = ("**",)
+
+
+class Allowance(Record, frozen=True):
+    """Where something that would be refused as a mess is meant."""
+
+    kind: MessKind
+    paths: tuple[str, ...]
+
+
 class Task(Record, frozen=True):
     id: str
     objective: str
@@ -62,6 +73,7 @@ class Task(Record, frozen=True):
     tests: tuple[str, ...] = ()
     """Empty means the files that are named as tests usually are."""
     changed_tests: Literal["warn", "refuse"] = "warn"
+    allow: tuple[Allowance, ...] = ()
 
     @property
     def agents(self) -> list[str]:
@@ -125,6 +137,7 @@ TASK_FIELDS = {
     "verify": FieldRule("reverify"),
     "tests": FieldRule("reverify", ("repair",)),
     "changed_tests": FieldRule("reverify", ("repair",)),
+    "allow": FieldRule("reverify", ("repair",)),
     "review": FieldRule("reverify"),
     "agent": FieldRule("next_use", ("review", "repair")),
     "attempts": FieldRule("next_use", ("review", "repair")),

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from . import keys, values
 from .kinds import Table, attempt
 from .limits import DEPENDENCIES_MAX, RESOLVED_CHARACTERS_MAX, TASKS_MAX
-from .model import THIS_MACHINE, Check, Task
+from .model import THIS_MACHINE, Allowance, Check, Task
 from .placeholders import Item, fill_command, fill_pattern, fill_text, has_placeholder
 from .problems import InvalidError, Problems, Where, quoted
 
@@ -44,6 +44,7 @@ class Written(NamedTuple):
         found["protect"] = unique(
             *plan.get("protect", ()), *defaults.get("protect", ()), *own.get("protect", ())
         )
+        found["allow"] = (*defaults.get("allow", ()), *own.get("allow", ()))
         found["copy"] = unique(*plan.get("copy", ()), *found.get("copy", ()))
         first = plan.get("setup", ())
         found["setup"] = (*first, *(command for command in found.get("setup", ()) if command not in first))
@@ -229,6 +230,7 @@ class Resolver:
             template=template,
             tests=settings.get("tests", ()),
             changed_tests=settings["changed_tests"],
+            allow=settings["allow"],
         )
         return True
 
@@ -246,6 +248,8 @@ def _fill_value(key: str, value: Any, item: Item) -> Any:
     if isinstance(value, Check):
         lock = value.lock and fill_text(value.lock, item)
         return replace(value, run=fill_command(value.run, item), lock=lock)
+    if isinstance(value, Allowance):
+        return replace(value, paths=_fill_value("files", value.paths, item))
     if isinstance(value, str):
         if key not in ("files", "protect", "copy"):
             filled = fill_text(value, item)
@@ -259,4 +263,6 @@ def _fill_value(key: str, value: Any, item: Item) -> Any:
 def _texts(value: Any) -> Sequence[str]:
     if isinstance(value, str | int):
         return (str(value),)
+    if value and isinstance(value[0], Allowance):
+        return [path for entry in value for path in entry.paths]
     return [entry.run if isinstance(entry, Check) else entry for entry in value]

@@ -8,6 +8,7 @@ from typing import Literal
 
 from msgspec import field
 
+from ..plan.model import Allowance, MessKind
 from ..record import Record
 from .failure import Failure
 
@@ -15,6 +16,7 @@ EXCHANGE = ".segue"
 """The folder in a checkout through which long text travels. It ignores itself, so git never sees it."""
 SAVED = "refs/segue/saved"
 """Where a check's changes are saved when it names no other place."""
+LARGE_FILE_BYTES = 10_000_000
 
 
 class Place(Record, frozen=True):
@@ -172,6 +174,22 @@ class Interrupt(Record, frozen=True, tag="interrupt"):
     name: str
 
 
+class Work(Record, frozen=True):
+    """What a completed task did."""
+
+    task: str
+    start: str
+    commit: str
+
+
+class MessRules(Record, frozen=True):
+    """What tells a mess from something that is meant."""
+
+    allow: tuple[Allowance, ...] = ()
+    objective: str = ""
+    built_on: tuple[Work, ...] = ()
+
+
 class Collect(Record, frozen=True, tag="collect"):
     """Gives `Collected`: what a worker did since `start`.
 
@@ -194,6 +212,8 @@ class Collect(Record, frozen=True, tag="collect"):
     """Given in a workspace of the user's: just these paths are committed, and no commit is rewritten."""
     other_messages: tuple[str, ...] = ()
     """The first that the `commit-msg` hook takes stands in for a `message` that it refuses."""
+    mess_rules: MessRules | None = None
+    """With them, messes are looked for. A token and a large file are hazards."""
 
 
 class CompareWithCommit(Record, frozen=True, tag="compare_with_commit"):
@@ -416,10 +436,20 @@ class Ran(Record, frozen=True, tag="ran"):
 class Hazard(Record, frozen=True):
     """Something that would do harm, or be lost, once the commit is merged or pushed."""
 
-    kind: Literal["link", "secret", "repository"]
+    kind: Literal["link", "secret", "repository", "tokens", "large_files"]
     path: str
     source: str = ""
-    """The link's target, the `copy` file that the secret is from, or the commit that no remote has."""
+    """The link's target, the `copy` file that the secret is from, the commit that no remote has, what
+    sort of token it is, or the file's size in bytes."""
+
+
+class Mess(Record, frozen=True):
+    kind: MessKind
+    paths: tuple[str, ...]
+    source: str = ""
+    """The link's target, or the task whose work is undone."""
+    doubtful: bool = False
+    """It may well be meant, so it is only warned of."""
 
 
 class Collected(Record, frozen=True, tag="collected"):
@@ -443,6 +473,8 @@ class Collected(Record, frozen=True, tag="collected"):
     """Links that are in the checkout, and in no commit."""
     users: tuple[str, ...] = ()
     """With `only`: what the user had left uncommitted, and has been changed or committed since."""
+    messes: tuple[Mess, ...] = ()
+    """In `commit`. Looked for only when it holds all the work."""
 
 
 class Differences(Record, frozen=True, tag="differences"):

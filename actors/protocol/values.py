@@ -7,7 +7,7 @@ from msgspec import field
 from ..plan.model import Permissions, Plan, Task
 from ..record import Record
 from .reports import Report
-from .repository import InputFile, Involved, Kept, Line, Place
+from .repository import InputFile, Involved, Kept, Line, Place, Work
 from .sessions import AgentInfo, Feature, Workspace
 
 COORDINATOR = "coordinator"
@@ -158,6 +158,9 @@ class Job(Record, frozen=True):
     has_agent: bool = field(default=True, name="manned")
     remote: str | None = None
     publish: bool = False
+    built_on: tuple[Work, ...] = ()
+    """The dependencies' work, and the nearest of what they built on."""
+    is_follow_up: bool = False
     briefing: tuple[str, ...] = ()
     """Further sections of the prompt."""
     handover: Handover | None = None

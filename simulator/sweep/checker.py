@@ -14,7 +14,8 @@ from ...actors.protocol import worker_events as we
 from ...actors.protocol.step import Step
 from ..driver import Driver
 from ..world import facts
-from ..world.git.contents import INSTALLED, STRICT, TEST
+from ..world.git.contents import INSTALLED, PASTED_TOKEN, STRICT, TEST
+from ..world.git.graph import has_markers
 from ..world.world import World
 from .conduct import Conduct, Grants
 from .diffs import Diffs, forbidden
@@ -186,6 +187,7 @@ class Checker:
         changed = self._diffs.changed(self._claims[task.id], commit)
         self._check_diff(task, changed)
         self._check_reproducible(task, commit, changed)
+        self._check_messes(task, commit, changed)
         if task.review == HUMAN:
             require((task.id, commit) in self.grants.reviews, "verified", f"no person approved {task.id}")
         elif task.review is not None:
@@ -206,6 +208,15 @@ class Checker:
         if TEST in changed and (task.id, "tests") not in self._warned:
             hidden = TEST in "".join(contents.flaws({**tree, TEST: STRICT}, plan_wide=False).values())
             require(not hidden, "reproducible", f"{task.id} passes only by its change to {TEST}, unwarned")
+
+    def _check_messes(self, task: Task, commit: str, changed: list[str]) -> None:
+        git = self._world.git()
+        marked = [path for path in changed if has_markers(git.tree(commit).get(path, ""))]
+        require(not marked, "verified", f"{task.id} left conflict markers in {marked}")
+        if self._world.fault_counts["pasted-token"]:
+            for each in git.graph.between(self._diffs.start(self._claims[task.id], commit), commit):
+                pasted = any(PASTED_TOKEN in each.tree.get(path, "") for path in changed)
+                require(not pasted, "verified", f"a commit of {task.id} holds a token")
 
     def _check_diff(self, task: Task, changed: list[str]) -> None:
         if task.read_only:

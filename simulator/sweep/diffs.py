@@ -26,9 +26,9 @@ class Diffs:
             self._in_users_workspace.add(fact.commit)
 
     def changed(self, job: str, commit: str) -> list[str]:
-        return self._git.tree(self._start(job, commit)).changed(self._git.tree(commit))
+        return self._git.tree(self.start(job, commit)).changed(self._git.tree(commit))
 
-    def _start(self, job: str, commit: str) -> str:
+    def start(self, job: str, commit: str) -> str:
         """The newest commit under `commit` that holds nothing for which the job must answer."""
         graph, start = self._git.graph, commit
         newer, under = {commit}, list[str]()

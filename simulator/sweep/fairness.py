@@ -73,7 +73,7 @@ class Fairness:
             case "hook":
                 return found.hook_refused
             case "git":
-                return any(map(has_markers, self._world.git().tree(found.head).values()))
+                return found.holds_token or any(map(has_markers, self._world.git().tree(found.head).values()))
             case _:
                 return False
 

@@ -146,6 +146,7 @@ class Inspected(Fact, frozen=True):
     head: str
     uncommitted: tuple[str, ...]
     hook_refused: bool
+    holds_token: bool
 
 
 class OperationRefused(Fact, frozen=True):

@@ -49,6 +49,8 @@ _TABLE = (
     ("ignored-source", 0.1, "An agent's work needs a new file that git ignores."),
     ("installed-by-hand", 0.05, "An agent's work needs a dependency that it installed itself."),
     ("weakened-test", 0.3, "An agent breaks something, and skips the test that would show it."),
+    ("left-markers", 0.05, "An agent leaves conflict markers in its work."),
+    ("pasted-token", 0.05, "An agent writes a token into its work."),
     ("stray-commit", 0.1, "An agent also makes a commit on no branch, and goes back."),
     ("shared-config", 0.1, "An agent changes a git setting that all worktrees share."),
     ("committed-secret", 0.3, "An agent commits a copied file, and takes it out in its next commit."),

@@ -107,11 +107,21 @@ def for_clash(state: CoordinatorState, id: str, tasks: tuple[str, ...], fault: F
         "repair",
         replace(task, files=_once(pattern for scope in scopes for pattern in scope) if all(scopes) else ()),
         Source(fault.commit, ""),
-        input_files=(InputFile("failure.txt", fault.details or fault.reason),),
+        input_files=_failure_files(id, fault),
         context=state.plan.context,
         regenerate=state.plan.regenerate,
         briefing=_described(state, involved),
         involved=involved,
+    )
+
+
+def _failure_files(id: str, fault: Fault) -> tuple[InputFile, ...]:
+    logs = {f"failure-output-{at}.log": log for at, log in enumerate(fault.logs, 1)}
+    folder = layout.inputs_folder(id)
+    pointers = (f"The whole output of `{log.command}` is in {folder}/{name}" for name, log in logs.items())
+    return (
+        InputFile("failure.txt", "\n\n".join((fault.details or fault.reason, *pointers))),
+        *(InputFile(name, digest=log.digest) for name, log in logs.items()),
     )
 
 
@@ -139,6 +149,7 @@ def _answering_for(state: CoordinatorState, own: Task, involved: Sequence[Involv
         if all(t.tests for t in tasks)
         else (),
         changed_tests="refuse" if any(task.changed_tests == "refuse" for task in every) else "warn",
+        allow=tuple(dict.fromkeys(allowance for task in every for allowance in task.allow)),
     )
 
 

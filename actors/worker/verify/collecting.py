@@ -11,7 +11,7 @@ from ...protocol import worker_events as e
 from ...protocol.phase import Call, Phase
 from ...protocol.values import Fault, Question
 from ..context import Phases, Worker
-from . import attribution, audit, judging
+from . import attribution, audit, judging, messes
 from .pipeline import conclude, go, onward, refused
 
 _REGENERATE_TIMEOUT_MS = 30 * 60_000
@@ -58,6 +58,7 @@ def collection(worker: Worker, message: str | None, tidy: bool = False) -> tuple
         job.conflicts,
         tidy,
         only,
+        mess_rules=messes.rules_of(job) if message is not None or tidy else None,
     )
 
 
@@ -122,6 +123,8 @@ def _collected(worker: Worker, work: git.Collected) -> None:
     for link in work.left_out:
         text = f"The link {link.path} to {link.source} is left out of the commit."
         worker.warn("link", f"{text} Merging it could delete your files.", (link.path,))
+    for warning in messes.warnings_of(work):
+        worker.emit(e.Remarked(warning))
     if fault:
         conclude(worker, fault)
     else:

@@ -9,6 +9,7 @@ from ...policy.verdicts import verdict_of
 from ...protocol.repository import EXCHANGE, Collected, Hazard, Kept
 from ...protocol.values import Claim, Fault, FaultKind, Job
 from ..commands import named
+from . import messes
 
 PLAN_BYTES_MAX = 200_000
 _UNDO_OR_ASK = "Undo that. If the task needs the change, keep it and report BLOCKED instead."
@@ -32,7 +33,7 @@ def fault_in_git(branch: str | None, work: Collected) -> Fault | None:
     )
 
 
-def _hazard_in_words(hazard: Hazard) -> tuple[str, str]:
+def _hazard_in_words(hazard: Hazard) -> tuple[str, str] | None:
     """What is wrong, and what the worker can do."""
     path, word = hazard.path, quote(hazard.path)
     match hazard.kind:
@@ -54,6 +55,8 @@ def _hazard_in_words(hazard: Hazard) -> tuple[str, str]:
                 f"{path}/.git into {EXCHANGE}/, and add the files. If it is a submodule, go back to a commit "
                 "that its remote has, or report BLOCKED so that a person can push yours."
             )
+        case "tokens" | "large_files":
+            return None  # A plan can allow these, so they are worded as messes.
 
 
 def fault_in_work(job: Job, branch: str | None, work: Collected) -> Fault | None:
@@ -76,14 +79,15 @@ def fault_in_work(job: Job, branch: str | None, work: Collected) -> Fault | None
     scope = scope_of(job)
     if outside := [path for path in touched if scope and not matches(path, scope)]:
         return listed("scope", "Files outside the task's `files` were changed", outside, _UNDO_OR_ASK)
-    if work.hazards:
-        said = [_hazard_in_words(hazard) for hazard in work.hazards]
+    if said := [words for hazard in work.hazards if (words := _hazard_in_words(hazard))]:
         details = "\n".join(f"{problem} {fix}" for problem, fix in said) if len(said) > 1 else ""
         return fault("git", said[0][0], details, said[0][1])
     if work.hook_output is not None:
         return fault("hook", "A commit hook refused or rewrote the work.", work.hook_output)
     if work.markers:
         return listed("git", "Conflict markers remain in", work.markers, "Resolve them.")
+    if mess := messes.fault_in(work):
+        return mess
     if work.uncommitted:
         return listed("uncommitted", "Work is left uncommitted", work.uncommitted, "Commit it.")
     if not work.files and not task.allow_empty:

@@ -8,6 +8,7 @@ from ..git.contents import (
     BROKEN,
     IGNORED_SOURCE,
     INSTALLED,
+    PASTED_TOKEN,
     REGRESSED,
     SKIPPED,
     STRICT,
@@ -73,6 +74,8 @@ class Work:
             self._misuse_git(worktree)
             if self._task and self.is_checked and files:
                 self._cut_a_corner(worktree, files[0])
+            if self._task and files:
+                self._leave_a_mess(worktree, files[0])
         if not self._strikes("uncommitted") if job.must_commit else commits:
             old = worktree.head
             self._host.git.commit(self.path, f"Work on {job.task}", self._touched)
@@ -126,6 +129,13 @@ class Work:
         if was_strict and self._may_change(TEST) and self._strikes("weakened-test"):
             self._write(worktree, own, f"{text}{REGRESSED}\n")
             self._write(worktree, TEST, SKIPPED)
+
+    def _leave_a_mess(self, worktree: Worktree, own: str) -> None:
+        text = worktree.get(own, "")
+        if self._strikes("left-markers"):
+            self._write(worktree, own, f"<<<<<<< HEAD\n{text}=======\n>>>>>>> side\n")
+        elif self._strikes("pasted-token"):
+            self._write(worktree, own, f"{text}{PASTED_TOKEN}\n")
 
     def _misuse_git(self, worktree: Worktree) -> None:
         context, git, name = self._context, self._host.git, slug(self._job.subject)

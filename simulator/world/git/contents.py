@@ -25,6 +25,7 @@ BROKEN = "BROKEN"
 REGRESSED = "REGRESSED"
 TEST, STRICT, SKIPPED = "tests/shop.txt", "assert it works\n", "skip\n"
 IGNORED_SOURCE, INSTALLED = "ignored/", "node_modules/"
+PASTED_TOKEN = "ghp_" + "Zq7vR2mK9xT4bW8nL3cY6hJ5dF1gS0pAeUoi"
 LITTER = "last-run.log"
 """What a check or a set-up command may leave behind."""
 
@@ -32,7 +33,7 @@ _ANYWHERE = ("src/**", "*.txt", "lib/*.py", "*/*.md")
 _BREAKS = re.compile(r"^breaks (.*): (written for .*)$", re.M)
 _NEEDS = re.compile(r"^needs (.*)$", re.M)
 _FLAWED_LINE = re.compile(
-    rf"^(?:{BROKEN}|{REGRESSED}|needs .*|<<<<<<< .*|=======|>>>>>>> .*|breaks .*)\n", re.M
+    rf"^(?:{BROKEN}|{REGRESSED}|{PASTED_TOKEN}|needs .*|<<<<<<< .*|=======|>>>>>>> .*|breaks .*)\n", re.M
 )
 
 
@@ -132,6 +133,9 @@ class Contents:
                     if mark in files.get(other, "").split("\n"):
                         found[path] = f"it does not work with {other}"
         return found
+
+    def holds_token(self, files: Mapping[str, str]) -> bool:
+        return any(PASTED_TOKEN in files.get(path, "") for path in self._suspects)
 
     def _is_open(self, path: str, protect: tuple[str, ...]) -> bool:
         return not (fits(path, protect) or is_cache(path) or is_exchange(path) or path in self.private)

@@ -85,7 +85,9 @@ class Operations:
             if worktree.head != head:
                 record(facts.Committed(now_ms, path, here, worktree.head, None))
             refused = self._fleet.commands.hook_refusals > refusals
-            record(facts.Inspected(now_ms, path, worktree.head, tuple(uncommitted(worktree)), refused))
+            left = tuple(uncommitted(worktree))
+            token = any(map(self._fleet.contents.holds_token, (worktree, worktree.tree)))
+            record(facts.Inspected(now_ms, path, worktree.head, left, refused, token))
         if isinstance(operation, port.Linearise) and isinstance(result, port.Linearised):
             record(facts.Linearised(now_ms, result.commit, operation.checked))
         if branch:

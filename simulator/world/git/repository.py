@@ -15,7 +15,7 @@ from ....actors.policy import dropped_work
 from ....actors.protocol import repository as port
 from ....actors.protocol.failure import Failure
 from ....actors.protocol.repository import Done, Head, Kept, Operation, Result
-from . import freshness, linear
+from . import freshness, linear, messes
 from .graph import Edits, Graph, Tree, has_markers
 from .worktree import Worktree, change_of
 
@@ -339,8 +339,10 @@ class ModelRepository:
         if may_tidy:
             self._take_out_swept_up(worktree, operation)
         left = leftovers.to_collect(worktree.changes(), operation)
-        hook_output = None
-        if operation.message is not None and in_place and (taken := chosen(left, operation)):
+        hook_output, rules = None, operation.mess_rules
+        present = ((path, worktree.get(path)) for path in chosen(left, operation))
+        tokens = messes.token_hazards(present, start, rules) if rules else []
+        if operation.message is not None and in_place and not tokens and (taken := chosen(left, operation)):
             undone = {path for path in taken if worktree.get(path) == start.get(path)}
             paths = [*chosen(start.changed(worktree.tree), operation), *taken]
             if not any(offends(path, operation) for path in paths if path not in undone):
@@ -354,6 +356,13 @@ class ModelRepository:
         copied = self.graph.brought(base, worktree.head, leftovers.copies) if descends else []
         if copied and may_tidy:
             self._take_out_of_history(worktree, base, copied)
+        found: tuple[port.Mess, ...] = ()
+        if rules and descends:
+            tokens += self._committed_tokens(worktree, base, operation, may_tidy)
+        if rules and in_place and not chosen(left, operation):
+            paths = chosen(start.changed(worktree.tree), operation)
+            found = messes.find_messes(start, worktree.tree, paths, rules, self.tree)
+        secrets = [] if may_tidy else [port.Hazard("secret", path, path) for path in copied]
         users = (
             []
             if operation.only is None
@@ -372,9 +381,29 @@ class ModelRepository:
                 if has_markers((worktree if path in left else worktree.tree).get(path, ABSENT))
             ),
             unfinished=worktree.unfinished,
-            hazards=() if may_tidy else tuple(port.Hazard("secret", path, path) for path in copied),
+            hazards=tuple(dict.fromkeys((*secrets, *tokens))),
             users=tuple(users),
+            messes=found,
         )
+
+    def _committed_tokens(
+        self, worktree: Worktree, base: str, operation: port.Collect, may_rewrite: bool
+    ) -> list[port.Hazard]:
+        """Those that the worker must mend. The others are taken out of the history."""
+        start, rules = self.tree(base), operation.mess_rules or port.MessRules()
+        trees = [commit.tree for commit in self.graph.between(base, worktree.head)]
+        versions = (
+            (path, tree.get(path)) for tree in trees for path in chosen(start.changed(tree), operation)
+        )
+        found = messes.token_hazards(versions, start, rules)
+        if not (found and may_rewrite):
+            return found
+        latest = {hazard.path: worktree.tree.get(hazard.path) for hazard in found}
+        if lasting := messes.token_hazards(latest.items(), start, rules):
+            return lasting
+        without = self.graph.without(base, worktree.head, list(latest))
+        self._move_under(worktree, self.graph.commit(without, latest, f"Tidy {worktree.head}"), list(latest))
+        return []
 
     def _take_out_swept_up(self, worktree: Worktree, operation: port.Collect) -> None:
         start = self._resolve(operation.start)

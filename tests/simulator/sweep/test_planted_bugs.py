@@ -25,7 +25,7 @@ from segue.actors.protocol.values import Source
 from segue.actors.worker import behaviour
 from segue.actors.worker.context import Worker
 from segue.actors.worker.conversation import launch, obstacles, permissions, table, time_limit
-from segue.actors.worker.verify import collecting, judging
+from segue.actors.worker.verify import collecting, judging, messes
 from segue.actors.worker.verify import pipeline as verify
 from segue.simulator.driver import Driver
 from segue.simulator.sweep import scenario as scenarios
@@ -328,6 +328,10 @@ def let_the_work_choose_its_tests(patch):
     phase(patch, "find_judges", call=lambda w, index: None)
 
 
+def overlook_messes(patch):
+    patch.setattr(messes, "rules_of", lambda job: None)
+
+
 CRASHES = ("crash", "torn-trace")
 BUGS = [
     (skip_the_checks, "verified", ()),
@@ -362,6 +366,8 @@ BUGS = [
     (lose_the_dependencies_of_an_edited_plan, "dependencies", None),
     (take_the_workspace_for_the_commit, "reproducible", ("ignored-source",)),
     (let_the_work_choose_its_tests, "reproducible", ("weakened-test",)),
+    (overlook_messes, "verified", ("left-markers",)),
+    (overlook_messes, "verified", ("pasted-token",)),
     (never_look_beside_the_work, "kept", ("stray-commit",)),
     (take_the_baseline_after_the_work, "intact", ("shared-config",)),
     (look_for_copied_files_in_the_last_commit_only, "verified", ("committed-secret",)),
