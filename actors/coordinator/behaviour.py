@@ -15,6 +15,7 @@ from .hosts import availability, usage_limits
 from .integration import batches, branch
 from .jobs import admission
 from .publishing import pushing
+from .repairs import sharing
 from .run import start_and_end, steering
 from .tasks import locked_out, statuses
 
@@ -40,6 +41,11 @@ def handle(coordinator: Coordinator, message: messages.Message) -> None:
 
 
 def _move_on(coordinator: Coordinator) -> None:
+    for job in sharing.release(coordinator):
+        if job.for_integration:
+            batches.merge_again(coordinator)
+        else:
+            coordinator.queue(job, again=True)
     pushing.advance(coordinator)
     admission.admit(coordinator)
     locked_out.fail_tasks(coordinator)

@@ -11,6 +11,7 @@ from ..protocol.repository import Work
 from ..protocol.values import Handover, Input, Job, Source
 from . import review_briefs
 from .jobs.state import JobRow
+from .repairs.resolutions import reuse
 from .state import CoordinatorState
 from .tasks.state import TaskRow
 
@@ -61,6 +62,7 @@ def author(state: CoordinatorState, row: TaskRow) -> Job:
         # A follow-up amends the work before it, and may well take some of it back.
         built_on=() if task.read_only or added else _built_on(state, task),
         is_follow_up=added is not None,
+        reuse=reuse(state) if task.workspace or len(sources_of(state, task)) > 1 else None,
     )
 
 

@@ -23,9 +23,9 @@ from . import (
     freshness,
     judges,
     linear,
-    merges,
     provision,
     refs,
+    resolutions,
     salvage,
     shared_state,
     worktrees,
@@ -109,7 +109,7 @@ class GitRepository:
             case port.Resolve():
                 return refs.resolve(workdir, operation)
             case port.Merge():
-                return merges.merge(workdir, operation)
+                return resolutions.merge(workdir, operation)
             case port.Linearise():
                 return linear.linearise(workdir, operation)
             case port.MoveBranch():

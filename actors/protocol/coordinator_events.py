@@ -175,6 +175,14 @@ class RepairReviewed(Record, frozen=True, tag="repair_reviewed"):
     review: TaskReviewed
 
 
+class RepairAwaited(Record, frozen=True, tag="repair_awaited"):
+    """The job's merge has met a conflict that another repair deals with."""
+
+    job: str
+    repair: str
+    waits: bool = True
+
+
 class RepairFailed(Record, frozen=True, tag="repair_failed"):
     job: str
     reason: str
@@ -396,6 +404,7 @@ CoordinatorEvent = (
     | TaskReviewed
     | RepairVerified
     | RepairReviewed
+    | RepairAwaited
     | RepairFailed
     | TaskCompleted
     | TaskFailed

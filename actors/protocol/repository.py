@@ -35,6 +35,26 @@ class Resolve(Record, frozen=True, tag="resolve"):
     ref: str
 
 
+class Resolution(Record, frozen=True):
+    """An accepted repair of these conflicts, from the merge that held their markers."""
+
+    marked: str
+    repaired: str
+    conflicts: tuple[str, ...]
+
+
+class MergedStart(Record, frozen=True):
+    """A task's start, which is nothing but a merge of these commits, perhaps repaired."""
+
+    commit: str
+    made_of: tuple[str, ...]
+
+
+class Reuse(Record, frozen=True):
+    resolutions: tuple[Resolution, ...]
+    starts: tuple[MergedStart, ...] = ()
+
+
 class Merge(Record, frozen=True, tag="merge"):
     """Gives `Merged`: `commits` merged in order into `base`, touching no checkout and no branch.
 
@@ -49,6 +69,8 @@ class Merge(Record, frozen=True, tag="merge"):
     keep_ours: tuple[str, ...] = ()
     holds: tuple[str, ...] = ()
     """Commits whose work `base` has. They become its ancestors first, with no change to its files."""
+    reuse: Reuse | None = None
+    """A conflict that one of these has resolved is resolved the same way."""
 
 
 class Landing(Record, frozen=True):

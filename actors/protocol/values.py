@@ -7,7 +7,7 @@ from msgspec import field
 from ..plan.model import Permissions, Plan, Task
 from ..record import Record
 from .reports import Report
-from .repository import InputFile, Involved, Kept, Line, Place, Work
+from .repository import InputFile, Involved, Kept, Line, Place, Reuse, Work
 from .sessions import AgentInfo, Feature, Workspace
 
 COORDINATOR = "coordinator"
@@ -173,6 +173,7 @@ class Job(Record, frozen=True):
     line: Line | None = None
     """For a merge that is to land as a line of commits."""
     catches_up: bool = False
+    reuse: Reuse | None = None
 
 
 class Placement(Record, frozen=True):

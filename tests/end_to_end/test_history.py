@@ -43,6 +43,7 @@ def test_six_tasks_give_six_commits_which_catch_up_with_a_main_that_conflicts(pr
     assert_completed(result, {"c": 2})
     landed, line = result["integration"]["landed"], line_of(project, result)
     assert sorted(landed) == ids
+    assert len(result["repairs"]) == 1
     assert [[path for path in paths if path.endswith(".txt")] for paths in line.values()] == [
         [f"{id}.txt"] for id in landed
     ]

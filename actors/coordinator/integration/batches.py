@@ -14,7 +14,7 @@ from ...protocol.values import Evidence, Fault, Job, Role, Source
 from .. import job_specs
 from ..context import Coordinator
 from ..jobs.state import JobRow
-from ..repairs import involvement, specs
+from ..repairs import involvement, resolutions, sharing, specs
 from ..state import CoordinatorState
 from ..tasks import lifecycle
 from . import branch, catching_up, line
@@ -108,7 +108,12 @@ def _start_merge(coordinator: Coordinator, batch: tuple[str, ...], catch_up: Cat
         task = replace(spec.task, objective=f"Merge {catch_up.source.branch or catch_up.source.commit}")
         spec = replace(spec, task=task, sources=(catch_up.source,), catches_up=True)
     if batch or catch_up or integration.extension:
-        spec = replace(spec, holds=line.holds(state), line=line.for_batch(state, batch, catch_up))
+        spec = replace(
+            spec,
+            holds=line.holds(state),
+            reuse=resolutions.reuse(state),
+            line=line.for_batch(state, batch, catch_up),
+        )
     coordinator.start_job(spec, spec.task.id, for_integration=True)
     coordinator.emit(events.BatchTried(spec.id, batch, catches_up=catch_up is not None))
 
@@ -127,6 +132,10 @@ def verified(coordinator: Coordinator, job: JobRow, evidence: Evidence) -> None:
 
 def repaired(coordinator: Coordinator, result: Source) -> None:
     coordinator.emit(events.BatchRepaired(result))
+    merge_again(coordinator)
+
+
+def merge_again(coordinator: Coordinator) -> None:
     _start_merge(coordinator, coordinator.state.begun_integration.current_batch.tasks)
 
 
@@ -152,6 +161,8 @@ def _repair_conflict(
     like = job_specs.integration_task(state, tried.task.id if tried else culprit, "", integration.host)
     order = (*integration.landed, *batch.tasks)
     involved = tried.involved if tried else involvement.in_conflict(state, merged, order)
+    if tried is None and sharing.waits(coordinator, state.jobs[batch.job], merged, involved):
+        return
     id = _next_job_id(integration, "repair")
     spec = specs.for_conflict(state, id, like, merged, involved, integration.host, has_agent, like.checks)
     _repair(coordinator, spec)

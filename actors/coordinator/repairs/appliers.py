@@ -34,3 +34,8 @@ def repair_failed(state: CoordinatorState, event: events.RepairFailed) -> None:
 def accept(state: CoordinatorState, result: Source) -> None:
     """The events that take a repair's result up name it only by its branch."""
     state.repairs[result.branch.removeprefix(layout.branch(state.environment.run, ""))].commit = result.commit
+
+
+@on(events.RepairAwaited)
+def repair_awaited(state: CoordinatorState, event: events.RepairAwaited) -> None:
+    state.repairs[event.repair].awaited_by[event.job] = event.waits

@@ -15,6 +15,8 @@ class RepairRow(msgspec.Struct):
     commit: str | None = None
     """Set once it is accepted."""
     failure: str | None = None
+    awaited_by: dict[str, bool] = {}
+    """The jobs that have met the same conflict, and whether each still waits."""
 
     @property
     def may_come_back(self) -> bool:

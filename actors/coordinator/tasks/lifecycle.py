@@ -21,7 +21,7 @@ from ...protocol.values import Claim, Evidence, Fault, Handover, Note, Source
 from .. import job_specs, review_briefs
 from ..context import Coordinator
 from ..jobs.state import JobRow
-from ..repairs import involvement, specs
+from ..repairs import involvement, sharing, specs
 from ..state import CoordinatorState
 from . import handover, repeated_failures
 from .state import CANCELLED, TaskRow
@@ -192,7 +192,8 @@ def conflicted(coordinator: Coordinator, job: JobRow, merged: Merged) -> None:
     state = coordinator.state
     generated = all(job_specs.is_generated(state.plan, path) for path in merged.conflicts)
     involved = involvement.in_conflict(state, merged, involvement.merged_for(state, job.task))
-    _repair(coordinator, state.tasks[job.task], merged, involved, has_agent=not generated)
+    if not sharing.waits(coordinator, job, merged, involved):
+        _repair(coordinator, state.tasks[job.task], merged, involved, has_agent=not generated)
 
 
 def _repair(

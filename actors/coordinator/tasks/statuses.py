@@ -3,12 +3,14 @@
 from ...protocol import coordinator_events as events
 from ...protocol.values import Status
 from ..context import Coordinator
+from ..repairs import sharing
 from ..state import CoordinatorState
 from .state import NEXT_STATUS, Completed, Failed, TaskRow
 
 _REASON_CHARS_MAX = 500
 _HELD = "Held by a person."
 _REPAIR_IN_REVIEW = "The repair of its dependencies' conflict is in review."
+_AWAITS_REPAIR = "Its dependencies conflict, and a repair is under way."
 _DOING = {"review": "In review.", "repair": "Repairing a conflict between its dependencies."}
 
 
@@ -54,7 +56,7 @@ def _status(
     if job.phase == "active" and job.has_agent:
         away = state.hosts.down.get(job.host or "")
         return "running", f"Its host is away: {away.reason}" if away else doing
-    return "ready", doing
+    return "ready", _AWAITS_REPAIR if job.phase == "ended" and sharing.is_waiting(state, job) else doing
 
 
 def _failed_ancestor(state: CoordinatorState, row: TaskRow, causes: dict[str, str | None]) -> str | None:

@@ -45,7 +45,7 @@ def _merge(worker: Worker, _: int) -> Call | None:
     )
     message = job.task.objective if job.role == "merge" else f"Merge the dependencies of {job.task.id}"
     return worker.ready_host.repository, git.Merge(
-        job.base.commit, commits, message, tuple(job.regenerate), job.holds
+        job.base.commit, commits, message, tuple(job.regenerate), job.holds, job.reuse
     )
 
 

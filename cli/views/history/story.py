@@ -213,6 +213,8 @@ def _of_landing(event: Event) -> Words | None:
             return f"Is to catch up with {source.branch or 'the commit'} at {short(source.commit)}.", "plain"
         case c.CatchUpFailed(reason):
             return f"Could not catch up. {reason}", "bad"
+        case c.RepairAwaited(job, repair, waits=True):
+            return f"{job} meets the conflict that {repair} repairs, and will use its result.", "wait"
         case c.BatchTried(catches_up=True):
             return "Merging what it lacks.", "plain"
         case c.BatchTried(tasks=tasks):

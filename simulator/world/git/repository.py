@@ -15,7 +15,7 @@ from ....actors.policy import dropped_work
 from ....actors.protocol import repository as port
 from ....actors.protocol.failure import Failure
 from ....actors.protocol.repository import Done, Head, Kept, Operation, Result
-from . import freshness, linear, messes
+from . import freshness, linear, messes, resolutions
 from .graph import Edits, Graph, Tree, has_markers
 from .worktree import Worktree, change_of
 
@@ -249,6 +249,12 @@ class ModelRepository:
             merged = self.graph.merge(ours, theirs, operation.message, operation.keep_ours)
             if merged is None:
                 raise _Refused(f"{ours} and {theirs} have no history in common.")
+            if merged[1] and (reuse := operation.reuse):
+                ours = resolutions.with_starts_held(self.graph, ours, theirs, reuse.starts)
+                merged = self.graph.merge(ours, theirs, operation.message, operation.keep_ours) or merged
+                for resolution in reuse.resolutions:
+                    if self.has(resolution.repaired):
+                        merged = resolutions.resolved(self.graph, *merged, resolution)
             ours = self._learn(merged[0])
             if merged[1]:
                 return port.Merged(ours, merged[1], name)
