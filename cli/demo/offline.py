@@ -74,7 +74,7 @@ def play(name: str | None, json: bool) -> None:
     lines = BytesIO(_trace_of(story))
     header = decode_header(lines.readline(), story.file)
     # There is no run behind a story, so no command is advised for it.
-    ledger = Ledger(replace(header, setting=replace(header.environment, simulated=True)))
+    ledger = Ledger(replace(header, environment=replace(header.environment, simulated=True)))
     paced, told_ms = sys.stdout.isatty(), 0
     for step in Decoder(story.file).steps(lines):
         ledger.fold(step)
