@@ -33,16 +33,17 @@ _REVERTED = "Changes made while a check ran"
 def run(
     workdir: Workdir, operation: Run, unwanted: Callable[[], bool], pointer: Pointer, store: Store, mask: Mask
 ) -> Ran:
-    command = f"{pointer.script(workdir)}{READ_EXPORTS}\n{_command(operation)}"
+    command = f"{READ_EXPORTS}\n{_command(operation)}"
+    pointing = pointer.script(workdir)
     if operation.purpose == "plain":
-        workdir.run(":")
+        workdir.run(pointing)
         return _result(_execute(workdir, operation, command, unwanted), None, mask)
     before = settled_survey(workdir)
     before.ledger.underway = Underway(operation.purpose, before.changes, before.staged, operation.save_under)
     # What a check overwrites can only be put back if git has its content.
     edited = [path for path, change in before.changes.items() if _is_file(change.committed, change.present)]
     stored = storing(edited if operation.purpose == "check" else [])
-    stored += BEFORE_SETUP * operation.note_reads
+    stored += pointing + BEFORE_SETUP * operation.note_reads
     *_, stamp = workdir.parts(
         f"find_own\n: >{COMMAND_ENDED}\n{stored}{before.ledger.saving()}part; printf %s {COMMAND_ENDED}"
     )

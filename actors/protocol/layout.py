@@ -13,8 +13,10 @@ PORTS_PER_JOB = 10
 _INTEGRATION = "integration"
 EXPORTS = "segue-environment/exports"
 """In a checkout's git directory: the variables that lead commands to that checkout, and not the user's."""
-_EXPORTS_PATH = f'"$(git rev-parse --absolute-git-dir 2>/dev/null)/{EXPORTS}"'
-READ_EXPORTS = f"if [ -f {_EXPORTS_PATH} ]; then . {_EXPORTS_PATH}; fi"
+READ_EXPORTS = (
+    f'if [ -f .git ] && IFS= read -r segue_link <.git && segue_link="${{segue_link#gitdir: }}/{EXPORTS}" && '
+    '[ -f "$segue_link" ]; then . "$segue_link"; fi'
+)
 
 
 def author_job(task: str) -> str:
