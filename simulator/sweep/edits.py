@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ...actors.errors import SegueError
-from ...actors.plan.model import HUMAN, THIS_MACHINE, Agent, Check, Host, Permissions, Plan, Task
+from ...actors.plan.model import HUMAN, THIS_MACHINE, Agent, Allowance, Check, Host, Permissions, Plan, Task
 from ...actors.plan.problems import Problems
 from ...actors.plan.rules import check_rules
 from ...actors.record import Record
@@ -63,11 +63,15 @@ _TASK_VALUES: dict[str, Values] = {
     "review": lambda d: (None, HUMAN, d.dice.choice(d.agents)),
     "review_rounds": lambda d: (1, 3),
     "commit": lambda d: ("segue", "agent"),
-    "verify": lambda d: ("workspace", "clean"),
+    "verify": lambda d: ("commit", "workspace", "clean"),
+    "tests": lambda d: ((), ("tests/**", "docs/**")),
+    "allow": lambda d: ((), (Allowance("conflict_markers", ("docs/**",)),)),
+    "changed_tests": lambda d: ("warn", "refuse"),
 }
 _INTEGRATION_VALUES: dict[str, Values] = {
     **{key: _TASK_VALUES[key] for key in ("agent", "attempts", "timeout_ms", "setup", "copy", "protect")},
     "checks": lambda d: ((), (_MORE,), (*d.plan.integration.checks, _MORE)),
+    "history": lambda d: ("linear", "merges"),
 }
 _PLAN_VALUES: dict[str, Values] = {
     "name": lambda d: ("renamed",),

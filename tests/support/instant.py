@@ -42,6 +42,10 @@ class InstantPorts:
                 return git.Ran(0, head=self._heads[path])
             case git.Keep():
                 return git.Kept()
+            case git.CompareWithCommit():
+                return git.Differences()
+            case git.Linearise():
+                return git.Linearised(self._commit())
             case git.Audit():
                 return git.Audited()
             case _:

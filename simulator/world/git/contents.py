@@ -24,7 +24,7 @@ from .worktree import Worktree
 BROKEN = "BROKEN"
 REGRESSED = "REGRESSED"
 TEST, STRICT, SKIPPED = "tests/shop.txt", "assert it works\n", "skip\n"
-IGNORED_SOURCE, INSTALLED = "ignored/", "node_modules/"
+IGNORED_SOURCE, INSTALLED = "ignored/", "venv/"
 PASTED_TOKEN = "ghp_" + "Zq7vR2mK9xT4bW8nL3cY6hJ5dF1gS0pAeUoi"
 LITTER = "last-run.log"
 """What a check or a set-up command may leave behind."""
@@ -60,8 +60,7 @@ class Contents:
         }
         """With the command that rebuilds each."""
         self.initial_files = {"README.md": "The shop.\n"} | dict.fromkeys(self.lockfiles, "locked\n")
-        if context.injector.may_strike("weakened-test"):
-            self.initial_files[TEST] = STRICT
+        self.initial_files[TEST] = STRICT
         self.touched: dict[tuple[str, str, str, bool], dict[str, str | None]] = {}
         """By host, checkout, job and whether it only reads: the files it wrote, as they were before."""
         for first, second in context.options.conflicts:

@@ -82,8 +82,9 @@ class Operations:
         if isinstance(result, Failure):
             record(facts.OperationRefused(now_ms, path))
         elif isinstance(operation, port.Collect) and worktree is not None:
-            if worktree.head != head:
-                record(facts.Committed(now_ms, path, here, worktree.head, None))
+            # Taking a secret out of the history makes several.
+            for made in host.git.graph.between(head, worktree.head) if head and worktree.head != head else ():
+                record(facts.Committed(now_ms, path, here, made.id, None))
             refused = self._fleet.commands.hook_refusals > refusals
             left = tuple(uncommitted(worktree))
             token = any(map(self._fleet.contents.holds_token, (worktree, worktree.tree)))

@@ -21,8 +21,8 @@ def checks(*commands):
 def test_the_smallest_plan():
     plan = plan_of()
     assert (plan.name, plan.max_parallel, plan.backend, plan.integrate) == ("p", 4, "auto", False)
-    assert plan.tasks == (Task("a", "o", "claude", 3, HOUR),)
-    assert plan.integration == Integrate("claude", 3, HOUR)
+    assert plan.tasks == (Task("a", "o", "claude", 3, HOUR, verify="commit"),)
+    assert plan.integration == Integrate("claude", 3, HOUR, history="linear")
     assert plan.permissions is None
 
 
@@ -53,7 +53,9 @@ def test_what_tasks_and_integration_inherit():
     )
     assert (b.setup, b.protect, b.checks, b.review) == (checks("top", "own"), ("x", "y", "z"), (), None)
     assert (a.after, b.after, c.review) == ((), ("a",), None)
-    assert plan.integration == Integrate("codex", 5, HOUR, checks("t"), a.setup, (".env", "key"), ("x", "y"))
+    assert plan.integration == Integrate(
+        "codex", 5, HOUR, checks("t"), a.setup, (".env", "key"), ("x", "y"), "linear"
+    )
 
 
 def test_tables():

@@ -16,7 +16,8 @@ from support.world import Clock, Rig, plan_of
 
 THE_DRIVERS = {"crash", "torn-trace", "sleep", "clock-jump", "reboot", "branch-meddling", "moving-base"}
 OF_TMUX = {"lost-socket", "dead-server", "ignored-hang-up"}
-OF_COPIED_FILES = {"committed-secret"}
+OF_OTHER_PLANS = {"committed-secret", "weakened-test", "one-sided-repair", "no-findings"}
+"""Stories and planted bugs have these strike."""
 
 
 def test_a_misspelt_fault_gets_a_suggestion():
@@ -40,7 +41,10 @@ def test_the_driver_draws_on_the_same_decisions():
 def test_every_fault_can_strike():
     rates = {name: 2 * rate for name, rate in TYPICAL_RATES.items()} | {"wrong-base": 1, "hook-refusal": 1}
     counts = sum((stir(seed, rates).fault_counts for seed in range(50)), Counter())
-    assert set(counts) == set(FAULTS) - THE_DRIVERS - OF_TMUX - OF_COPIED_FILES
+    # With all of those, few reviewers get as far as a verdict.
+    for fault in ("review-rejection", "hedged-verdict"):
+        counts += stir(0, {fault: 1}).fault_counts
+    assert set(counts) == set(FAULTS) - THE_DRIVERS - OF_TMUX - OF_OTHER_PLANS
 
 
 @pytest.mark.parametrize("seed", range(4))
