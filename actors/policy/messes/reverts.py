@@ -15,9 +15,10 @@ from ...protocol.repository import Mess, MessRules
 from .intent import asks_for, is_allowed
 
 _REVERTING = r"revert|roll(?:ing)? ?back|back(?:ing)? out"
-_REMOVING = (
-    r"undo|restor|remov|delet|drop|replac|renam|mov(?:e|ing)|rewrit|migrat|inlin|retir|clean|split|merg(?:e|ing)"
-    r"|consolidat|convert|get rid|switch|(?:re-?en|dis)abl"
+_REMOVING = r"undo|restor|remov|delet|drop|retir|get rid"
+_REARRANGING = (
+    r"replac|renam|mov(?:e|ing)|rewrit|migrat|inlin|clean|split|merg(?:e|ing)|consolidat|convert|switch"
+    r"|(?:re-?en|dis)abl|bump|(?:un)?pin\b|(?:up|down)grad"
 )
 
 
@@ -61,15 +62,16 @@ def undone(task: str, theirs: Edits, ours: Edits, rules: MessRules) -> Mess | No
         and not _is_moved(theirs[path], ours[path], written, kept)
         and (_is_put_back(theirs[path], ours[path]) or _is_cut_out(theirs[path], ours[path]))
     ]
-    may_be_meant = asks_for(rules.objective, _REMOVING)
+    removes, rearranges = (asks_for(rules.objective, words) for words in (_REMOVING, _REARRANGING))
     if not paths or asks_for(rules.objective, _REVERTING):
         return None
-    if may_be_meant and _is_named(rules.objective, task, paths):
+    are_deleted = not any(ours[path].new for path in paths)
+    if (removes or (rearranges and are_deleted)) and _is_named(rules.objective, task, paths):
         return None
     put_back = [path for path in paths if _is_put_back(theirs[path], ours[path])]
     rows, all_rows = (sum(theirs[path].size for path in each) for each in (put_back, theirs))
     is_most = 2 * len(put_back) >= len(theirs) or 2 * rows >= all_rows
-    return Mess("reverts", tuple(paths), task, doubtful=may_be_meant or not is_most)
+    return Mess("reverts", tuple(paths), task, doubtful=removes or rearranges or not is_most)
 
 
 def _is_put_back(theirs: Edit, ours: Edit) -> bool:

@@ -124,7 +124,7 @@ ODD = 'tests/the "new" tést.py'
         ({"cart.py": OLD, ODD: None}, "Add a fee. Do not revert anything.", ["reverts"]),
         ({"cart.py": f"{OLD}fee = 5\n"}, "Add a fee.", ["reverts"]),
         ({ODD: None}, "Add a fee.", ["reverts"]),
-        ({"cart.py": OLD}, "Clean up.", ["warning"]),
+        ({"cart.py": OLD}, "Rename a helper in cart.py.", ["warning"]),
         ({"cart.py": OLD, ODD: None}, "Revert the last change.", []),
         ({"cart.py": OLD, ODD: None}, "Remove the discount.", []),
         ({"cart.py": NEW.replace("off", "percent"), ODD: "assert better\n"}, "Add a fee.", []),
