@@ -45,14 +45,14 @@ def spec_of(state: CoordinatorState, job: JobRow) -> Job:
 
 def author(state: CoordinatorState, row: TaskRow) -> Job:
     task, added = row.task, state.follow_up_of(row)
-    first = (added.first,) if added and task.after else ()
+    built_on = state.followed_up_by(row) or task.after
     return Job(
         row.author or layout.author_job(task.id),
         "planning" if task.planning else "work",
         task,
         row.base or state.base,
         sources_of(state, task),
-        tuple(_input(state.tasks[parent]) for parent in dict.fromkeys((*first, *task.after))),
+        tuple(_input(state.tasks[parent]) for parent in built_on),
         added.input_files if added else (),
         context=_context(state, row),
         regenerate={} if task.read_only else state.plan.regenerate,

@@ -68,6 +68,14 @@ class CoordinatorState:
         added = self.follow_up_of(row)
         return row if added is None else self.tasks[added.first]
 
+    def followed_up_by(self, row: TaskRow) -> tuple[str, ...]:
+        """For a follow-up: the tasks of its series that it builds on, newest first."""
+        earlier: list[str] = []
+        while self.follow_up_of(row) and row.task.after:
+            row = self.tasks[row.task.after[0]]
+            earlier.append(row.task.id)
+        return tuple(earlier)
+
     def predecessor_of(self, row: TaskRow) -> JobRow | None:
         """For a follow-up: the author whose workspace and agent it may have."""
         added = self.follow_up_of(row)

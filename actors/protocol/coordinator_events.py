@@ -373,6 +373,13 @@ class LandingLost(Record, frozen=True, tag="landing_lost"):
     """Git has pruned the commit that segue had checked, so every task lands again."""
 
 
+class LandingRetried(Record, frozen=True, tag="landing_retried"):
+    """Tasks that were left out wait again, since a follow-up may have mended them."""
+
+    follow_up: str
+    tasks: tuple[str, ...]
+
+
 class LeftOut(Record, frozen=True, tag="left_out"):
     reasons: dict[str, str]
     ends_batch: bool = True
@@ -438,5 +445,6 @@ CoordinatorEvent = (
     | BranchInspection
     | BranchChanged
     | LandingLost
+    | LandingRetried
     | LeftOut
 )

@@ -124,6 +124,8 @@ class OpenAgent(Record, frozen=True):
     """An agent whose job is over, and whose conversation can go on."""
 
     name: str
+    job: str
+    """The one that launched it."""
     handle: str
     token: str
     turn: int

@@ -18,7 +18,7 @@ def _edit(dice: Random, task: str) -> Edit:
     return Edit(dice.choice(list(dice.choice((GRAPH_EDITS, EDITS, EDITS)))), task, dice.randrange(1000))
 
 
-def _sayings(dice: Random, task: str) -> list[tuple[Action, ...]]:
+def sayings(dice: Random, task: str) -> list[tuple[Action, ...]]:
     """If the task is completed by then, each adds a follow-up."""
     say, follow_up = c.Say(task, "Mind the tests."), f"{task}.2"
     return [
@@ -36,7 +36,7 @@ STORIES: dict[type, Callable[[Random, str], list[tuple[Action, ...]]]] = {
     c.Approve: lambda dice, task: [(c.Approve(task),)],
     c.Deny: lambda dice, task: [(c.Deny(task),), (c.Deny(task, text="Not that way."),)],
     c.Allow: lambda dice, task: [(c.Allow(dice.choice(_RULES)),)],
-    c.Say: _sayings,
+    c.Say: sayings,
     c.Retry: lambda dice, task: [(c.Retry(),), (c.Retry(task),), (c.Retry(task, "Try the other way."),)],
     c.Pause: lambda dice, task: [(c.Pause(), c.Pause(False)), (c.Pause(), _edit(dice, task), c.Pause(False))],
     c.Cancel: lambda dice, task: [

@@ -10,11 +10,12 @@ from ..world.local.programs import can_run
 from ..world.options import Backend, Generation, Options
 from .plans import plan_for
 from .scenario import Scenario, ScheduledCommand
-from .steering import story
+from .steering import sayings, story
 
 _MINUTE_MS = 60_000
 _COMMANDS_SPAN_MS = 10 * _MINUTE_MS
 _LOCAL_SHARE = 0.4
+_FOLLOW_UPS_SHARE = 0.3
 RATE_MAX = 0.7
 
 
@@ -46,6 +47,8 @@ def scenario_for(
     scheduled_commands, held_back = (
         _scheduled_commands(dice, plan) if faults is None and dice.random() < 0.5 else ((), ())
     )
+    if faults is None:
+        scheduled_commands += _follow_ups(Random(f"{seed}/follow-ups"), plan)
     return Scenario(
         plan,
         seed,
@@ -75,3 +78,14 @@ def _scheduled_commands(dice: Random, plan: Plan) -> tuple[tuple[ScheduledComman
             scheduled_commands.append(ScheduledCommand(at_ms, action))
             at_ms += dice.choice((0, 500, 20_000, 120_000))
     return tuple(scheduled_commands), held_back
+
+
+def _follow_ups(dice: Random, plan: Plan) -> tuple[ScheduledCommand, ...]:
+    """Messages that come late, when their task is likely to be completed."""
+    scheduled: list[ScheduledCommand] = []
+    for _ in range(dice.randint(1, 3) if dice.random() < _FOLLOW_UPS_SHARE else 0):
+        at_ms = dice.randrange(2 * _MINUTE_MS, _COMMANDS_SPAN_MS)
+        for action in dice.choice(sayings(dice, dice.choice(plan.tasks).id)):
+            scheduled.append(ScheduledCommand(at_ms, action))
+            at_ms += dice.choice((0, 500, 20_000, 120_000))
+    return tuple(scheduled)

@@ -6,7 +6,7 @@ INVARIANTS = {
     "started with, or a warning says what they need. A plan can waive this with `verify`.",
     "dependencies": "A task starts only when its dependencies are completed, from a commit with their work.",
     "one-agent": "A task has at most one accepted agent, and max_parallel holds.",
-    "final": "Completed stays completed, at the same commit.",
+    "final": "Completed stays completed, at the same commit. A follow-up leaves its branch there too.",
     "approval": "segue approves only for a person or by a whole rule, and types only to an idle agent.",
     "fair": "Outages, limits, waits, sleep and downtime use up no attempt and no time limit.",
     "consent": "Nothing destructive or public happens without consent.",

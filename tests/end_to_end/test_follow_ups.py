@@ -71,12 +71,23 @@ def test_a_workspace_that_a_person_has_taken_elsewhere_is_left_to_them(project):
     assert project.agent_log("message") == []
 
 
-def test_a_reader_follows_up_with_new_findings(project):
-    named = r"$(echo \"$MESSAGE\" | sed 's/.*findings to: \([^ ]*\).*/\1/')".replace('\\"', '"')
-    project.script({"a": ['echo First. >"$SEGUE_FINDINGS"', f'echo Second. >"{named}"']})
+def test_a_reader_may_write_its_new_findings_where_it_did_before(project):
+    project.script({"a": ['echo First. >"$SEGUE_FINDINGS"', "true", 'echo Second. >"$SEGUE_FINDINGS"']})
     project.run({"id": "a", "read_only": True})
 
     project.segue("send", "a", "Look at the tests too.")
     tasks = project.json("resume")["tasks"]
 
     assert [Path(task["findings"]).read_text() for task in tasks] == ["First.\n", "Second.\n"]
+    assert "You wrote no findings" in project.agent_log("message")[1]["text"]
+
+
+def test_a_follow_up_brings_in_a_task_that_was_left_out(project):
+    project.script({"a": ["echo bad >a.txt", "echo good >a.txt"], "repair:*": "true"})
+    integrate = {"checks": "! grep -s bad a.txt", "attempts": 1}
+    assert list(project.run("a", integrate=integrate, exit=1)["integration"]["left_out"]) == ["a"]
+
+    project.segue("send", "a", "Make it good.")
+    landing = project.json("resume")["integration"]
+
+    assert (landing["landed"], landing["left_out"]) == (["a", "a.2"], {})

@@ -134,6 +134,16 @@ def landing_lost(state: CoordinatorState, _: events.LandingLost) -> None:
     integration.batch = integration.batch_size_max = None
 
 
+@on(events.LandingRetried)
+def landing_retried(state: CoordinatorState, event: events.LandingRetried) -> None:
+    integration = state.begun_integration
+    state.follow_ups.landings_retried.add(event.follow_up)
+    waiting = {*integration.waiting, *event.tasks}
+    integration.waiting = [task for task in state.tally.completed if task in waiting]
+    integration.left_out = {task: why for task, why in integration.left_out.items() if task not in waiting}
+    integration.batch_size_max = None
+
+
 @on(events.LeftOut)
 def left_out(state: CoordinatorState, event: events.LeftOut) -> None:
     integration = state.begun_integration

@@ -17,7 +17,7 @@ from ..jobs.state import JobRow
 from ..repairs import involvement, resolutions, sharing, specs
 from ..state import CoordinatorState
 from ..tasks import lifecycle
-from . import branch, catching_up, line
+from . import branch, catching_up, line, second_chances
 from .state import CatchUp, Integration
 
 REPAIRS_MAX = 2
@@ -69,6 +69,7 @@ def advance(coordinator: Coordinator) -> None:
         _start_merge(coordinator, ())
         return
     if integration.left_out:
+        second_chances.retry_followed_up(coordinator)
         _leave_out_dependents(coordinator, integration)
     # Checks that fail on the base may need the work of every task.
     if integration.waiting and (integration.base_passes is not False or state.tally.is_settled):

@@ -109,6 +109,8 @@ class FollowUps(msgspec.Struct):
     """What each completed task's author has left. None until it has answered."""
     successors: dict[str, str] = {}
     """By the same author: the follow-up's job that got it."""
+    landings_retried: set[str] = set()
+    """The follow-ups for whose sake that has been done."""
 
 
 class Tally(msgspec.Struct):

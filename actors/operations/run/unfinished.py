@@ -39,6 +39,10 @@ def untaken_edits(ledger: Ledger) -> Path | None:
         return None
     unfinished = {id: row.task for id, row in run.tasks.items() if row.commit is None}
     edited = any(unfinished.get(task.id, task) != task for task in saved.tasks)
+    given = {task.id: task for task in saved.tasks}
+    for id, added in run.follow_ups.items():
+        if (task := unfinished.get(id)) and (model := given.get(added.first)):
+            edited |= (model.files, model.protect, model.checks) != (task.files, task.protect, task.checks)
     return Path(environment.plan_path) if edited or (unfinished and saved.agents != run.plan.agents) else None
 
 

@@ -16,8 +16,10 @@ def offer(worker: Worker) -> None:
     assert workspace is not None
     agent = None
     if conversation.handle is not None and not worker.orders.stop and worker.channel.CAN_BE_TAKEN_OVER:
-        turn, tasks = worker.notes.turn, (*conversation.earlier_tasks, worker.job.task.id)
-        agent = OpenAgent(conversation.agent, conversation.handle, conversation.token, turn, tasks)
+        before, own = conversation.taken_over, worker.job
+        job, tasks = (before.job, (*before.tasks, own.task.id)) if before else (own.id, (own.task.id,))
+        handle, turn = conversation.handle, worker.notes.turn
+        agent = OpenAgent(conversation.agent, job, handle, conversation.token, turn, tasks)
     worker.send(COORDINATOR, m.HandedOver(worker.job.id, Handover(workspace, agent)))
 
 

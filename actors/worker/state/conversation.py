@@ -4,7 +4,7 @@ import msgspec
 
 from ...protocol import worker_events as e
 from ...protocol.appliers import Appliers
-from ...protocol.values import Note
+from ...protocol.values import Note, OpenAgent
 
 
 class Notes(msgspec.Struct):
@@ -38,8 +38,8 @@ class Conversation(msgspec.Struct):
     launches: int = 0
     token: str = ""
     """Of the latest launch."""
-    earlier_tasks: tuple[str, ...] = ()
-    """What an agent that was taken over has done."""
+    taken_over: OpenAgent | None = None
+    """Set while the agent is one from the task that this one follows up."""
     free_launches: int = 0
     leaving: e.AgentLeaving | None = None
     activity: str = ""
@@ -62,7 +62,7 @@ def launch_intended(state: Conversation, event: e.LaunchIntended) -> None:
 def launched(state: Conversation, event: e.Launched) -> None:
     state.agent, state.handle, state.activity = event.agent, event.terminal, ""
     state.leaving = state.interrupted_ms = None
-    state.earlier_tasks = ()
+    state.taken_over = None
     state.notes.reminders, state.notes.turn = 0, 1
 
 
@@ -70,7 +70,7 @@ def launched(state: Conversation, event: e.Launched) -> None:
 def agent_taken_over(state: Conversation, event: e.AgentTakenOver) -> None:
     agent = event.agent
     state.launches += 1
-    state.handle, state.token, state.earlier_tasks = agent.handle, agent.token, agent.tasks
+    state.handle, state.token, state.taken_over = agent.handle, agent.token, agent
     state.notes.turn, state.leaving = agent.turn, None
 
 

@@ -12,13 +12,20 @@ from .pipeline import conclude, onward, refused, send_back
 _PREVIEW_BYTES = 4000
 
 
-def _findings(worker: Worker, _: int) -> Call | None:
-    job = worker.job
+def _findings(worker: Worker, index: int) -> Call | None:
+    """An agent that was taken over may write where it did before. That is the second place to look."""
+    job, agent = worker.job, worker.conversation.taken_over
+    path = layout.findings_file(agent.job if agent and index else job.id)
     text_bytes_max = judging.PLAN_BYTES_MAX if job.role == "planning" else _PREVIEW_BYTES
-    return (worker.place, git.Keep(layout.findings_file(job.id), text_bytes_max)) if job.has_agent else None
+    return (worker.place, git.Keep(path, text_bytes_max)) if job.has_agent else None
 
 
 def _findings_kept(worker: Worker, kept: git.Kept) -> None:
+    if kept.digest is None and worker.conversation.taken_over and not worker.progress.index:
+        worker.move("findings", 1)
+        return
+    if worker.progress.index and any(kept.digest == given.findings for given in worker.job.inputs):
+        kept = git.Kept()  # They are the earlier task's, unchanged.
     if kept.digest is not None:
         worker.emit(e.Stored(findings=kept))
     job, free_turns = worker.job, worker.notes.free_turns

@@ -170,6 +170,10 @@ def _of_coordinator(event: Event, step: Step, ledger: Ledger) -> Line | None:
         case c.AgentLimited(host, agent, int(until)):
             left = time_in_words(until - step.at)
             return Line(None, f"No new {agent} starts on {host_name(host)} for {left}.", "wait")
+        case c.FollowUpAdded(task, spec):
+            return Line(task, f"Added, to follow up {listed(spec.after) or 'the integration'}.", "plain")
+        case c.LandingRetried(follow_up, tasks):
+            return Line(INTEGRATION, f"Trying {listed(tasks)} again, with {follow_up}.", "plain")
         case c.TaskMoved(task, "pending", str(reason)):
             return Line(task, reason, "wait")
         case c.TaskReviewed(task, reviewer, _, approved, summary):

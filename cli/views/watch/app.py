@@ -115,7 +115,7 @@ class WatchApp(App[SegueError]):
             "position": lambda _, __: [panels.position(self.cursor.view)],
             "tasks": self._draw_tasks,
             "screen": lambda rows, cols: self._wrapped([self._screen()[1]], cols)[-rows:],
-            "checks": lambda rows, _: panels.checks(self.cursor.view, self.cursor.task, max(rows - 5, 0)),
+            "checks": lambda rows, _: self._checks(max(rows - 5, 0)),
             "inbox": self._draw_inbox,
             "story": lambda rows, cols: panels.story(self.cursor.view, rows, cols),
         }
@@ -212,6 +212,10 @@ class WatchApp(App[SegueError]):
         counts = self.changes.counts
         return [panels.task_row(view, row, cursor.task, cols, counts(view.frame(row.task))) for row in shown]
 
+    def _checks(self, output_rows: int) -> list[Text]:
+        view, task = self.cursor.view, self.cursor.task
+        return panels.checks(view, task, output_rows, self.changes.counts(view.frame(task)))
+
     def _draw_inbox(self, rows: int, cols: int) -> list[Text]:
         lines = (
             self._wrapped(panels.question_body(self.cursor.question), cols) if self.cursor.question else []
@@ -307,7 +311,7 @@ class WatchApp(App[SegueError]):
     def action_details(self) -> None:
         cursor, (title, screen) = self.cursor, self._screen()
         asked = cursor.question and panels.question_body(cursor.question)
-        parts = (asked or [], panels.checks(cursor.view, cursor.task, 200), [screen])
+        parts = (asked or [], self._checks(200), [screen])
         self.push_screen(Details(title, [panels.joined(part) + Text("\n") for part in parts if part]))
 
     def action_changes(self) -> None:

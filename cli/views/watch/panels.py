@@ -119,8 +119,10 @@ def task_row(view: View, row: Row, chosen: str, cols: int, counts: Text) -> Text
         if frame and chosen in frame.summary.after
         else " "
     )
-    counts = Text.assemble(" ", counts) if counts and status == "completed" else Text()
-    room = max(cols - width(row.before + row.after) - 4 - len(counts) - (len(note) + 1 if note else 0), 4)
+    room = max(cols - width(row.before + row.after) - 4 - (len(note) + 1 if note else 0), 4)
+    fits = counts and status == "completed" and width(one_line(row.task)) + len(counts) < room
+    counts = Text.assemble(" ", counts) if fits else Text()
+    room -= len(counts)
     line = Text.assemble(
         ("›" if row.task == chosen else kin, ACCENT),
         (row.before, WIRE),
@@ -136,7 +138,7 @@ def task_row(view: View, row: Row, chosen: str, cols: int, counts: Text) -> Text
     return line
 
 
-def checks(view: View, task: str, output_rows: int) -> list[Text]:
+def checks(view: View, task: str, output_rows: int, counts: Text) -> list[Text]:
     """What segue saw comes first, and the worker's word last."""
     frame, row = view.frame(task), view.history.ledger.overview.tasks.get(task)
     if frame is None or row is None:
@@ -167,7 +169,7 @@ def checks(view: View, task: str, output_rows: int) -> list[Text]:
     if summary.verified and proof.commit:
         files = summary.verified.files
         seen = f"{counted(len(files), 'file')} at {short(proof.commit)} {listed(files)}"
-        lines.append(Text.assemble(("verified ", SOFT), one_line(seen)))
+        lines.append(Text.assemble(("verified ", SOFT), counts, " " * bool(counts), one_line(seen)))
     if summary.claimed:
         lines.append(Text.assemble(("claimed  ", SOFT), one_line(summary.claimed.summary)))
     return lines

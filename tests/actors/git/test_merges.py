@@ -97,3 +97,17 @@ def test_advance_spares_an_ignored_file(project):
     write(work, {"notes.log": "mine\n"})
     assert "notes.log" in refusal(project.perform(work, port.Advance(theirs)))
     assert (work / "notes.log").read_text() == "mine\n"
+
+
+def test_a_checkout_branches_off_with_its_files_unless_it_has_gone_elsewhere(project):
+    start, other = sides(project, {"a.txt": "ours\n"}, {"b.txt": "theirs\n"})
+    work = project.workspace(start=start)
+    write(work, {"a.txt": "edited\n"})
+
+    assert "no longer holds" in refusal(project.perform(work, port.BranchOff("next", other)))
+    for _ in range(2):
+        assert project.perform(work, port.BranchOff("next", start)) == port.Done()
+
+    assert git(work, "branch", "--show-current") == "next"
+    assert git(work, "rev-parse", "task", "next").split() == [start, start]
+    assert (work / "a.txt").read_text() == "edited\n"
