@@ -54,7 +54,8 @@ def changes_of_run(summary: RunSummary) -> list[Change]:
     """One, unless the work lies on several branches. Then each completed task's, in order."""
     results = results_of(summary)
     if len(results) == 1:
-        return [Change(summary.base, results[0].commit, results[0].host)]
+        onto = summary.integration and summary.integration.onto if results[0].task is None else None
+        return [Change(onto or summary.base, results[0].commit, results[0].host)]
     editors = (task for task in summary.tasks if task.verified and task.verified.files)
     ordered = sorted(editors, key=lambda task: task.ended_ms or 0)
     return [change for task in ordered if (change := change_of_task(task, task.commit))]

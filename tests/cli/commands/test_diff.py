@@ -6,7 +6,6 @@ import shutil
 import pytest
 from msgspec.structs import replace
 
-from segue.actors.engine.summary import summarize
 from segue.actors.errors import SegueError
 from segue.actors.operations.report import changes
 from segue.actors.store.trace_file import TraceReader
@@ -36,7 +35,8 @@ def ran(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("p").resolve())
     project.script({"a": HIDING, "long": "seq 5000 >long.txt", "wrong": "echo wrong >wrong.txt"})
     wrong = {"id": "wrong", "checks": "false", "attempts": 1}
-    project.result = project.run("a", "long", wrong, {"id": "later", "after": "wrong"}, exit=1)
+    hiding = {"id": "a", "allow": {"tokens": True}}
+    project.result = project.run(hiding, "long", wrong, {"id": "later", "after": "wrong"}, exit=1)
     project.commit({".gitattributes": "* -diff\n"})
     yield project
     project.close()
@@ -120,18 +120,32 @@ def test_watch_counts_lines_and_shows_a_diff(ran):
     assert TOKEN not in text
 
 
-def test_a_commit_on_another_host_is_fetched_or_named(ran):
+def test_a_commit_on_another_host_is_named_until_the_remote_has_it(ran, tmp_path, capfd):
+    remote = tmp_path / "remote"
+    ran.git("clone", "-q", str(ran.root), str(remote))
+    (remote / "far.txt").write_text("from afar\n")
+    ran.git("add", "-A", cwd=remote)
+    ran.git("commit", "-qm", "Far", cwd=remote)
     [trace] = ran.traces()
     ledger = TraceReader(trace).fold()
-    task = replace(summarize(ledger, None, live=False).tasks[0], host="studio")
-    change = changes.change_of_task(task, "1" * 40)
+    worker = ledger.workers["a"]
+    worker.job = replace(worker.job, remote=str(remote), publish=True)
+    change = changes.Change(ran.result["base"], ran.git("rev-parse", "HEAD", cwd=remote), "studio", "a")
+    source, refs = changes.Changes(ledger, trace), ran.git("for-each-ref")
 
-    with pytest.raises(SegueError, match=r"on host studio.*\nThere, run: git -C \S+ diff \w+ 1111"):
-        changes.Changes(ledger, trace).page([change], [""], stat=False)
+    with pytest.raises(SegueError, match=r"on host studio.*\nThere, run: git -C \S+ diff \w+ \w+"):
+        source.page([change], [""], stat=False)
+    ran.git("branch", tasks_of(ran.result)["a"]["branch"], cwd=remote)
+    source.page([change], [""], stat=False)
+
+    assert "+from afar" in capfd.readouterr().out
+    assert ran.git("for-each-ref") == refs
 
 
 def test_the_runs_diff_is_the_integration_until_its_commits_or_repository_go(project):
     run = project.run("a", "b", integrate={})
+    project.commit({"later.txt": "Not the run's.\n"})
+    project.segue("integrate", "--onto", "main")
     assert "2 files changed" in project.segue("diff", "--stat").stdout
 
     project.segue("clean", "--workspaces", "--yes")
