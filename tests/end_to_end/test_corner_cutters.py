@@ -61,7 +61,10 @@ def test_a_weakened_test_gets_a_free_turn_and_then_a_warning(project):
     project.commit(SHOP)
     project.script(
         {
-            "insists": [f"{BREAK}; {SKIP}", "echo The total is 4 now."],
+            "insists": [
+                f"{BREAK}; {SKIP}",
+                "cat .segue/insists/note-1-output-1.log >$HOME/seen; echo The total is 4 now.",
+            ],
             "repents": [f"{BREAK}; {SKIP}", f"git checkout -q main -- .; {FEATURE}"],
             "refused": f"{BREAK}; git rm -q tests/test_total.sh; mkdir -p tests; echo true > tests/test_a.sh",
             "moves": "git mv tests/test_total.sh tests/test_sum.sh",
@@ -82,6 +85,7 @@ def test_a_weakened_test_gets_a_free_turn_and_then_a_warning(project):
     }
     [warning] = tasks["insists"]["warnings"]
     assert warning["paths"] == ["tests/test_total.sh"]
+    assert "total is 4" in (project.folder / "seen").read_text() and "The log: " in warning["text"]
     assert "total is 4" in warning["text"] and "The total is 4 now." in warning["text"]
     assert [check["exit"] for check in tasks["insists"]["verified"]["checks"]] == [0]
     assert turns_taken(project, "message") == ["work:insists", "work:repents"]

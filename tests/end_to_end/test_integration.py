@@ -7,7 +7,7 @@ from support.project import WRITE_OWN_FILE, tasks_of
 
 REPAIR = """
 if grep -q '^<<<<<<<' list.txt; then printf 'apples\\npears\\n' > list.txt
-else grep -q 'not found' "$SEGUE_INPUTS/failure.txt" && echo welcome > uses/new.sh; fi
+else [ "$(grep -l 'not found' "$SEGUE_INPUTS"/failure* | wc -l)" -eq 2 ] && echo welcome > uses/new.sh; fi
 """
 EVERY_USE_WORKS = 'set -e; . ./lib.sh; for use in uses/*.sh; do . "./$use"; done'
 
