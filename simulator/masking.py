@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ..actors.backends.choice import backend_for
+from ..actors.backends.choice import backend_for, masked
 from ..actors.policy.masking import Secrets
 from ..actors.policy.secret_files import passwords_in_file
 from ..actors.policy.secrets import secret_values
@@ -23,7 +23,7 @@ class MaskedWorld:
         self._secrets = Secrets.of(header.environment, header.plan, values)
 
     def execute(self, call: Exec, reply: Callable[[Output], None]) -> None:
-        self._world.execute(call, lambda output: reply(self._backend.masked(call, output, self._secrets)))
+        self._world.execute(call, lambda output: reply(masked(self._backend, call, output, self._secrets)))
 
     def operate(self, call: Operate, reply: Callable[[Result], None]) -> None:
         self._world.operate(call, lambda result: reply(self._secrets.mask_record(result)))

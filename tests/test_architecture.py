@@ -12,6 +12,7 @@ PURE = (
     "backends",
     "coordinator",
     "engine",
+    "forge",
     "hosts",
     "plan",
     "policy",

@@ -4,7 +4,7 @@ import ast
 from pathlib import Path
 
 ACTORS = Path(__file__).parents[1] / "actors"
-PACKAGES = ("agents", "coordinator", "hosts", "worker")
+PACKAGES = ("agents", "coordinator", "forge", "hosts", "worker")
 FIELDS_MAX = 15
 LARGER = {
     "agents/program.py:Program": "It is a constant that holds all that is known of one program, not a state.",

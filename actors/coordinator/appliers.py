@@ -1,6 +1,7 @@
 """How each event changes the Coordinator's state: the appliers of all its parts."""
 
 from ..protocol.appliers import Appliers
+from .following import appliers as following
 from .hosts import appliers as hosts
 from .integration import appliers as integration
 from .jobs import appliers as jobs
@@ -12,5 +13,5 @@ from .state import CoordinatorState
 from .tasks import appliers as tasks
 
 APPLIERS = Appliers[CoordinatorState]()
-for part in (hosts, integration, jobs, publishing, questions, repairs, run, tasks):
+for part in (following, hosts, integration, jobs, publishing, questions, repairs, run, tasks):
     APPLIERS.table |= part.APPLIERS.table

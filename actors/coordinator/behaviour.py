@@ -7,9 +7,11 @@ out from the result, and last of all the run ends if nothing is left.
 
 from typing import assert_never
 
+from ..protocol import coordinator_events as events
 from ..protocol import messages
 from . import from_workers, tickets
 from .context import Coordinator
+from .following import rounds
 from .from_workers import WorkerMessage
 from .hosts import availability, usage_limits
 from .integration import batches, branch
@@ -26,6 +28,8 @@ _Received = (
     | messages.HostDown
     | messages.Outcome
     | messages.Alarm
+    | messages.Round
+    | messages.DoneFollowing
     | WorkerMessage
 )
 
@@ -37,6 +41,8 @@ def handle(coordinator: Coordinator, message: messages.Message) -> None:
         statuses.refresh(coordinator)
     else:
         _move_on(coordinator)
+        while rounds.advance(coordinator):
+            _move_on(coordinator)
     start_and_end.end_if_done(coordinator)
 
 
@@ -70,6 +76,10 @@ def _dispatch(coordinator: Coordinator, message: _Received) -> None:
             _outcome(coordinator, tickets.call_named(ticket), result)
         case messages.Alarm(key):
             _alarm(coordinator, tickets.timer_named(key))
+        case messages.Round():
+            coordinator.emit(events.RoundTaken(message))
+        case messages.DoneFollowing(ending):
+            coordinator.emit(events.FollowingEnded(ending))
         case _:
             from_workers.handle(coordinator, message)
 

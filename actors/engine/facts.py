@@ -7,6 +7,7 @@ import msgspec
 
 from ..plan.model import Task
 from ..protocol.coordinator_events import JobPhase, TaskReviewed
+from ..protocol.forge import FollowingEnding
 from ..protocol.repository import Kept
 from ..protocol.sessions import Terminal, Workspace
 from ..protocol.values import (
@@ -99,6 +100,17 @@ class IntegrationFacts(msgspec.Struct, frozen=True):
     onto: str | None
     """The latest commit that the branch was brought onto."""
     catch_up_failure: str | None
+
+
+class FollowingFacts(msgspec.Struct, frozen=True):
+    url: str
+    state: Literal["following", FollowingEnding]
+    detail: str
+    """What it waits for, or why it gave up."""
+    pushed: str
+    """segue's latest commit on the pull request."""
+    rounds: int
+    rounds_max: int
 
 
 class WorkspaceFacts(msgspec.Struct, frozen=True):

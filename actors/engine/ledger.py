@@ -12,7 +12,7 @@ from ..hosts.state import HostsState
 from ..hosts.tickets import is_poll
 from ..protocol.effects import Exec, Operate, Timer
 from ..protocol.step import Send, Step
-from ..protocol.values import COORDINATOR, HOSTS, WORKER, Header
+from ..protocol.values import COORDINATOR, FORGE, HOSTS, WORKER, Header
 from ..trace.format import FoldedStep
 from ..worker.state.root import WorkerState
 from .overview import Overview
@@ -41,7 +41,7 @@ class Ledger:
         self.hosts: HostsState = self.state_of(HOSTS)
         self.workers: dict[str, WorkerState] = self._states[WORKER]
         """By job id. These three are for the engine and the simulator. All others read `overview`."""
-        self.overview = Overview(self.coordinator, self.hosts, self.workers)
+        self.overview = Overview(self.coordinator, self.hosts, self.workers, self.state_of(FORGE))
         self.seq = 0
         self.t = 0
         self.at = header.started_ms

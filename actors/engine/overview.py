@@ -13,15 +13,18 @@ from ..coordinator.needs_person import needs_person
 from ..coordinator.questions.state import OpenQuestion
 from ..coordinator.state import CoordinatorState
 from ..coordinator.tasks.state import TaskRow
+from ..forge.state import ForgeState
 from ..hosts.state import HostsState
 from ..plan.model import THIS_MACHINE, Plan
 from ..protocol import question_keys
 from ..protocol.coordinator_events import Ending, FollowUpAdded, RunHalted
 from ..protocol.messages import HostDown
+from ..protocol.repository import Place
 from ..protocol.sessions import Feature
 from ..protocol.values import HostNeed, RunWarning
 from ..worker.state.root import WorkerState
 from .facts import (
+    FollowingFacts,
     IntegrationFacts,
     JobFacts,
     QuestionFacts,
@@ -57,7 +60,14 @@ class _Table(Mapping[str, Facts], Generic[Row, Facts]):
 
 
 class Overview:
-    def __init__(self, coordinator: CoordinatorState, hosts: HostsState, workers: Mapping[str, WorkerState]):
+    def __init__(
+        self,
+        coordinator: CoordinatorState,
+        hosts: HostsState,
+        workers: Mapping[str, WorkerState],
+        forge: ForgeState,
+    ):
+        self._forge = forge
         self._coordinator = coordinator
         self._hosts = hosts
         self.environment = coordinator.environment
@@ -89,7 +99,11 @@ class Overview:
 
     @property
     def needs_person(self) -> bool:
-        return needs_person(self._coordinator)
+        if needs_person(self._coordinator):
+            return True
+        watch, following = self._forge.watch, self._coordinator.run.following
+        is_idle = following is not None and following.offered is not None and not self.cancelled
+        return bool(is_idle and watch and watch.pace.waits and watch.pace.waits.for_person)
 
     @property
     def is_past_set_up(self) -> bool:
@@ -132,6 +146,9 @@ class Overview:
         from ..coordinator.questions.answers import task_named  # Loads the behaviour, which is slow.
 
         return _task(task_named(self._coordinator, id))
+
+    def is_follow_up(self, task: str) -> bool:
+        return task in self._coordinator.follow_ups.added
 
     @property
     def statuses(self) -> Mapping[str, int]:
@@ -198,6 +215,25 @@ class Overview:
             failure,
         )
 
+    @property
+    def is_following(self) -> bool:
+        """From the consent until the following ends or is cancelled."""
+        return self._coordinator.run.is_following and not self.cancelled
+
+    @property
+    def following(self) -> FollowingFacts | None:
+        """The latest following of the run's pull request."""
+        if (watch := self._forge.watch) is None:
+            return None
+        return FollowingFacts(
+            url=watch.consent.pull_request.url,
+            state=watch.ended.ending if watch.ended else "following",
+            detail=watch.ended.reason if watch.ended else watch.pace.waits.reason if watch.pace.waits else "",
+            pushed=watch.pushed,
+            rounds=watch.rounds,
+            rounds_max=watch.consent.rounds,
+        )
+
     # Questions.
 
     @property
@@ -234,6 +270,10 @@ class Overview:
 
         plan = self.plan
         return needs_of(plan, (choose_host(self._coordinator) or THIS_MACHINE) if plan.integrate else None)
+
+    def repository_on(self, host: str) -> Place:
+        """For a host that has been ready."""
+        return self._coordinator.hosts.ready[host].repository
 
     @property
     def hosts_down(self) -> Mapping[str, HostDown]:

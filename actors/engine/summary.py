@@ -6,7 +6,7 @@ import msgspec
 
 from ..protocol import layout
 from ..protocol.values import CheckResult, Claim, QuestionKind, RunWarning, Status
-from .facts import QuestionFacts, RepairFacts, RepairStatus, TaskFacts, WorkFacts
+from .facts import FollowingFacts, QuestionFacts, RepairFacts, RepairStatus, TaskFacts, WorkFacts
 from .ledger import Ledger
 
 RunState = Literal["running", "waiting", "paused", "stopped", "completed", "failed", "cancelled"]
@@ -156,6 +156,7 @@ class RunSummary(msgspec.Struct, frozen=True):
     moved_base: MovedBase | None = None
     """Found there too."""
     repairs: list[RepairSummary] = []
+    following: FollowingFacts | None = None
 
 
 def summarize(ledger: Ledger, trace: str | None, live: bool) -> RunSummary:
@@ -175,6 +176,7 @@ def summarize(ledger: Ledger, trace: str | None, live: bool) -> RunSummary:
         run.halted and f"{run.halted.problem} {run.halted.fix}".strip(),
         list(run.warnings),
         repairs=summarize_repairs(ledger, folder),
+        following=run.following,
     )
 
 

@@ -11,12 +11,14 @@ import msgspec
 
 from ..coordinator.appliers import APPLIERS as COORDINATOR_APPLIERS
 from ..coordinator.state import CoordinatorState
+from ..forge.appliers import APPLIERS as FORGE_APPLIERS
+from ..forge.state import ForgeState
 from ..hosts.appliers import APPLIERS as HOSTS_APPLIERS
 from ..hosts.state import HostsState
 from ..protocol.appliers import Appliers
 from ..protocol.decision import Decision
 from ..protocol.messages import Begin, Message
-from ..protocol.values import COORDINATOR, HOSTS, WORKER, Header, RunEnvironment
+from ..protocol.values import COORDINATOR, FORGE, HOSTS, WORKER, Header, RunEnvironment
 from ..protocol.worker_events import Assigned
 from ..worker.state.appliers import APPLIERS as WORKER_APPLIERS
 from ..worker.state.root import WorkerState
@@ -37,7 +39,7 @@ class ActorKind(msgspec.Struct, Generic[State], frozen=True):
     begun_by: tuple[type, ...] = (Header,)
     """The run's header for an actor of which there is one. For others, a message and the event it becomes."""
     awaits: Callable[[State, str], bool] = lambda state, ticket: True
-    """False for the ticket of a call that the actor has moved on from."""
+    """False for a call that is not made again after a crash, and keeps no run from being quiet."""
     has_ended: Callable[[State], bool] = lambda state: False
     """It then needs no thread, and no `Start` after a crash. A message may yet come for it."""
 
@@ -64,6 +66,13 @@ def _worker(environment: RunEnvironment, backend: "Backend") -> Behaviour[Worker
     return lambda state, decision, message: handle(state, decision, environment, backend, message)
 
 
+def _forge(environment: RunEnvironment, backend: "Backend") -> Behaviour[ForgeState]:
+    from ..forge.behaviour import handle
+    from ..forge.context import Forge
+
+    return lambda state, decision, message: handle(Forge(state, decision), message)
+
+
 ACTORS: dict[str, ActorKind[Any]] = {
     COORDINATOR: ActorKind[CoordinatorState](
         "Coordinator",
@@ -86,6 +95,14 @@ ACTORS: dict[str, ActorKind[Any]] = {
         begun_by=(Begin, Assigned),
         awaits=lambda state, ticket: ticket == state.progress.ticket and not state.progress.resting,
         has_ended=lambda state: state.progress.phase == "ended",
+    ),
+    FORGE: ActorKind[ForgeState](
+        "Forge",
+        FORGE_APPLIERS,
+        _forge,
+        new_state=lambda header: ForgeState(),
+        awaits=lambda state, ticket: False,
+        has_ended=lambda state: not state.is_watching,
     ),
 }
 

@@ -10,6 +10,8 @@ from ..protocol.repository import (
     BranchState,
     Done,
     Fetch,
+    FetchBranch,
+    Fetched,
     Head,
     InspectBranch,
     MoveBranch,
@@ -30,6 +32,14 @@ _NETWORK_ERROR = re.compile(
 )
 _NO_SSH_PROMPTS = """
 [ "$GIT_SSH$GIT_SSH_COMMAND$(git config core.sshCommand)" ] || export GIT_SSH_COMMAND='ssh -o BatchMode=yes'
+"""
+_FETCHING = """
+# A fetch that was killed can leave a commit without its files.
+whole() { git rev-list --quiet --objects "$1^{commit}" --not --branches -- 2>/dev/null; }
+fetch() {
+  case $(git fetch -h 2>&1) in *write-fetch-head*) quietly=--no-write-fetch-head ;; *) quietly= ;; esac
+  patiently git fetch -q $quietly --no-tags --no-prune --no-recurse-submodules --refmap= "$@"
+}
 """
 _USE_OF_REF = """
 use_of_ref() {
@@ -124,43 +134,61 @@ printf %s "$tips"
 
 def push(workdir: Workdir, operation: Push) -> Done:
     remote, commit = revision(operation.remote), revision(operation.commit)
+    mirror = quote(f"remote.{operation.remote}.mirror=false")
+    git, force = ("git", "+") if operation.force else (f"hooked_git -c {mirror}", "")
     # With hooks off, nothing else would send the LFS content.
-    return _over_network(
+    _over_network(
         workdir,
         f"""
 find_common
 if [ -d "$common/lfs/objects" ] && git lfs version >/dev/null 2>&1; then
   git lfs push {remote} {commit} >&2
 fi
-git push -q --no-follow-tags --no-signed --recurse-submodules=no {remote} \
-  +{commit}:refs/heads/{revision(operation.branch)}
+{git} push -q --no-follow-tags --no-signed --recurse-submodules=no {remote} \
+  {force}{commit}:refs/heads/{revision(operation.branch)} >&2
 """,
     )
+    return Done()
+
+
+def fetch_branch(workdir: Workdir, operation: FetchBranch) -> Fetched:
+    remote, branch = revision(operation.remote), revision(operation.branch)
+    missing = quote(f"The remote {operation.remote} has no branch {operation.branch}.")
+    since = revision(operation.since) if operation.since else "$tip"
+    script = f"""{_FETCHING}
+ref=refs/heads/{branch} commit={revision(operation.commit)}
+listed=$(git ls-remote {remote} "$ref")
+tip=$(printf '%s\\n' "$listed" | while read -r id name; do [ "$name" != "$ref" ] || echo "$id"; done)
+[ "$tip" ] || refuse {missing}
+whole "$tip" || fetch {remote} "$ref"
+whole "$tip" || refuse "$ref was rewritten while it was fetched."
+if [ "$tip" = "$commit" ]; then relation=same
+elif git merge-base --is-ancestor "$commit" "$tip"; then relation=ahead
+elif git merge-base --is-ancestor "$tip" "$commit"; then relation=behind
+else relation=apart; fi
+git merge-base --is-ancestor {since} "$tip" && history=kept || history=rewritten
+echo "$tip" $relation $history
+"""
+    tip, relation, history = _over_network(workdir, script).split()
+    return Fetched(tip, cast("Relation", relation), history == "rewritten")
 
 
 def fetch(workdir: Workdir, operation: Fetch) -> Done:
-    # A fetch that was killed can leave a commit without its files.
-    script = (
-        'whole() { git rev-list --quiet --objects "$1^{commit}" --not --branches -- 2>/dev/null; }\nset --\n'
-    )
+    script = f"{_FETCHING}set --\n"
     for commit, branch in operation.commits.items():
         script += f'whole {revision(commit)} || set -- "$@" refs/heads/{revision(branch)}\n'
-    script += f"""[ $# -gt 0 ] || exit 0
-case $(git fetch -h 2>&1) in *write-fetch-head*) quietly=--no-write-fetch-head ;; *) quietly= ;; esac
-patiently git fetch -q $quietly --no-tags --no-prune --no-recurse-submodules --refmap= \
-  {revision(operation.remote)} "$@"
-"""
+    script += f'[ $# -gt 0 ] || exit 0\nfetch {revision(operation.remote)} "$@"\n'
     for commit, branch in operation.commits.items():
         missing = quote(f"The branch {branch} on {operation.remote} does not hold {commit}.")
         script += f"whole {revision(commit)} || refuse {missing}\n"
-    return _over_network(workdir, script)
+    _over_network(workdir, script)
+    return Done()
 
 
-def _over_network(workdir: Workdir, script: str) -> Done:
+def _over_network(workdir: Workdir, script: str) -> str:
     try:
-        workdir.run(_NO_SSH_PROMPTS + script)
+        return decode(workdir.run(_NO_SSH_PROMPTS + script))
     except GitError as error:
         if error.failure.kind == "refused" and _NETWORK_ERROR.search(error.failure.detail):
             raise GitError(error.failure.detail, "unreachable") from error
         raise
-    return Done()

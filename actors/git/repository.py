@@ -167,6 +167,8 @@ class GitRepository:
                 return refs.push(workdir, operation)
             case port.Fetch():
                 return refs.fetch(workdir, operation)
+            case port.FetchBranch():
+                return refs.fetch_branch(workdir, operation)
             case port.AwaitTips():
                 return refs.await_tips(
                     workdir, operation, lambda: self._latest_wait[workdir.path] is not operation

@@ -2,6 +2,7 @@
 
 from ..plan.model import Plan
 from ..record import Record
+from .forge import PullRequestAddress
 
 
 class Answer(Record, frozen=True, tag="answer"):
@@ -71,4 +72,28 @@ class Integrate(Record, frozen=True, tag="integrate"):
     """False once the branch has been pushed: it then only moves forward."""
 
 
-Command = Answer | Approve | Deny | Allow | Say | Retry | Pause | Cancel | Hold | Verify | Amend | Integrate
+class Follow(Record, frozen=True, tag="follow"):
+    """The consent to push the integration's checked commits to this pull request, until following ends."""
+
+    pull_request: PullRequestAddress
+    remote: str
+    pushed: str
+    """The commit that was pushed to open it."""
+    rounds: int
+
+
+Command = (
+    Follow
+    | Answer
+    | Approve
+    | Deny
+    | Allow
+    | Say
+    | Retry
+    | Pause
+    | Cancel
+    | Hold
+    | Verify
+    | Amend
+    | Integrate
+)

@@ -6,7 +6,8 @@ from msgspec import field
 
 from ..plan.model import Plan, Task
 from ..record import Record
-from .messages import HostDown
+from .forge import FollowingEnding
+from .messages import HostDown, Round
 from .repository import InputFile
 from .values import (
     Claim,
@@ -385,8 +386,33 @@ class LeftOut(Record, frozen=True, tag="left_out"):
     ends_batch: bool = True
 
 
+class FollowingBegun(Record, frozen=True, tag="following_begun"):
+    pass
+
+
+class RoundTaken(Record, frozen=True, tag="round_taken"):
+    round: Round
+
+
+class RoundAdvanced(Record, frozen=True, tag="round_advanced"):
+    """The next of its merges and requests has been taken up."""
+
+
+class CommitOffered(Record, frozen=True, tag="commit_offered"):
+    commit: str | None
+
+
+class FollowingEnded(Record, frozen=True, tag="following_ended"):
+    ending: FollowingEnding
+
+
 CoordinatorEvent = (
     RunStarted
+    | FollowingBegun
+    | RoundTaken
+    | RoundAdvanced
+    | CommitOffered
+    | FollowingEnded
     | RunPaused
     | RunCancelled
     | RunHalted

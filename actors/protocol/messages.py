@@ -4,8 +4,9 @@ from msgspec import field
 
 from ..plan.model import Agent, Permissions
 from ..record import Record
-from .commands import Command
-from .repository import Merged, Result
+from .commands import Command, Follow
+from .forge import FollowingEnding, Request
+from .repository import Merged, Place, Result
 from .sessions import Output, Terminal
 from .values import (
     Claim,
@@ -20,6 +21,7 @@ from .values import (
     ReadyHost,
     RunWarning,
     SharedWorkspaceHistory,
+    Source,
 )
 
 # From a driver.
@@ -248,6 +250,39 @@ class Reachable(Record, frozen=True, tag="reachable"):
     reachable: bool
 
 
+# Between the Coordinator and the Forge.
+
+
+class BeginFollowing(Record, frozen=True, tag="begin_following"):
+    consent: Follow
+    branch: str
+
+
+class Offer(Record, frozen=True, tag="offer"):
+    """The integration's checked commit once nothing is left to do, and None when work begins again."""
+
+    commit: str | None
+    place: Place | None
+    rounds: int
+    """How many the Coordinator has been given."""
+
+
+class StopFollowing(Record, frozen=True, tag="stop_following"):
+    pass
+
+
+class Round(Record, frozen=True, tag="round"):
+    """What the pull request calls for, in order. The merges' commits have been fetched."""
+
+    merges: tuple[Source, ...]
+    requests: tuple[Request, ...]
+
+
+class DoneFollowing(Record, frozen=True, tag="done_following"):
+    ending: FollowingEnding
+    reason: str = ""
+
+
 Message = (
     Start
     | Steer
@@ -287,4 +322,9 @@ Message = (
     | HostDown
     | Hint
     | Reachable
+    | BeginFollowing
+    | Offer
+    | StopFollowing
+    | Round
+    | DoneFollowing
 )

@@ -360,6 +360,18 @@ class Push(Record, frozen=True, tag="push"):
     remote: str
     branch: str
     commit: str
+    force: bool = True
+    """False for a branch that people share: it only moves forward, and the pre-push hook has its say."""
+
+
+class FetchBranch(Record, frozen=True, tag="fetch_branch"):
+    """Gives `Fetched`: where `branch` is on `remote` now, compared with `commit`. No local branch moves."""
+
+    remote: str
+    branch: str
+    commit: str
+    since: str | None = None
+    """A commit that the branch is known to have held."""
 
 
 class Fetch(Record, frozen=True, tag="fetch"):
@@ -404,6 +416,7 @@ Operation = (
     | Keep
     | Push
     | Fetch
+    | FetchBranch
     | AwaitTips
 )
 
@@ -427,6 +440,14 @@ class BranchState(Record, frozen=True, tag="branch_state"):
     """Of the tip to the commit. "lost" says that the repository no longer has that commit."""
     in_use: bool = False
     """It is checked out, or being rebased."""
+
+
+class Fetched(Record, frozen=True, tag="fetched"):
+    tip: str
+    relation: Relation
+    """Of the tip to the commit."""
+    was_rewritten: bool = False
+    """It no longer holds `since`."""
 
 
 class Merged(Record, frozen=True, tag="merged"):
@@ -588,6 +609,7 @@ Result = (
     Done
     | Head
     | BranchState
+    | Fetched
     | Merged
     | Linearised
     | Ran

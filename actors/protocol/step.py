@@ -3,11 +3,12 @@
 from ..record import Record
 from .coordinator_events import CoordinatorEvent
 from .effects import Effect
+from .forge_events import ForgeEvent
 from .host_events import HostEvent
 from .messages import Message
 from .worker_events import WorkerEvent
 
-Event = CoordinatorEvent | HostEvent | WorkerEvent
+Event = CoordinatorEvent | HostEvent | WorkerEvent | ForgeEvent
 
 
 class Send(Record, frozen=True):

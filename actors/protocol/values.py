@@ -12,6 +12,7 @@ from .sessions import AgentInfo, Feature, Workspace
 
 COORDINATOR = "coordinator"
 HOSTS = "hosts"
+FORGE = "forge"
 WORKER = "worker"
 WORKER_PREFIX = f"{WORKER}:"
 

@@ -61,6 +61,10 @@ class Worker(Actor):
     """Does one job: prepares a workspace, talks with an agent, and verifies its claim."""
 
 
+class Forge(Actor):
+    """Watches the pull request, says what work it calls for, and pushes the checked result."""
+
+
 def class_of(actor: str) -> type[Actor]:
     """Pykka names threads and finds actors by class. A kind with no class here runs as a plain `Actor`."""
     title = kind_of(actor).title

@@ -6,7 +6,7 @@ import threading
 from pathlib import Path
 from typing import Protocol, TypeVar
 
-from ..backends.choice import backend_for
+from ..backends.choice import backend_for, masked
 from ..engine.ledger import Ledger
 from ..git.repository import GitRepository
 from ..git.shell import LocalShell, Shell
@@ -108,7 +108,7 @@ class MachinePorts:
     def _masked(self, call: Exec) -> Output:
         try:
             output = self._run(call)
-            return self._backend.masked(call, output, self._current_secrets())
+            return masked(self._backend, call, output, self._current_secrets())
         except OSError as error:
             return Output(-signal.SIGKILL, "", _passing(error).detail)
 

@@ -1,11 +1,12 @@
 """`segue integrate`."""
 
 import time
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import msgspec
 import typer
 
+from ...actors.engine.ledger import Ledger
 from ...actors.engine.summary import RunSummary
 from ...actors.errors import SegueError
 from ...actors.operations.report.offers import current_summary
@@ -17,15 +18,15 @@ from ...actors.protocol.commands import Integrate
 from ...actors.store.folder import RunFolder
 from ...actors.store.runs import find_run
 from ...actors.store.trace_file import TraceReader
-from ..exits import FAILED, NEEDS_PERSON, exit_code
+from ..exits import FAILED, NEEDS_PERSON, SUCCESS, exit_code
 from ..options import Json, NoWait, RunArgument, Yes
-from ..output import consent, harmless, notice, show, show_json
-from ..progress.driving import drive_with_progress
+from ..output import notice, show, show_json
+from ..progress.driving import detached, drive_with_progress
 from ..views.status.printing import note_shown, print_status
-from ..views.status.warnings import kinds_in_brief
-from ..views.text import counted
+from .proposing import propose
 
 _LOOK_GAP_S = 0.2
+_ROUNDS = 5
 
 
 def integrate(
@@ -38,6 +39,16 @@ def integrate(
         str | None,
         typer.Option(metavar="BRANCH", help="The pull request's target. Default: where the run started."),
     ] = None,
+    title: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="The pull request's title. Default: from its commits.")
+    ] = None,
+    follow: Annotated[
+        bool, typer.Option("--follow", help="Then answer its failing CI and its reviews, and push again.")
+    ] = False,
+    rounds: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help=f"The most rounds of that. Default: {_ROUNDS}.")
+    ] = None,
+    detach: Annotated[bool, typer.Option("--detach", help="Follow it in the background.")] = False,
     onto: Annotated[
         str | None,
         typer.Option(metavar="REF", help="Bring the work onto this branch or commit, and check it there."),
@@ -53,6 +64,12 @@ def integrate(
     """
     if base is not None and not pr:
         raise SegueError("`--base` is the target of a pull request.", "Add `--pr`.")
+    if (follow or title is not None) and not pr:
+        raise SegueError(f"`{'--follow' if follow else '--title'}` is for a pull request.", "Add `--pr`.")
+    if (detach or rounds is not None) and not follow:
+        raise SegueError(
+            f"`{'--detach' if detach else '--rounds'}` is for `--follow`.", "Add `--pr --follow`."
+        )
     folder = find_run(run)
     before = TraceReader(folder.trace).fold()
     overview = before.overview
@@ -61,30 +78,58 @@ def integrate(
         raise SegueError(problem, "`segue report` shows their findings, and `segue runs` lists other runs.")
     command = Integrate() if onto is None else catch_up_command(folder, overview, onto)
     request = PullRequest(folder, before, base) if pr else None
+    if follow and overview.is_following and request is not None and request.done.url is not None:
+        notice(f"The run follows {request.done.url} already, and goes on under that consent.")
+        if onto is not None:
+            steer(folder, command)
+        _follow(folder, request.done.url, detach, no_wait, json)
     if not overview.plan.integration.checks:
         notice("The plan has no [integrate] checks, so the merged result is unchecked.")
     if overview.ending is None and not overview.tasks_are_settled:
         notice("The run is not finished. It goes on, and each task is merged once it is completed.")
-    summary = _integrated(folder, command, no_wait, json)
+    summary = _driven(folder, steer(folder, command), no_wait, json)
     ended = exit_code(summary.state) != NEEDS_PERSON
     if ended and command.onto and (summary.integration and summary.integration.onto) != command.onto:
         print_status(summary, folder, live=folder.is_live, json=json)
         raise typer.Exit(FAILED)
     if request is None or not json:
         print_status(summary, folder, live=folder.is_live, json=json)
-    if request is not None:
-        url = _propose(request, folder, summary, overview.plan.name, yes)
-        if json:
-            show_json({**msgspec.to_builtins(summary), "pull_request": url})
-            note_shown(folder, summary.questions)
-        elif url is not None:
-            show(f"\nPull request: {url}")
+    if request is None:
+        raise typer.Exit(exit_code(summary.state))
+    url = propose(request, folder, summary, title, (rounds or _ROUNDS) if follow else None, yes)
+    if follow and url is not None:
+        notice(f"\nFollowing {url}")
+        _follow(folder, url, detach, no_wait, json)
+    if json:
+        _show_json(folder, summary, url)
+    elif url is not None:
+        show(f"\nPull request: {url}")
     raise typer.Exit(exit_code(summary.state))
 
 
-def _integrated(folder: RunFolder, command: Integrate, no_wait: bool, json: bool) -> RunSummary:
-    paused = steer(folder, command).overview.paused
-    if not folder.is_live and not paused:
+def _follow(folder: RunFolder, url: str, detach: bool, no_wait: bool, json: bool) -> NoReturn:
+    ledger = TraceReader(folder.trace).fold()
+    if not detach:
+        summary = _driven(folder, ledger, no_wait, json)
+    else:
+        ledger = ledger if folder.is_live else detached(folder, no_wait=no_wait, keep=True)
+        summary = current_summary(ledger, folder.trace, live=True)
+    if json:
+        _show_json(folder, summary, url)
+    elif detach:
+        show(f"Pull request: {url}")
+    else:
+        print_status(summary, folder, live=folder.is_live, json=False)
+    raise typer.Exit(SUCCESS if detach else exit_code(summary.state))
+
+
+def _show_json(folder: RunFolder, summary: RunSummary, url: str | None) -> None:
+    show_json({**msgspec.to_builtins(summary), "pull_request": url})
+    note_shown(folder, summary.questions)
+
+
+def _driven(folder: RunFolder, ledger: Ledger, no_wait: bool, json: bool) -> RunSummary:
+    if not folder.is_live and not ledger.overview.paused:
         return drive_with_progress(folder, no_wait=no_wait, json=json)
     if folder.is_live:
         notice("Another process drives this run. Waiting for it; `segue watch` shows progress and questions.")
@@ -94,35 +139,3 @@ def _integrated(folder: RunFolder, command: Integrate, no_wait: bool, json: bool
         if no_wait or not live:
             return current_summary(ledger, folder.trace, live)
         time.sleep(_LOOK_GAP_S)
-
-
-def _propose(
-    request: PullRequest, folder: RunFolder, summary: RunSummary, name: str, yes: bool
-) -> str | None:
-    from ..views.markdown import markdown_report
-
-    landing = summary.integration
-    if exit_code(summary.state) == NEEDS_PERSON or not (landing and landing.branch and landing.commit):
-        why = "the run has not ended" if exit_code(summary.state) == NEEDS_PERSON else "nothing was merged"
-        notice(f"No pull request is opened, since {why}.")
-        return None
-    if any(each.branch == landing.branch and each.state == "moved" for each in summary.stale_branches):
-        notice(f"{landing.branch} has moved. Only its verified commit, {landing.commit[:12]}, is proposed.")
-    if request.done.url is not None and request.done.commit == landing.commit:
-        return request.done.url
-    if missing := [task.id for task in summary.tasks if not task.commit or task.id in landing.left_out]:
-        notice(f"The branch lacks {counted(len(missing), 'task')}: {', '.join(missing)}.")
-    if unpushed := request.unpushed_commits():
-        notice(f"It also holds {counted(unpushed, 'commit')} of yours that {request.remote} does not have.")
-    if summary.warnings:
-        notice(f"The run has {kinds_in_brief(summary.warnings)}, which the report gives.")
-    opening = (
-        f"open a pull request against {request.base or 'its default branch'}, with the report as its body"
-    )
-    then = f"update {request.done.url}" if request.done.url else opening
-    if not consent(f"Push {landing.branch} to {request.remote}, and {then}?", yes):
-        notice("Nothing was pushed.")
-        return None
-    request.push(landing.branch, landing.commit)
-    title = f"{name}: {', '.join(landing.landed)}"
-    return request.open(landing.branch, harmless(title), harmless(markdown_report(folder.trace)))

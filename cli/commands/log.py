@@ -11,7 +11,7 @@ from ...actors.errors import SegueError
 from ...actors.protocol.coordinator_events import Warned
 from ...actors.protocol.layout import author_job
 from ...actors.protocol.step import Step
-from ...actors.protocol.values import COORDINATOR, HOSTS, WORKER_PREFIX
+from ...actors.protocol.values import COORDINATOR, FORGE, HOSTS, WORKER_PREFIX
 from ...actors.store.playback import Playback
 from ...actors.store.runs import find_trace
 from ...actors.store.trace_file import TraceReader
@@ -44,7 +44,7 @@ def log(
     trace = find_trace(run)
     ledger = TraceReader(trace).fold()
     workers = [WORKER_PREFIX + job for job in ledger.overview.workers]
-    known_actors = [COORDINATOR, HOSTS, _ANY_WORKER, *workers]
+    known_actors = [COORDINATOR, FORGE, HOSTS, _ANY_WORKER, *workers]
     tasks = {_known("task", name, ledger.overview.tasks) for name in task or ()}
     actors = {_known("actor", _actor_named(name, known_actors), known_actors) for name in actor or ()}
     kinds = {_known("kind", name.lower().replace("-", "_"), sorted(all_kinds())) for name in kind or ()}

@@ -10,8 +10,9 @@ from ...actors.plan.model import THIS_MACHINE
 from ...actors.protocol import coordinator_events as e
 from ...actors.protocol import worker_events as w
 from ...actors.protocol.step import Step
-from ...actors.protocol.values import COORDINATOR, WORKER_PREFIX
+from ...actors.protocol.values import COORDINATOR, FORGE, WORKER_PREFIX
 from ...actors.text import first_few
+from ..views.status.following import following_line, news_of
 from ..views.status.questions import asker, commands_for
 from ..views.status.repairs import repair_line
 from ..views.status.table import outcome
@@ -45,6 +46,8 @@ class Changes:
             found += [*self._of_hosts(step), *_of_tasks(step, ledger), *_of_the_run(step, ledger)]
         elif step.actor.startswith(WORKER_PREFIX):
             found += _of_a_worker(step, ledger)
+        elif step.actor == FORGE:
+            found += (Change(f"pull request: {news}") for news in news_of(step))
         warned = (Raised(each.warning, each.task) for each in step.events if isinstance(each, e.Warned))
         return [
             *(Change(one_line(text), notable) for text, notable in found),
@@ -79,6 +82,8 @@ def notes_on(ledger: Ledger) -> list[str]:
         worker = run.workers.get(integration.job or "")
         doing = f"; {worker.job.role}: {worker.activity or 'done'}" if worker else ""
         notes.append(f"integration: {len(integration.landed)} of {run.editors} landed{doing}")
+    if run.following is not None:
+        notes.append(following_line(run.following))
     return notes
 
 

@@ -63,6 +63,14 @@ def drive_with_progress(
 def detach_and_report(
     folder: RunFolder, *, no_wait: bool, json: bool, yes: bool = False, keep: bool = False
 ) -> None:
+    ledger = detached(folder, no_wait=no_wait, yes=yes, keep=keep)
+    if json:
+        show_json(current_summary(ledger, folder.trace, live=True))
+    else:
+        show(folder.path.name)
+
+
+def detached(folder: RunFolder, *, no_wait: bool, yes: bool = False, keep: bool = False) -> Ledger:
     # -P: the user's own modules, in the current folder, must not stand in for segue's.
     argv = (sys.executable, "-P", "-m", "segue.cli", "resume", str(folder.trace), *["--no-wait"] * no_wait)
     run = folder.path.name
@@ -75,10 +83,7 @@ def detach_and_report(
         raise typer.Exit(INTERRUPTED) from None
     notice(f"Run {run} goes on in the background, as process {pid}. Its log is {folder.log}.")
     notice(f"`segue watch {run}` follows it, and `segue wait {run}` returns when it ends or needs you.")
-    if json:
-        show_json(current_summary(ledger, folder.trace, live=True))
-    else:
-        show(run)
+    return ledger
 
 
 def _drive(folder: RunFolder, no_wait: bool) -> Ledger:

@@ -1,8 +1,7 @@
 """A run's report as Markdown. Whatever came from a worker or a plan is escaped or fenced."""
 
-import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from ...actors.engine.summary import Review
@@ -11,14 +10,12 @@ from ...actors.store.runs import is_live
 from ...actors.store.trace_file import TraceReader
 from ..output import harmless
 from .history.story import check_outcome
+from .markup import bullets, code, escaped, fenced
 from .phrasing import FATES, last_lines, short, time_in_words
 from .status.repairs import repair_outcome, repair_subject
 from .status.warnings import kinds_in_brief, paths_line, raised_in
-from .text import counted, one_line
+from .text import counted
 
-_MARKUP = re.compile(r"[\\`*\[\]<>|&~#$]|(?<![^\W_])_|_(?![^\W_])|(?<=:)/(?=/)|(?<=www)\.")
-_OPENS_BLOCK = re.compile(r"^(\d*)([-+=.)])")
-_BACKTICKS = re.compile(r"`+")
 _OUTPUT_ROWS = 30
 
 
@@ -52,13 +49,13 @@ def checks_in_brief(task: TaskReport) -> str:
 
 
 def _overview(run: RunReport) -> Iterator[str]:
-    yield f"# {_text(run.name)}: {run.state}"
+    yield f"# {escaped(run.name)}: {run.state}"
     tally = ", ".join(f"{n} {status}" for status, n in Counter(task.status for task in run.tasks).items())
     where = "simulated" if run.simulated else f"on the {run.backend} backend"
     size = counted(len(run.tasks), "task")
-    yield f"Run {_code(run.run)}, {where}, from {_code(short(run.base))}. {size}: {tally}."
+    yield f"Run {code(run.run)}, {where}, from {code(short(run.base))}. {size}: {tally}."
     if run.problem:
-        yield f"**It could not start.** {_text(run.problem)}"
+        yield f"**It could not start.** {escaped(run.problem)}"
     yield from _warnings(run)
 
 
@@ -67,8 +64,8 @@ def _warnings(run: RunReport) -> Iterator[str]:
     if run.warnings:
         yield "## Warnings"
     for raised in raised_in(run):
-        yield f"**{_text(raised.title)}**"
-        yield _fenced(harmless(f"{raised.warning.text}\n{paths_line(raised.warning)}").strip("\n"))
+        yield f"**{escaped(raised.title)}**"
+        yield fenced(harmless(f"{raised.warning.text}\n{paths_line(raised.warning)}").strip("\n"))
     if run.warnings:
         yield "## Outcomes"
 
@@ -78,7 +75,7 @@ def _table(run: RunReport) -> Iterator[str]:
     rows = [("Task", "Outcome", "Checks run by segue", "Files changed", "Attempts", "Branch"), ("---",) * 6]
     for task in run.tasks:
         files = str(len(task.verified.files)) if task.verified else ""
-        id, branch = (_code(text).replace("|", "\\|") for text in (task.id, task.branch or ""))
+        id, branch = (code(text).replace("|", "\\|") for text in (task.id, task.branch or ""))
         warned = f", **{counted(len(task.warnings), 'warning')}**" if task.warnings else ""
         rows.append(
             (
@@ -96,8 +93,8 @@ def _table(run: RunReport) -> Iterator[str]:
 def _questions(run: RunReport) -> Iterator[str]:
     if run.questions:
         yield "## Waiting for a person"
-        yield _bullets(
-            f"{', '.join(map(_code, each.tasks or [each.id]))}: {_text(f'{each.text} {each.remedy}')}"
+        yield bullets(
+            f"{', '.join(map(code, each.tasks or [each.id]))}: {escaped(f'{each.text} {each.remedy}')}"
             for each in run.questions
         )
 
@@ -106,11 +103,11 @@ def _integration(run: RunReport) -> Iterator[str]:
     yield "## Integration"
     result, fates = run.integration, fates_of(run)
     if result is not None and result.branch and result.commit:
-        checks = ", ".join(f"{_code(each.command)} exited {each.exit}" for each in result.checks)
+        checks = ", ".join(f"{code(each.command)} exited {each.exit}" for each in result.checks)
         fate = fates[result.branch]
         held = f"{fate} held" if fate else " holds"
-        held += f" {counted(len(result.landed), 'task')} at {_code(short(result.commit))}"
-        yield f"{_code(result.branch)}{held}. Checks of the merged work: {checks or 'none (unchecked)'}."
+        held += f" {counted(len(result.landed), 'task')} at {code(short(result.commit))}"
+        yield f"{code(result.branch)}{held}. Checks of the merged work: {checks or 'none (unchecked)'}."
     elif run.order:
         yield (
             "Nothing has landed."
@@ -125,54 +122,54 @@ def _integration(run: RunReport) -> Iterator[str]:
 
 
 def _landable(work: Landable, branch_fate: str) -> str:
-    fate = " (landed)" if work.landed else f" (left out: {_text(work.left_out)})" if work.left_out else ""
-    branch = _code(work.branch or "no branch") + branch_fate
-    return f"{_code(work.task)}: {branch} at {_code(short(work.commit))}{fate}"
+    fate = " (landed)" if work.landed else f" (left out: {escaped(work.left_out)})" if work.left_out else ""
+    branch = code(work.branch or "no branch") + branch_fate
+    return f"{code(work.task)}: {branch} at {code(short(work.commit))}{fate}"
 
 
 def _repairs(run: RunReport) -> Iterator[str]:
     if run.repairs:
         yield "## Repairs"
     for repair in run.repairs:
-        yield f"**{_text(repair.id)}**: {_text(repair_subject(repair))}"
+        yield f"**{escaped(repair.id)}**: {escaped(repair_subject(repair))}"
         seen = repair.verified
         facts = {
-            "Outcome": _text(repair_outcome(repair)),
-            "Agent": repair.agent and f"{_text(repair.agent)}, {counted(repair.attempts, 'attempt')}",
-            "Files changed": seen and ", ".join(map(_code, seen.files)),
+            "Outcome": escaped(repair_outcome(repair)),
+            "Agent": repair.agent and f"{escaped(repair.agent)}, {counted(repair.attempts, 'attempt')}",
+            "Files changed": seen and ", ".join(map(code, seen.files)),
             "Checks run by segue": seen
-            and ", ".join(f"{_code(each.command)} exited {each.exit}" for each in seen.checks),
-            "Claimed by the repairer": repair.claimed and _text(repair.claimed.summary),
+            and ", ".join(f"{code(each.command)} exited {each.exit}" for each in seen.checks),
+            "Claimed by the repairer": repair.claimed and escaped(repair.claimed.summary),
         }
         reviews = map(_verdict, repair.reviews)
-        yield _bullets([*(f"{name}: {value}" for name, value in facts.items() if value), *reviews])
+        yield bullets([*(f"{name}: {value}" for name, value in facts.items() if value), *reviews])
 
 
 def _verdict(review: Review) -> str:
     verdict = "approved" if review.approved else "asked for changes to"
-    words = f": {_text(review.summary)}" if review.summary else ""
-    return f"{_text(review.reviewer)} {verdict} {_code(short(review.commit))}{words}"
+    words = f": {escaped(review.summary)}" if review.summary else ""
+    return f"{escaped(review.reviewer)} {verdict} {code(short(review.commit))}{words}"
 
 
 def _task(task: TaskReport, fate: str) -> Iterator[str]:
-    yield f"### {_text(task.id)}: {task.status}"
-    yield f"> {_text(task.objective)}"
+    yield f"### {escaped(task.id)}: {task.status}"
+    yield f"> {escaped(task.objective)}"
     took = task.started_ms and task.ended_ms and time_in_words(task.ended_ms - task.started_ms)
     facts = {
-        "After": ", ".join(map(_code, task.after)),
+        "After": ", ".join(map(code, task.after)),
         "Agent": task.host
-        and f"{_text(task.agent)} on {_text(task.host)}, {counted(task.attempts, 'attempt')}",
+        and f"{escaped(task.agent)} on {escaped(task.host)}, {counted(task.attempts, 'attempt')}",
         "Took": took,
-        "Workspace": " at ".join(map(_code, dict.fromkeys(filter(None, (task.workspace, task.path))))),
-        "Branch": task.branch and _code(task.branch) + fate,
-        "Commit": task.commit and _code(task.commit),
-        "Warned": _text(f"{kinds_in_brief(task.warnings)}, given above") if task.warnings else "",
+        "Workspace": " at ".join(map(code, dict.fromkeys(filter(None, (task.workspace, task.path))))),
+        "Branch": task.branch and code(task.branch) + fate,
+        "Commit": task.commit and code(task.commit),
+        "Warned": escaped(f"{kinds_in_brief(task.warnings)}, given above") if task.warnings else "",
     }
     if any(facts.values()):
-        yield _bullets(f"{name}: {value}" for name, value in facts.items() if value)
+        yield bullets(f"{name}: {value}" for name, value in facts.items() if value)
     if task.blockers:
         yield "**Blockers**"
-        yield _bullets(map(_text, task.blockers))
+        yield bullets(map(escaped, task.blockers))
     if task.host is not None:
         yield from _claimed(task)
         yield from _verified(task)
@@ -189,34 +186,34 @@ def _claimed(task: TaskReport) -> Iterator[str]:
         yield "It has not reported the task done."
         return
     said = {
-        "Summary": _text(claim.summary),
-        "Files": ", ".join(map(_code, claim.files)) or "none named",
-        "Checks": _text(claim.checks),
-        "Handoff": _text(claim.handoff),
+        "Summary": escaped(claim.summary),
+        "Files": ", ".join(map(code, claim.files)) or "none named",
+        "Checks": escaped(claim.checks),
+        "Handoff": escaped(claim.handoff),
     }
-    yield _bullets(f"{name}: {value}" for name, value in said.items() if value)
+    yield bullets(f"{name}: {value}" for name, value in said.items() if value)
 
 
 def _verified(task: TaskReport) -> Iterator[str]:
     proof = task.proof
-    yield "**Verified by segue**" + (f" at {_code(short(proof.commit))}" if proof.commit else "")
+    yield "**Verified by segue**" + (f" at {code(short(proof.commit))}" if proof.commit else "")
     if task.verified is None:
         yield "Nothing."
         return
-    seen = [f"Files changed: {', '.join(map(_code, task.verified.files)) or 'none'}"]
-    seen += [f"{_code(check.command)} {check_outcome(check)}" for check in proof.checks]
+    seen = [f"Files changed: {', '.join(map(code, task.verified.files)) or 'none'}"]
+    seen += [f"{code(check.command)} {check_outcome(check)}" for check in proof.checks]
     if not proof.checks:
         seen.append(
             "Checks: " + ("unchecked (the task has none)" if proof.checking == "unchecked" else "not run")
         )
-    yield _bullets(seen)
+    yield bullets(seen)
     for check in proof.checks:
         if (check.exit or check.timed_out) and check.output.strip():
-            yield _fenced(last_lines(check.output, _OUTPUT_ROWS))
+            yield fenced(last_lines(check.output, _OUTPUT_ROWS))
     if logs := [
-        f"The log of {_code(each.command)}: {_code(each.log)}" for each in task.verified.checks if each.log
+        f"The log of {code(each.command)}: {code(each.log)}" for each in task.verified.checks if each.log
     ]:
-        yield _bullets(logs)
+        yield bullets(logs)
 
 
 def _reviews(task: TaskReport) -> Iterator[str]:
@@ -233,27 +230,4 @@ def _findings(findings: Findings) -> Iterator[str]:
         held = f"This is the beginning of {findings.size_bytes:,} bytes." if findings.text else ""
         yield f"The stored file is not beside this trace. {held}".rstrip()
     if findings.text:
-        yield _fenced(findings.text)
-
-
-def _bullets(items: Iterable[str]) -> str:
-    return "\n".join(f"- {item}" for item in items)
-
-
-def _text(text: str) -> str:
-    return _OPENS_BLOCK.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", one_line(text)))
-
-
-def _longest_ticks(text: str) -> int:
-    return max(map(len, _BACKTICKS.findall(text)), default=0)
-
-
-def _code(text: str) -> str:
-    line = one_line(text)
-    ticks, space = "`" * (_longest_ticks(line) + 1), " " * ("`" in line)
-    return f"{ticks}{space}{line}{space}{ticks}" if line else ""
-
-
-def _fenced(text: str) -> str:
-    fence, ending = "`" * max(_longest_ticks(text) + 1, 3), "" if text.endswith("\n") else "\n"
-    return f"{fence}text\n{text}{ending}{fence}"
+        yield fenced(findings.text)

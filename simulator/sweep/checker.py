@@ -62,6 +62,7 @@ class Checker:
         self._check_masked(step)
         job, history = job_of(step), self.history
         history.begin_step(step)
+        self._conduct.following.stepped(step)
         for event in step.events:
             match event:
                 case we.Launched():

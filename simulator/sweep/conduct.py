@@ -8,6 +8,7 @@ from ...actors.protocol import layout
 from ..world import facts
 from ..world.world import World
 from .diffs import Diffs
+from .following import Following
 from .history import History
 from .truth import Truth
 from .violation import Violation, require
@@ -38,6 +39,7 @@ class Conduct:
         self._landed: set[str] = set()
         self._stands_for: dict[str, str] = {}
         self._in_line: set[str] = set()
+        self.following = Following(world, history)
 
     def check(self, fact: facts.Fact) -> None:
         """Before the fact is learnt."""
@@ -52,6 +54,10 @@ class Conduct:
                 raise Violation("approval", f"segue typed into {fact.task}'s terminal ({fact.into})")
             case facts.TerminalClosed() if fact.terminal in self._truth.agents:
                 self._closed(fact)
+            case facts.Pushed() if fact.branch == layout.integration_branch(self._run):
+                self.following.pushed(fact, self._landed)
+            case facts.LookedAt() | facts.LimitIgnored():
+                self.following.check(fact)
             case facts.Pushed():
                 ours = fact.branch.startswith(layout.branch(self._run, ""))
                 named = any(plan.remote == fact.remote for plan in self._history.every_plan)

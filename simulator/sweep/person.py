@@ -3,16 +3,18 @@
 from functools import partial
 from random import Random
 
+from msgspec.structs import replace
+
 from ...actors.plan.model import Plan
 from ...actors.protocol import commands
-from ...actors.protocol.coordinator_events import QuestionOpened
+from ...actors.protocol.coordinator_events import QuestionOpened, RunEnded
 from ...actors.protocol.step import Step
 from ...actors.protocol.values import COORDINATOR
 from ..driver import Driver
 from ..world.world import World
 from .checker import Checker
 from .edits import Edit, edited, servable
-from .steering import Action
+from .steering import FOLLOW, Action
 
 _DELAYS_MS = (0, 2_000, 30_000, 240_000, 900_000)
 _LOOKS_AGAIN_MS = 120_000
@@ -28,18 +30,42 @@ class Person:
         self._history = checker.history
         self._grants = checker.grants
         self._first_plan = plan
+        self._may_propose = True
+        self._wants_pull_request = False
+        self._opened_at = ""
         self._dice = Random(f"{seed}/person")
 
     def stepped(self, step: Step) -> None:
         for event in step.events if step.actor == COORDINATOR else ():
             if isinstance(event, QuestionOpened):
                 self._driver.timeline.after(self._dice.choice(_DELAYS_MS), partial(self._attend, event.id))
+            elif isinstance(event, RunEnded):
+                self._propose()
+
+    def _propose(self) -> None:
+        """As `integrate --pr --follow` does: first the one, and when that has ended the other."""
+        if self._wants_pull_request:
+            self._wants_pull_request = False
+            self._follow(FOLLOW)
+        elif self._may_propose and self._world.strikes("pull-request"):
+            self._may_propose, self._wants_pull_request = False, True
+            self._driver.steer(commands.Integrate())
+
+    def _follow(self, consent: commands.Follow) -> None:
+        landed, forge = self._driver.summary.integration, self._world.forge
+        if forge.pull_request is None and landed and landed.branch and landed.commit:
+            self._opened_at = landed.commit
+            forge.open(landed.branch, landed.commit)
+        if forge.pull_request is not None:
+            self._driver.steer(replace(consent, pushed=self._opened_at))
 
     def give_command(self, action: Action) -> None:
         match action:
             case Edit():
                 if plan := edited(self._history.plan, action, self._first_plan):
                     self._driver.steer(commands.Amend(plan))
+            case commands.Follow():
+                self._follow(action)
             case commands.Approve(target, None):
                 self._checker.catch_up()
                 if id := self._question_about(target):

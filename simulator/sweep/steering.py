@@ -5,10 +5,14 @@ from random import Random
 from typing import get_args
 
 from ...actors.protocol import commands as c
+from ..world.forge.forge import ADDRESS
 from .edits import EDITS, GRAPH_EDITS, Edit
 
 Action = c.Command | Edit
 """An `Edit` becomes an `Amend` when it is given."""
+
+FOLLOW = c.Follow(ADDRESS, "origin", "", rounds=3)
+"""The person opens the pull request first, and fills in its commit."""
 
 _EDITS_SHARE = 0.4
 _RULES = ("deploy-site *", "pytest *", "ls", "")
@@ -50,6 +54,7 @@ STORIES: dict[type, Callable[[Random, str], list[tuple[Action, ...]]]] = {
     c.Verify: lambda dice, task: [(c.Verify(task),)],
     c.Amend: lambda dice, task: [(_edit(dice, task),), (_edit(dice, task), _edit(dice, task))],
     c.Integrate: lambda dice, task: [(c.Integrate(),)],
+    c.Follow: lambda dice, task: [(FOLLOW,), (FOLLOW, c.Cancel()), (FOLLOW, c.Cancel(), FOLLOW)],
 }
 
 

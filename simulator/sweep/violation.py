@@ -21,6 +21,8 @@ INVARIANTS = {
     "approve. If it drops a side, the run says so.",
     "integration-history": "A linear integration branch holds no worker's own commit and no conflict "
     "markers, and any branch holds what it has caught up with.",
+    "following": "A pull request gets work only for signals at its head, once each, within its rounds and "
+    "the forge's rate limit, and is called green only when it is.",
     "no-crash": "No actor raises.",
 }
 

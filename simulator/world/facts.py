@@ -214,3 +214,18 @@ class ConsentUsed(Fact, frozen=True):
     """`update`, `hosts add` or `pages publish` was called."""
 
     command: str
+
+
+class LookedAt(Fact, frozen=True):
+    """segue has read the pull request. This is how it truly stood, whatever the forge showed."""
+
+    head: str
+    is_open: bool
+    passes: bool
+    """CI has passed, and the base does not conflict."""
+    requests: tuple[str, ...]
+    """The marks of the comments on this head by people with write access."""
+
+
+class LimitIgnored(Fact, frozen=True):
+    """A call reached the forge after it had named a rate limit, and before the reset."""

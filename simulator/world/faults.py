@@ -14,6 +14,17 @@ from typing import NamedTuple, cast
 from ...actors.errors import SegueError
 
 # Name, a rate for each opportunity at which a small plan meets the fault about once, and what happens.
+_OF_THE_FORGE = (
+    ("red-ci", 0.4, "CI fails at a pull request's head."),
+    ("review-comment", 0.3, "Someone with write access comments, or asks for changes."),
+    ("stranger-comment", 0.4, "Someone without write access does."),
+    ("stale-forge", 0.4, "After a push the forge shows the head before, at which a late job fails."),
+    ("pushed-by-hand", 0.25, "A person pushes a commit to the pull request."),
+    ("base-conflict", 0.25, "The pull request's base gets a commit that conflicts."),
+    ("taken-over", 0.15, "A person merges, closes or rewrites the pull request."),
+    ("rate-limit", 0.03, "The forge refuses calls until a reset."),
+    ("forge-outage", 0.03, "The forge is away for minutes."),
+)
 _TABLE = (
     ("host-offline", 0.005, "A host goes away for minutes; its agents work on."),
     ("failed-wake", 0.5, "A wake command fails, or succeeds and wakes nothing."),
@@ -72,6 +83,8 @@ _TABLE = (
     ("leftovers", 0.15, "A check or a set-up command leaves a file behind."),
     ("hook-refusal", 0.1, "A commit hook refuses the work."),
     ("shown-secret", 0.2, "An agent, a command or a hook prints a secret."),
+    ("pull-request", 0.7, "A person opens a pull request for the finished run, and has it followed."),
+    *_OF_THE_FORGE,
     # The driver carries these out.
     ("crash", 0.003, "segue is killed at a step, and resumed later."),
     ("torn-trace", 0.5, "A crash leaves the trace's last line half written."),
@@ -82,6 +95,8 @@ _TABLE = (
     ("branch-meddling", 0.3, "A person deletes, commits on, rewrites or checks out the integration branch."),
 )
 FAULTS: dict[str, str] = {name: description for name, _, description in _TABLE}
+FORGE_FAULTS = tuple(name for name, _, _ in _OF_THE_FORGE)
+"""These strike only once there is a pull request."""
 TYPICAL_RATES: dict[str, float] = {name: rate for name, rate, _ in _TABLE}
 
 

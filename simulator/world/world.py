@@ -6,12 +6,15 @@ from functools import partial
 
 from ...actors.plan.model import THIS_MACHINE, Plan
 from ...actors.protocol.effects import Exec, Operate
+from ...actors.protocol.forge import TICKET_PREFIX
 from ...actors.protocol.repository import Result
 from ...actors.protocol.sessions import Output
 from .context import WorldContext
 from .facts import Fact
 from .faults import FAULTS, Injection, Injector, rates_of
 from .fleet import ORIGIN, Fleet
+from .forge.forge import Forge
+from .forge.gh import Gh
 from .git.operations import Operations
 from .git.repository import ModelRepository
 from .local.programs import start_agent
@@ -52,7 +55,9 @@ class World:
         self.tmux = Tmux(
             context, self.fleet.local.git.worktrees.__contains__, partial(start_agent, self.fleet)
         )
-        self._operations = Operations(self.fleet)
+        self.forge = Forge(self.fleet)
+        self._gh = Gh(context, self.forge)
+        self._operations = Operations(self.fleet, self.forge.branch_moved)
         self.facts: list[Fact] = context.facts
         """Oldest first. It only grows, so a checker can keep its place."""
         self.injections: list[Injection] = injector.injections
@@ -72,7 +77,9 @@ class World:
     # Outside.
 
     def execute(self, call: Exec, reply: Callable[[Output], None]) -> None:
-        if self.backend == "local":
+        if call.ticket.startswith(TICKET_PREFIX):
+            self._gh.execute(call, reply)
+        elif self.backend == "local":
             self.tmux.execute(call, reply)
         else:
             self._cli.execute(call.argv[1:], reply)

@@ -17,16 +17,16 @@ from pathlib import Path
 from .home import AGENTS_VARIABLE, MOCK_PORT, installed_programs, prepare_home
 
 # The namespace's first process: it reaps orphans, and lasts until the rig's owner closes its stdin or dies.
-FIRST_PROCESS = (
-    '"$1" link set lo up || exit; { "$2" -m live.mock_model "$3" || echo failed; } & exec >&2; read -r _'
-)
+FIRST_PROCESS = '"$1" link set lo up || exit; { "$2" -m "$3" "$4" || echo failed; } & exec >&2; read -r _'
 
 
 class Rig:
     """Use it in a `with`. `root` is an empty folder with a short path: sockets are made under it."""
 
-    def __init__(self, root: Path, trusted: tuple[Path, ...] = ()):
+    def __init__(self, root: Path, trusted: tuple[Path, ...] = (), server=("live.mock_model", MOCK_PORT)):
+        """`server` is a module and its one argument."""
         self.root = root
+        self._server = server
         self.environment = prepare_home(root, trusted)
         self.home = Path(self.environment["HOME"])
 
@@ -38,7 +38,7 @@ class Rig:
         log = self.root / "mock.log"
         with log.open("w") as stderr:
             self._holder = subprocess.Popen(
-                [*unshare, "bash", "-c", FIRST_PROCESS, "rig", ip, sys.executable, str(MOCK_PORT)],
+                [*unshare, "bash", "-c", FIRST_PROCESS, "rig", ip, sys.executable, *map(str, self._server)],
                 cwd=Path(__file__).parents[1],
                 env=self.environment,
                 stdin=subprocess.PIPE,

@@ -37,6 +37,7 @@ def run_ended(state: CoordinatorState, event: events.RunEnded) -> None:
 @on(events.RunReopened)
 def run_reopened(state: CoordinatorState, event: events.RunReopened) -> None:
     state.run.ending, state.run.halted, state.run.cancelled = None, None, False
+    state.run.following = state.run.following if state.run.is_following else None
 
 
 @on(events.Steered)

@@ -34,17 +34,19 @@ def end_if_done(coordinator: Coordinator) -> None:
         coordinator.emit(events.QuestionClosed(id))
     done = state.tally.statuses["completed"]
     left_out = len(state.integration.left_out) if state.integration else 0
-    ending = "completed" if done == len(state.tasks) and not left_out else "failed"
+    gave_up = state.run.following is not None and state.run.following.ending == "gave_up"
+    ending = "completed" if done == len(state.tasks) and not left_out and not gave_up else "failed"
     if state.run.cancelled:
         ending = "cancelled"
     coordinator.emit(events.RunEnded(ending))
     rest = f", {left_out} left out of the integration" if left_out else ""
+    rest += ", and its pull request needs you" * gave_up
     text = f"Run {state.environment.run} {ending}: {done} of {len(state.tasks)} tasks completed{rest}."
     coordinator.announce("ended", text)
 
 
 def _is_done(state: CoordinatorState) -> bool:
-    if not state.tally.is_settled:
+    if not state.tally.is_settled or state.run.is_following:
         return False
     # An agent on a host that is away cannot be closed, and must not keep the run from ending.
     if any(job.phase != "stopping" or job.host not in state.hosts.down for job in state.live_jobs.values()):

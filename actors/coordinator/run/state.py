@@ -4,6 +4,7 @@ import msgspec
 
 from ...protocol import coordinator_events as events
 from ...protocol.values import RunWarning
+from ..following.state import Following
 
 
 class Run(msgspec.Struct):
@@ -20,6 +21,12 @@ class Run(msgspec.Struct):
     """What a person has allowed beyond the plan's `[permissions]`."""
     warned: dict[tuple[str, str], events.Warned] = {}
     """By kind and text."""
+    following: Following | None = None
+    """Of a pull request. It is forgotten when the run is reopened."""
+
+    @property
+    def is_following(self) -> bool:
+        return self.following is not None and self.following.ending is None
 
     @property
     def warnings(self) -> dict[RunWarning, str | None]:

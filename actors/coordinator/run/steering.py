@@ -9,6 +9,7 @@ from ...protocol import coordinator_events as events
 from ...protocol.reports import Report
 from ...protocol.values import Claim, RunWarning, Source
 from ..context import Coordinator
+from ..following import rounds
 from ..hosts import availability
 from ..integration import batches, catching_up
 from ..jobs.state import JobRow
@@ -75,6 +76,8 @@ def _carry_out(coordinator: Coordinator, command: commands.Command, id: str) -> 
             reopen(coordinator)
         case commands.Integrate():
             _integrate(coordinator, command)
+        case commands.Follow():
+            rounds.begin(coordinator, command)
         case _:
             assert_never(command)
 
@@ -156,6 +159,7 @@ def _cancel_run(coordinator: Coordinator) -> None:
         if row.outcome is None:
             lifecycle.cancel(coordinator, row)
     batches.cancel(coordinator)
+    rounds.cancel(coordinator)
 
 
 def _hold(coordinator: Coordinator, row: TaskRow, held: bool) -> None:

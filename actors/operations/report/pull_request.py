@@ -1,8 +1,8 @@
 """Pushes a run's integration branch and opens one pull request for it, with `gh`."""
 
+import contextlib
 import os
 import re
-import shlex
 import shutil
 import subprocess
 import tempfile
@@ -10,12 +10,20 @@ from pathlib import Path
 
 import msgspec
 
+from ...backends.forge.calls import address_of
 from ...engine.ledger import Ledger
 from ...errors import SegueError
 from ...git.user_checkout import git
 from ...policy.git_environment import without_repository
+from ...protocol.commands import Follow
+from ...protocol.effects import Operate
+from ...protocol.failure import Failure
+from ...protocol.repository import Push
+from ...runtime.clock import AwakeClock
 from ...runtime.known_secrets import run_secrets
+from ...runtime.ports import MachinePorts
 from ...store.folder import RunFolder, write_durably
+from .remote_address import for_gh
 
 BODY_BYTES_MAX = 65_000
 """GitHub takes 65,536 characters."""
@@ -38,6 +46,7 @@ class PullRequest:
     def __init__(self, folder: RunFolder, ledger: Ledger, base: str | None) -> None:
         self._environment, self._plan = ledger.header.environment, ledger.overview.plan
         self._root = Path(self._environment.repository)
+        self._folder = folder
         self._file = folder.path / "pull-request.json"
         self._secrets = run_secrets(self._environment, self._plan)
         if shutil.which("gh") is None:
@@ -75,26 +84,54 @@ class PullRequest:
         )
         return int(count or 0)
 
-    def push(self, branch: str, commit: str) -> None:
-        """Never by force, since a reviewer may have added commits. It may ask for a password."""
-        refspec = f"{commit}:refs/heads/{branch}"
-        if git(self._root, "cat-file", "-e", f"{commit}^{{commit}}") is None:
-            fix = 'Add remote = "origin" to the plan of such a run. For now, push it from that host: '
-            raise SegueError(
-                f"{branch} is on another host.", fix + shlex.join(("git", "push", self.remote, branch))
-            )
-        only = ("--no-follow-tags", "--recurse-submodules=no", "--", self.remote, refspec)
-        mirror = f"remote.{self.remote}.mirror=false"
-        done = self._run(("git", "-c", mirror, "push", "-q", *only), None)
-        if done.returncode != 0:
-            problem = f"Pushing {branch} to {self.remote} failed:\n{self._said(done)}"
-            raise SegueError(problem, "The branch is safe here. Mend that, and run this command again.")
+    def push(self, ledger: Ledger, branch: str, commit: str) -> None:
+        """From the host that has the commit. Never by force, since a reviewer may have added commits."""
+        is_here = git(self._root, "cat-file", "-e", f"{commit}^{{commit}}") is not None
+        said = (
+            self._push_from_here(branch, commit) if is_here else self._push_from_host(ledger, branch, commit)
+        )
+        if said is not None:
+            problem = f"Pushing {branch} to {self.remote} failed:\n{said}"
+            raise SegueError(problem, "The branch is safe. Mend that, and run this command again.")
         self.done.commit = commit
         write_durably(self._file, msgspec.json.encode(self.done))
 
-    def open(self, branch: str, title: str, report: str) -> str:
+    def _push_from_here(self, branch: str, commit: str) -> str | None:
+        """Gives git's complaint, if any. It may ask for a password."""
+        only = (
+            "--no-follow-tags",
+            "--recurse-submodules=no",
+            "--",
+            self.remote,
+            f"{commit}:refs/heads/{branch}",
+        )
+        done = self._run(("git", "-c", f"remote.{self.remote}.mirror=false", "push", "-q", *only), None)
+        return self._said(done) if done.returncode else None
+
+    def _push_from_host(self, ledger: Ledger, branch: str, commit: str) -> str | None:
+        integration = ledger.overview.integration
+        assert integration is not None
+        place = ledger.overview.repository_on(integration.host)
+        with self._folder.locked(), contextlib.closing(AwakeClock()) as clock:
+            ports = MachinePorts(self._folder, ledger, clock)
+            try:
+                result = ports.operate(Operate("", place, Push(self.remote, branch, commit, force=False)))
+            finally:
+                ports.stop()
+        where = f"On host {integration.host}: " if integration.host else ""
+        return where + result.detail if isinstance(result, Failure) else None
+
+    def consent_to_follow(self, rounds: int) -> Follow:
+        """For one that is open."""
+        assert self.done.url is not None and self.done.commit is not None
+        if (address := address_of(self.done.url)) is None:
+            problem = f"segue cannot follow {self.done.url}, which is not the address of a pull request."
+            raise SegueError(problem, f"Delete {self._file}, and run this command again to ask `gh` for it.")
+        return Follow(address, self.remote, self.done.commit, rounds)
+
+    def open(self, branch: str, title: str, body: str) -> str:
         """Gives its URL. One that exists already, open or not, is left as it is."""
-        self.done.url = self.done.url or self._existing(branch) or self._create(branch, title, report)
+        self.done.url = self.done.url or self._existing(branch) or self._create(branch, title, body)
         write_durably(self._file, msgspec.json.encode(self.done))
         return self.done.url
 
@@ -105,13 +142,13 @@ class PullRequest:
         except (msgspec.DecodeError, IndexError):
             return None
 
-    def _create(self, branch: str, title: str, report: str) -> str:
+    def _create(self, branch: str, title: str, body: str) -> str:
         title = " ".join(self._secrets.mask(title).split())[:_TITLE_CHARS_MAX]
-        with tempfile.NamedTemporaryFile(suffix=".md") as body:
-            body.write(fitted(self._secrets.mask(report), self._environment.run))
-            body.flush()
+        with tempfile.NamedTemporaryFile(suffix=".md") as file:
+            file.write(fitted(self._secrets.mask(body), self._environment.run))
+            file.flush()
             base = ("--base", self.base) if self.base else ()
-            done = self._gh("create", "--head", branch, *base, "--title", title, "--body-file", body.name)
+            done = self._gh("create", "--head", branch, *base, "--title", title, "--body-file", file.name)
         if done.returncode == 0:
             return (_URL.findall(done.stdout) or [done.stdout.strip() or "opened"])[-1]
         if "already exists" in done.stderr and (urls := _URL.findall(done.stderr)):
@@ -122,7 +159,7 @@ class PullRequest:
     def _gh(self, *words: str) -> "subprocess.CompletedProcess[str]":
         # Among several remotes gh prefers `upstream`, which is not what was agreed to.
         url = git(self._root, "remote", "get-url", "--", self.remote) if len(self._remotes) > 1 else None
-        repository = ("--repo", re.sub(r"(?<=://)[^/@]*@", "", url)) if url else ()
+        repository = ("--repo", for_gh(url)) if url else ()
         return self._run(("gh", "pr", *words, *repository), _GH_TIMEOUT_S)
 
     def _run(self, argv: tuple[str, ...], timeout_s: int | None) -> "subprocess.CompletedProcess[str]":
@@ -144,10 +181,12 @@ class PullRequest:
         return self._secrets.mask((done.stderr + done.stdout).strip())
 
 
-def fitted(report: str, run: str) -> bytes:
+def fitted(body: str, run: str) -> bytes:
     """The notice goes first, since the cut may fall inside a code block."""
-    body = report.encode(errors="replace")
-    if len(body) <= BODY_BYTES_MAX:
-        return body
-    notice = f"*This report is cut short to fit. `segue report {run}` prints all of it.*\n\n".encode()
-    return (notice + body)[:BODY_BYTES_MAX].rpartition(b"\n")[0] + b"\n"
+    encoded = body.encode(errors="replace")
+    if len(encoded) <= BODY_BYTES_MAX:
+        return encoded
+    notice = (
+        f"*This report is cut short to fit. Its author has all of it: `segue report {run}`.*\n\n".encode()
+    )
+    return (notice + encoded)[:BODY_BYTES_MAX].rpartition(b"\n")[0] + b"\n"

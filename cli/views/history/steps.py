@@ -13,6 +13,7 @@ from ....actors.protocol import messages as m
 from ....actors.protocol import repository as git
 from ....actors.protocol.effects import Effect, Exec, Operate
 from ....actors.protocol.failure import Failure
+from ....actors.protocol.forge import TICKET_PREFIX
 from ....actors.protocol.sessions import Output
 from ....actors.protocol.step import Event, Step
 from ....actors.protocol.values import WORKER_PREFIX
@@ -78,7 +79,7 @@ def tasks_of(step: Step, ledger: Ledger) -> set[str]:
 def message_in_brief(message: m.Message) -> str:
     match message:
         case m.Outcome(ticket, result):
-            return f"result of {ticket.partition('.')[0]}{_result_in_brief(result)}"
+            return f"result of {_call_named(ticket)}{_result_in_brief(result)}"
         case m.Alarm(key):
             return one_line(f"alarm {key.rstrip('.')}")
         case m.Hint(word):
@@ -91,6 +92,10 @@ def message_in_brief(message: m.Message) -> str:
             return one_line(f"{tag(message)} {getattr(message, 'job', '')}")
 
 
+def _call_named(ticket: str) -> str:
+    return ticket.removeprefix(TICKET_PREFIX).partition(".")[0]
+
+
 def _result_in_brief(result: Output | git.Result) -> str:
     if isinstance(result, Failure):
         return f" ({result.kind})"
@@ -99,8 +104,11 @@ def _result_in_brief(result: Output | git.Result) -> str:
 
 def effect_in_brief(effect: Effect) -> str:
     if isinstance(effect, Exec):
-        words = [word.rpartition("/")[2] for word in effect.argv[:3] if not word.startswith("-")]
-        return brief(f"{effect.ticket.partition('.')[0]}: {shlex.join(words)}", _CALL_CHARS_MAX)
+        argv = (
+            effect.argv[effect.argv.index("gh") :] if effect.ticket.startswith(TICKET_PREFIX) else effect.argv
+        )
+        words = [word.rpartition("/")[2] for word in argv[:3] if not word.startswith("-")]
+        return brief(f"{_call_named(effect.ticket)}: {shlex.join(words)}", _CALL_CHARS_MAX)
     if isinstance(effect, Operate):
         command = effect.operation.command if isinstance(effect.operation, git.Run) else ""
         return brief(f"{tag(effect.operation)} {command}", _CALL_CHARS_MAX)

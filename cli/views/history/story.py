@@ -16,8 +16,9 @@ from ....actors.protocol import messages as m
 from ....actors.protocol import worker_events as w
 from ....actors.protocol.failure import Failure
 from ....actors.protocol.step import Event, Step
-from ....actors.protocol.values import COORDINATOR, WORKER_PREFIX, CheckResult
+from ....actors.protocol.values import COORDINATOR, FORGE, WORKER_PREFIX, CheckResult
 from ..phrasing import brief, clock, listed, short, time_in_words
+from ..status.following import news_of
 from ..status.repairs import repair_subject
 from ..status.warnings import paths_line
 from ..text import counted, one_line, pad, quoted_lines
@@ -59,6 +60,8 @@ def lines_of(step: Step, ledger: Ledger, secrets: Secrets = NO_SECRETS) -> list[
         lines = [Line(task, lead + text, tone) for text, tone in filter(None, told)]
     elif step.actor == COORDINATOR:
         lines = [_of_message(step, ledger), *(_of_coordinator(each, step, ledger) for each in step.events)]
+    elif step.actor == FORGE:
+        lines = [Line(None, f"Pull request: {news}", "plain") for news in news_of(step)]
     else:
         lines = [_of_hosts(event) for event in step.events]
     # Masked first, since a secret that has been cut short is not recognised.
@@ -146,6 +149,8 @@ def _deed(command: commands.Command) -> str:
             return f"changes the plan, which now has {counted(len(plan.tasks), 'task')}."
         case commands.Integrate():
             return "asks for integration."
+        case commands.Follow(pull_request, rounds=rounds):
+            return f"has {pull_request.url} followed, for at most {counted(rounds, 'round')}."
         case _:
             assert_never(command)
 

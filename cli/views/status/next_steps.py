@@ -14,9 +14,12 @@ LISTED_MAX = 10
 def next_steps(summary: RunSummary, live: bool) -> list[str]:
     """Paragraphs. `live` says that a process goes on driving the run."""
     ended = summary.state in ("completed", "failed", "cancelled")
+    following, landing = summary.following, summary.integration
+    is_proposed = following and landing and following.pushed == landing.commit and following.state != "closed"
     parts = [
-        *((_work(summary), _findings(summary)) if ended else ()),
-        _moved_base(summary),
+        _work(summary) if ended and not is_proposed else [],
+        _findings(summary) if ended else [],
+        [] if is_proposed else _moved_base(summary),
         _failures(summary),
         _left_out(summary),
     ]

@@ -7,6 +7,7 @@ from ....actors.agents.rows import width as width_of
 from ....actors.engine.summary import Integration, RunSummary, TaskSummary
 from ....actors.text import first_few
 from ..text import counted, duration, fit, fit_middle, one_line, pad
+from .following import following_line
 from .outcomes import checks_outcome
 from .repairs import repair_lines
 from .warnings import kinds_in_brief, raised_in, warning_paragraphs
@@ -32,6 +33,8 @@ def status_text(summary: RunSummary, width: int, now_ms: int | None = None) -> s
         lines += ["", *repair_lines(summary.repairs)]
     if summary.integration:
         lines += ["", integration_line(summary.integration)]
+    if summary.following:
+        lines.append(following_line(summary.following))
     # Below the table, where they stay in view however long it is.
     warnings = warning_paragraphs(raised_in(summary), summary.run)
     return "\n\n".join(["\n".join(line.rstrip() for line in lines), *warnings])

@@ -19,7 +19,8 @@ Reply = Callable[[port.Result], None]
 
 
 class Operations:
-    def __init__(self, fleet: Fleet) -> None:
+    def __init__(self, fleet: Fleet, on_push: Callable[[str], None]) -> None:
+        self._on_push = on_push
         self._fleet = fleet
         self._context = fleet.context
         self._locked_until_ms: dict[tuple[str, str], int] = {}
@@ -97,6 +98,7 @@ class Operations:
             commit = self._fleet.remote.branches[operation.branch]
             pushed = facts.Pushed(self._context.now_ms, host.id, operation.remote, operation.branch, commit)
             self._context.facts.append(pushed)
+            self._on_push(operation.branch)
         return result
 
     def _run(self, host: Host, path: str, run: port.Run, reply: Reply) -> None:

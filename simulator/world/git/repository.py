@@ -210,7 +210,11 @@ class ModelRepository:
                     worktree.prepared = dict(worktree.edits)
             case port.Keep(path, text_bytes_max):
                 return self._keep(worktree[path], text_bytes_max) if path in worktree else Kept()
-            case port.Push(_, branch, commit):
+            case port.FetchBranch():
+                return self._fetch_branch(operation)
+            case port.Push(_, branch, commit, force):
+                tip = self._remote.branches.get(branch, commit)
+                _require(force or self.is_ancestor(tip, self._resolve(commit)), "It is no fast-forward.")
                 self._remote.branches[branch] = self._resolve(commit)
             case port.Fetch():
                 self._fetch(operation)
@@ -456,6 +460,15 @@ class ModelRepository:
             self._learn(self._remote.branches[branch])
         for commit, branch in operation.commits.items():
             _require(self.has(commit), f"The branch {branch} on {operation.remote} does not hold {commit}.")
+
+    def _fetch_branch(self, operation: port.FetchBranch) -> port.Fetched:
+        tip, commit = self._remote.branches.get(operation.branch, ""), self._resolve(operation.commit)
+        _require(bool(tip), f"The remote {operation.remote} has no branch {operation.branch}.")
+        self._learn(tip)
+        relation: port.Relation = "behind" if self.is_ancestor(tip, commit) else "apart"
+        if self.is_ancestor(commit, tip):
+            relation = "same" if tip == commit else "ahead"
+        return port.Fetched(tip, relation, not self.is_ancestor(operation.since or tip, tip))
 
     def _keep(self, text: str, text_bytes_max: int) -> Kept:
         content = text.encode()

@@ -104,3 +104,28 @@ def test_lfs_files_are_filled_committed_as_pointers_and_cross_hosts(project):
     ]:
         assert project.perform(path, operation) == port.Done()
     assert (far / "new.bin").read_text() == "new"
+
+
+def test_a_shared_branch_only_moves_forward_and_what_others_push_is_seen(project):
+    clone, workspace = second_host(project), project.workspace()
+    first, second = (commit(workspace, {name: ""}) for name in ("first", "second"))
+
+    def fetched(ours):
+        return project.perform(project.root, port.FetchBranch("origin", "task", ours, since=first))
+
+    def push(ours):
+        return project.perform(project.root, port.Push("origin", "task", ours, force=False))
+
+    git(project.root, "push", "-q", "origin", f"{first}:refs/heads/x/refs/heads/task")
+    assert "has no branch task" in refusal(fetched(first))
+    assert push(first) == port.Done()
+    assert (fetched(first), fetched(second)) == (port.Fetched(first, "same"), port.Fetched(first, "behind"))
+    git(clone, "pull", "-q", "origin", "task")
+    theirs = commit(clone, {"theirs": ""})
+    git(clone, "push", "-q", "origin", "HEAD:task")
+    assert "rejected" in refusal(push(second))
+    assert (fetched(first), fetched(second)) == (port.Fetched(theirs, "ahead"), port.Fetched(theirs, "apart"))
+    git(clone, "push", "-qf", "origin", "origin/main:task")
+    assert fetched(second).was_rewritten
+    project.hook("pre-push", "echo Not this.; exit 1")
+    assert "Not this." in refusal(push(second))

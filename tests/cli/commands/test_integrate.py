@@ -1,6 +1,16 @@
-from segue.actors.operations.report.pull_request import BODY_BYTES_MAX, fitted
+import pytest
+
+from segue.actors.operations.report.offers import current_summary
+from segue.actors.operations.report.pull_request import BODY_BYTES_MAX, PullRequest, fitted
+from segue.actors.operations.report.remote_address import for_gh
+from segue.actors.store.folder import RunFolder
+from segue.actors.store.trace_file import TraceReader
+from segue.cli.commands.proposing import propose
+from segue.simulator.world import facts
 from support.endings import wait_for
+from support.modelled import Modelled, put_on_path, segue
 from support.project import WRITE_OWN_FILE, eventually
+from support.world import plan_of
 
 URL = "https://example.com/acme/shop/pull/7"
 SECRET = "hunter2-correct-horse"
@@ -25,7 +35,7 @@ def test_the_verified_commit_of_a_finished_run_becomes_one_pull_request(project)
     project.git("config", "push.followTags", "true")
     project.git("tag", "-am", "Private", "private")
     project.commit({"unpushed.txt": "Mine.\n"})
-    project.script({"a": f'echo "It is $SHOP_API_TOKEN." > "$SEGUE_FINDINGS"; {WRITE_OWN_FILE}'})
+    project.script({"a": f'{WRITE_OWN_FILE}; echo "It is $SHOP_API_TOKEN, in $PWD/a.txt."'})
     result = project.run("a", "b", integrate={"checks": ["test ! -e bad.txt"]})
     project.git("switch", "-q", result["integration"]["branch"])
     project.commit({"bad.txt": "It fails the checks.\n"})
@@ -44,10 +54,13 @@ def test_the_verified_commit_of_a_finished_run_becomes_one_pull_request(project)
     assert {"a.txt", "b.txt"} <= project.files_at(branch)
     assert pushed() == ["main", branch]
     body = (project.folder / "body").read_text()
-    assert "It is " in body and SECRET not in body and "(branch-failing)" in body
+    assert "It is " in body and SECRET not in body and ", in a.txt." in body
+    assert str(project.folder) not in body
     assert project.git("rev-parse", branch, cwd=remote) == result["integration"]["commit"]
 
     assert project.json("integrate", "--pr")["pull_request"] == URL
+    assert "push again without asking" in project.segue("integrate", "--pr", "--follow", exit=2).stderr
+    assert project.json("status")["following"] is None
     (project.home / "runs" / result["run"] / "pull-request.json").unlink()
     assert project.json("integrate", "--pr", "--yes")["pull_request"] == URL
     (created,) = (line for line in (project.folder / "gh.log").read_text().splitlines() if "create" in line)
@@ -81,3 +94,39 @@ def test_a_long_report_is_cut_between_lines_and_says_so():
     body = fitted("Überlänge\n" * 20_000, "shop-1234")
     assert BODY_BYTES_MAX - 20 < len(body) <= BODY_BYTES_MAX
     assert body.decode().startswith("*This report is cut short") and body.decode().endswith("Überlänge\n")
+
+
+def test_a_branch_that_is_only_on_another_host_is_pushed_from_there(project, monkeypatch):
+    plan = plan_of({"id": "a", "host": "north"}, integrate={"checks": ["test"]})
+    modelled = Modelled(monkeypatch, project.folder, plan, root=str(project.root))
+    folder = RunFolder.named(modelled.run())
+    put_on_path(monkeypatch, project.folder, "gh", f"echo {URL}")
+    project.git("remote", "add", "origin", "https://example.com/acme/shop.git")
+    ledger = TraceReader(folder.trace).fold()
+    summary = current_summary(ledger, folder.trace, live=False)
+
+    assert propose(PullRequest(folder, ledger, None), folder, summary, None, None, yes=True) == URL
+
+    (pushed,) = (fact for fact in modelled.world.facts if isinstance(fact, facts.Pushed))
+    assert (pushed.host, pushed.commit) == (modelled.world.fleet.find("north").id, summary.integration.commit)
+
+
+@pytest.mark.parametrize(
+    ("url", "repository"),
+    [
+        ("git@work:acme/shop.git", "github.com/acme/shop"),
+        ("work:acme/shop", "github.com/acme/shop"),
+        ("ssh://git@work:443/acme/shop.git/", "github.com/acme/shop"),
+        ("git@example.com:acme/shop.git", "example.com/acme/shop"),
+        ("https://me:password@example.com/acme/shop.git", "https://example.com/acme/shop.git"),
+    ],
+)
+def test_gh_is_given_the_host_behind_an_ssh_alias(url, repository, monkeypatch, tmp_path):
+    put_on_path(monkeypatch, tmp_path, "ssh", '[ "$3" = work ] && echo hostname ssh.github.com || exit 255')
+
+    assert for_gh(url) == repository
+
+
+@pytest.mark.parametrize("flags", ["--follow", "--title x", "--pr --detach", "--pr --rounds 2"])
+def test_a_flag_without_the_one_that_it_serves_is_refused(flags):
+    assert "Add `--pr" in segue("integrate", *flags.split(), exit=2).stderr

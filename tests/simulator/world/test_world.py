@@ -9,12 +9,13 @@ from pathlib import Path
 import pytest
 
 from segue.actors.errors import SegueError
-from segue.simulator.world.faults import FAULTS, TYPICAL_RATES
+from segue.simulator.world.faults import FAULTS, FORGE_FAULTS, TYPICAL_RATES
 from segue.simulator.world.world import World
 from support.stir import BUSY_PLAN, stir
 from support.world import Clock, Rig, plan_of
 
 THE_DRIVERS = {"crash", "torn-trace", "sleep", "clock-jump", "reboot", "branch-meddling", "moving-base"}
+OF_A_PULL_REQUEST = {"pull-request", *FORGE_FAULTS}
 OF_TMUX = {"lost-socket", "dead-server", "ignored-hang-up"}
 OF_OTHER_PLANS = {"committed-secret", "weakened-test", "one-sided-repair", "no-findings"}
 """Stories and planted bugs have these strike."""
@@ -44,7 +45,7 @@ def test_every_fault_can_strike():
     # With all of those, few reviewers get as far as a verdict.
     for fault in ("review-rejection", "hedged-verdict"):
         counts += stir(0, {fault: 1}).fault_counts
-    assert set(counts) == set(FAULTS) - THE_DRIVERS - OF_TMUX - OF_OTHER_PLANS
+    assert set(counts) == set(FAULTS) - THE_DRIVERS - OF_TMUX - OF_OTHER_PLANS - OF_A_PULL_REQUEST
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -1,0 +1,1 @@
+"""The Forge: watches a run's pull request, says what work it calls for, and pushes the checked result."""
