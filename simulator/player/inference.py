@@ -23,7 +23,7 @@ _REPOSITORY = "/home/dev/code/project"
 _HOUR_MS = 3_600_000
 _OBJECTIVE = re.compile(r"^Objective:\s*(.+)", re.I | re.M)
 _OBJECTIVE_CHARS_MAX = 300
-_CHECKS = re.compile(r"segue runs these checks itself.*\n((?:- .*\n)+)")
+_CHECKS = re.compile(r"segue (?:runs these checks|then runs them) itself.*\n((?:- .*\n)+)")
 _INPUTS = re.compile(r"Results of the tasks that this one builds on.*\n((?:- .*\n)+)")
 
 
