@@ -1,6 +1,6 @@
 """A repair answers for the tasks that it brings together."""
 
-from support.project import tasks_of
+from support.project import WRITE_OWN_FILE, tasks_of
 
 KEEP_FIRST = "sed -i.bak '/^<<<<<<</d; /^=======/,/^>>>>>>>/d' README.md; rm README.md.bak"
 FRUIT = {"apples": "echo apples >> README.md", "pears": "echo pears >> README.md"}
@@ -54,3 +54,27 @@ def test_a_clashs_repair_answers_to_the_task_that_landed_first(project):
     assert "`test -f apples.txt` of apples exited 1" in result["integration"]["left_out"]["pears"]
     assert "Protected files were changed: guard" in project.agent_log("message")[0]["text"]
     assert [(each["kind"], each["status"]) for each in result["repairs"]] == [("clash", "failed")]
+
+
+def test_a_repairs_reviewer_is_warned_of_a_binary_or_deleted_file_that_loses_a_side(project):
+    project.commit({"logo.png": "\0old", "old.txt": "old\n"})
+    project.script(
+        {
+            "first": f"printf '\\0first' > logo.png; rm old.txt; {WRITE_OWN_FILE}",
+            "second": f"printf '\\0second' > logo.png; echo newer > old.txt; {WRITE_OWN_FILE}",
+            "repair:*": "echo One of each has to go",
+            "review:*": "echo APPROVED",
+        }
+    )
+    defaults = {"checks": ['test -f "$SEGUE_TASK.txt"']}
+    tasks = ({"id": "first", "review": "scripted"}, "second", {"id": "both", "after": ["first", "second"]})
+
+    result = project.run(*tasks, defaults=defaults)
+
+    (warning,) = tasks_of(result)["both"]["warnings"]
+    assert (warning["kind"], sorted(warning["paths"])) == ("dropped", ["logo.png", "old.txt"])
+    assert [review["approved"] for review in result["repairs"][0]["reviews"]] == [True]
+    told = next(
+        each["text"] for each in project.agent_log() if (each["role"], each["task"]) == ("review", "both")
+    )
+    assert "logo.png lacks what second wrote" in told and "old.txt has again what first removed" in told
