@@ -44,8 +44,8 @@ def test_a_conflict_and_a_clash_end_on_one_branch_and_the_checkout_is_untouched(
     branch = result["integration"]["branch"]
     assert project.git("rev-parse", branch) == result["integration"]["commit"]
     assert [check["exit"] for check in result["integration"]["checks"]] == [0]
-    for task in result["tasks"]:
-        project.git("merge-base", "--is-ancestor", task["commit"], branch)
+    landed = project.git("log", "--reverse", "--format=%(trailers:key=Segue-Task,valueonly)", branch).split()
+    assert landed == result["integration"]["landed"] and sorted(landed) == sorted(tasks_of(result))
     assert project.git("show", f"{branch}:list.txt") == "apples\npears"
     assert project.git("show", f"{branch}:uses/new.sh") == "welcome"
     assert sum(turn.startswith("repair:") for turn in turns_taken(project)) == 2

@@ -39,7 +39,8 @@ def assert_whole(story):
     summary = story.summary
     assert (summary.state, summary.integration.landed) == ("completed", ["a", "b"])
     assert tip_of(story) == summary.integration.commit
-    assert all(story.world.git().is_ancestor(task.commit, tip_of(story)) for task in summary.tasks)
+    tree = story.world.git().tree
+    assert all(tree(task.commit).items() <= tree(tip_of(story)).items() for task in summary.tasks)
     assert first_divergence(story.driver.header, story.steps) is None
 
 
