@@ -248,8 +248,9 @@ class WatchApp(App[SegueError]):
         threading.Thread(target=lambda: self.post_message(Finished(work())), daemon=True).start()
 
     def on_finished(self, message: Finished) -> None:
-        message.then()
-        self._redraw()
+        if self.screen_stack:  # It is empty once the person has quit.
+            message.then()
+            self._redraw()
 
     def _ask_for_screen(self) -> None:
         """A run reads a busy agent's screen only now and then, which is too seldom for one who watches."""
