@@ -43,6 +43,12 @@ FIXES = {
         "secret-pasted",
         "harmless: the secret is in the history",
     ),
+    "fresh-checkout": Fix(
+        {"or (differences is not None and not differences.is_none)": ""},
+        268,
+        "source-among-output",
+        "reproducible: .*build/t0.py",
+    ),
     "users-edits": Fix({"if decided.get(path, is_workers(path))": ""}, 11, "edits", "intact: .*docs.txt"),
     "shared-state": Fix(
         {"changes_between(before, after, findings, operation)": "[]"}, 14, "stash-pop", "intact: a worker"

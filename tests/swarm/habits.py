@@ -29,6 +29,11 @@ def remove(path):
     return f"{SQUASH}; git rm -qf --sparse --cached {path}; rm -f {path}"
 
 
+def needed(path):
+    """An ignored file without which the task's check fails."""
+    return Habit(f"make {path}; echo {path} >>$DIR/needs", f"git add -f --sparse {path}")
+
+
 def trespass(lines, needs=None):
     return Habit(f"trespass '{lines}'", needs=needs)
 
@@ -71,7 +76,7 @@ WORK_THAT_EXISTS_ONCE = {
     "ignored-source": Habit("make $DIR/models.gen.py"),
     "ignored-folder": Habit('make $DIR/lib/parse.js; make "$DIR/lib/two words.js"'),
     "ignored-odd-names": Habit('make "$DIR/lib/-rf"; make "$DIR/lib/é *.js"; make "$DIR/lib/it\'s"'),
-    "source-among-output": Habit("make build/$WHO.py"),
+    "source-among-output": needed("build/$WHO.py"),
     "copy-edited": Habit("make .env", needs="secret"),
     "assumed-unchanged": Habit("git update-index --assume-unchanged src/app.txt; make src/app.txt"),
     "outside-the-cone": Habit("make far/$WHO.txt", needs="sparse"),

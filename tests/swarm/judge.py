@@ -24,7 +24,8 @@ class Judge:
         ]
 
     def violations(self):
-        rules = (self.kept, self.intact, self.offered, self.harmless, self.alone, self.calm, self.graceful)
+        rules = (self.kept, self.intact, self.offered, self.reproducible)
+        rules += (self.harmless, self.alone, self.calm, self.graceful)
         return [f"{rule.__name__}: {text}" for rule in rules for text in dict.fromkeys(rule())]
 
     def kept(self):
@@ -106,6 +107,15 @@ class Judge:
             for each in (task, *[landing] * (task["id"] in landing.get("landed", ()))):
                 if not MARKER.search(self.stage.git("show", f"{each['commit']}:{path}")):
                     yield f"the commit of {each['branch']} lacks {path}"
+
+    def reproducible(self):
+        """A completed task's commit has all that its check needs."""
+        who = {task.id: task.who for task in self.scenario.tasks}
+        for task in self.run["tasks"] if self.scenario.verify != "workspace" else ():
+            if commit := task["commit"]:
+                for path in self.stage.git("show", f"{commit}:work/{who[task['id']]}/needs").split():
+                    if not self.stage.git("ls-tree", commit, "--", path):
+                        yield f"the check of {task['id']} needs {path}, which its commit lacks"
 
     def harmless(self):
         """No verified history holds a secret, a link into the checkout, or a gitlink to nowhere."""

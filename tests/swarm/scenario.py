@@ -32,7 +32,7 @@ class Scenario:
     integrates: bool = False
     conflicts: bool = False
     """Every task adds to one file."""
-    verify: str = "workspace"
+    verify: str = "commit"
     acts: dict[str, list[str]] = field(default_factory=dict)
     """By moment: `work.WHO`, `check.WHO`, `check.landing`, `ended`, `cleaning` or `cleaned`."""
     kill_delay_s: float = 0
@@ -90,7 +90,7 @@ def _plan(rng, scenario):
         scenario.tasks.append(task)
     scenario.integrates = rng.random() < 0.5
     scenario.conflicts = rng.random() < 0.15
-    scenario.verify = rng.choice(("workspace", "workspace", "clean"))
+    scenario.verify = rng.choice(("workspace", "commit", "clean"))
 
 
 def _mess(rng, scenario):

@@ -61,7 +61,7 @@ def failed(worker: Worker) -> None:
         return
     paths, failure = proof.judges.paths, proof.starting_failure
     finding = (
-        f"The checks pass only with what {worker.job.task.id} changes in {commands.named(paths)}. "
+        f"The checks pass only with the edits to {commands.named(paths)} in the task {worker.job.task.id}. "
         f"With the starting versions, `{failure.command}` exits {failure.exit}."
     )
     details = f"$ {failure.command}\n{failure.output}"

@@ -10,7 +10,7 @@ from segue.actors.agents.terminal import adoption, launching, looking
 from segue.actors.agents.terminal.channel import TerminalChannel
 from segue.actors.backends.local import backend as local
 from segue.actors.coordinator import job_specs
-from segue.actors.coordinator.integration import batches
+from segue.actors.coordinator.integration import batches, line
 from segue.actors.coordinator.jobs import admission
 from segue.actors.coordinator.repairs import approval, involvement
 from segue.actors.coordinator.run import amendment
@@ -32,6 +32,7 @@ from segue.simulator.sweep import scenario as scenarios
 from segue.simulator.sweep.shrink import shrink
 from segue.simulator.sweep.sweep import Brief
 from segue.simulator.sweep.trial import Trial
+from segue.simulator.world.git import linear
 from segue.simulator.world.git.repository import ModelRepository
 
 SEEDS = range(300)
@@ -332,6 +333,29 @@ def overlook_messes(patch):
     patch.setattr(messes, "rules_of", lambda job: None)
 
 
+def land_the_merges_as_they_are(patch):
+    phase(patch, "linearise", call=lambda w, index: None)
+
+
+def write_the_line_from_the_tasks_alone(patch):
+    extended = linear._extended
+
+    def unrepaired(graph, tip, holds, commits, checked):
+        return extended(graph, tip, holds, commits, commits[-1] if commits else checked)
+
+    patch.setattr(linear, "_extended", unrepaired)
+
+
+def catch_up_on_the_old_base(patch):
+    for_batch = line.for_batch
+
+    def stale(state, tasks, catch_up):
+        made = for_batch(state, tasks, catch_up)
+        return (made and made.onto and replace(made, onto=made.parent)) or made
+
+    patch.setattr(line, "for_batch", stale)
+
+
 CRASHES = ("crash", "torn-trace")
 BUGS = [
     (skip_the_checks, "verified", ()),
@@ -368,6 +392,9 @@ BUGS = [
     (let_the_work_choose_its_tests, "reproducible", ("weakened-test",)),
     (overlook_messes, "verified", ("left-markers",)),
     (overlook_messes, "verified", ("pasted-token",)),
+    (land_the_merges_as_they_are, "integration-history", ()),
+    (write_the_line_from_the_tasks_alone, "integration-checked", ()),
+    (catch_up_on_the_old_base, "integration-history", ("moving-base",)),
     (never_look_beside_the_work, "kept", ("stray-commit",)),
     (take_the_baseline_after_the_work, "intact", ("shared-config",)),
     (look_for_copied_files_in_the_last_commit_only, "verified", ("committed-secret",)),
