@@ -28,12 +28,12 @@ _MANIFEST = re.compile(
     re.VERBOSE,
 )
 _ALWAYS_INSTALLED = re.compile(r"node_modules|\.?venv.*|bower_components|site-packages|\.tox|.*\.egg-info")
-_INSTALLED_BESIDE_A_MANIFEST = re.compile(
-    r"""\.?env | [._]?deps | vendor | third_party | packages | \.packages | __pypackages__ | \.bundle | \.yarn
-    | \.pnp\..* | Pods | \.gradle | \.terraform | _?build | \.build | dist | out | target | obj | bin | \.next
-    | \.nuxt | \.svelte-kit | .*[.-]lock(?:b|\.json|\.yaml)?""",
+_INSTALLED_AT_A_ROOT = re.compile(
+    r"""\.?env | [._]?deps | vendor | third_party | \.?packages | __pypackages__ | \.bundle | \.yarn
+    | \.pnp\..* | Pods | \.gradle | \.terraform | .*[.-]lock(?:b|\.json|\.yaml)?""",
     re.VERBOSE,
 )
+_BUILT = re.compile(r"[._]?build|dist|out|target|obj|bin|\.next|\.nuxt|\.svelte-kit")
 
 
 def is_manifest(path: str) -> bool:
@@ -41,12 +41,14 @@ def is_manifest(path: str) -> bool:
 
 
 def is_installed(path: str, manifests: Collection[str]) -> bool:
-    """Whether a tool would make this file or folder. Deep in the source, `build/` may be source too."""
+    """Whether a tool would make this file or folder. With no manifest beside it, `build/` is source too."""
     folder, name = dirname(path.rstrip("/")), basename(path.rstrip("/"))
     if _ALWAYS_INSTALLED.fullmatch(name) or name.endswith((".so", ".o", ".a", ".dylib")):
         return True
-    at_a_root = not folder or any(dirname(manifest) == folder for manifest in manifests)
-    return at_a_root and bool(_INSTALLED_BESIDE_A_MANIFEST.fullmatch(name))
+    has_manifest = any(dirname(manifest) == folder for manifest in manifests)
+    if _BUILT.fullmatch(name):
+        return has_manifest
+    return (has_manifest or not folder) and bool(_INSTALLED_AT_A_ROOT.fullmatch(name))
 
 
 def install_commands(manifests: Collection[str], folders: Iterable[str] = ("",)) -> list[str]:

@@ -75,12 +75,12 @@ def test_a_manifest_counts_only_for_its_runners_settings(name, old, new, changes
     assert changes_the_runner(name, old, new) is changes
 
 
-def test_an_output_folder_deep_in_the_source_is_source():
-    paths = ("build/", "web/dist/", "src/shop/build/", "src/shop/node_modules/", "src/lib/")
+def test_an_output_folder_with_no_manifest_beside_it_is_source():
+    paths = ("deps/", "build/", "web/dist/", "src/shop/build/", "src/shop/node_modules/", "src/lib/")
 
     installed = [path for path in paths if is_installed(path, ["web/package.json"])]
 
-    assert installed == ["build/", "web/dist/", "src/shop/node_modules/"]
+    assert installed == ["deps/", "web/dist/", "src/shop/node_modules/"]
 
 
 def test_the_lockfile_chooses_the_installer():
