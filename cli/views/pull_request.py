@@ -14,8 +14,8 @@ _TITLE_CHARS_MAX = 100
 _TEXT_CHARS_MAX = 1_200
 _FILES_NAMED_MAX = 12
 _CONVENTIONAL = re.compile(r"[a-z]+(?:\([^)]*\))?!?: ")
-_AS_CODE = re.compile(r"`([^`]+)`|(?<!\w)(@[\w/-]+|(?:[\w.-]+/[\w.-]+)?#\d+|GH-\d+)|(\w+/\S*/issues/\d+)")
-"""Code, and what GitHub would take for a mention or an issue even when it is escaped."""
+_AS_CODE = re.compile(r"`([^`]+)`|(?<!\w)(@[\w/-]+|(?:[\w.-]+/[\w.-]+)?#\d+|GH-\d+)|https?://[^\s)]*[\w/]")
+"""Code, and what GitHub would take for a mention, an issue or a link even when it is escaped."""
 
 
 def title_of(proposal: Proposal) -> str:
@@ -88,7 +88,8 @@ def _change(change: Change, titled: bool) -> Iterator[str]:
         "Done when": "; ".join(_prose(each).rstrip(".") for each in change.acceptance),
         f"Done, says {'its author' if change.by_person else 'the agent'}": _prose(change.account),
         "Files": ", ".join(map(code, change.files[:_FILES_NAMED_MAX])) + f" and {more} more" * (more > 0),
-        "Checks passed": ", ".join(checks) or "**none were run**",
+        "Checks passed": ", ".join(checks),
+        "Unchecked": "" if change.checks else "it has no checks of its own.",
         "Approved by": _prose(change.reviewer or ""),
     }
     yield bullets(f"**{name}:** {value}" for name, value in facts.items() if value)

@@ -10,7 +10,7 @@ from ...actors.coordinator.questions.answers import question_for
 from ...actors.engine.ledger import Ledger
 from ...actors.errors import SegueError
 from ...actors.protocol import commands
-from ...actors.protocol.coordinator_events import Steered
+from ...actors.protocol.coordinator_events import FollowingBegun, Steered
 from ...actors.protocol.effects import Exec, Operate
 from ...actors.protocol.messages import Outcome, Steer
 from ...actors.protocol.repository import Tips
@@ -24,7 +24,7 @@ _CLOCK_JUMP_MS = 1000
 
 
 def export_transcript(header: Header, steps: Iterable[Step]) -> list[Line]:
-    """Calls that are still under way are left out, and so are help texts."""
+    """Calls that are still under way are left out, and so are help texts. It ends where following begins."""
     environment = header.environment
     if environment.backend != "superset":
         raise SegueError(
@@ -34,6 +34,8 @@ def export_transcript(header: Header, steps: Iterable[Step]) -> list[Line]:
         )
     export = _Export(header)
     for step in steps:
+        if FollowingBegun() in step.events:
+            break
         export.take(step)
     if not export.calls:
         raise SegueError(

@@ -6,6 +6,7 @@ from segue.actors.protocol import commands, forge_events
 from segue.actors.protocol.coordinator_events import FollowUpAdded
 from segue.actors.protocol.effects import Operate
 from segue.actors.protocol.repository import Push
+from segue.simulator.player.export import export_transcript
 from segue.simulator.sweep.steering import FOLLOW
 from segue.simulator.world import facts
 from segue.simulator.world.forge.pull_request import READER, STRANGER, WRITER
@@ -188,3 +189,11 @@ def test_a_crash_at_any_step_of_the_forge_repeats_nothing():
             story.driver.start()
             assert outcome(story) == outcome(whole), seq
             assert len(story.summary.tasks) == len(whole.summary.tasks)
+
+
+def test_a_transcript_holds_no_call_of_gh():
+    story, _ = followed(("red-ci", ""))
+
+    lines = export_transcript(story.driver.header, story.run().steps)
+
+    assert lines and not any("gh" in line.argv for line in lines)
