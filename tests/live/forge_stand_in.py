@@ -92,7 +92,8 @@ class Handler(BaseHTTPRequestHandler):
                 found.add_job(
                     head, conclusion="FAILURE" if self._git("ls-tree", head, "red.txt") else "SUCCESS"
                 )
-            return found.account(forge.shown_head or head, "MERGEABLE")
+            conflicts = "CONFLICT" in self._git("merge-tree", "--write-tree", found.base_branch, head)
+            return found.account(forge.shown_head or head, "CONFLICTING" if conflicts else "MERGEABLE")
         if name == "PullRequestCreate":
             forge.created.append(variables["input"])
             forge.pull_request = PullRequest(variables["input"]["headRefName"], awaits_review=True)
@@ -118,7 +119,9 @@ class Handler(BaseHTTPRequestHandler):
         return 404, {"message": "Not Found"}
 
     def _git(self, *words):
-        return subprocess.check_output(("git", "-C", self.server.folder / "remote.git", *words), text=True)
+        return subprocess.run(
+            ("git", "-C", self.server.folder / "remote.git", *words), capture_output=True, text=True
+        ).stdout
 
     def log_message(self, *_):
         pass

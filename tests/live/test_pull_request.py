@@ -38,6 +38,7 @@ kill -9 $! 2>/dev/null; wait $!; code=$?; rm "$HOME/../victim"; exit $code
 SCRIPT = {
     "a": ["echo a >a.txt; echo red >red.txt"],
     "integration.2": ["grep -q 'FAILED .failure' .segue/*/inputs/ci-failures.txt && rm red.txt"],
+    "repair:*": ["sed -i '/^[<=>]\\{7\\}/d' a.txt"],
     "*": ['echo "$SEGUE_TASK" >>a.txt'],
 }
 
@@ -162,6 +163,27 @@ def test_a_failure_that_a_lagging_forge_still_shows_gets_no_push(shop):
     following = shop.segue("status")["following"]
     assert (following["detail"], following["rounds"]) == ("the forge to show the latest push", 1)
     assert shop.pushes() == [opened, fixed]
+
+
+def test_a_colleagues_commit_and_a_base_that_conflicts_are_merged_in(shop):
+    shop.segue(*FOLLOW, expect_exit=3)
+    clone = shop.root / "colleague"
+    shop.git("clone", shop.root / "remote.git", clone)
+    for branch, name in (("main", "a.txt"), (shop.branch, "theirs.txt")):
+        shop.git("-C", clone, "switch", branch)
+        (clone / name).write_text("By a colleague.\n")
+        for words in (("add", name), ("commit", "-m", "By a colleague"), ("push",)):
+            shop.git("-C", clone, *words)
+    with edited(shop.root) as forge:
+        forge.pull_request.awaits_review = False
+
+    last = shop.segue("resume")
+
+    *_, theirs, merged = shop.pushes()
+    assert (last["following"]["state"], last["following"]["rounds"], len(shop.pushes())) == ("green", 2, 4)
+    base = shop.git("-C", clone, "rev-parse", "main").strip()
+    assert shop.git("log", "-1", "--format=%P", merged).split() == [theirs, base]
+    assert shop.git("show", f"{merged}:a.txt") == "a\nBy a colleague.\n"
 
 
 def test_kills_repeat_nothing(shop):

@@ -99,11 +99,14 @@ def _of_integration(state: CoordinatorState, request: Request) -> events.FollowU
     id, job = _next_names(state, None)
     landed = [state.tasks[name].task for name in integration.landed]
     files = tuple(dict.fromkeys(pattern for task in landed for pattern in task.files))
+    tests = tuple(dict.fromkeys(pattern for task in landed for pattern in task.tests))
     protect = (*state.plan.integration.protect, *(pattern for task in landed for pattern in task.protect))
     task = replace(
         job_specs.integration_task(state, id, _objective(request, job), integration.host),
         files=files if all(task.files for task in landed) else (),
         protect=tuple(dict.fromkeys(protect)),
+        tests=tests if all(task.tests for task in landed) else (),
+        changed_tests="refuse" if any(task.changed_tests == "refuse" for task in landed) else "warn",
         allow_empty=request.allow_empty,
     )
     base = Source(integration.evidence.commit, integration.branch)

@@ -14,7 +14,7 @@ from support.stories import HOUR_MS, MINUTE_MS, Story
 
 TASKS = (
     {"id": "a", "files": ["a/**"], "checks": ["test"]},
-    {"id": "b", "files": ["b/**"], "protect": ["b/x"]},
+    {"id": "b", "files": ["b/**"], "protect": ["b/x"], "changed_tests": "refuse"},
 )
 
 
@@ -57,6 +57,7 @@ def test_red_ci_becomes_one_task_with_its_log_and_the_scope_of_the_work(generati
     (added,) = story.events(FollowUpAdded)
     assert "> FAILED [failure 1]" in added.input_files[0].text
     assert (set(added.spec.files), added.spec.protect) == ({"a/**", "b/**"}, ("b/x",))
+    assert added.spec.changed_tests == "refuse"
     assert forge.head == story.summary.integration.commit
     assert story.world.fault_counts["stale-forge"]
 
