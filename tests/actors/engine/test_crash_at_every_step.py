@@ -22,8 +22,9 @@ def story_of(generation):
 
 
 def deeds(story):
+    """A repair and its review bear the name of whichever task lands second."""
     agents = Counter(
-        (fact.task if fact.role != "Repair" else "", fact.role) for fact in story.facts(facts.AgentStarted)
+        (fact.task if fact.role == "Work" else "", fact.role) for fact in story.facts(facts.AgentStarted)
     )
     landings = [fact.new for fact in story.facts(facts.BranchMoved) if fact.branch.endswith("integration")]
     assert len(landings) == len(set(landings))

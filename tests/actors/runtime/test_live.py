@@ -211,13 +211,13 @@ def test_one_row_adds_an_actor(tmp_path, monkeypatch):
     rig = Rig(tmp_path)
     rig.drive()
     row = table.ActorKind(
-        "Forge", Appliers(), lambda environment, backend: behave, new_state=lambda header: []
+        "Pager", Appliers(), lambda environment, backend: behave, new_state=lambda header: []
     )
-    monkeypatch.setitem(table.ACTORS, "forge", row)
+    monkeypatch.setitem(table.ACTORS, "pager", row)
 
     rig.drive()
 
-    assert [step.message for step in rig.steps if step.actor == "forge"] == [
+    assert [step.message for step in rig.steps if step.actor == "pager"] == [
         Start(),
         Outcome("look", Output(0)),
     ]
