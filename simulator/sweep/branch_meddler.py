@@ -50,7 +50,10 @@ class BranchMeddler:
             git.branches[self._branch] = integration.commit
         elif deed in ("rewind", "rewrite"):
             git.branches[self._branch] = self._world.base
-        self.commits = [commit for commit in self.commits if self._is_on_a_branch(commit)]
+        tips = git.branches.values()  # What the person throws away is gone, though a ref of segue's has it.
+        self.commits = [
+            commit for commit in self.commits if any(git.is_ancestor(commit, tip) for tip in tips)
+        ]
         if deed in ("commit", "break", "rewrite"):
             self._commit(broken=deed == "break")
         elif deed == "check-out":
