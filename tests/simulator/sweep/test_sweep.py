@@ -22,9 +22,9 @@ def simulate(*words):
     return CliRunner().invoke(build("simulate"), ["simulate", *map(str, words)], catch_exceptions=False)
 
 
-@pytest.mark.parametrize("first", range(0, 120, 40))
+@pytest.mark.parametrize("first", range(0, 120, 60))
 def test_a_short_sweep_finds_no_violation(first):
-    found = sweep(range(first, first + 40), Brief(), jobs=1)
+    found = sweep(range(first, first + 60), Brief(), jobs=1)
 
     assert found.violations == []
     assert sum(count > 0 for count in found.faults.values()) > len(FAULTS) * 0.8
