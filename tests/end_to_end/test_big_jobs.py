@@ -76,7 +76,8 @@ def test_a_feature_across_a_javascript_monorepo(project):
     assert project.files_at(branch) - project.files_at("main") == {"packages/web/app/[id]/page.js"}
     assert turns_taken(project, "launch") == ["work:api", "work:shared", "work:web"]
     ports = [line.split() for line in (project.folder / "ports").read_text().splitlines()]
-    assert len({port for _, port in ports}) == len(ports) >= 4
+    # Each job has its own, but the lockfile's repair runs the checks of both of its tasks.
+    assert len({port for _, port in ports}) >= len(ports) - 1 >= 4
 
 
 MIGRATION = """\

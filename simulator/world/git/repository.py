@@ -118,7 +118,7 @@ class ModelRepository:
     def commit_and_take_back(self, path: str, file: str) -> None:
         """An ignored file is added by force and then removed, so that only the history holds it."""
         worktree, content = self.worktrees[path], self.worktrees[path][file]
-        added = self.graph.commit(worktree.head, {file: content}, "Add the settings")
+        added = self.graph.commit(worktree.head, {file: content}, f"Add the settings in {path}")
         self._move_under(worktree, self.graph.commit(added, {file: None}, "Remove the settings"), [file])
 
     def worktree(self, path: str) -> Worktree | None:
