@@ -14,7 +14,6 @@ from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
 
 from ..protocol import worker_events as e
-from ..protocol.appliers import Appliers
 from ..protocol.failure import Failure
 from ..protocol.messages import Message
 from ..protocol.phase import Phase
@@ -230,8 +229,6 @@ State = TypeVar("State")
 class Channel(ABC, Generic[State]):
     """Made anew for each step. The orders that have a body here are those that few channels need."""
 
-    APPLIERS: ClassVar[Appliers[Any]]
-    """A channel is offered all of the Worker's events, and takes those that it has an applier for."""
     PHASES: ClassVar[Mapping[str, Phase[Any]]]
     CAN_BE_TAKEN_OVER: ClassVar[bool] = False
     """Whether a follow-up's job can go on with an agent from its handle alone, after `AgentTakenOver`."""
@@ -241,14 +238,6 @@ class Channel(ABC, Generic[State]):
     def __init__(self, owner: Owner, state: State) -> None:
         self.owner = owner
         self.state = state
-
-    @staticmethod
-    @abstractmethod
-    def reaches(agent: AgentInfo | None) -> bool: ...
-
-    @staticmethod
-    @abstractmethod
-    def new_state() -> State: ...
 
     @abstractmethod
     def start(self) -> None:

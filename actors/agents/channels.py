@@ -1,13 +1,36 @@
-"""The ways in which agents are reached. The first that reaches an agent is used."""
+"""The ways in which agents are reached. The first that reaches an agent is used.
 
+Folding a trace needs only a channel's state and appliers. The rest is slow to load, so it waits for a step.
+"""
+
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
+from ..protocol.appliers import Appliers
 from ..protocol.sessions import AgentInfo
+from ..record import Record
 from .channel import Channel
-from .terminal.channel import TerminalChannel
-
-CHANNELS: list[type[Channel[Any]]] = [TerminalChannel]
+from .terminal import state as terminal
 
 
-def channel_for(agent: AgentInfo | None) -> type[Channel[Any]]:
-    return next(channel for channel in CHANNELS if channel.reaches(agent))
+class ChannelKind(Record, frozen=True):
+    reaches: Callable[[AgentInfo | None], bool]
+    new_state: Callable[[], object]
+    appliers: Appliers[Any]
+    """A channel is offered all of the Worker's events, and takes those that it has an applier for."""
+    load: Callable[[], type[Channel[Any]]]
+
+
+@cache
+def _terminal_channel() -> type[Channel[Any]]:
+    from .terminal.channel import TerminalChannel
+
+    return TerminalChannel
+
+
+CHANNELS = [ChannelKind(lambda agent: True, terminal.TerminalState, terminal.APPLIERS, _terminal_channel)]
+
+
+def channel_for(agent: AgentInfo | None) -> ChannelKind:
+    return next(kind for kind in CHANNELS if kind.reaches(agent))

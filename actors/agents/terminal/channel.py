@@ -4,30 +4,19 @@ from collections.abc import Callable
 
 from ...protocol import messages as m
 from ...protocol import worker_events as e
-from ...protocol.sessions import AgentInfo
 from ...protocol.values import HOSTS
 from ..programs import PROGRAMS
 from . import adoption, dialogs, launching, looking, messages, pacing
 from .context import TerminalStep
-from .state import APPLIERS, TerminalState
 
 _AT_REST = ("idle", "done", "blocked", "exited")
 
 
 class TerminalChannel(TerminalStep):
-    APPLIERS = APPLIERS
     PHASES = {**launching.PHASES, **adoption.PHASES, **looking.PHASES, **messages.PHASES}
     CAN_BE_TAKEN_OVER = True
 
     __slots__ = ()
-
-    @staticmethod
-    def reaches(agent: AgentInfo | None) -> bool:
-        return True
-
-    @staticmethod
-    def new_state() -> TerminalState:
-        return TerminalState()
 
     def start(self) -> None:
         launching.start(self)

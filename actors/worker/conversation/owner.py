@@ -16,7 +16,7 @@ class ChannelOwner(Worker):
     def channel(self) -> Channel[Any]:
         state = self.state
         if self._channel is None or self._channel.state is not state.channel:
-            self._channel = state.channel_kind(self, state.channel)
+            self._channel = state.channel_kind.load()(self, state.channel)
         return self._channel
 
     @property

@@ -26,7 +26,7 @@ def _applier_of(kind: type) -> Callable[[WorkerState, Any], None]:
     def apply(state: WorkerState, event: object) -> None:
         for part_of, of_part in of_parts:
             of_part(part_of(state), event)
-        if of_channel := state.channel_kind.APPLIERS.table.get(kind):
+        if of_channel := state.channel_kind.appliers.table.get(kind):
             of_channel(state.channel, event)
         if of_whole:
             of_whole(state, event)

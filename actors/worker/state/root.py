@@ -1,11 +1,8 @@
 """A Worker's whole state: its assignment, its parts, and the few facts that depend on several parts."""
 
-from typing import Any
-
 import msgspec
 
-from ...agents.channel import Channel
-from ...agents.channels import channel_for
+from ...agents.channels import ChannelKind, channel_for
 from ...agents.terminal.state import TerminalState
 from ...plan.model import Permissions
 from ...protocol import worker_events as e
@@ -24,7 +21,7 @@ class WorkerState(msgspec.Struct):
     placement: Placement
     ready_host: ReadyHost
     permissions: Permissions | None
-    channel_kind: type[Channel[Any]]
+    channel_kind: ChannelKind
     channel: object
     """The channel's own state."""
     conversation: Conversation

@@ -39,14 +39,8 @@ def worked(channel, _):
 
 
 class StandIn(Channel):
-    APPLIERS = APPLIERS
     PHASES = {"work": Phase(work, worked)}
     is_at_rest = True
-    new_state = Heard
-
-    @staticmethod
-    def reaches(agent):
-        return "codex" in agent.names
 
     def start(self):
         self.owner.emit(e.LaunchIntended(self.owner.new_token()))
@@ -78,7 +72,8 @@ class StandIn(Channel):
 
 @pytest.fixture(autouse=True)
 def stand_in(monkeypatch):
-    monkeypatch.setattr(channels, "CHANNELS", [StandIn, *channels.CHANNELS])
+    kind = channels.ChannelKind(lambda agent: "codex" in agent.names, Heard, APPLIERS, lambda: StandIn)
+    monkeypatch.setattr(channels, "CHANNELS", [kind, *channels.CHANNELS])
 
 
 def programs_in_terminals(simulation):
