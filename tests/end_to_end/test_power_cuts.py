@@ -106,10 +106,10 @@ def test_files_that_are_empty_or_cut_short_do_not_stall_resume(project, left):
     process.kill()
     project.close()
     git, (run,) = project.root / ".git", project.home.glob("runs/*")
-    patterns = ("refs/heads/segue/*/a", "worktrees/a/index", "worktrees/a/segue-*")
+    patterns = ("refs/heads/segue/*/a", "worktrees/a/index", "worktrees/a/segue-*", "worktrees/a/segue-*/*")
     commit = project.git("rev-parse", f"segue/{run.name}/a")
     damaged = [*run.glob("terminals/*/*"), *(path for each in patterns for path in git.glob(each))]
-    for path in (*damaged, Path(git, "objects", commit[:2], commit[2:])):
+    for path in (*filter(Path.is_file, damaged), Path(git, "objects", commit[:2], commit[2:])):
         path.chmod(0o600)
         os.truncate(path, int(path.stat().st_size * left))
 

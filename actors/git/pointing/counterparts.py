@@ -19,6 +19,7 @@ class Counterparts:
         """Among `others`, FOLDER/* stands for every checkout in a folder."""
         self.here = Path(os.path.realpath(here))
         self._others = {Path(os.path.realpath(each)) for each in others}
+        self._prefixes = tuple(str(each).removesuffix("*") for each in self._others)
         self._tracked: dict[Path, str] = {}
 
     def of(self, path: Path) -> Counterpart | None:
@@ -31,6 +32,10 @@ class Counterparts:
                 within = real.relative_to(root)
                 return Counterpart(self.here / within, root == real or self._is_tracked(root, within))
         return None
+
+    def may_have(self, real: str) -> bool:
+        """A quick test of a path whose links have been followed."""
+        return real.startswith(self._prefixes)
 
     def of_source(self, path: Path) -> Path | None:
         counterpart = self.of(path)

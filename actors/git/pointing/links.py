@@ -3,6 +3,7 @@
 import contextlib
 import os
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from ..user_checkout import git
@@ -32,6 +33,26 @@ def links_to_source(folder: Path, counterparts: Counterparts) -> dict[Path, Path
     """The links in a folder of packages or programs that lead to the user's source, and where they should."""
     found = {entry: counterparts.of_source(entry) for entry in _members(folder) if entry.is_symlink()}
     return {link: target for link, target in found.items() if target is not None}
+
+
+def programs_linked_to_source(folder: Path, counterparts: Counterparts) -> dict[Path, Path]:
+    """For a folder on PATH, which has hundreds of links, and is looked at before every command."""
+    try:
+        links = _links_in(folder, folder.stat().st_mtime_ns)
+    except OSError:
+        return {}
+    found = {
+        folder / name: counterparts.of_source(Path(real))
+        for name, real in links
+        if counterparts.may_have(real)
+    }
+    return {link: target for link, target in found.items() if target is not None}
+
+
+@lru_cache(maxsize=256)
+def _links_in(folder: Path, changed_ns: int) -> list[tuple[str, str]]:
+    with os.scandir(folder) as found:
+        return sorted((entry.name, os.path.realpath(entry.path)) for entry in found if entry.is_symlink())
 
 
 def link(path: Path, target: Path) -> None:

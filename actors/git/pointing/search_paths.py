@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..text import short_name
 from .counterparts import Counterparts
-from .links import entries, link, links_to_source
+from .links import entries, link, links_to_source, programs_linked_to_source
 from .pythons import has_editable_install, wrap_programs
 
 _LISTS = (
@@ -60,7 +60,8 @@ def _in_place_of(entry: str, variable: str, counterparts: Counterparts, own: Pat
         for each in rest:
             link(stand_in / each.name, each)
         return [str(counterpart.path), *([str(stand_in)] if rest else [])]
-    linked = links_to_source(folder, counterparts) if variable in ("PATH", "NODE_PATH") else {}
+    find_links = {"PATH": programs_linked_to_source, "NODE_PATH": links_to_source}.get(variable)
+    linked = find_links(folder, counterparts) if find_links else {}
     for path, target in linked.items():
         link(stand_in / path.relative_to(folder), target)
     built_here = [str(counterpart.path)] if counterpart else []

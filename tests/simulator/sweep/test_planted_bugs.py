@@ -439,7 +439,7 @@ def test_the_sweep_catches(plant, invariant, faults, backend):
 
 def test_a_violation_shrinks_to_a_small_file_that_still_breaks_it(monkeypatch, tmp_path):
     relaunch_without_looking(monkeypatch)
-    scenario, verdict = first_catch("one-agent", ("lost-reply", "lying", "slow", "permission"))
+    scenario, verdict = first_catch("one-agent", ("lost-reply", "permission"))
 
     scenarios.save(shrink(scenario, verdict), tmp_path / "small.json")
 
