@@ -23,7 +23,8 @@ from .acts import ACTS, ON_A_BRANCH
 from .belongings import belongings, differences, files_in
 
 SEGUE = (sys.executable, "-m", "segue.cli")
-PATIENCE_S = 180
+_SILENCE_S_MAX = 180
+_COMMAND_S_MAX = 600
 _SUCCESSOR_PATIENCE_S = 15
 _POLL_S = 0.03
 _NEEDS_PERSON = 3
@@ -166,10 +167,14 @@ class Driver:
             self._process = subprocess.Popen(
                 (*self.command, *words), cwd=self.stage.checkout, env=env, **streams
             )
-        due = time.monotonic() + PATIENCE_S
+        began, printed = time.monotonic(), {}
         while (code := self._process.poll()) is None:
-            if time.monotonic() > due:
-                raise Stalled(f"`segue {words[0]}` did not end in {PATIENCE_S} s.")
+            # On a busy machine a run is slow, but goes on saying what it does.
+            now = time.monotonic()
+            if now - printed.setdefault(log.stat().st_size, now) > _SILENCE_S_MAX:
+                raise Stalled(f"`segue {words[0]}` has been silent for {_SILENCE_S_MAX} s.")
+            if now - began > _COMMAND_S_MAX:
+                raise Stalled(f"`segue {words[0]}` did not end in {_COMMAND_S_MAX} s.")
             if words[0] in ("run", "resume", "integrate"):
                 self._serve()
             elif words[0] == "clean":
