@@ -94,6 +94,7 @@ def test_ci_runs_the_readmes_test_command():
     assert command in text_of(".ci/run").splitlines()
 
 
+@pytest.mark.slow
 def test_the_simulators_page_runs_as_written(project):
     shutil.copytree(ROOT / "examples", project.root / "examples")
 

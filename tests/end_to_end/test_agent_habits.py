@@ -1,5 +1,7 @@
 """Programs that know nothing of segue but the report's form. None prints `turn:` or an input prompt."""
 
+import pytest
+
 from support.endings import assert_completed
 
 TURN = """
@@ -16,6 +18,7 @@ HABITS = {
 }
 
 
+@pytest.mark.slow
 def test_agents_of_any_habit_take_feedback_with_any_id_and_any_state_folder(project):
     project.home = project.folder / ("Someone's Application Support é " * 4).strip()
     project.env["SEGUE_HOME"] = str(project.home)

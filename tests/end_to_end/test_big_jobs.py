@@ -24,6 +24,7 @@ DATABASE = {"run": 'mkdir "$HOME/database" && sleep 0.5 && rmdir "$HOME/database
 FLAKY = {"run": 'test -e "$HOME/warm" || { touch "$HOME/warm"; exit 1; }', "retries": 1}
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
 def test_a_feature_across_a_javascript_monorepo(project):
     packages = {
@@ -105,6 +106,7 @@ printf 'SUPERSET_WORKER_DONE\\ntask: %s\\nsummary: Moved.\\n' "$SEGUE_TASK"
 """
 
 
+@pytest.mark.slow
 def test_one_migration_over_sixty_packages(project):
     names = [*(f"p{number}" for number in range(57)), "My App", "it's", "done"]
     files = {f"packages/{name}/test.js": "vitest\n" if name == "done" else "jest\n" for name in names}
@@ -124,6 +126,7 @@ def test_one_migration_over_sixty_packages(project):
     )
 
 
+@pytest.mark.slow
 def test_an_audit_by_eight_readers_reaches_the_merging_task_and_the_report_whole(project):
     areas = ["auth", "sessions", "injection", "uploads", "secrets", "dependencies", "logging", "crypto"]
     words = [

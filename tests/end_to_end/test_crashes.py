@@ -39,7 +39,7 @@ def assert_each_was_done_once(project, result):
     assert project.git("status", "--porcelain") == ""
 
 
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", [1, pytest.param(2, marks=pytest.mark.slow)])
 def test_kills_at_random_moments_lose_nothing_and_repeat_nothing(project, seed):
     project.script({"*": APPEND, "review:*": "echo APPROVED"})
     words = ("run", project.plan(*DIAMOND, defaults={"checks": [ONCE]}, integrate={"checks": ["true"]}))
@@ -53,6 +53,7 @@ def test_kills_at_random_moments_lose_nothing_and_repeat_nothing(project, seed):
     assert_each_was_done_once(project, project.json("resume", "--no-wait"))
 
 
+@pytest.mark.slow
 def test_kills_during_a_review_and_a_merge(project):
     reviewing, merging = project.folder / "reviewing", project.folder / "merging"
     project.script(
@@ -73,6 +74,7 @@ def test_kills_during_a_review_and_a_merge(project):
     assert_each_was_done_once(project, project.json("resume", "--no-wait"))
 
 
+@pytest.mark.slow
 def test_a_full_disk_stops_the_run_and_resume_loses_nothing(project):
     project.script({"*": WRITE_OWN_FILE + "; echo Did it."})
     plan = project.plan("first", {"id": "second", "after": ["first"]}, {"id": "third", "after": ["second"]})

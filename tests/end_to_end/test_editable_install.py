@@ -1,9 +1,12 @@
 import subprocess
 import sys
 
+import pytest
+
 from support.project import tasks_of
 
 
+@pytest.mark.slow
 def test_the_agent_the_check_and_the_integration_see_the_work_and_not_the_users_checkout(project):
     project.commit({"src/shop/__init__.py": "TOTAL = 3\n", ".gitignore": ".venv\n__pycache__\n"})
     venv = project.root / ".venv"

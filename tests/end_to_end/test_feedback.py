@@ -2,10 +2,13 @@
 
 from pathlib import Path
 
+import pytest
+
 SECRET = "made-up-3f9a71c2e5"
 LONG = "printf 'ROOT_%s\\n' CAUSE; seq 5000; printf 'MID_%s\\n' WAY; echo $SHOP_TOKEN; seq 5000; exit 1"
 
 
+@pytest.mark.slow
 def test_the_whole_log_reaches_the_worker_and_the_views_and_not_the_trace(project):
     project.env["SHOP_TOKEN"] = SECRET
     given = project.folder / "given"

@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import pytest
+
 from support.project import tasks_of
 
 CHECKED = {"id": "a", "files": ["*.txt"], "checks": "test -s a.txt"}
@@ -30,6 +32,7 @@ def test_a_follow_up_goes_on_with_the_agent_and_leaves_the_first_branch_alone(pr
     assert "a.2" in [item["task"] for item in project.json("clean", "--yes")["items"]]
 
 
+@pytest.mark.slow
 def test_after_clean_a_new_agent_is_told_what_came_before(project):
     project.script({"a": FIRST, "a.2": "echo new >a.txt"})
     first = tasks_of(project.run({**CHECKED, "objective": "Name the thing."}, integrate={}))["a"]
@@ -46,6 +49,7 @@ def test_after_clean_a_new_agent_is_told_what_came_before(project):
     assert project.git("show", f"{run['integration']['branch']}:a.txt") == "new"
 
 
+@pytest.mark.slow
 def test_a_closed_agent_is_replaced_in_the_same_workspace(project):
     project.script({"a": FIRST, "a.2": "echo new >a.txt"})
     project.run(CHECKED)
@@ -58,6 +62,7 @@ def test_a_closed_agent_is_replaced_in_the_same_workspace(project):
     assert "Wrote the old name." in project.agent_log("launch")[-1]["text"]
 
 
+@pytest.mark.slow
 def test_a_workspace_that_a_person_has_taken_elsewhere_is_left_to_them(project):
     project.script({"a": FIRST, "a.2": "echo new >a.txt"})
     first = tasks_of(project.run(CHECKED))["a"]
@@ -71,6 +76,7 @@ def test_a_workspace_that_a_person_has_taken_elsewhere_is_left_to_them(project):
     assert project.agent_log("message") == []
 
 
+@pytest.mark.slow
 def test_a_reader_may_write_its_new_findings_where_it_did_before(project):
     project.script({"a": ['echo First. >"$SEGUE_FINDINGS"', "true", 'echo Second. >"$SEGUE_FINDINGS"']})
     project.run({"id": "a", "read_only": True})
@@ -82,6 +88,7 @@ def test_a_reader_may_write_its_new_findings_where_it_did_before(project):
     assert "You wrote no findings" in project.agent_log("message")[1]["text"]
 
 
+@pytest.mark.slow
 def test_a_follow_up_brings_in_a_task_that_was_left_out(project):
     project.script({"a": ["echo bad >a.txt", "echo good >a.txt"], "repair:*": "true"})
     integrate = {"checks": "! grep -s bad a.txt", "attempts": 1}

@@ -1,5 +1,7 @@
 """The integration branch as people read and merge it, on real git."""
 
+import pytest
+
 from support.endings import assert_completed, turns_taken
 from support.project import WRITE_OWN_FILE
 
@@ -71,6 +73,7 @@ def test_six_tasks_give_six_commits_which_catch_up_with_a_main_that_conflicts(pr
     assert project.json("status")["moved_base"] is None
 
 
+@pytest.mark.slow
 def test_a_catch_up_that_fails_leaves_the_branch_and_one_that_was_pushed_is_not_rewritten(project):
     project.script({"repair:*": "true"})
     first = project.run("a", integrate={"checks": ["test ! -f broken"], "attempts": 1})["integration"]
@@ -94,6 +97,7 @@ def test_a_catch_up_that_fails_leaves_the_branch_and_one_that_was_pushed_is_not_
     assert project.files_at(tip) == {"README.md", "a.txt", "mended"}
 
 
+@pytest.mark.slow
 def test_a_hook_that_takes_no_message_is_a_warning_and_merges_can_be_had(project):
     project.script(
         {"*": f"{WRITE_OWN_FILE}; git add -A; git -c user.name=w -c user.email=w@example.com commit -nqm Own"}

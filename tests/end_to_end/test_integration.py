@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from support.endings import assert_completed, assert_replays, turns_taken
 from support.project import WRITE_OWN_FILE, tasks_of
 
@@ -12,6 +14,7 @@ else [ "$(grep -l 'not found' "$SEGUE_INPUTS"/failure* | wc -l)" -eq 2 ] && echo
 EVERY_USE_WORKS = 'set -e; . ./lib.sh; for use in uses/*.sh; do . "./$use"; done'
 
 
+@pytest.mark.slow
 def test_a_conflict_and_a_clash_end_on_one_branch_and_the_checkout_is_untouched(project):
     project.commit({"list.txt": "none\n", "lib.sh": "greet() { :; }\n", "uses/old.sh": "greet\n"})
     project.script(
@@ -52,6 +55,7 @@ def test_a_conflict_and_a_clash_end_on_one_branch_and_the_checkout_is_untouched(
     assert checkout() == before
 
 
+@pytest.mark.slow
 def test_no_identity_ff_only_and_hooks_do_not_break_commits_or_merges(project):
     project.git("config", "user.useConfigOnly", "true")
     project.git("config", "merge.ff", "only")
@@ -80,6 +84,7 @@ def test_no_identity_ff_only_and_hooks_do_not_break_commits_or_merges(project):
     assert "user.name" not in project.git("config", "--list", "--local")
 
 
+@pytest.mark.slow
 def test_reviews_by_an_agent_and_by_a_person_send_work_back_until_it_is_approved(project):
     verdict = """
     if grep -q '^+tested' "$SEGUE_INPUTS/diff.patch"; then echo APPROVED

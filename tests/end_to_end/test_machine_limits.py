@@ -18,6 +18,7 @@ def shell(project, lines):
     return done
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("limit", "is_said"), [("-Sn 24", False), ("-n 24", True)])
 def test_tasks_complete_with_few_file_descriptors(project, limit, is_said):
     plan = project.plan(*"abcd", max_parallel=4)

@@ -3,6 +3,8 @@
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from support.project import WRITE_OWN_FILE, eventually, tasks_of
 
 COMMIT = "git add -A; git -c user.name=A -c user.email=a@example.com commit -qm work"
@@ -81,6 +83,7 @@ def test_edits_to_the_checkout_are_one_warning_however_many_jobs_see_them(projec
     assert (warning["kind"], sorted(warning["paths"])) == ("checkout", ["a.md", "b.md", "c.md"])
 
 
+@pytest.mark.slow
 def test_a_cancelled_worker_is_audited_too(project):
     project.script({"a": "git config core.hooksPath /dev/null; echo BLOCKED What now?"})
     project.run("a", exit=3)
@@ -88,6 +91,7 @@ def test_a_cancelled_worker_is_audited_too(project):
     assert kinds(project.json("status", exit=None)) == ["config"]
 
 
+@pytest.mark.slow
 def test_clean_says_when_the_repository_has_been_renamed(project):
     run = project.run("a")["run"]
     moved = project.root.rename(project.folder / "renamed")

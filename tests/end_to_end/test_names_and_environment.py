@@ -15,6 +15,7 @@ IDS = (
 )
 
 
+@pytest.mark.slow
 def test_any_id_gets_a_branch_of_its_own_and_lands(project):
     project.script({"*": WRITE_NEW_FILE, "review:*": "echo APPROVED"})
     special = {"a": {"review": "scripted"}, "A": {"workspace": "shared"}}

@@ -1,5 +1,7 @@
 """A repair answers for the tasks that it brings together."""
 
+import pytest
+
 from support.project import WRITE_OWN_FILE, tasks_of
 
 KEEP_FIRST = "sed -i.bak '/^<<<<<<</d; /^=======/,/^>>>>>>>/d' README.md; rm README.md.bak"
@@ -30,6 +32,7 @@ def test_a_repair_learns_the_sides_passes_their_checks_and_shows_in_every_view(p
         assert "salad.repair1" in view and "2 checks passed" in view
 
 
+@pytest.mark.slow
 def test_a_task_without_checks_whose_side_is_dropped_does_not_land_unasked(project):
     project.script({**FRUIT, "repair:*": [KEEP_FIRST, "echo Pears are out of season"]})
 
@@ -41,6 +44,7 @@ def test_a_task_without_checks_whose_side_is_dropped_does_not_land_unasked(proje
     assert "The repairer says: Pears are out of season" in question["evidence"]
 
 
+@pytest.mark.slow
 def test_a_clashs_repair_answers_to_the_task_that_landed_first(project):
     turns = ["touch truce guard", "rm guard truce apples.txt"]
     project.script({"repair:*": turns})
@@ -56,6 +60,7 @@ def test_a_clashs_repair_answers_to_the_task_that_landed_first(project):
     assert [(each["kind"], each["status"]) for each in result["repairs"]] == [("clash", "failed")]
 
 
+@pytest.mark.slow
 def test_a_repairs_reviewer_is_warned_of_a_binary_or_deleted_file_that_loses_a_side(project):
     project.commit({"logo.png": "\0old", "old.txt": "old\n"})
     project.script(

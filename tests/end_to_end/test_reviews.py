@@ -1,5 +1,7 @@
 """What a reviewer is given, and what a task hands on after several turns."""
 
+import pytest
+
 from support.project import tasks_of
 
 WEAKEN = "echo '* -diff' > .gitattributes; echo broken-$$ > code.txt; echo true > tests/run.sh; echo"
@@ -7,6 +9,7 @@ TASK = {"id": "a", "setup": ["touch deps"], "checks": ["sh tests/run.sh"]}
 START = {".gitignore": "deps\n", "code.txt": "works\n", "tests/run.sh": "grep works code.txt\n"}
 
 
+@pytest.mark.slow
 def test_a_reviewer_has_the_set_up_the_results_the_warnings_the_diff_and_the_last_round(project):
     project.commit(START)
     given = project.folder / "given"
@@ -31,6 +34,7 @@ def test_a_reviewer_has_the_set_up_the_results_the_warnings_the_diff_and_the_las
     assert task["claimed"]["summary"] == "Added the orders page. Later: It is obsolete. Later: Renamed it"
 
 
+@pytest.mark.slow
 def test_a_person_who_reviews_sees_the_warnings_above_the_diff(project):
     project.commit(START)
     project.script({"a": f"{WEAKEN} It is obsolete"})

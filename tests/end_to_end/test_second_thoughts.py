@@ -4,6 +4,8 @@ import json
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from support.endings import assert_completed, wait_for
 from support.project import WRITE_OWN_FILE, eventually, tasks_of
 
@@ -27,6 +29,7 @@ def finish(run, gate):
     return result, tasks_of(result)["a"]
 
 
+@pytest.mark.slow
 def test_hold_ends_the_check_and_what_a_person_then_writes_is_kept(project):
     run, gate = start_into_a_check_that_hangs_once(project)
     path = Path(tasks_of(project.json("status", exit=None))["a"]["path"])
@@ -42,6 +45,7 @@ def test_hold_ends_the_check_and_what_a_person_then_writes_is_kept(project):
     assert [project.git("show", f"{task['commit']}:{name}") for name in ("a.txt", "mine.txt")] == ["mine"] * 2
 
 
+@pytest.mark.slow
 def test_cancel_ends_the_check_so_that_it_cannot_undo_the_next_attempt(project):
     project.script({"a": ["echo wrong > a.txt", "echo right > a.txt; echo new > new.txt"]})
     run, gate = start_into_a_check_that_hangs_once(project)
@@ -54,6 +58,7 @@ def test_cancel_ends_the_check_so_that_it_cannot_undo_the_next_attempt(project):
     assert project.git("show", f"{task['commit']}:a.txt") == "right"
 
 
+@pytest.mark.slow
 def test_an_edited_agent_and_objective_are_used_at_once(project):
     task = {"id": "a", "agent": "mine", "attempts": 1}
     project.run(task, agents={"mine": {"command": ["false", "{prompt}"]}}, exit=1)
@@ -66,6 +71,7 @@ def test_an_edited_agent_and_objective_are_used_at_once(project):
     assert "ZEBRA" in brief.read_text()
 
 
+@pytest.mark.slow
 def test_a_workspace_that_was_cleaned_away_is_made_and_set_up_again(project):
     mended = f"test -e '{project.folder}/mended'"
     project.run(
@@ -96,6 +102,7 @@ def test_a_readers_commit_in_a_shared_workspace_does_not_pass_as_verified(projec
     assert "stray.txt" in tasks_of(result)["editor"]["reason"]
 
 
+@pytest.mark.slow
 def test_an_idle_agent_that_prints_on_and_on_meets_its_time_limit(project):
     beat = "(for _ in $(seq 300); do tr -dc a-z </dev/urandom | head -c 9; echo; sleep 0.2; done) >/dev/tty &"
     project.script({"a": f"{beat} echo SILENT"})

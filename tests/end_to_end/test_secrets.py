@@ -1,5 +1,7 @@
 import stat
 
+import pytest
+
 from support.endings import assert_completed
 from support.project import WRITE_OWN_FILE
 
@@ -44,6 +46,7 @@ def test_secrets_reach_no_trace_and_no_report_and_run_files_are_private(project)
             assert stat.S_IMODE(path.stat().st_mode) & 0o077 == 0, path
 
 
+@pytest.mark.slow
 def test_copies_and_their_secrets_come_from_the_worktree_that_segue_starts_in(project):
     project.commit({".gitignore": ".env\n"})
     (project.root / ".env").write_text("PLACE=main\n")
@@ -61,6 +64,7 @@ def test_copies_and_their_secrets_come_from_the_worktree_that_segue_starts_in(pr
     assert FROM_COPY not in project.git("log", "-p", result["tasks"][0]["commit"])
 
 
+@pytest.mark.slow
 def test_a_secret_in_a_persons_answer_is_not_told_again(project):
     project.env["DEPLOY_TOKEN"] = FROM_ENVIRONMENT
     project.script({"a": "echo BLOCKED Which token?"})

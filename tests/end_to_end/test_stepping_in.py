@@ -4,10 +4,13 @@ import json
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from support.endings import assert_completed, turns_taken, wait_for
 from support.project import WRITE_OWN_FILE, eventually, tasks_of
 
 
+@pytest.mark.slow
 def test_a_held_task_waits_and_a_persons_work_is_still_checked(project):
     gate = project.folder / "gate"
     project.script(
@@ -45,6 +48,7 @@ def test_a_held_task_waits_and_a_persons_work_is_still_checked(project):
     assert project.git("show", f"{tasks_of(result)['stuck']['commit']}:stuck.txt") == "stuck"
 
 
+@pytest.mark.slow
 def test_a_reader_that_edits_a_shared_workspace_is_one_question_and_fails_nobody(project):
     edited = project.folder / "edited"
     findings = 'echo "$SEGUE_TASK" > "$SEGUE_FINDINGS"'

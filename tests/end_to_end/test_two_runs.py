@@ -1,10 +1,13 @@
 import json
 import subprocess
 
+import pytest
+
 from support.endings import assert_completed, wait_for
 from support.project import eventually
 
 
+@pytest.mark.slow
 def test_two_runs_of_the_same_tasks_do_not_mix_and_a_live_run_cannot_be_resumed(project):
     gate = project.folder / "gate"
     project.script({"*": f'{wait_for(gate)}; echo "$COLOUR" > "$SEGUE_TASK.txt"'})

@@ -20,6 +20,7 @@ def test_a_seed_passes(seed):
     assert "task completed" in verdict.happened
 
 
+@pytest.mark.slow
 @needs_tmux
 def test_a_seed_fails_without_a_fix_and_says_how_to_repeat_it(tmp_path):
     fix = FIXES["moved-branch"]

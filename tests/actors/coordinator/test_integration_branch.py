@@ -120,6 +120,7 @@ def test_a_move_that_is_refused_for_no_visible_reason_is_given_up(monkeypatch):
     assert story.run().summary.integration.left_out == {"b": "The integration branch could not be moved: No."}
 
 
+@pytest.mark.slow
 def test_the_sweep_meddles_with_the_branch_across_crashes():
     changes = set()
     for seed in range(25):

@@ -36,7 +36,9 @@ def deeds(story):
     )
 
 
-@pytest.mark.parametrize(("generation", "lose_bytes"), [("basic", 0), ("full", 10**6)])
+@pytest.mark.parametrize(
+    ("generation", "lose_bytes"), [pytest.param("basic", 0, marks=pytest.mark.slow), ("full", 10**6)]
+)
 def test_the_plan_finishes_with_no_second_agent_and_no_work_redone(generation, lose_bytes):
     calm = story_of(generation).run()
     assert calm.summary.state == "completed"

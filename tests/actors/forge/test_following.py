@@ -168,6 +168,7 @@ def test_a_rate_limit_is_waited_out_across_a_restart():
     assert not story.facts(facts.LimitIgnored)
 
 
+@pytest.mark.slow
 def test_a_crash_at_any_step_of_the_forge_repeats_nothing():
     def begun():
         story, forge = followed(("red-ci", ""))

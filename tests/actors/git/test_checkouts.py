@@ -18,6 +18,7 @@ def whole_task(project, name):
     return collected.commit
 
 
+@pytest.mark.slow
 def test_two_runs_with_many_threads_do_not_mix(project, tmp_path):
     with running_processes(tmp_path / "other-registry") as processes, ThreadPoolExecutor(12) as pool:
         runs = project, project.other_run(processes)

@@ -32,6 +32,7 @@ exec {shutil.which("git")} "$@"
     return fuse
 
 
+@pytest.mark.slow
 def test_a_task_survives_a_kill_before_any_write(project, fuse):
     """Each repeat gets one call further, so each also starts from the wreck of the one before."""
 
@@ -127,6 +128,7 @@ def test_a_commit_killed_with_its_locks_held_is_made_once(project):
     assert git(work, "rev-parse", "HEAD^") == project.base
 
 
+@pytest.mark.slow
 def test_stale_locks_of_others_are_cleared(project):
     work = project.workspace()
     write(work, {"a.txt": "work\n"})

@@ -33,6 +33,7 @@ def test_the_shape_of_a_diamond():
     assert heights(DIAMOND) == {"a": 3, "b": 2, "c": 2, "d": 1, "x-1": 1, "x-2": 1}
 
 
+@pytest.mark.slow
 def test_a_chain_of_ten_thousand():
     plan = plan_of(*({"id": n, "after": [n - 1] * (n > 0), "files": "src/**"} for n in range(10_000)))
     assert len(waves(plan)) == len(longest_chain(plan)) == heights(plan)["0"] == 10_000

@@ -17,6 +17,7 @@ def outcomes(result, kind):
     return {item["task"]: item["outcome"] for item in result["items"] if item["kind"] == kind}
 
 
+@pytest.mark.slow
 def test_a_local_run_is_cleaned_step_by_step_and_loses_nothing(project):
     pids = project.folder / "pids"
     daemon = f'{project.agent_command[0]} -c \'import os; os.setsid(); os.execlp("sleep", "sleep", "300")\''

@@ -42,6 +42,7 @@ def ran(tmp_path_factory):
     project.close()
 
 
+@pytest.mark.slow
 def test_a_tasks_diff_is_gits_own_and_no_attribute_hides_it(ran):
     a = tasks_of(ran.result)["a"]
 
@@ -142,6 +143,7 @@ def test_a_commit_on_another_host_is_named_until_the_remote_has_it(ran, tmp_path
     assert ran.git("for-each-ref") == refs
 
 
+@pytest.mark.slow
 def test_the_runs_diff_is_the_integration_until_its_commits_or_repository_go(project):
     run = project.run("a", "b", integrate={})
     project.commit({"later.txt": "Not the run's.\n"})

@@ -127,6 +127,7 @@ def test_each_distinct_check_is_tried_once_on_the_base_and_nothing_is_left(here)
     assert not here.traces()
 
 
+@pytest.mark.slow
 def test_with_its_source_spoiled_a_task_s_checks_notice_or_are_warned_of(here):
     here.commit({"src/shop.sh": "total=3\n", "check.sh": '. "$1"; [ "$total" = "${2:-3}" ]\n'})
     installed = shutil.copy(here.root / "src/shop.sh", here.folder)

@@ -23,6 +23,7 @@ esac
 """
 
 
+@pytest.mark.slow
 def test_the_verified_commit_of_a_finished_run_becomes_one_pull_request(project):
     remote, gh = project.folder / "remote.git", project.folder / "bin/gh"
     gh.parent.mkdir()
@@ -75,6 +76,7 @@ def test_the_verified_commit_of_a_finished_run_becomes_one_pull_request(project)
     assert project.git("rev-parse", branch, cwd=remote) == reviewed
 
 
+@pytest.mark.slow
 def test_a_live_run_is_waited_for(project):
     go, said = project.folder / "go", project.folder / "said"
     project.script({"a": f"{wait_for(go)}; {WRITE_OWN_FILE}"})

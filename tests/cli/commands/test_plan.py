@@ -12,6 +12,7 @@ from segue.actors.process.family import outlasting
 WRITTEN = '# Why it is split so.\n[[tasks]]\nid = "api"\nobjective = "Add the API."\n'
 
 
+@pytest.mark.slow
 def test_a_planner_is_asked_corrected_and_closed_and_its_plan_is_saved_but_not_run(project):
     project.commit({"go.mod": "module shop\n", "plan.toml": "mine"})
     (project.folder / "good.toml").write_text(WRITTEN)

@@ -73,6 +73,7 @@ def test_a_plans_words_stay_text(tmp_path, text):
     }
 
 
+@pytest.mark.slow
 def test_a_real_workers_findings_reach_every_report_whole_and_its_markup_stays_text(project):
     line = f'````\n# {MARKUP}\r\n\ttab, 漢字,\x1b[31m red  \n{{"a":  1.50, "b": "\\u00e9"}}\n'
     findings = "\n" + line * (200_000 // len(line.encode()) + 1) + "no last newline"

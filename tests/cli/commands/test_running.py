@@ -11,6 +11,7 @@ from support.project import WRITE_OWN_FILE, eventually, tasks_of
 UNTIL_GO = f'until [ -e "$HOME/go" ]; do sleep 0.1; done; {WRITE_OWN_FILE}'
 
 
+@pytest.mark.slow
 def test_a_few_tasks_run_first_and_the_rest_follow_in_the_same_run(project):
     project.script({"b": ["echo wrong > wrong.txt", f"rm wrong.txt; {WRITE_OWN_FILE}"]})
     checked = {"id": "b", "checks": ["test -f b.txt"], "timeout": "59s"}
@@ -35,6 +36,7 @@ def test_a_few_tasks_run_first_and_the_rest_follow_in_the_same_run(project):
     assert sorted(entry["task"] for entry in project.agent_log("launch")) == ["a", "b", "c"]
 
 
+@pytest.mark.slow
 def test_signals_leave_the_worker_running_and_the_run_resumable(project):
     project.script({"a": UNTIL_GO})
     plan = project.plan("a")
@@ -60,6 +62,7 @@ def test_signals_leave_the_worker_running_and_the_run_resumable(project):
     assert len(project.agent_log("launch")) == len(project.traces()) == 1
 
 
+@pytest.mark.slow
 def test_a_detached_run_is_steered_and_waited_for_from_outside(project):
     project.script({"a": ["echo BLOCKED Which database?", UNTIL_GO]})
     project.commit({"typer.py": "raise SystemExit('This is not the library.')"})
@@ -90,6 +93,7 @@ def test_a_detached_run_is_steered_and_waited_for_from_outside(project):
     assert "use sqlite" in project.agent_log("message")[0]["text"]
 
 
+@pytest.mark.slow
 def test_cancelling_a_run_that_has_no_process_closes_its_agents(project):
     project.script({"*": "echo BLOCKED Stuck."})
     tasks = tasks_of(project.run("a", "b", {"id": "c", "after": ["a"]}, exit=3))
@@ -122,6 +126,7 @@ esac
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", [(), ("--detach",)])
 def test_an_old_cli_is_updated_only_with_consent_and_a_run_that_cannot_start_is_discarded(project, flags):
     program = project.folder / "bin/superset"

@@ -52,6 +52,7 @@ def test_an_agents_script_that_is_not_committed_is_refused(project):
     assert "agent.sh of the agent mine is not in the base commit" in project.segue("run", plan, exit=2).stderr
 
 
+@pytest.mark.slow
 def test_a_failed_run_says_what_happened_and_notices_its_mended_plan(project):
     project.script({"exits": "echo No such module.; echo EXIT"})
     tasks = ("exits", {"id": "strays", "files": ["other.txt"]})

@@ -101,6 +101,7 @@ def test_a_trace_with_no_step_has_a_page(tmp_path):
     assert "0 of 4 tasks completed" in Page(html_report(saved(tmp_path, header))).text
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(shutil.which("chromium") is None, reason="needs Chromium")
 def test_the_viewer_starts_in_a_browser_with_a_silent_console(tmp_path):
     file = tmp_path / "report.html"

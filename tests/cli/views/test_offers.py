@@ -35,6 +35,7 @@ def watched(trace):
     return asyncio.run(session())
 
 
+@pytest.mark.slow
 def test_every_view_offers_the_verified_commit_of_a_branch_that_has_moved_or_is_gone(project, tmp_path):
     result = project.run({"id": "a", "workspace": "one"}, {"id": "b", "workspace": "one"})
     task, trace = max(result["tasks"], key=lambda task: task["ended_ms"]), project.traces()[0]
@@ -65,6 +66,7 @@ def test_every_view_offers_the_verified_commit_of_a_branch_that_has_moved_or_is_
     assert kinds(trace) == ["repository-gone"] and "git merge segue" not in invoke("status", trace).stdout
 
 
+@pytest.mark.slow
 def test_integrate_makes_the_branch_again_and_checks_what_a_person_added(project):
     result = project.run("a", "b", integrate={"checks": ["test ! -e bad.txt"]})
     branch, trace = result["integration"]["branch"], project.traces()[0]
@@ -96,6 +98,7 @@ def test_integrate_makes_the_branch_again_and_checks_what_a_person_added(project
     assert "_saved-" in project.git("branch", "--contains", squashed)
 
 
+@pytest.mark.slow
 def test_a_shared_branch_that_the_next_task_has_moved_is_marked_and_not_warned_of(project):
     project.script(
         {"b": f"{WRITE_OWN_FILE}; git add b.txt; git -c user.name=B -c user.email=b@example.com commit -qm B"}

@@ -45,6 +45,7 @@ def assert_plays_alike(simulation, folder):
     return played
 
 
+@pytest.mark.slow
 @GENERATIONS
 @pytest.mark.parametrize(
     "faults",

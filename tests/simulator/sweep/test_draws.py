@@ -32,6 +32,7 @@ def test_every_key_of_a_plan_has_an_edit():
     assert keys - set(EDITS) == set(NOT_EDITED)
 
 
+@pytest.mark.slow
 def test_seeds_draw_every_command_and_every_edit():
     actions = [each.command for seed in range(600) for each in scenario_for(seed).scheduled_commands]
 

@@ -22,7 +22,7 @@ def simulate(*words):
     return CliRunner().invoke(build("simulate"), ["simulate", *map(str, words)], catch_exceptions=False)
 
 
-@pytest.mark.parametrize("first", range(0, 120, 60))
+@pytest.mark.parametrize("first", [0, pytest.param(60, marks=pytest.mark.slow)])
 def test_a_short_sweep_finds_no_violation(first):
     found = sweep(range(first, first + 60), Brief(), jobs=1)
 
@@ -35,6 +35,7 @@ def test_a_rare_scenario_breaks_no_invariant(scenario):
     assert Trial(load(scenario)).run().invariant is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", [{"generation": "basic"}, {"generation": "full"}, {"backend": "local"}])
 def test_without_faults_every_made_up_plan_completes_at_the_first_attempt(model):
     for seed in range(12):
@@ -45,6 +46,7 @@ def test_without_faults_every_made_up_plan_completes_at_the_first_attempt(model)
         assert b'"job_faulted"' not in trial.driver.disk
 
 
+@pytest.mark.slow
 def test_a_seed_gives_the_same_bytes_in_every_process_and_a_change_shows(tmp_path):
     def hashes(hashing, *words):
         argv = [sys.executable, Path(__file__).parents[1] / "hashes.py", "--jobs=1", *words]
@@ -60,6 +62,7 @@ def test_a_seed_gives_the_same_bytes_in_every_process_and_a_change_shows(tmp_pat
     assert compared.returncode == 1
 
 
+@pytest.mark.slow
 def test_a_sweep_on_several_cores_reports_what_one_core_does():
     one, two = (json.loads(simulate("--seeds", 6, "--jobs", jobs, "--json").stdout) for jobs in (1, 2))
 
@@ -88,6 +91,7 @@ def test_a_rehearsal_can_be_on_the_local_backend_if_the_plan_can(tmp_path):
         simulate(remote, "--backend", "local")
 
 
+@pytest.mark.slow
 def test_a_violation_names_a_command_and_a_file_that_reproduce_it(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("segue.actors.coordinator.job_specs.sources_of", lambda s, task: ())
