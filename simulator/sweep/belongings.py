@@ -1,6 +1,6 @@
 """What segue owes the repository's owner after a messy agent: the work kept, the damage told, no secret."""
 
-from ...actors.protocol.coordinator_events import TaskCompleted, Warned
+from ...actors.protocol.coordinator_events import RunEnded, TaskCompleted, Warned
 from ...actors.protocol.step import Step
 from ..world import facts
 from ..world.world import World
@@ -11,17 +11,22 @@ class Belongings:
     def __init__(self, world: World) -> None:
         self._world = world
         self._warnings: list[str] = []
+        self._ended_unaudited = False
 
     def stepped(self, step: Step) -> None:
         for event in step.events:
             if isinstance(event, Warned):
                 self._warnings.append(event.warning.text)
+                ends = any(isinstance(each, RunEnded) for each in step.events)
+                self._ended_unaudited |= ends and event.warning.kind == "unaudited"
             elif isinstance(event, TaskCompleted):
                 world = self._world
                 held = world.git().graph.brought(world.base, event.commit, world.fleet.contents.private)
                 require(not held, "verified", f"the history of {event.task} holds the copied {held}")
 
     def check_settled(self) -> None:
+        if self._ended_unaudited:
+            return  # A host was away at the end, and the run says that it could not look.
         told = "\n".join(self._warnings)
         for fact in self._world.facts:
             if isinstance(fact, facts.StrayCommitted):

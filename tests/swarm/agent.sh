@@ -28,8 +28,10 @@ take_turn() {
 note launched $$
 [ -z "$GIT_DIR$GIT_INDEX_FILE" ] || note inherited "GIT_DIR=$GIT_DIR GIT_INDEX_FILE=$GIT_INDEX_FILE"
 [ -z "$IGNORES_HANGUP" ] || trap '' HUP
-once start && echo "START=$(git rev-parse HEAD) BRANCH='$(git branch --show-current)'" >"$ROOT/done/$WHO.start/at"
-. "$ROOT/done/$WHO.start/at"
+# An agent may be killed at any point of this.
+at=$ROOT/done/$WHO.start
+[ -s "$at" ] || echo "START=$(git rev-parse HEAD) BRANCH='$(git branch --show-current)'" >"$at"
+. "$at"
 
 take_turn work 1
 while read -r line; do

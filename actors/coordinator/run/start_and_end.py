@@ -1,6 +1,7 @@
 """Starts a run, takes it up again in a new process, and ends it when nothing is left to do."""
 
 from ...protocol import coordinator_events as events
+from ...protocol.values import RunWarning
 from ..context import Coordinator
 from ..hosts import availability, usage_limits
 from ..integration import batches, branch
@@ -32,6 +33,13 @@ def end_if_done(coordinator: Coordinator) -> None:
         return
     for id in list(state.questions.open):
         coordinator.emit(events.QuestionClosed(id))
+    for job in state.live_jobs.values():  # Only those whose host is away are left.
+        text = (
+            f"The host of {job.task} was away when the run ended. Its agent may still be at work, and segue "
+            "has not looked for stray commits or for changes to shared git state there."
+        )
+        if job.has_agent:
+            coordinator.warn(RunWarning("unaudited", text, ()), None if job.for_integration else job.task)
     done = state.tally.statuses["completed"]
     left_out = len(state.integration.left_out) if state.integration else 0
     gave_up = state.run.following is not None and state.run.following.ending == "gave_up"
