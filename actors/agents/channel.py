@@ -19,6 +19,7 @@ from ..protocol.messages import Message
 from ..protocol.phase import Phase
 from ..protocol.reports import Report
 from ..protocol.sessions import AgentInfo, Launch, Workspace
+from ..protocol.usage import Usage
 from ..protocol.values import Job, Question, ReadyHost, RunEnvironment
 
 
@@ -117,6 +118,20 @@ class Lost(NamedTuple):
     """It may still be at work, and an order to close would end it."""
 
 
+class Used(NamedTuple):
+    """What the agent has used. It may be told at any time between `Started` and `Closed`, and gets no order.
+
+    A channel tells it before the event that ends a turn, and in mid-turn when it can: a budget sees nothing
+    else. A cost from a price list must come in a call's output, so that replay needs no price list.
+    """
+
+    meter: str
+    """Names a count that only grows, such as a session's. It is unique in the run: a count that starts
+    again from zero, with each turn or each process, needs a new name each time."""
+    total: Usage
+    """Since the meter began. Only its growth is counted, whichever job tells of it, and however often."""
+
+
 class Closed(NamedTuple):
     """The order to close has been carried out."""
 
@@ -134,6 +149,7 @@ AgentEvent = (
     | Erred
     | Exited
     | Lost
+    | Used
     | Closed
 )
 

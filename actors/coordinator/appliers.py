@@ -9,9 +9,10 @@ from .publishing import appliers as publishing
 from .questions import appliers as questions
 from .repairs import appliers as repairs
 from .run import appliers as run
+from .spending import appliers as spending
 from .state import CoordinatorState
 from .tasks import appliers as tasks
 
 APPLIERS = Appliers[CoordinatorState]()
-for part in (following, hosts, integration, jobs, publishing, questions, repairs, run, tasks):
+for part in (following, hosts, integration, jobs, publishing, questions, repairs, run, spending, tasks):
     APPLIERS.table |= part.APPLIERS.table

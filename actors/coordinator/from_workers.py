@@ -9,6 +9,7 @@ from .hosts import usage_limits
 from .integration import batches
 from .jobs.state import JobRow
 from .repairs import approval
+from .spending import counting
 from .state import CoordinatorState
 from .tasks import lifecycle
 
@@ -22,6 +23,7 @@ WorkerMessage = (
     | messages.LimitHit
     | messages.WorkspaceLockWanted
     | messages.WorkspaceLockReleased
+    | messages.Spent
     | messages.Warn
     | messages.Stopped
     | messages.HandedOver
@@ -34,6 +36,8 @@ def handle(coordinator: Coordinator, message: WorkerMessage) -> None:
     match message:
         case messages.Warn(_, warning):
             coordinator.warn(warning, None if job.for_integration else job.task)
+        case messages.Spent():
+            counting.count(coordinator, message)
         case messages.Stopped():
             if job.phase == "stopping":
                 coordinator.end_job(job)

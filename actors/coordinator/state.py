@@ -15,6 +15,7 @@ from .publishing.state import Publishing, Unpublished
 from .questions.state import Questions
 from .repairs.state import RepairRow
 from .run.state import Run
+from .spending.state import Spending
 from .tasks.state import FollowUps, Node, Tally, TaskRow
 
 
@@ -37,6 +38,7 @@ class CoordinatorState:
         """By host and name."""
         self.hosts = Hosts()
         self.questions = Questions()
+        self.spending = Spending()
         self.publishing = Publishing(deque([Unpublished(None, self.base)]))
         self.integration: Integration | None = None
         self.adopt(plan)

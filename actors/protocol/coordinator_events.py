@@ -7,7 +7,7 @@ from msgspec import field
 from ..plan.model import Plan, Task
 from ..record import Record
 from .forge import FollowingEnding
-from .messages import HostDown, Round
+from .messages import HostDown, Round, Spent
 from .repository import InputFile
 from .values import (
     Claim,
@@ -262,6 +262,10 @@ class JobLimited(Record, frozen=True, tag="job_limited"):
     limited: bool
 
 
+class UsageCounted(Record, frozen=True, tag="usage_counted"):
+    spent: Spent
+
+
 class JobFaulted(Record, frozen=True, tag="job_faulted"):
     job: str
     fault: Fault
@@ -451,6 +455,7 @@ CoordinatorEvent = (
     | JobTried
     | JobLimited
     | JobFaulted
+    | UsageCounted
     | WorkspaceLockMoved
     | QuestionOpened
     | QuestionJoined

@@ -8,6 +8,7 @@ from .commands import Command, Follow
 from .forge import FollowingEnding, Request
 from .repository import Merged, Place, Result
 from .sessions import Output, Terminal
+from .usage import Usage
 from .values import (
     Claim,
     Evidence,
@@ -181,6 +182,17 @@ class LimitHit(Record, frozen=True, tag="limit_hit"):
     frees_slot: bool = False
 
 
+class Spent(Record, frozen=True, tag="spent"):
+    """A meter's new total, in this turn of this launch of the job's."""
+
+    job: str
+    meter: str
+    total: Usage
+    agent: str
+    launch: int
+    turn: int
+
+
 class Warn(Record, frozen=True, tag="warn"):
     job: str
     warning: RunWarning
@@ -310,6 +322,7 @@ Message = (
     | Ask
     | Withdraw
     | LimitHit
+    | Spent
     | Warn
     | Stopped
     | Discover

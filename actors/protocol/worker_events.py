@@ -10,6 +10,7 @@ from .messages import Settle
 from .reports import State
 from .repository import Differences, Judges, Kept, Saved
 from .sessions import Workspace
+from .usage import Usage
 from .values import (
     CheckResult,
     Claim,
@@ -189,6 +190,11 @@ class Looked(Record, frozen=True, tag="looked"):
     counting: bool = False
     activity: str | None = None
     """None when it has not changed."""
+
+
+class Metered(Record, frozen=True, tag="metered"):
+    meter: str
+    total: Usage
 
 
 class Hinted(Record, frozen=True, tag="hinted"):
@@ -389,6 +395,7 @@ WorkerEvent = (
     | AgentLeaving
     | AgentGone
     | Looked
+    | Metered
     | Hinted
     | Scrolled
     | Suspected

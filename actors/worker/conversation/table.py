@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, assert_never
 from ...agents import channel as agent
 from ..context import Worker
 from ..phases import ENDED, VERIFY
-from . import launch, notes, obstacles, permissions, reports, time_limit
+from . import launch, notes, obstacles, permissions, reports, spending, time_limit
 
 
 class Stage(Enum):
@@ -86,6 +86,7 @@ TABLE = (
     Row(Stage.RUNNING, agent.LoggedOut, obstacles.ask_for_login, (Stage.CLOSING,)),
     Row(Stage.RUNNING, agent.Erred, obstacles.ride_out_error),
     Row(Stage.RUNNING, agent.Exited, launch.exited, (Stage.VERIFYING, Stage.CLOSING)),
+    Row(Stage.RUNNING, agent.Used, spending.count),
     Row(Stage.RUNNING, agent.Lost, launch.lost, (Stage.CLOSING, Stage.NO_AGENT)),
 )
 _ROWS_OF = {event: [row for row in TABLE if row.event is event] for event in {row.event for row in TABLE}}

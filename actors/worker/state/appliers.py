@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 from ...protocol.appliers import Appliers
 from ...protocol.worker_events import WorkerEvent
-from . import conversation, orders, progress, proof, root, verification, workspace
+from . import conversation, orders, progress, proof, root, spending, verification, workspace
 from .root import WorkerState
 
 PARTS: dict[str, Appliers[Any]] = {
@@ -16,6 +16,7 @@ PARTS: dict[str, Appliers[Any]] = {
     "verification": verification.APPLIERS,
     "verification.proof": proof.APPLIERS,
     "orders": orders.APPLIERS,
+    "conversation.spending": spending.APPLIERS,
 }
 
 

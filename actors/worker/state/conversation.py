@@ -5,6 +5,7 @@ import msgspec
 from ...protocol import worker_events as e
 from ...protocol.appliers import Appliers
 from ...protocol.values import Note, OpenAgent
+from .spending import Spending
 
 
 class Notes(msgspec.Struct):
@@ -33,6 +34,7 @@ class Notes(msgspec.Struct):
 class Conversation(msgspec.Struct):
     agent: str
     notes: Notes = msgspec.field(default_factory=Notes)
+    spending: Spending = msgspec.field(default_factory=Spending)
     handle: str | None = None
     """How the channel names the running agent, such as by its terminal. None when there is no agent."""
     launches: int = 0

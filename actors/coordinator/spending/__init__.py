@@ -1,0 +1,1 @@
+"""What the agents have used, and the budgets that cap it."""
