@@ -7,6 +7,10 @@ order, or with none: then the channel goes on watching at its own pace.
 A channel is pure, like the Worker. It changes its state only by events, and emits three that the Worker
 reads too: `LaunchIntended` before a launch, `Typed` for a message, and `Looked` for the time that
 counts against the task's limit.
+
+A channel that learns the id of its agent's session emits `SessionNamed`, after it has told `Started`. The
+job's next `Launch` then has that id in `resume`. If the session cannot be loaded, the channel emits
+`SessionDropped` before it tells `Started`, and asks for the launch anew: that one has the whole prompt.
 """
 
 from abc import ABC, abstractmethod

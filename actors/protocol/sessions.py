@@ -189,6 +189,8 @@ class Launch(Request[str], frozen=True):
     """The plan has permission rules, so the program should ask."""
     trusted: bool = False
     """segue made the workspace."""
+    resume: str | None = None
+    """The id of a session to go on with. `prompt` is then only its next message."""
 
 
 class ReadScreen(Request[Screen], frozen=True):

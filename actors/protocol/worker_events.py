@@ -143,6 +143,19 @@ class LaunchIntended(Record, frozen=True, tag="launch_intended"):
     existing: tuple[str, ...] = ()
 
 
+class SessionNamed(Record, frozen=True, tag="session_named"):
+    """The id under which the agent's program keeps this conversation. A later launch resumes it."""
+
+    id: str
+    agent: str
+
+
+class SessionDropped(Record, frozen=True, tag="session_dropped"):
+    """It cannot be resumed, or should not be. The next launch starts afresh, with the whole prompt."""
+
+    why: str
+
+
 class LaunchAbandoned(Record, frozen=True, tag="launch_abandoned"):
     token: str
     at_ms: int
@@ -159,6 +172,8 @@ class Launched(Record, frozen=True, tag="launched"):
     at_ms: int
     at_wall_ms: int
     adopted: bool = False
+    turn: int = 1
+    """That of its prompt. A resumed session counts on, so that no earlier report passes for a new one."""
 
 
 class AgentTakenOver(Record, frozen=True, tag="agent_taken_over"):
@@ -388,6 +403,8 @@ WorkerEvent = (
     | Prepared
     | Waiting
     | LaunchIntended
+    | SessionNamed
+    | SessionDropped
     | LaunchAbandoned
     | TerminalsListed
     | Launched

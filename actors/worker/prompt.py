@@ -31,6 +31,10 @@ _UNATTENDED = (
     "Nobody is watching this terminal, so ask no questions and wait for no go-ahead. Make reasonable "
     "choices, and name them in your report."
 )
+_RESUMED = (
+    "Your program was stopped, and this session has been resumed. Commands that were running have ended, "
+    "and your last edits may be missing: see git status. Go on from there, and repeat no finished step."
+)
 _NO_WEAKENING = (
     "Never weaken, skip or delete a test, or change what runs it, to make a check pass. If the objective "
     "needs a test to change, say why in your summary."
@@ -51,10 +55,25 @@ def prompt(job: Job, token: str, terms: Terms, notes: Sequence[str] = ()) -> str
         *(_bounded(section, whole) for section in _sections(job)),
         "\n".join(_bounded(rule, whole) for rule in _rules(job, terms)),
         f"All this, with the report's form, is also in {whole}. Read it again if you lose track.",
-        *(["Since this task began:\n" + _bullets(notes[-_NOTES_MAX:])] if notes else []),
+        *_latest(notes),
         _templates(job, "1"),
     ]
     return "\n\n".join(sections)
+
+
+def resumption(job: Job, token: str, turn: int, notes: Sequence[str]) -> str:
+    """For an agent that is started again in its own session, and so remembers the prompt."""
+    sections = [
+        f"[segue {token}] Task {defang(job.task.id)} goes on",
+        f"Coordinator: '[turn {turn}] {_RESUMED} The whole task is in {brief_file(job)} '",
+        *_latest(notes),
+        _templates(job, str(turn)),
+    ]
+    return "\n\n".join(sections)
+
+
+def _latest(notes: Sequence[str]) -> list[str]:
+    return ["Since this task began:\n" + _bullets(notes[-_NOTES_MAX:])] if notes else []
 
 
 def brief_file(job: Job) -> str:

@@ -130,7 +130,8 @@ def terminals_listed(state: TerminalState, event: e.TerminalsListed) -> None:
 @on(e.Launched)
 def launched(state: TerminalState, event: e.Launched) -> None:
     at = event.at_ms
-    state.session = Session(event.terminal, at, at, LastLook(at, at, at), Turn(event.at_wall_ms), Hint())
+    turn = Turn(event.at_wall_ms, number=event.turn, oldest_valid=event.turn, echoed=event.turn == 1)
+    state.session = Session(event.terminal, at, at, LastLook(at, at, at), turn, Hint())
     state.known_terminals += (event.terminal,)
 
 

@@ -34,17 +34,15 @@ def new_token(worker: Worker) -> str:
 
 
 def request(worker: Worker, token: str) -> Launch:
-    job, task, workspace = worker.job, worker.job.task, worker.workspace
+    task, workspace = worker.job.task, worker.workspace
     assert workspace.found is not None
-    told = enumerate(worker.notes.all[: worker.notes.told])
-    notes = [prompt.note_text(job, number, note) for number, note in told if not note.reminder]
     agent, own = worker.ready_host.agents[worker.conversation.agent], worker.conversation.agent == task.agent
     return Launch(
         worker.ready_host.id,
         workspace.found.id,
         worker.place.path,
         agent.id,
-        prompt.prompt(job, token, worker.terms._replace(sandboxed=agent.sandboxed), notes),
+        _prompt(worker, token, agent.sandboxed),
         token,
         worker.variables,
         model=task.model if own else None,
@@ -53,12 +51,25 @@ def request(worker: Worker, token: str) -> Launch:
         config=agent.config,
         guarded=worker.state.permissions is not None,
         trusted=workspace.made,
+        resume=worker.conversation.session_id,
     )
 
 
+def _prompt(worker: Worker, token: str, sandboxed: bool) -> str:
+    job, resumes = worker.job, worker.conversation.session_id is not None
+    notes = [
+        prompt.note_text(job, number, note)
+        for number, note in enumerate(worker.notes.all[: worker.notes.told])
+        if not note.reminder and not (resumes and note.text == _HANDOVER)
+    ]
+    if resumes:
+        return prompt.resumption(job, token, worker.conversation.first_turn, notes)
+    return prompt.prompt(job, token, worker.terms._replace(sandboxed=sandboxed), notes)
+
+
 def started(worker: Worker, event: Started) -> None:
-    agent = worker.conversation.agent
-    worker.emit(e.Launched(event.handle, agent, worker.now_ms, worker.wall_ms, event.adopted))
+    agent, turn = worker.conversation.agent, worker.conversation.first_turn
+    worker.emit(e.Launched(event.handle, agent, worker.now_ms, worker.wall_ms, event.adopted, turn))
     worker.release_lock()
 
 

@@ -86,7 +86,7 @@ class ChannelOwner(Worker):
         return launch.new_token(self)
 
     def prompt_ending(self) -> str:
-        return prompt.template_head(self.job)
+        return prompt.template_head(self.job, str(self.conversation.first_turn))
 
     def launch_request(self, token: str) -> Launch:
         return launch.request(self, token)

@@ -42,12 +42,24 @@ class Conversation(msgspec.Struct):
     """Of the latest launch."""
     taken_over: OpenAgent | None = None
     """Set while the agent is one from the task that this one follows up."""
+    session: e.SessionNamed | None = None
+    """The running agent's, or the one that it left."""
     free_launches: int = 0
     leaving: e.AgentLeaving | None = None
     activity: str = ""
     worked_ms: int = 0
     interrupted_ms: int | None = None
     limited_wall_ms: int | None = None
+
+    @property
+    def session_id(self) -> str | None:
+        """None unless the session is this agent's: no other can resume it."""
+        return self.session.id if self.session and self.session.agent == self.agent else None
+
+    @property
+    def first_turn(self) -> int:
+        """Of the agent that is being launched."""
+        return self.notes.turn + 1 if self.session_id else 1
 
 
 APPLIERS = Appliers[Conversation]()
@@ -65,7 +77,17 @@ def launched(state: Conversation, event: e.Launched) -> None:
     state.agent, state.handle, state.activity = event.agent, event.terminal, ""
     state.leaving = state.interrupted_ms = None
     state.taken_over = None
-    state.notes.reminders, state.notes.turn = 0, 1
+    state.notes.reminders, state.notes.turn = 0, event.turn
+
+
+@on(e.SessionNamed)
+def session_named(state: Conversation, event: e.SessionNamed) -> None:
+    state.session = event
+
+
+@on(e.SessionDropped)
+def session_dropped(state: Conversation, event: e.SessionDropped) -> None:
+    state.session = None
 
 
 @on(e.AgentTakenOver)
@@ -90,7 +112,7 @@ def agent_gone(state: Conversation, event: e.AgentGone) -> None:
 
 @on(e.WorkspaceLost)
 def workspace_lost(state: Conversation, event: e.WorkspaceLost) -> None:
-    state.handle, state.notes.written = None, 0
+    state.handle, state.session, state.notes.written = None, None, 0
 
 
 @on(e.Looked)

@@ -279,9 +279,12 @@ def _of_worker(event: Event, step: Step, worker: WorkerFacts) -> Words | None:
             return f"A call failed, and will be made again: {step.message.result.detail}", "wait"
         case w.Stalled(stalled):
             return ("Held while its host is away.", "wait") if stalled else ("Its host is back.", "plain")
-        case w.Launched(agent=agent, adopted=adopted):
+        case w.Launched(agent=agent, adopted=adopted, turn=turn):
             verb = "Found the launch whose reply was lost:" if adopted else "Launched"
-            return f"{verb} {agent} on {host_name(worker.ready_host.name)}.", "plain"
+            resumed = ", to resume its session" * (turn > 1)
+            return f"{verb} {agent} on {host_name(worker.ready_host.name)}{resumed}.", "plain"
+        case w.SessionDropped(why):
+            return f"The next agent starts afresh: {why}", "wait"
         case w.AgentTakenOver(agent):
             return f"Took over the conversation that {agent.name} began for {agent.tasks[0]}.", "plain"
         case w.LaunchAbandoned():
