@@ -12,6 +12,7 @@ import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from .mock_script import Call, next_move
+from .mock_usage import anthropic_usage, gemini_usage, openai_usage
 
 TITLE = json.dumps({"title": "Scripted work"})
 ROUTE = json.dumps(
@@ -36,10 +37,13 @@ def anthropic_events(request):
         delta, stop = {"type": "input_json_delta", "partial_json": arguments}, "tool_use"
     else:
         block, delta, stop = {"type": "text", "text": ""}, {"type": "text_delta", "text": move}, "end_turn"
-    usage = {"input_tokens": 1, "output_tokens": 1}
+    usage = anthropic_usage(request["model"], not shell)
     message = {"id": _new_id("msg"), "type": "message", "role": "assistant", "model": request["model"]}
     return [
-        {"type": "message_start", "message": {**message, "content": [], "usage": usage}},
+        {
+            "type": "message_start",
+            "message": {**message, "content": [], "usage": usage | {"output_tokens": 1}},
+        },
         {"type": "content_block_start", "index": 0, "content_block": block},
         {"type": "content_block_delta", "index": 0, "delta": delta},
         {"type": "content_block_stop", "index": 0},
@@ -64,7 +68,7 @@ def openai_events(request):
         item = {"type": "custom_tool_call", "call_id": _new_id("call"), "name": "exec", "input": script}
     else:
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": move}]}
-    response = {"id": _new_id("resp"), "usage": {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}}
+    response = {"id": _new_id("resp"), "usage": openai_usage(request["model"], move is TITLE)}
     return [
         {"type": "response.created", "response": response},
         {"type": "response.output_item.done", "output_index": 0, "item": {"id": _new_id("item"), **item}},
@@ -85,7 +89,10 @@ def gemini_reply(request):
         part = {"functionCall": {"name": "run_shell_command", "args": {"command": move.command}}}
     else:
         part = {"text": move}
-    return {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}
+    return {
+        "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],
+        "usageMetadata": gemini_usage("gemini", move is ROUTE),
+    }
 
 
 def _new_id(prefix):
