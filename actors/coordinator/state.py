@@ -2,6 +2,8 @@
 
 from collections import Counter, deque
 
+from msgspec.structs import replace
+
 from ..plan.graph import heights
 from ..plan.model import Permissions, Plan, Task
 from ..protocol import layout
@@ -105,4 +107,4 @@ class CoordinatorState:
         if not self.run.added_rules:
             return given
         given = given or Permissions()
-        return Permissions((*given.allow, *self.run.added_rules), given.deny, given.otherwise)
+        return replace(given, allow=(*given.allow, *self.run.added_rules))

@@ -202,6 +202,11 @@ HOST_KEYS = {
     "project": Key(NAME, "The Superset project's name or id on this host."),
 }
 PERMISSION_KEYS = {
+    "everyday": Key(
+        FLAG,
+        "Approve reading and editing in the workspace, harmless git, and the task's checks and set-up.",
+        False,
+    ),
     "allow": Key(many(PROSE), 'Requests that segue approves, such as "pytest *".'),
     "deny": Key(many(PROSE), "Requests that segue refuses. It wins over `allow`."),
     "otherwise": Key(choice("ask", "deny"), "What happens to any other request.", "ask"),

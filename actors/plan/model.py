@@ -186,6 +186,7 @@ class Permissions(Record, frozen=True):
     allow: tuple[str, ...] = ()
     deny: tuple[str, ...] = ()
     otherwise: Literal["ask", "deny"] = "ask"
+    everyday: bool = False
 
 
 class Integrate(Record, frozen=True):
