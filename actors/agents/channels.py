@@ -1,6 +1,7 @@
 """The ways in which agents are reached. The first that reaches an agent is used.
 
-Folding a trace needs only a channel's state and appliers. The rest is slow to load, so it waits for a step.
+Folding a trace needs only a channel's state and appliers. The rest is slow to load, and comes with the
+behaviours.
 """
 
 from collections.abc import Callable

@@ -61,8 +61,11 @@ def _host_manager(environment: RunEnvironment, backend: "Backend") -> Behaviour[
 
 
 def _worker(environment: RunEnvironment, backend: "Backend") -> Behaviour[WorkerState]:
+    from ..agents.channels import CHANNELS
     from ..worker.behaviour import handle
 
+    for kind in CHANNELS:
+        kind.load()  # Or the first launch would hold up the journal, and with it every actor, for an import.
     return lambda state, decision, message: handle(state, decision, environment, backend, message)
 
 
