@@ -4,6 +4,7 @@ It keeps the live driver's rules. A step is appended before its sends are told, 
 sync, messages between two actors keep their order, and a new process knows only what the disk holds.
 """
 
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 from io import BytesIO
@@ -43,6 +44,10 @@ class Driver:
         self.running = False
         self.on_step: list[Callable[[Step], None]] = []
         """Told of each step as it is taken, before it is durable."""
+        self.queues_calls = False
+        """Serial calls wait their turn, as in the live driver. Quick ones are left to overlap."""
+        self.kills_late_calls = True
+        self._serial: deque[Action] = deque()
         self._random = Random(f"{seed}/delivery")
         self._jitter_ms = jitter_ms
         self._inbox: dict[str, Steer] = {}
@@ -93,6 +98,7 @@ class Driver:
         """`kill -9`. As in a power cut, up to `lose_bytes` that were not synced never reach the disk."""
         self.running, self._unsynced = False, []
         self._life += 1
+        self._serial.clear()
         del self.disk[max(len(self.disk) - lose_bytes, self.synced_bytes) :]
         self.ledger, decoder = Ledger(self.header), Decoder("the simulated trace")
         for step in decoder.folded(BytesIO(self.disk[self._header_bytes :])):
@@ -175,6 +181,14 @@ class Driver:
         self._await(self._life, due_ms, partial(self._take, Delivery(actor, Alarm(key), id)))
 
     def _call(self, actor: str, id: str, call: Exec | Operate) -> None:
+        if not (self.queues_calls and isinstance(call, Exec) and call.serial):
+            self._make(actor, id, call)
+            return
+        self._serial.append(partial(self._make, actor, id, call, queued=True))
+        if len(self._serial) == 1:
+            self._serial[0]()
+
+    def _make(self, actor: str, id: str, call: Exec | Operate, queued: bool = False) -> None:
         life, answered = self._life, False
 
         def reply(result: Output | Result) -> None:
@@ -182,9 +196,14 @@ class Driver:
             if life == self._life and not answered:
                 answered = True
                 self._post("calls", Delivery(actor, Outcome(call.ticket, result), id))
+                if queued:
+                    self._serial.popleft()
+                    if self._serial:
+                        self._later(0, self._serial[0])
 
         if isinstance(call, Exec):
-            self._later(call.timeout_ms + (REPEAT_FOR_MS if call.unless else 0), partial(reply, _KILLED))
+            if self.kills_late_calls:
+                self._later(call.timeout_ms + (REPEAT_FOR_MS if call.unless else 0), partial(reply, _KILLED))
             self.outside.execute(call, reply)
         else:
             self.outside.operate(call, reply)

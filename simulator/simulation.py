@@ -29,6 +29,7 @@ class Simulation:
         self.world = World(plan, self.timeline, seed, generation, faults, options, replay=replay)
         header = header_for(plan, self.world, self.timeline, seed)
         self.driver = Driver(header, self.world, self.timeline, seed, jitter_ms)
+        self.driver.queues_calls = self.world.has_slow_calls
 
     def run(self, for_ms: int = 30 * DAY_MS) -> RunSummary:
         """Like `segue run --no-wait`: until the run ends or only a person can move it."""

@@ -33,4 +33,5 @@ def first_prompts(plan: Plan, tasks: Iterable[str]) -> dict[str, str]:
 
 def _terms(plan: Plan, name: str) -> Terms:
     """As on the local backend."""
-    return Terms(_SAMPLE_PORT, is_configured_sandboxed(plan.agents.get(name) or Agent(like=name)))
+    sandboxed = is_configured_sandboxed(plan.agents.get(name) or Agent(like=name))
+    return Terms(_SAMPLE_PORT, sandboxed, renames_attachments=plan.backend == "superset")

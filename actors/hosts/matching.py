@@ -4,13 +4,18 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from ..agents.programs import PROGRAMS, is_configured_sandboxed, recognise
 from ..errors import SegueError
 from ..plan.model import Agent
+from ..protocol.repository import Place
 from ..protocol.sessions import AgentInfo, Feature, HostInfo, Project, Workspace
 from ..protocol.values import HostNeed, RunEnvironment
 
 CURRENT = "current"
+COMMAND_WORKSPACE = "segue"
+"""The name of the workspace that segue makes for its own commands, on a host that has none to offer."""
 
 
 def find_host(name: str, hosts: tuple[HostInfo, ...]) -> HostInfo:
@@ -29,6 +34,7 @@ def find_host(name: str, hosts: tuple[HostInfo, ...]) -> HostInfo:
 def find_project(
     need: HostNeed, label: str, projects: tuple[Project, ...], environment: RunEnvironment, here: bool
 ) -> Project:
+    folder = environment.repository.rpartition("/")[2]
     if need.project is not None:
         name = need.project
         found = [each for each in projects if each.id == name] or [
@@ -41,21 +47,42 @@ def find_project(
             for each in projects
             if each.path.rstrip("/") in (environment.repository, environment.checkout)
         ]
+        found = found or [each for each in projects if not each.path and each.name == folder]
         sought = f"at {environment.repository}"
     else:
-        folder = environment.repository.rpartition("/")[2]
         origin = environment.origin and _address(environment.origin)
         found = [each for each in projects if origin and each.url and _address(each.url) == origin]
         found = found or [each for each in projects if each.name == folder]
         sought = f"for the repository {folder}"
+    if found and all(each.repositories > 1 for each in found):
+        raise SegueError(
+            f"The project {found[0].name} on {label} has several repositories, so its workspaces are not "
+            "checkouts of one.",
+            "Add this repository to Superset as a project of its own, or use `--backend local`.",
+        )
+    found = [each for each in found if each.repositories == 1]
     if len(found) == 1 or (found and here and need.project is None):
-        return found[0]
+        return found[0] if found[0].path or not here else replace(found[0], path=environment.repository)
     listed = ", ".join(f"{each.name} ({each.id})" for each in found or projects) or "none"
     raise SegueError(
         f"{label} has {'several Superset projects' if found else 'no Superset project'} {sought}.",
         f"It has: {listed}. Add the repository in Superset, name one with `project` in the plan, "
         "or use `--backend local`.",
     )
+
+
+def find_command_place(project: Project, host: str, workspaces: tuple[Workspace, ...]) -> Place | None:
+    """The project's repository on another host, and a workspace for the terminals that run commands there.
+
+    That is never a task's workspace, which holds only its agent. None when one has to be made.
+    """
+    mains = [each for each in workspaces if each.main and each.project == project.id]
+    made = [each for each in workspaces if each.project is None and each.name == COMMAND_WORKSPACE]
+    path = project.path or next((each.path for each in mains if each.path), None)
+    if path is None:
+        fix = "Run `superset update` on that host, and restart its service."
+        raise SegueError(f"Superset does not say where the project {project.name} is.", fix)
+    return next((Place(path, host, each.id) for each in (*mains, *made)), None)
 
 
 def _address(url: str) -> str:

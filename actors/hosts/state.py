@@ -26,6 +26,8 @@ class HostRow(msgspec.Struct):
     label: str = ""
     project: Project | None = None
     agents: dict[str, AgentInfo] = {}
+    opened: str | None = None
+    """The workspace that this probe has made."""
     ready_host: ReadyHost | None = None
     """All that the last whole probe has learnt."""
     meets_need: bool = False

@@ -6,11 +6,11 @@ from msgspec import field
 
 from ..record import Record
 from .messages import Discover, HostDown, Watch
-from .sessions import AgentInfo, Feature, Project
+from .sessions import AgentInfo, Feature, Opening, Project
 from .values import ReadyHost
 
 CliPhase = Literal["new", "describe", "help", "account", "identity", "ready", "refused"]
-HostPhase = Literal["new", "presence", "wake", "projects", "agents", "workspaces", "up", "unfit"]
+HostPhase = Literal["new", "presence", "wake", "projects", "agents", "workspaces", Opening, "up", "unfit"]
 PollMode = Literal["off", "resting", "hints", "agent", "tips"]
 
 
@@ -45,6 +45,8 @@ class HostLearnt(Record, frozen=True, tag="host_learnt"):
     label: str | None = None
     project: Project | None = None
     agents: dict[str, AgentInfo] | None = None
+    opened: str | None = None
+    """The workspace that was made for segue's commands."""
 
 
 class HostWoken(Record, frozen=True, tag="host_woken"):

@@ -61,7 +61,9 @@ class Project(Record, frozen=True):
     id: str
     name: str
     path: str
+    """Empty when a newer CLI lists an older host's project."""
     url: str | None = None
+    repositories: int = 1
 
 
 class AgentInfo(Record, frozen=True):
@@ -144,6 +146,19 @@ class CreateWorkspace(Request[Workspace], frozen=True):
     project: str
     name: str
     branch: str
+
+
+Opening = Literal["checkout", "session", "projectless"]
+"""On the project's own checkout, or in a scratch folder, as a newer and an older CLI spell that."""
+
+
+class OpenWorkspace(Request[Workspace], frozen=True):
+    """A workspace that only holds terminals: it has no branch of its own, and runs no set-up."""
+
+    host: str
+    project: str
+    name: str
+    way: Opening
 
 
 class GetWorkspace(Request[Workspace], frozen=True):

@@ -97,7 +97,8 @@ class Worker(ABC):
     def terms(self) -> Terms:
         """Those that hold for every agent that may take the job, since its files outlast each."""
         agents = map(self.ready_host.agents.get, (self.job.task.agent, self.job.task.fallback or ""))
-        return Terms(self.state.placement.port, any(agent.sandboxed for agent in agents if agent))
+        sandboxed = any(agent.sandboxed for agent in agents if agent)
+        return Terms(self.state.placement.port, sandboxed, renames_attachments=self.can("workspaces"))
 
     @property
     def call_name(self) -> str:

@@ -46,6 +46,7 @@ class Terms(NamedTuple):
 
     port: int
     sandboxed: bool = False
+    renames_attachments: bool = False
 
 
 def prompt(job: Job, token: str, terms: Terms, notes: Sequence[str] = ()) -> str:
@@ -55,6 +56,7 @@ def prompt(job: Job, token: str, terms: Terms, notes: Sequence[str] = ()) -> str
         *(_bounded(section, whole) for section in _sections(job)),
         "\n".join(_bounded(rule, whole) for rule in _rules(job, terms)),
         f"All this, with the report's form, is also in {whole}. Read it again if you lose track.",
+        *(_attachments(job) if terms.renames_attachments else ()),
         *_latest(notes),
         _templates(job, "1"),
     ]
@@ -70,6 +72,12 @@ def resumption(job: Job, token: str, turn: int, notes: Sequence[str]) -> str:
         _templates(job, str(turn)),
     ]
     return "\n\n".join(sections)
+
+
+def _attachments(job: Job) -> list[str]:
+    names = [defang(path.rpartition("/")[2]) for path in job.task.attachments]
+    lead = "The attached files may arrive under other names. In the order of their list, their own are:\n"
+    return [lead + _bullets(names)] if names else []
 
 
 def _latest(notes: Sequence[str]) -> list[str]:

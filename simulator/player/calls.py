@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 from ...actors.backends.superset.backend import SupersetBackend
 from ...actors.protocol.failure import Failure, FailureKind
-from ...actors.protocol.sessions import CreateTerminal, Output, Request
+from ...actors.protocol.sessions import CreateTerminal, Launch, Output, Request
 
 Reply = TypeVar("Reply")
 
@@ -51,6 +51,11 @@ class Recorded(NamedTuple):
     def is_misspelt(self) -> bool:
         """The CLI turned down the words themselves, which says nothing about the world."""
         return _USAGE.match(self.output.stderr) is not None
+
+    @property
+    def may_have_launched(self) -> bool:
+        reply = self.reply(Launch("", "", "", "", "", ""))
+        return self.output.exit == 0 or (isinstance(reply, Failure) and reply.kind == "unknown")
 
     @property
     def failure(self) -> FailureKind | None:

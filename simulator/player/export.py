@@ -55,6 +55,7 @@ class _Export:
         self._commands: list[Commanded] = []
         self._epochs = [(0, header.started_ms)]
         self._tips: dict[str, str] = {}
+        self._queue_free_ms = 0
 
     def take(self, step: Step) -> None:
         message = step.message
@@ -78,6 +79,9 @@ class _Export:
                 )
 
     def _answered(self, at_ms: int, seq: int, call: Exec | str, outcome: Outcome, now_ms: int) -> None:
+        if isinstance(call, Exec) and call.serial:
+            # Serial calls never overlap, so this one began no sooner than the last one ended.
+            at_ms, self._queue_free_ms = max(at_ms, self._queue_free_ms), now_ms
         result, took_ms = outcome.result, now_ms - at_ms
         if isinstance(call, Exec):
             assert isinstance(result, Output)

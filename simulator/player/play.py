@@ -52,6 +52,7 @@ class _Playing(Driver):
         self.player = Player(self.session)
         super().__init__(header, self.player, timeline, seed)
         self.ledger = self.session.ledger
+        self.kills_late_calls = not recording.exported  # An export says which calls were killed.
         self._person = Person(self.session, self.player.workspaces, self.steer)
         self._steps_max = _SPARE_STEPS + _STEPS_PER_CALL * len(recording.calls)
         self._ended = False

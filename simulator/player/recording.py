@@ -118,12 +118,7 @@ class Recording:
             tape = self._open(id, workspace, call.at_ms)
             index = self._last_launch.get(workspace)
             launch = None if index is None else self.launches[index]
-            if (
-                index is not None
-                and launch
-                and not launch.terminal
-                and launch.call.failure in (None, "unknown")
-            ):
+            if index is not None and launch and not launch.terminal and launch.call.may_have_launched:
                 self.launches[index], tape.task = launch._replace(terminal=id), launch.task
         return self.tapes[id]
 

@@ -16,6 +16,7 @@ from .terminal import Terminal
 _OFFLINE_MS = (MINUTE_MS, 60 * MINUTE_MS)
 _RESTART_MS = (2 * SECOND_MS, 30 * SECOND_MS)
 _WORKTREES = "/home/dev/.superset/worktrees"
+_SESSIONS = "/home/dev/.superset/sessions"
 
 AbsenceKind = Literal["asleep", "stopped", "killed"]
 """A wake command ends only the first."""
@@ -41,6 +42,7 @@ class Workspace:
     path: str
     terminals: list[Terminal] = field(default_factory=list[Terminal])
     tabs: list[list[str]] = field(default_factory=list[list[str]])
+    type: Literal["worktree", "local", "session"] = "worktree"
 
 
 class Host:
@@ -61,6 +63,15 @@ class Host:
         self.tip_watchers: dict[int, Callable[[str], None]] = {}
         self._worked_on: set[str] = set()
         self.main = self._register("main", "main", project.path)
+        on_superset = context.options.backend == "superset"
+        self.is_detached = False
+        if not local and context.strikes("new-project", name):
+            del self.workspaces[self.main.id], self.by_branch["main"]
+            self.is_detached = context.injector.details().random() < 0.5
+        self.lists_repositories = (
+            on_superset and context.full and context.strikes("listed-repositories", name)
+        )
+        self._runs_fish = on_superset and context.strikes("fish-shell", name)
 
     @property
     def online(self) -> bool:
@@ -132,6 +143,15 @@ class Host:
         self.note_move(branch, old, "superset")
         return self._register(name, branch, path)
 
+    def open_workspace(self, name: str, type: Literal["local", "session"]) -> Workspace:
+        """Each call makes another."""
+        if type == "local" and self.is_detached:
+            raise CliError("Repository is in detached-HEAD state. Check out a branch first.")
+        id = self.context.new_id(f"workspace:{self.name}:{type}")
+        path = self.project.path if type == "local" else f"{_SESSIONS}/{id}"
+        workspace = self.workspaces[id] = Workspace(id, name, "main", path, type=type)
+        return workspace
+
     def start_setup(self, workspace: Workspace) -> Terminal | None:
         context, length_ms = self.context, self.context.options.project_setup_ms
         if length_ms is None:
@@ -157,15 +177,17 @@ class Host:
         )
         for terminal in workspace.terminals:
             terminal.dispose("closed")
-        del self.workspaces[workspace.id], self.by_branch[workspace.branch]
-        self.git.remove_worktree(workspace.path)
+        del self.workspaces[workspace.id]
+        if workspace.type == "worktree":
+            del self.by_branch[workspace.branch]
+            self.git.remove_worktree(workspace.path)
 
     def require_worktree(self, workspace: Workspace) -> None:
         if workspace.path not in self.git.worktrees:
             raise CliError(f"Workspace worktree no longer exists: {workspace.path}")
 
     def open_terminal(self, workspace: Workspace, purpose: str) -> Terminal:
-        terminal = Terminal(self.context, workspace.id, purpose)
+        terminal = Terminal(self.context, workspace.id, purpose, self._runs_fish)
         self.terminals[terminal.id] = terminal
         workspace.terminals.append(terminal)
         return terminal

@@ -17,6 +17,9 @@ HookState = Literal["none", "starting", "working", "blocked", "idle", "exited"]
 EndCause = Literal["crashed", "untrusted", "closed", "lost"]
 
 _PRINTS_EXIT = re.compile(r"printf '(\w+)_%s=%s\\n' (\w+) \$\?")
+_PRINTS_EXIT_IN_ANY_SHELL = re.compile(
+    r"printf '(\w+)_%s=%\.0s%s%\.0s%\.0s\\n' (\w+) '\\' \$\? '\\' \$status"
+)
 _EXITS = re.compile(r"(?:^|; )exit(?: \d+)?$")
 
 
@@ -32,6 +35,7 @@ class Hook(NamedTuple):
 
 @dataclass
 class _Shell:
+    is_fish: bool
     line: str = ""
     """Typed, and not yet entered."""
     typed_ahead: list[str] = field(default_factory=list[str])
@@ -63,7 +67,7 @@ class Occupant(Protocol):
 
 
 class Terminal:
-    def __init__(self, context: WorldContext, workspace: str, purpose: str) -> None:
+    def __init__(self, context: WorldContext, workspace: str, purpose: str, fish: bool = False) -> None:
         self.context = context
         self.id = context.new_id(f"terminal:{workspace}:{purpose}")
         self.workspace = workspace
@@ -80,7 +84,7 @@ class Terminal:
         """The rows from the cursor's on. Empty while a program runs."""
         self.watchers: list[Callable[[], bool]] = []
         """Each is called after a change, until it returns True."""
-        self._shell = _Shell()
+        self._shell = _Shell(fish)
         self._replies: dict[int | None, str] = {}
 
     @property
@@ -147,7 +151,9 @@ class Terminal:
         if _EXITS.search(line):
             self.state = "exited"
             self.changed()
-        elif printing := _PRINTS_EXIT.fullmatch(line):
+        elif self._shell.is_fish and _PRINTS_EXIT.fullmatch(line):
+            self.finish_program(self._shell.last_exit, "fish: $? is not the exit status.")
+        elif printing := _PRINTS_EXIT.fullmatch(line) or _PRINTS_EXIT_IN_ANY_SHELL.fullmatch(line):
             self.finish_program(0, f"{printing[1]}_{printing[2]}={self._shell.last_exit}")
         elif line.strip():
             self.finish_program(127, f"bash: {line.split()[0]}: command not found")

@@ -52,6 +52,7 @@ class World:
         self.fleet = Fleet(context)
         self.backend: Backend = context.options.backend
         self._cli = Cli(self.fleet)
+        self.has_slow_calls = self._cli.is_slow
         self.tmux = Tmux(
             context, self.fleet.local.git.worktrees.__contains__, partial(start_agent, self.fleet)
         )

@@ -147,6 +147,13 @@ def _workspaces(request: s.Request[object]) -> Call | None:
                 skip_branch_prefix=True,
             )
             return Call(words, SLOW_TIMEOUT_S)
+        case s.OpenWorkspace(host, project, name, way):
+            flags = {
+                "checkout": (f"--project={project}", "--checkout=local"),
+                "session": ("--session",),
+                "projectless": (),
+            }
+            return Call((*_words("workspaces create", host=host, name=name), *flags[way]), repeatable=False)
         case s.GetWorkspace(host, workspace):
             return Call(_words("workspaces get", workspace, host=host))
         case s.ListWorkspaces(host):

@@ -2,6 +2,8 @@
 
 The CLI has no error codes: it exits 1 and writes `Error: …`, then perhaps `Hint: …`. Only the error is
 matched, and the phrase that comes first in it wins, since what follows may quote the user's own words.
+
+Only a known phrase is a refusal, since the relay and the pty daemon have many words for trouble that passes.
 """
 
 import re
@@ -15,6 +17,8 @@ _BROKEN_CONNECTION = (
     *("socket connection was closed", "ECONNRESET", "EPIPE", "fetch failed", "socket hang up"),
     *("Bad Gateway", "Service Unavailable", "Gateway Time", "Tunnel disconnected"),
 )
+_TUNNEL_DOWN = ("Host is not online", "Host could not reach the relay")
+"""The relay also says so when the tunnel drops in mid-call."""
 _PHRASES: dict[FailureKind, tuple[str, ...]] = {
     "auth": ("Not logged in", "Session expired", "No active organization", "No organization found"),
     "unsupported": (
@@ -23,7 +27,7 @@ _PHRASES: dict[FailureKind, tuple[str, ...]] = {
     ),
     "unreachable": (
         *("Host service for this machine isn't running", "Host service manifest is stale"),
-        *("Could not connect to API", "Host is not online", "Unable to connect"),
+        *("Could not connect to API", "Unable to connect", *_TUNNEL_DOWN),
         *("ECONNREFUSED", "ConnectionRefused", "ENOTFOUND", "EAI_AGAIN"),
     ),
     "gone": (
@@ -37,6 +41,8 @@ _PHRASES: dict[FailureKind, tuple[str, ...]] = {
     "unknown": (
         *("Request timed out", "input target is no longer current", "did not confirm in time"),
         *_BROKEN_CONNECTION,
+        # These hold a refusal's words, or are followed by them.
+        *("Forbidden: access check failed", "DaemonClient:", "connect ENOENT"),
     ),
     "refused": (
         *("requires a value", "Missing required", "Missing --", "Unexpected argument:", "invalid value"),
@@ -44,16 +50,21 @@ _PHRASES: dict[FailureKind, tuple[str, ...]] = {
         *("Project is not set up", "No host agent config matching", "reasoning effort", "Nothing to send"),
         *("Preparing worktree", "Wake command exited", "No wake command set", "Host not found:"),
         *("attachment", "ENOENT", "EACCES", "Unsupported model", "model override"),
+        *("detached-HEAD", "Specify --", "is already checked out", "is already used by worktree"),
+        *("Main workspaces cannot be deleted", "is not a valid branch name"),
     ),
 }
 _KIND_OF: dict[str, FailureKind] = {
     phrase.lower(): kind for kind, phrases in _PHRASES.items() for phrase in phrases
 }
-_ANY_PHRASE = re.compile("|".join(map(re.escape, _KIND_OF)))
+_ANY_PHRASE = re.compile("|".join(map(re.escape, sorted(_KIND_OF, key=len, reverse=True))))
 _DROPPED = tuple(phrase.lower() for phrase in _BROKEN_CONNECTION)
+_PERHAPS_TOO_LATE = tuple(phrase.lower() for phrase in (*_TUNNEL_DOWN, "Could not connect to API"))
+_GIT_IS_BUSY = re.compile(r"could not lock config file|\.lock': File exists")
 _ERROR_START = re.compile(r"^Error: ", re.M)
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _TERMINAL_WRITES = (s.Launch, s.CreateTerminal, s.SendText, s.SendKeys)
+_ASKED_ONCE = (s.WakeHost, s.AddHost, s.Update, s.PublishPage, s.Notify, s.OpenPane)
 
 
 def failure_of(program: str, request: s.Request[object], output: s.Output) -> Failure:
@@ -71,7 +82,7 @@ def failure_of(program: str, request: s.Request[object], output: s.Output) -> Fa
     error, _, hint = stderr[start.end() :].partition("\nHint: ")
     found = _ANY_PHRASE.search(error.lower())
     phrase = found.group() if found else ""
-    kind = _kind(request, phrase)
+    kind = "unknown" if _GIT_IS_BUSY.search(error) else _kind(request, phrase)
     if phrase in _DROPPED:
         return Failure(kind, "The connection to Superset broke off. Check the network.")
     before = stderr[: start.start()].strip()[-200:]
@@ -98,8 +109,10 @@ def shorten(text: str) -> str:
 def _kind(request: s.Request[object], phrase: str) -> FailureKind:
     writes = isinstance(request, _TERMINAL_WRITES)
     if not phrase:
-        # An error that we have never seen does not prove that nothing was started or typed.
-        return "unknown" if writes else "refused"
+        return "refused" if isinstance(request, _ASKED_ONCE) else "unknown"
+    # A terminal that is opened twice does no harm: it carries a command that is safe to repeat.
+    if phrase in _PERHAPS_TOO_LATE and writes and not isinstance(request, s.CreateTerminal):
+        return "unknown"
     if phrase in _DROPPED and not writes:
         return "unreachable"
     if phrase == "is no longer running" and isinstance(request, s.SendText):

@@ -126,6 +126,8 @@ def _inventory(request: s.Request[object], stdout: str) -> object:
     match request:
         case s.CreateWorkspace():
             return _created(request, _decode(stdout, shapes.Created))
+        case s.OpenWorkspace():
+            return _workspace(_decode(stdout, shapes.Created).workspace)
         case s.GetWorkspace():
             row = _decode(stdout, shapes.Workspace)
             if not row.worktree_exists:
@@ -136,10 +138,7 @@ def _inventory(request: s.Request[object], stdout: str) -> object:
         case s.DeleteWorkspace():
             return _deleted(request, stdout)
         case s.ListProjects():
-            return tuple(
-                s.Project(row.id, row.name, row.path, None if row.repo == "-" else row.repo)
-                for row in _decode(stdout, list[shapes.Project])
-            )
+            return tuple(map(_project, _decode(stdout, list[shapes.Project])))
         case s.ListAgents():
             configs = _decode(stdout, list[shapes.AgentConfig])
             return tuple(_agent(config) for config in configs if config.preset_id != "superset")
@@ -214,6 +213,12 @@ def _agent(config: shapes.AgentConfig) -> s.AgentInfo:
     names = tuple(name for name in (config.preset_id, config.label) if name)
     sandboxed = is_sandboxed(program, (config.command, *config.args))
     return s.AgentInfo(config.id, names, program, skips_permissions, sandboxed=sandboxed)
+
+
+def _project(row: shapes.Project) -> s.Project:
+    own = shapes.Repository(row.path, None if row.repo == "-" else row.repo)
+    primary = max(row.repositories, key=lambda each: each.is_primary, default=own)
+    return s.Project(row.id, row.name, primary.path or "", primary.url, len(row.repositories) or 1)
 
 
 def _workspace(row: shapes.Workspace, setup_terminal: str | None = None) -> s.Workspace:

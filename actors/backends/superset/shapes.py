@@ -46,11 +46,20 @@ class Updated(Shape):
     updated: bool = False
 
 
+class Repository(Shape):
+    path: str | None = None
+    url: str | None = None
+    is_primary: bool = False
+
+
 class Project(Shape):
+    """It has `path` and `repo`, or in later versions `repositories`."""
+
     id: str
     name: str
-    path: str
+    path: str | None = None
     repo: str | None = None
+    repositories: tuple[Repository, ...] = ()
 
 
 class AgentConfig(Shape):

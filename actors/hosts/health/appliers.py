@@ -23,6 +23,7 @@ def host_learnt(state: HostsState, event: events.HostLearnt) -> None:
     host = state.hosts[event.host]
     host.id, host.label = event.id or host.id, event.label or host.label
     host.project = event.project or host.project
+    host.opened = event.opened
     host.agents = host.agents if event.agents is None else event.agents
 
 

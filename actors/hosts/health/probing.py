@@ -1,7 +1,7 @@
 """Probes a host with a chain of calls, which also learns all that a job there needs.
 
     presence -> projects -> agents -> workspaces -> up
-        `-> wake, if it is offline
+        `-> wake, if it is offline        `-> make one for segue's commands, if another host has none
 
 A host is up once its own service has answered. The cloud's word that it is online is not enough. A host
 that is known already is up again as soon as it lists its projects.
@@ -26,6 +26,8 @@ from . import outages
 
 _TRIES_PER_WAKE = 8
 _WAKES_MAX = 3
+_NEXT_OPENING: dict[events.HostPhase, port.Opening] = {"checkout": "session", "session": "projectless"}
+"""The first way needs a newer CLI and a branch that is checked out. A CLI knows one of the other two."""
 
 
 def probe(manager: HostManager, host: HostRow) -> None:
@@ -58,6 +60,9 @@ def _request(host: HostRow) -> port.Request[object]:
             return port.ListAgents(host.id)
         case "workspaces":
             return port.ListWorkspaces(host.id)
+        case "checkout" | "session" | "projectless":
+            assert host.project is not None
+            return port.OpenWorkspace(host.id, host.project.id, matching.COMMAND_WORKSPACE, phase)
         case "new" | "up" | "unfit":
             raise AssertionError(f"The phase {phase} makes no call.")
         case _:
@@ -69,6 +74,8 @@ def outcome(manager: HostManager, host: HostRow, result: object) -> None:
     if host.health.phase == "wake":
         manager.emit(events.HostWoken(host.name, reply.detail if isinstance(reply, Failure) else ""))
         outages.mark_away(manager, host, f"{host.label} is offline.")
+    elif isinstance(reply, Failure) and reply.is_final and host.health.phase in _NEXT_OPENING:
+        _enter(manager, host, _NEXT_OPENING[host.health.phase])
     elif isinstance(reply, Failure):
         outages.probe_failed(manager, host, reply)
     else:
@@ -126,20 +133,24 @@ def _workspaces(manager: HostManager, host: HostRow, workspaces: tuple[port.Work
     project = host.project
     assert project is not None
     ours = tuple(each for each in workspaces if each.project == project.id)
-    place = Place(project.path)
-    if not state.is_this_machine(host):
-        # Commands run in a terminal of the main workspace, so that a task's own holds only its agent.
-        main = next((each for each in ours if each.main), None)
-        if main is None:
-            fix = "Open the project once in Superset on that host."
-            raise SegueError(f"The project {project.name} has no main workspace on {host.label}.", fix)
-        place = Place(project.path, host.id, main.id)
     named = matching.find_workspaces(host.need, host.label, ours, manager.environment)
+    if state.is_this_machine(host):
+        place = Place(project.path)
+    elif host.opened:
+        place = Place(project.path, host.id, host.opened)
+    elif (place := matching.find_command_place(project, host.id, workspaces)) is None:
+        _enter(manager, host, "checkout")
+        return
     outages.mark_up(
         manager,
         host,
         ReadyHost(host.name, host.id, host.label, project.id, place, state.features, host.agents, named),
     )
+
+
+def _opened(manager: HostManager, host: HostRow, workspace: port.Workspace) -> None:
+    manager.emit(events.HostLearnt(host.name, opened=workspace.id))
+    _enter(manager, host, "workspaces")
 
 
 def _local_backend(manager: HostManager, host: HostRow) -> None:
@@ -166,6 +177,9 @@ _ON_REPLY: dict[events.HostPhase, Callable[[HostManager, HostRow, Any], None]] =
     "projects": _projects,
     "agents": _agents,
     "workspaces": _workspaces,
+    "checkout": _opened,
+    "session": _opened,
+    "projectless": _opened,
 }
 
 

@@ -109,14 +109,16 @@ def examine_host(
         listed = must(superset.ask(port.ListWorkspaces(host.id)), silent)
         workspaces = tuple(each for each in listed if each.project == project.id)
         matching.find_workspaces(need, host.name, workspaces, environment)
-        main = next((each.id for each in workspaces if each.main), None)
-        if main is None and host.id != here:
-            problem = f"The project {project.name} has no main workspace on {host.name}."
-            raise SegueError(problem, "Open the project once in Superset on that host.")
+        place = (
+            Place(project.path) if host.id == here else matching.find_command_place(project, host.id, listed)
+        )
     except SegueError as error:
         return Finding.of(subject, error), None
-    finding = Finding(subject, "ok", f"has the project {project.name}, and {', '.join(need.agents)}")
-    return finding, Place(project.path) if host.id == here else Place(project.path, host.id, main)
+    text = f"has the project {project.name}, and {', '.join(need.agents)}"
+    if place is None:
+        later = "It has no workspace in which to try commands. A run makes one."
+        return Finding(subject, "note", text, later), None
+    return Finding(subject, "ok", text), place
 
 
 def _project(

@@ -17,7 +17,8 @@ from ...protocol.values import Fault
 from ..context import Phases, Worker
 from . import pipeline as prepare
 
-PROBE = r"printf 'SETUP_%s=%s\n' EXIT $?"
+PROBE = r"printf 'SETUP_%s=%.0s%s%.0s%.0s\n' EXIT '\' $? '\' $status"
+"""fish refuses a line with `$?`, but reads it here as part of one quoted word. `%.0s` drops a word."""
 _RESULT = re.compile(r"SETUP_EXIT=(\d+)")
 _SHELL_READY_MS = 20_000
 _TIMEOUT_MS = 30 * 60_000

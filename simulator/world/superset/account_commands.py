@@ -113,7 +113,17 @@ def _add_host(call: Call) -> object:
 
 
 def _projects(call: Call) -> object:
-    project = call.host().project
+    host = call.host()
+    project = host.project
+    if host.lists_repositories:
+        primary = {
+            "id": project.id,
+            "name": "shop",
+            "isPrimary": True,
+            "path": project.path,
+            "url": project.url,
+        }
+        return [{"name": project.name, "repos": "shop*", "id": project.id, "repositories": [primary]}]
     return [{"name": project.name, "repo": project.url, "path": project.path, "id": project.id}]
 
 

@@ -26,12 +26,20 @@ _WRITES = (
 )
 _CALL_MS = (280, 580)
 _CALLS_MS = {"terminals send": (800, 1200), "workspaces create": (900, 3000), "agents create": (500, 1500)}
+_SLOW_CALL_MS = (2 * SECOND_MS, 6 * SECOND_MS)
 _LATE_MS = (2 * SECOND_MS, 180 * SECOND_MS)
 _TIMED_OUT = Output(1, stderr="Error: Request timed out\n")
 _DROPPED = Output(
     1,
     stderr="Error: The socket connection was closed unexpectedly. For more information, "
     "pass `verbose: true` in the second argument to fetch()\n",
+)
+_NOT_ONLINE = Output(1, stderr="Error: Host is not online\n")
+_PASSING_ERRORS = (
+    *("daemon disconnected", "DaemonClient: socket not connected", "HTTP 502"),
+    *("DaemonClient: connect failed: connect ENOENT /tmp/superset-ptyd.sock", "Internal server error"),
+    *("Host could not reach the relay", "Forbidden: access check failed"),
+    "Could not get a token for this API key (429)",
 )
 
 Reply = Callable[[Output], None]
@@ -42,6 +50,9 @@ class Cli:
         self.calls: Counter[str] = Counter()
         self._fleet = fleet
         self._context = fleet.context
+        self.is_slow = fleet.context.options.backend == "superset" and fleet.context.strikes(
+            "slow-calls", "superset"
+        )
 
     def execute(self, words: tuple[str, ...], reply: Reply) -> None:
         context = self._context
@@ -56,7 +67,9 @@ class Cli:
             return
         self.calls[command] += 1
         if not context.strikes("hung-call", command):
-            delay_ms = context.latency_ms(command, _CALLS_MS.get(command, _CALL_MS))
+            delay_ms = context.latency_ms(
+                command, _SLOW_CALL_MS if self.is_slow else _CALLS_MS.get(command, _CALL_MS)
+            )
             context.schedule.after(delay_ms, lambda: self._arrive(invocation, reply))
 
     def _print(self, command: str, output: Output, reply: Reply) -> None:
@@ -73,20 +86,25 @@ class Cli:
             if "superset" in context.accounts.logged_out:
                 reply(Output(1, stderr=CliError("Session expired", "Run: superset auth login").stderr))
                 return
-        if command == "agents create" and context.strikes("late-launch", command):
+        if command not in _NEEDS_NO_LOGIN and context.strikes("passing-error", command):
+            reply(Output(1, stderr=CliError(context.injector.details().choice(_PASSING_ERRORS)).stderr))
+        elif command == "agents create" and context.strikes("late-launch", command):
             late = Call(self._fleet, invocation, lambda _: None, late=True)
             context.schedule.after(
                 draw(context.injector.details(), _LATE_MS), lambda: late.run(_HANDLERS[command])
             )
             reply(_TIMED_OUT)
         else:
-            call = Call(self._fleet, invocation, lambda output: self._deliver(command, output, reply))
+            call = Call(self._fleet, invocation, lambda output: self._deliver(invocation, output, reply))
             call.run(_HANDLERS[command])
 
-    def _deliver(self, command: str, output: Output, reply: Reply) -> None:
-        context = self._context
+    def _deliver(self, invocation: Invocation, output: Output, reply: Reply) -> None:
+        context, command, local = self._context, invocation.command, self._fleet.local.id
+        relayed = invocation.flags.get("host", local) != local
         if output.exit != 0:
             reply(output)
+        elif relayed and command in _WRITES and context.strikes("dropped-tunnel", command):
+            reply(_NOT_ONLINE)
         elif command in _WRITES and context.strikes("lost-reply", command):
             # Or nothing comes at all, and the caller's own deadline must end the call.
             instead = context.injector.details().choice((_TIMED_OUT, _DROPPED, None))

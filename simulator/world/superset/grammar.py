@@ -35,6 +35,7 @@ _BASIC = {
 _FULL = _BASIC | {
     "schema": "",
     "snapshot": "--host --workspace",
+    "workspaces create": f"{_BASIC['workspaces create']} --checkout --session!",
     "hosts add": "<target> --name --yes!",
     "agents create": f"{_WHERE} --agent* {_LAUNCH} --model",
     "agents wait": f"{_TERMINAL} --until --timeout",

@@ -18,11 +18,11 @@ def _row(host: Host, workspace: Workspace) -> dict[str, object]:
     return {
         "id": workspace.id,
         "organizationId": ORGANIZATION,
-        "projectId": host.project.id,
+        "projectId": None if workspace.type == "session" else host.project.id,
         "hostId": host.id,
         "name": workspace.name,
         "branch": workspace.branch,
-        "type": "main" if workspace is host.main else "worktree",
+        "type": "main" if workspace is host.main else workspace.type,
         "createdByUserId": None,
         "taskId": None,
         "createdAt": _CREATED_AT,
@@ -56,6 +56,10 @@ def _get(call: Call) -> object:
 
 def _create(call: Call) -> object:
     host, flags = call.host(must_be_named=True), call.flags
+    if "session" in flags or not (call.context.full or flags.keys() & {"project", "branch"}):
+        return _created(host, host.open_workspace(flags.get("name", "session"), "session"))
+    if flags.get("checkout") == "local" and flags.get("project") == host.project.id:
+        return _created(host, host.open_workspace(flags.get("name", "local"), "local"))
     if "branch" not in flags:
         raise CliError("Specify --branch, --pr, or --task")
     if "name" not in flags:
@@ -81,13 +85,12 @@ def _create(call: Call) -> object:
             agents.append({"ok": True, **launch(call, host, workspace)})
         except CliError as error:
             agents.append({"ok": False, "error": str(error)})
-    return {
-        "workspace": _row(host, workspace),
-        "terminals": terminals,
-        "agents": agents,
-        "alreadyExists": existed,
-        "txid": None,
-    }
+    return _created(host, workspace) | {"terminals": terminals, "agents": agents, "alreadyExists": existed}
+
+
+def _created(host: Host, workspace: Workspace) -> dict[str, object]:
+    row = _row(host, workspace)
+    return {"workspace": row, "terminals": (), "agents": (), "alreadyExists": False, "txid": None}
 
 
 def _require_usable(host: Host, branch: str) -> None:

@@ -17,10 +17,12 @@ IN_BOTH = (
     *(s.GetWorkspace("h", "w"), s.DeleteWorkspace("h", "w"), s.ListTerminals("h", "w"), LAUNCH),
     *(s.CreateTerminal("h", "w", "-x"), s.ReadScreen(TERMINAL), s.SendText(TERMINAL, "-x", confirm=True)),
     *(s.SendKeys(TERMINAL, ("Enter",)), s.CloseTerminal(TERMINAL)),
+    s.OpenWorkspace("h", "p", "-n", "projectless"),
 )
 IN_FULL = (
     *(s.Hints("h"), s.ReadTranscript(TERMINAL), s.AwaitAgent(TERMINAL, 5), s.AwaitText(TERMINAL, "-x", 5)),
     *(s.Explain(TERMINAL), s.ListPanes("h", "w"), s.OpenPane(TERMINAL), s.OpenPane(TERMINAL, "p")),
+    *(s.OpenWorkspace("h", "p", "-n", "checkout"), s.OpenWorkspace("h", "p", "-n", "session")),
 )
 HOSTLESS = (s.WhoAmI(), s.ThisHost(), s.ListHosts(), s.WakeHost("h"), s.Update())
 HOSTLESS_IN_FULL = (s.Describe(), s.Notify("-t", "-b"), s.AddHost("-x"), s.PublishPage("-p.html", "-t"))
@@ -69,7 +71,7 @@ def test_control_characters_cannot_end_the_paste():
 def test_only_harmless_calls_are_repeated_after_a_crash():
     once = {type(request) for request in EVERY if not call(request).repeatable}
     assert once == {
-        *(s.Launch, s.CreateTerminal, s.SendText, s.SendKeys, s.OpenPane),
+        *(s.Launch, s.OpenWorkspace, s.CreateTerminal, s.SendText, s.SendKeys, s.OpenPane),
         *(s.WakeHost, s.Update, s.Notify, s.PublishPage),
     }
 

@@ -34,7 +34,6 @@ ERRORS = {
     ],
     "unreachable": [
         *("Host service for this machine isn't running", "Host service manifest is stale"),
-        *("Could not connect to API", "Host is not online"),
     ],
     "gone": [
         *("Workspace not found on host h: w", "Workspace worktree no longer exists: /x"),
@@ -66,7 +65,13 @@ def test_each_known_error_has_its_kind(kind, text):
 @pytest.mark.parametrize(
     ("text", "of_a_read", "of_a_send"),
     [
-        ("Something nobody has seen", "refused", "unknown"),
+        ("Something nobody has seen", "unknown", "unknown"),
+        ("Host is not online", "unreachable", "unknown"),
+        ("Host could not reach the relay", "unreachable", "unknown"),
+        ("Could not connect to API", "unreachable", "unknown"),
+        ("Forbidden: access check failed", "unknown", "unknown"),
+        ("DaemonClient: connect failed: connect ENOENT /tmp/ptyd.sock", "unknown", "unknown"),
+        ("Preparing worktree\nerror: could not lock config file .git/config", "unknown", "unknown"),
         ("The socket connection was closed unexpectedly", "unreachable", "unknown"),
         ("The agent is no longer running", "gone", "waited"),
     ],
@@ -76,7 +81,7 @@ def test_an_unclear_error_does_not_prove_that_nothing_was_typed(text, of_a_read,
 
 
 def test_a_hint_or_a_quoted_name_does_not_decide_the_kind():
-    assert parse(READ, error("Odd\nHint: Session expired?")) == Failure("refused", "Odd. Session expired?")
+    assert parse(READ, error("Odd\nHint: Session expired?")) == Failure("unknown", "Odd. Session expired?")
     assert parse(LAUNCH, error("No host agent config matching 'Not logged in'")).kind == "refused"
 
 
@@ -232,3 +237,15 @@ def test_a_snapshot_without_an_agent_promises_nothing():
 )
 def test_a_transcript_gives_only_what_was_said_since_the_last_message(text, said):
     assert parse(s.ReadTranscript(TERMINAL), printed({"harness": "claude", "text": text})) == said
+
+
+def test_a_project_reads_the_same_in_both_shapes():
+    old = {"id": "p", "name": "shop", "repo": "git@example.com:shop", "path": "/srv/shop"}
+    primary = {"id": "r", "name": "shop", "isPrimary": True, "path": "/srv/shop", "url": old["repo"]}
+    new = {"id": "p", "name": "shop", "repos": "shop*", "repositories": [primary]}
+    several = new | {"repositories": [{"isPrimary": False, "path": "/srv/docs", "url": None}, primary]}
+
+    first, second, third = parse(s.ListProjects("h"), printed([old, new, several]))
+
+    assert first == second == s.Project("p", "shop", "/srv/shop", old["repo"])
+    assert third == s.Project("p", "shop", "/srv/shop", old["repo"], repositories=2)

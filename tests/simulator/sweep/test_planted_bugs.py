@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from segue.actors.agents.terminal import adoption, launching, looking
 from segue.actors.agents.terminal.channel import TerminalChannel
 from segue.actors.backends.local import backend as local
+from segue.actors.backends.superset import errors, replies
 from segue.actors.coordinator import job_specs
 from segue.actors.coordinator.integration import batches, line
 from segue.actors.coordinator.jobs import admission
@@ -16,15 +17,18 @@ from segue.actors.coordinator.repairs import approval, involvement
 from segue.actors.coordinator.run import amendment
 from segue.actors.coordinator.tasks import lifecycle
 from segue.actors.engine import system
+from segue.actors.hosts.health import probing
 from segue.actors.plan import patterns
 from segue.actors.policy import masking, verdicts
 from segue.actors.policy.permissions import Ruling
 from segue.actors.protocol import coordinator_events as ce
 from segue.actors.protocol import worker_events as we
+from segue.actors.protocol.sessions import Project
 from segue.actors.protocol.values import Source
 from segue.actors.worker import behaviour
 from segue.actors.worker.context import Worker
 from segue.actors.worker.conversation import launch, obstacles, permissions, table, time_limit
+from segue.actors.worker.prepare import project_script
 from segue.actors.worker.verify import collecting, judging, messes
 from segue.actors.worker.verify import pipeline as verify
 from segue.simulator.driver import Driver
@@ -71,6 +75,26 @@ def relaunch_without_looking(patch):
 
 def adopt_nothing(patch):
     patch.setattr(adoption, "_whose", lambda w, screen: "others")
+
+
+def take_an_absent_host_for_proof_that_nothing_started(patch):
+    patch.setattr(errors, "_PERHAPS_TOO_LATE", ())
+
+
+def take_a_new_error_for_a_refusal(patch):
+    patch.setattr(errors, "_ASKED_ONCE", object)
+
+
+def probe_with_what_fish_refuses(patch):
+    patch.setattr(project_script, "PROBE", r"printf 'SETUP_%s=%s\n' EXIT $?")
+
+
+def know_one_way_to_make_a_workspace(patch):
+    patch.setattr(probing, "_NEXT_OPENING", {})
+
+
+def read_no_repositories_of_a_project(patch):
+    patch.setattr(replies, "_project", lambda row: Project(row.id, "", row.path or ""))
 
 
 def repeat_every_call_after_a_crash(patch):
@@ -365,6 +389,11 @@ BUGS = [
     (forget_the_dependencies_commits, "dependencies", ()),
     (relaunch_without_looking, "one-agent", ("lost-reply",)),
     (adopt_nothing, "one-agent", ("lost-reply",)),
+    (take_an_absent_host_for_proof_that_nothing_started, "one-agent", ("dropped-tunnel",)),
+    (take_a_new_error_for_a_refusal, "fair", ("passing-error",)),
+    (probe_with_what_fish_refuses, "fair", ("fish-shell",)),
+    (know_one_way_to_make_a_workspace, "settles", ("new-project",)),
+    (read_no_repositories_of_a_project, "settles", ("listed-repositories",)),
     (repeat_every_call_after_a_crash, "one-agent", CRASHES),
     (act_before_the_sync, "one-agent", CRASHES),
     (ignore_max_parallel, "one-agent", ()),
