@@ -106,10 +106,12 @@ class Ledger:
     @property
     def is_quiet(self) -> bool:
         """Nothing is on its way, other than the polls that run for as long as there are agents."""
-        return not self.sends and not any(
-            not is_poll(call.ticket) and self.awaits(actor, call.ticket)
-            for actor, call in self.calls.values()
-        )
+        if self.sends:
+            return False
+        for actor, call in reversed(self.calls.values()):  # The newest is seldom a poll.
+            if not is_poll(call.ticket) and self.awaits(actor, call.ticket):
+                return False
+        return True
 
     @property
     def is_over(self) -> bool:

@@ -54,7 +54,7 @@ def _workspace(state: WorkerState) -> WorkspaceFacts:
     return WorkspaceFacts(
         current=state.workspace.found,
         made=state.workspace.made,
-        being_made=state.progress.phase in ("checkout", "create"),
+        being_made=state.progress.phase in ("branch_and_checkout", "checkout", "create"),
         dropped=state.workspace.dropped,
         branch=state.workspace.branch,
         start=state.workspace.start,

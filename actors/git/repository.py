@@ -72,7 +72,12 @@ class GitRepository:
             self._interrupted.add(operation.name)
         elif isinstance(operation, port.AwaitTips):
             self._latest_wait[place.path] = operation
-        result = self._in_turn(place, operation)
+        result: Result = port.Done()
+        parts = port.parts_of(operation)
+        for part in parts:
+            result = self._in_turn(place, part, syncs=part is parts[-1] and _writes(operation))
+            if isinstance(result, Failure):
+                break
         if place.host is not None:
             return result
         if isinstance(result, Failure) and result.kind != "unknown" and not Path(self._root).is_dir():
@@ -80,13 +85,13 @@ class GitRepository:
             return Failure(result.kind, f"{moved.problem} {moved.fix}")
         return disk.excused(result, Path(place.path), Path(self._root))
 
-    def _in_turn(self, place: Place, operation: Operation) -> Result:
+    def _in_turn(self, place: Place, operation: Operation, syncs: bool) -> Result:
         key = short_name(repr((self._run_name, place.host, _subject(place, operation))))
         try:
             with self._locks.take(key):
                 workdir = Workdir(self._shell_for(place), place.path, key)
                 result = self._perform(workdir, operation)
-                if _writes(operation):
+                if syncs:
                     self._sync(workdir, place, operation)
                 return result
         except GitError as error:
@@ -173,6 +178,8 @@ class GitRepository:
                 return refs.await_tips(
                     workdir, operation, lambda: self._latest_wait[workdir.path] is not operation
                 )
+            case port.InOrder():
+                raise AssertionError("Its parts are performed.")
             case _:
                 assert_never(operation)
 

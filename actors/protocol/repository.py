@@ -389,8 +389,15 @@ class AwaitTips(Record, frozen=True, tag="await_tips"):
     wait_ms: int
 
 
+class InOrder(Record, frozen=True, tag="in_order"):
+    """Gives `Done`, or the first failure. For operations with no decision between them: they share a sync."""
+
+    operations: tuple[MoveBranch | Checkout | NoteSharedState | Provision | Put, ...]
+
+
 Operation = (
     Resolve
+    | InOrder
     | Merge
     | Linearise
     | MoveBranch
@@ -419,6 +426,10 @@ Operation = (
     | FetchBranch
     | AwaitTips
 )
+
+
+def parts_of(operation: Operation) -> tuple[Operation, ...]:
+    return operation.operations if isinstance(operation, InOrder) else (operation,)
 
 
 class Done(Record, frozen=True, tag="done"):

@@ -6,6 +6,7 @@ and is all that views see: no other thread reads an actor's state.
 """
 
 import contextlib
+import gc
 import time
 from collections.abc import Callable, Generator
 from functools import partial
@@ -62,6 +63,7 @@ class LiveRun:
     def drive(self, wait: bool = True, tick: Callable[[Ledger], None] | None = None) -> None:
         """Returns when the run is over or, without `wait`, when only a person can move it."""
         ledger, next_tick = self._ledger, 0.0
+        gc.freeze()  # Or a full collection, which stops every actor, would walk all the program's modules.
         try:
             self._resume()
             while True:
@@ -79,6 +81,7 @@ class LiveRun:
                 self._journal.sync()
         finally:
             self._stop()
+            gc.unfreeze()
 
     def _resume(self) -> None:
         deliveries, repeats = resumption(self._ledger)

@@ -83,7 +83,7 @@ class MachinePorts:
 
     def operate(self, call: Operate) -> git.Result:
         result = self._repository.perform(call.place, call.operation)
-        copied = isinstance(call.operation, git.Provision) and bool(call.operation.copy)
+        copied = any(isinstance(part, git.Provision) and part.copy for part in git.parts_of(call.operation))
         try:
             return self._current_secrets(read_again=copied).mask_record(result)
         except OSError as error:

@@ -1,14 +1,18 @@
 """The order of the two pipelines' phases. Each passes over those that a job does not need.
 
+"branch_and_checkout" and "provision" do the work of the phases after them in one call. When that is refused,
+those follow one by one, since each has its own way on from a refusal.
+
 The names are stored in traces, so they keep their spelling.
 """
 
-PROVISION = ("furnish", "setup", "inputs")
+PROVISION = ("provision", "baseline", "furnish", "setup", "inputs")
 
 PREPARE = (
     "fetch",
     "merge",
     "take_over",
+    "branch_and_checkout",
     "branch",
     "checkout",
     "create",
@@ -19,7 +23,6 @@ PREPARE = (
     "read_script",
     "confirm",
     "survey",
-    "baseline",
     *PROVISION,
 )
 

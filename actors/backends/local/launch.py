@@ -21,6 +21,7 @@ _OPTIONS = (
     # The notice that a pane is dead would push the first row of a short screen out of sight.
     ("-gqw", "remain-on-exit-format", ""),
 )
+_SET_OPTIONS = " \\; ".join(join(("set-option", *option)) for option in _OPTIONS)
 _INHERITED = (
     "TMUX",
     "TMUX_PANE",
@@ -54,7 +55,6 @@ def launch_script(launch: Launch, tmux: str, socket: str, folder: str) -> str:
         **line.files,
     }
     server = join((tmux, "-S", socket, "-u", "-f", "/dev/null"))
-    options = " \\; ".join(join(("set-option", *option)) for option in _OPTIONS)
     size = f"-x {COLS} -y {ROWS}"
     return "\n".join(
         (
@@ -67,7 +67,7 @@ def launch_script(launch: Launch, tmux: str, socket: str, folder: str) -> str:
             *(f"printf %s {quote(text)} >{quote(path)}" for path, text in files.items()),
             ")",
             f"cd {quote(folder)}",
-            f"{server} start-server \\; {options} \\; new-session -d -s {quote(launch.token)} {size} "
+            f"{server} start-server \\; {_SET_OPTIONS} \\; new-session -d -s {quote(launch.token)} {size} "
             "/bin/sh ./run </dev/null",
             "",
         )

@@ -6,7 +6,7 @@ from ...backends.local.scripts import terminal_scripts
 from ...engine.ledger import Ledger
 from ...git.power_cut import mend_repository
 from ...protocol.effects import Operate
-from ...protocol.repository import Checkout
+from ...protocol.repository import Checkout, parts_of
 from ...protocol.values import RunEnvironment
 from ...store.folder import write_durably
 
@@ -15,9 +15,11 @@ def recover(ledger: Ledger) -> list[str]:
     """Gives what was mended in the repository, in words."""
     _mend_terminal_scripts(ledger.header.environment)
     checkouts = [
-        call.operation
+        part
         for _, call in ledger.calls.values()
-        if isinstance(call, Operate) and call.place.host is None and isinstance(call.operation, Checkout)
+        if isinstance(call, Operate) and call.place.host is None
+        for part in parts_of(call.operation)
+        if isinstance(part, Checkout)
     ]
     return mend_repository(ledger.header, checkouts)
 

@@ -18,11 +18,27 @@ def _is_set_up(worker: Worker) -> bool:
     return (workspace.sharing.history.set_up or came_set_up) and not workspace.set_up_again
 
 
-def _copy(worker: Worker, _: int) -> Call | None:
-    if _is_set_up(worker):
-        return None
+def _copying(worker: Worker) -> git.Provision:
     save_under = None if worker.workspace.made else audit.refs_of(worker)
-    return worker.place, replace(scratch.copying(worker), save_under=save_under)
+    return replace(scratch.copying(worker), save_under=save_under)
+
+
+def _writing_inputs(worker: Worker) -> git.Put:
+    return git.Put(prompt.input_files(worker.job, worker.terms))
+
+
+def _provision(worker: Worker, _: int) -> Call | None:
+    if worker.job.task.setup or not worker.job.has_agent or _is_set_up(worker):
+        return None
+    return worker.place, git.InOrder((audit.noting(worker), _copying(worker), _writing_inputs(worker)))
+
+
+def _provisioned(worker: Worker, _: git.Done) -> None:
+    go(worker, "inputs", 1)
+
+
+def _copy(worker: Worker, _: int) -> Call | None:
+    return None if _is_set_up(worker) else (worker.place, _copying(worker))
 
 
 def _setup(worker: Worker, index: int) -> Call | None:
@@ -57,10 +73,11 @@ def _set_up_failed(worker: Worker, fault: Fault) -> None:
 def _inputs(worker: Worker, index: int) -> Call | None:
     if index or not worker.job.has_agent:
         return None
-    return worker.place, git.Put(prompt.input_files(worker.job, worker.terms))
+    return worker.place, _writing_inputs(worker)
 
 
 PHASES: Phases = {
+    "provision": Phase(_provision, _provisioned, refused=onward),
     "baseline": Phase(audit.note_shared_state, onward, refused=onward),
     "furnish": Phase(_copy, onward, purpose="furnish the workspace"),
     "setup": Phase(_setup, _set_up),

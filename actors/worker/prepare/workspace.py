@@ -87,12 +87,20 @@ def _checkout(worker: Worker, _: int) -> Call | None:
     )
 
 
+def _branch_and_checkout(worker: Worker, _: int) -> Call | None:
+    if worker.can("workspaces") or _make_branch(worker, 0) is None:
+        return None
+    start, branch = worker.workspace.start, _branch(worker)
+    checkout = git.Checkout(_worktree(worker).path or "", start, branch)
+    return worker.ready_host.repository, git.InOrder((git.MoveBranch(branch, start), checkout))
+
+
 def _checked_out(worker: Worker, _: git.Done) -> None:
     worktree = _worktree(worker)
     worker.emit(e.WorkspaceFound(worktree, made=True))
     if worker.job.task.workspace is None:
         worker.emit(e.WorkspaceConfirmed(worker.workspace.start, worktree.branch or None))
-    onward(worker)
+    go(worker, "create")
 
 
 def _create(worker: Worker, _: int) -> Call | None:
@@ -170,6 +178,7 @@ def _surveyed(worker: Worker, found: git.Collected) -> None:
 PHASES: Phases = {
     "fetch": Phase(_fetch, onward, purpose="fetch the commits to start from"),
     "merge": Phase(_merge, _merged, purpose="merge the commits to start from"),
+    "branch_and_checkout": Phase(_branch_and_checkout, _checked_out, refused=onward),
     "branch": Phase(_make_branch, onward, _branch_failed, purpose="make the task's branch"),
     "checkout": Phase(_checkout, _checked_out, purpose="make a worktree"),
     "create": Phase(_create, _created, purpose="create a workspace"),

@@ -18,8 +18,10 @@ def refs_of(worker: Worker) -> str:
 
 
 def note_shared_state(worker: Worker, _: int) -> Call | None:
-    if not worker.job.has_agent:
-        return None
+    return (worker.place, noting(worker)) if worker.job.has_agent else None
+
+
+def noting(worker: Worker) -> git.NoteSharedState:
     repository = worker.ready_host.repository
     users = (
         (worker.environment.checkout, worker.environment.repository)
@@ -28,9 +30,7 @@ def note_shared_state(worker: Worker, _: int) -> Call | None:
     )
     # The plan itself sends agents into these.
     lent = {workspace.path for workspace in worker.ready_host.workspaces.values()}
-    return worker.place, git.NoteSharedState(
-        refs_of(worker), tuple(path for path in users if path and path not in lent)
-    )
+    return git.NoteSharedState(refs_of(worker), tuple(path for path in users if path and path not in lent))
 
 
 def call(worker: Worker, _: int = 0) -> Call | None:

@@ -69,7 +69,8 @@ class Operations:
         elif isinstance(operation, port.AwaitTips):
             self._await_tips(host, path, operation, reply)
         else:
-            reply(self._perform(host, path, operation))
+            results = (self._perform(host, path, part) for part in port.parts_of(operation))
+            reply(next((each for each in results if not isinstance(each, port.Done)), port.Done()))
 
     def _perform(self, host: Host, path: str, operation: port.Operation) -> port.Result:
         worktree = host.git.worktree(path)

@@ -222,6 +222,8 @@ class ModelRepository:
                 return port.Done()
             case port.AwaitTips(known):
                 return port.Tips({branch: self.branches.get(branch, "") for branch in known})
+            case port.InOrder():
+                raise AssertionError("Its parts are performed.")
             case _:
                 assert_never(operation)
         return Done()

@@ -114,3 +114,17 @@ def test_a_plain_folder_is_not_taken_for_the_repository_above_it(project):
 )
 def test_bad_input_is_refused_in_words(project, operation):
     assert refusal(project.perform(project.root, operation))
+
+
+def test_operations_in_order_stop_at_the_first_refusal(project):
+    later = commit(project.root, {"a.txt": "later"})
+    git(project.root, "branch", "taken", later)
+
+    def open_on(branch):
+        checkout = port.Checkout(str(project.folder / branch), project.base, branch)
+        return project.perform(project.root, port.InOrder((port.MoveBranch(branch, project.base), checkout)))
+
+    assert open_on("free") == open_on("free") == port.Done()
+    assert git(project.folder / "free", "rev-parse", "HEAD") == project.base
+    assert "taken is at" in refusal(open_on("taken"))
+    assert not (project.folder / "taken").exists()
