@@ -1,4 +1,4 @@
-"""Recorded calls of the real Superset CLI 1.24.2, when they lie beside the repository."""
+"""Recorded calls of the real Superset CLI 1.24.2: in tests/recordings, and more beside the repository."""
 
 import json
 from pathlib import Path
@@ -8,8 +8,10 @@ import pytest
 
 from segue.actors.protocol.sessions import Output
 
-FOLDER = Path(__file__).parents[3] / "shared" / "recordings" / "superset-1.24"
-STORIES = sorted(path.stem for path in FOLDER.glob("*.jsonl"))
+_TESTS = Path(__file__).parents[1]
+_FOLDERS = (_TESTS.parents[1] / "shared" / "recordings" / "superset-1.24", _TESTS / "recordings")
+_PATHS = {path.stem: path for folder in _FOLDERS for path in folder.glob("*.jsonl")}
+STORIES = sorted(_PATHS)
 
 
 class Recorded(NamedTuple):
@@ -19,10 +21,12 @@ class Recorded(NamedTuple):
     output: Output
 
 
+def path_of(name):
+    return _PATHS.get(name) or pytest.skip(f"The recording {name} is not here.")
+
+
 def story(name):
-    if not STORIES:
-        pytest.skip("The recordings are not here.")
-    calls = map(json.loads, (FOLDER / f"{name}.jsonl").read_bytes().splitlines())
+    calls = map(json.loads, path_of(name).read_bytes().splitlines())
     return [
         Recorded(
             line, int(call["at"] * 1000), call["argv"], Output(call["exit"], call["stdout"], call["stderr"])

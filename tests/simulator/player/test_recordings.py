@@ -6,10 +6,8 @@ from segue.actors.engine.replay import first_divergence
 from segue.actors.errors import SegueError
 from segue.actors.protocol.worker_events import Pressed
 from segue.simulator.player.play import play_transcript
-from support.recordings import FOLDER, STORIES
+from support.recordings import STORIES, path_of
 from support.transcripts import events_in, plan_of, statuses, steps_of, summary_of
-
-pytestmark = pytest.mark.skipif(not STORIES, reason="The recordings are not here.")
 
 DONE = {
     "claude-done": ["banner"],
@@ -47,7 +45,7 @@ NO_AGENT = sorted(set(STORIES) - {*DONE, *FAILED, *CUT_SHORT})
 
 
 def play(name, plan=None):
-    return play_transcript(FOLDER / f"{name}.jsonl", plan)
+    return play_transcript(path_of(name), plan)
 
 
 @pytest.mark.parametrize("name", DONE)
