@@ -49,7 +49,7 @@ def watched(generation, workers, seed):
     )
 
 
-def compare(name, generation, workers, seeds, share):
+def compare(name, generation, workers, seeds, share, late=None):
     calls, reads, ours, theirs = zip(
         *(watched(generation, workers, seed) for seed in range(seeds)), strict=True
     )
@@ -58,9 +58,10 @@ def compare(name, generation, workers, seeds, share):
     note = ", ".join(f"{command} {count / seeds:.0f}" for command, count in calls.items())
     yield Row(f"{name}, calls", calls.total() / seeds, sum(reads) / seeds, "a run", at_most=share, note=note)
     yield Row(f"{name}, median delay", median(ours), median(theirs), "s", at_most=1)
-    yield Row(f"{name}, 95th percentile", quantiles(ours, n=20)[-1], quantiles(theirs, n=20)[-1], "s")
+    worst = (quantiles(delays, n=20)[-1] for delays in (ours, theirs))
+    yield Row(f"{name}, 95th percentile", *worst, "s", at_most=late)
 
 
 def measure(_):
     yield from compare("newer CLI, 50 workers", "full", 50, seeds=20, share=1 / 25)
-    yield from compare("1.24, 10 workers", "basic", 10, seeds=100, share=1 / 3)
+    yield from compare("1.24, 10 workers", "basic", 10, seeds=100, share=1 / 2, late=2)

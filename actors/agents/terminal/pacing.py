@@ -6,6 +6,8 @@ from .context import TerminalStep
 _TRUSTED_HINT_MS = 12 * 60_000
 """Hooks can die, so even an agent that is said to be working gets a look."""
 _QUIET_MS = 30_000
+_AT_WORK_MS = 11_000
+"""An agent that never commits gives no hint, so this is how late its report can be noticed."""
 _SLOW_MS = 25_000
 _FAST_MS = 3_000
 _AFTER_COMMIT_MS = 45_000
@@ -39,7 +41,7 @@ def _usual_ms(step: TerminalStep) -> int:
         return _TRUSTED_HINT_MS
     if hint.committed_ms is not None and step.now_ms - hint.committed_ms < _AFTER_COMMIT_MS:
         return _FAST_MS
-    return min(max(age_ms // 2, _FAST_MS), _SLOW_MS)
+    return min(max(age_ms // 2, _FAST_MS), _AT_WORK_MS if session.look.state == "working" else _SLOW_MS)
 
 
 def rest(step: TerminalStep, at_most_ms: int | None = None) -> None:
