@@ -34,4 +34,4 @@ def first_prompts(plan: Plan, tasks: Iterable[str]) -> dict[str, str]:
 def _terms(plan: Plan, name: str) -> Terms:
     """As on the local backend."""
     sandboxed = is_configured_sandboxed(plan.agents.get(name) or Agent(like=name))
-    return Terms(_SAMPLE_PORT, sandboxed, renames_attachments=plan.backend == "superset")
+    return Terms(_SAMPLE_PORT, sandboxed, "in place" if plan.backend == "superset" else "passed")

@@ -98,7 +98,10 @@ class Worker(ABC):
         """Those that hold for every agent that may take the job, since its files outlast each."""
         agents = map(self.ready_host.agents.get, (self.job.task.agent, self.job.task.fallback or ""))
         sandboxed = any(agent.sandboxed for agent in agents if agent)
-        return Terms(self.state.placement.port, sandboxed, renames_attachments=self.can("workspaces"))
+        terms = Terms(self.state.placement.port, sandboxed)
+        if not self.can("workspaces"):
+            return terms
+        return terms._replace(attachments="uploaded" if self.ready_host.repository.host else "in place")
 
     @property
     def call_name(self) -> str:

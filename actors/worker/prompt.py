@@ -5,7 +5,7 @@ of a prompt can be read as a report.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
@@ -46,7 +46,8 @@ class Terms(NamedTuple):
 
     port: int
     sandboxed: bool = False
-    renames_attachments: bool = False
+    attachments: Literal["passed", "in place", "uploaded"] = "passed"
+    """Superset renames what it uploads, and refuses many kinds of file. So only another host gets them so."""
 
 
 def prompt(job: Job, token: str, terms: Terms, notes: Sequence[str] = ()) -> str:
@@ -56,7 +57,7 @@ def prompt(job: Job, token: str, terms: Terms, notes: Sequence[str] = ()) -> str
         *(_bounded(section, whole) for section in _sections(job)),
         "\n".join(_bounded(rule, whole) for rule in _rules(job, terms)),
         f"All this, with the report's form, is also in {whole}. Read it again if you lose track.",
-        *(_attachments(job) if terms.renames_attachments else ()),
+        *_attachments(job, terms),
         *_latest(notes),
         _templates(job, "1"),
     ]
@@ -74,10 +75,14 @@ def resumption(job: Job, token: str, turn: int, notes: Sequence[str]) -> str:
     return "\n\n".join(sections)
 
 
-def _attachments(job: Job) -> list[str]:
-    names = [defang(path.rpartition("/")[2]) for path in job.task.attachments]
+def _attachments(job: Job, terms: Terms) -> list[str]:
+    paths = [defang(path) for path in job.task.attachments]
+    if not paths or terms.attachments == "passed":
+        return []
+    if terms.attachments == "in place":
+        return ["Attached files:\n" + _bullets(paths)]
     lead = "The attached files may arrive under other names. In the order of their list, their own are:\n"
-    return [lead + _bullets(names)] if names else []
+    return [lead + _bullets([path.rpartition("/")[2] for path in paths])]
 
 
 def _latest(notes: Sequence[str]) -> list[str]:

@@ -47,7 +47,7 @@ def request(worker: Worker, token: str) -> Launch:
         worker.variables,
         model=task.model if own else None,
         effort=task.effort if own else None,
-        attachments=task.attachments,
+        attachments=() if worker.terms.attachments == "in place" else task.attachments,
         config=agent.config,
         guarded=worker.state.permissions is not None,
         trusted=workspace.made,

@@ -3,6 +3,7 @@ import pytest
 from segue.actors.agents.envelope import DONE, parse_report
 from segue.actors.engine.preview import first_prompts
 from segue.actors.protocol import worker_events as we
+from segue.actors.protocol.effects import Exec
 from segue.actors.protocol.values import Job, Source
 from segue.actors.worker import prompt
 from support.stories import Story
@@ -62,3 +63,15 @@ def test_a_review_goes_on_when_its_set_up_fails():
 
     assert story["a"].status == "completed"
     assert ["not fully set up" in event.note.text for event in story.events(we.Noted)] == [True]
+
+
+@pytest.mark.parametrize(
+    ("host", "named", "uploaded"), [("local", "/plans/a.py", False), ("north", "a.py", True)]
+)
+def test_an_attachment_is_known_by_its_own_name_on_superset(host, named, uploaded):
+    story = Story({"id": "a", "host": host, "attachments": "/plans/a.py"}).run()
+
+    calls = (effect.argv for step in story.steps for effect in step.effects if isinstance(effect, Exec))
+    (launch,) = (argv for argv in calls if argv[1:3] == ("agents", "create"))
+    assert f"\n- {named}\n" in " ".join(launch)
+    assert ("--attachment=/plans/a.py" in launch) == uploaded
