@@ -242,7 +242,7 @@ if ! git diff-index --cached --quiet --ignore-submodules=none HEAD --; then
   case $code:$said in
     [01]:*) ;;
     # The hooks that judge the work have passed it by now.
-    *"aborted by hook"*) git {commit} >&2; code=0 ;;
+    *"aborted by hook"* | *"aborted by the reference-transaction hook"*) git {commit} >&2; code=0 ;;
     *) refuse "$said" ;;
   esac
 fi

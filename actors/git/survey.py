@@ -26,6 +26,11 @@ find_own
 if [ -s "$own/segue-ledger" ]; then cat "$own/segue-ledger"; fi; part
 for sign in rebase-merge rebase-apply MERGE_HEAD CHERRY_PICK_HEAD REVERT_HEAD; do
   if [ -e "$own/$sign" ]; then printf %s $sign; break; fi
+  # A reftable holds the last two, which then have no file. A branch could have their name.
+  if [ -d "$own/reftable" ] &&
+    [ "$(git rev-parse -q --verify --symbolic-full-name $sign 2>/dev/null)" = $sign ]; then
+    printf %s $sign; break
+  fi
 done; part
 status() {{
   git status --porcelain=v2 -z --branch --no-ahead-behind --no-renames -uno --ignore-submodules=dirty

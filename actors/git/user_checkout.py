@@ -1,6 +1,7 @@
 """What segue learns from the git repository that it is started in."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +11,9 @@ from ..policy.git_environment import without_repository
 from ..process import open_files
 from ..process.machine_errors import not_utf8
 from ..protocol.values import RunEnvironment
+
+GIT_VERSION_MIN = (2, 30)
+"""The first whose `rev-parse` knows `--end-of-options`."""
 
 
 class Checkout(NamedTuple):
@@ -40,7 +44,18 @@ def _git(folder: Path, words: tuple[str, ...]) -> "subprocess.CompletedProcess[s
         raise SegueError("git is not installed, or not on PATH.", "Install git, and try again.") from None
 
 
+def require_recent_git(said: str) -> None:
+    """`said` is what `git --version` prints."""
+    version = tuple(map(int, re.findall(r"\d+", said)[:2]))
+    if version and version < GIT_VERSION_MIN:
+        least = ".".join(map(str, GIT_VERSION_MIN))
+        raise SegueError(
+            f"{said} is too old for segue.", f"Install git {least} or later, and put it on PATH."
+        )
+
+
 def find_checkout(folder: Path) -> Checkout:
+    require_recent_git(git(Path("/"), "--version") or "")
     done = _git(folder, ("rev-parse", "--show-toplevel", "--git-common-dir"))
     if done.returncode != 0:
         if "not a git repository" not in done.stderr:

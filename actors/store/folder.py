@@ -21,14 +21,22 @@ class RunIsLiveError(SegueError):
 
 
 def home() -> Path:
+    """Where new runs are made."""
+    return homes()[0]
+
+
+def homes() -> tuple[Path, ...]:
+    """Where runs may be. Workspaces lie under them, and a space in their path breaks ordinary builds."""
     if given := os.environ.get("SEGUE_HOME"):
         try:
-            return Path(given).expanduser().resolve()
+            return (Path(given).expanduser().resolve(),)
         except RuntimeError as error:  # An unknown user, or a loop of links.
             raise SegueError(f"SEGUE_HOME, {given}, leads nowhere: {error}", "Set it to a folder.") from None
     import platformdirs  # Slow to import, and `status` must be quick.
 
-    return Path(platformdirs.user_state_dir("segue")).resolve()
+    usual = Path(platformdirs.user_state_dir("segue")).resolve()  # On macOS, in "Application Support".
+    plain = Path(os.path.expanduser("~/.local/state/segue")).resolve()
+    return (plain, usual) if str(plain).count(" ") < str(usual).count(" ") else (usual,)
 
 
 class RunFolder:
@@ -43,7 +51,8 @@ class RunFolder:
 
     @classmethod
     def named(cls, run: str) -> "RunFolder":
-        return cls(home() / "runs" / run)
+        paths = [each / "runs" / run for each in homes()]
+        return cls(next(filter(os.path.isdir, paths), paths[0]))
 
     @property
     def is_live(self) -> bool:

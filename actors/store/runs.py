@@ -1,5 +1,6 @@
 """Finds runs: by id, by a trace's path, or as this repository's latest."""
 
+import contextlib
 import os
 from difflib import get_close_matches
 from functools import cache
@@ -10,7 +11,7 @@ import msgspec
 
 from ..errors import SegueError, repository_moved
 from ..protocol.values import RunEnvironment
-from .folder import TRACE, RunFolder, home
+from .folder import TRACE, RunFolder, homes
 from .trace_file import TraceReader
 
 
@@ -25,14 +26,18 @@ class ListedRun(NamedTuple):
     environment: RunEnvironment
 
 
+def all_folders() -> list[RunFolder]:
+    folders: list[RunFolder] = []
+    for home in homes():
+        with contextlib.suppress(OSError):
+            folders += map(RunFolder, (home / "runs").iterdir())
+    return folders
+
+
 def all_runs() -> list[ListedRun]:
     """Newest first. One whose first line cannot be read is left out: naming it says what is wrong."""
     runs: list[ListedRun] = []
-    try:
-        paths = list((home() / "runs").iterdir())
-    except OSError:
-        return []
-    for folder in map(RunFolder, paths):
+    for folder in all_folders():
         try:
             with open(folder.trace, "rb") as file:
                 beginning = msgspec.json.decode(file.readline(), type=_Beginning)

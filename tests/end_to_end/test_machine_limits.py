@@ -27,6 +27,23 @@ def test_tasks_complete_with_few_file_descriptors(project, limit, is_said):
     assert ("limit on open files" in done.stderr) == is_said
 
 
+def test_workspaces_avoid_a_state_folder_with_a_space_and_the_runs_there_are_still_found(project):
+    spaced = project.folder / "Library/Application Support"
+    project.home = spaced / "segue"
+    project.env["SEGUE_HOME"] = str(project.home)
+    old = project.run("a")["run"]
+    project.close()
+    project.home = project.folder / ".local/state/segue"
+    del project.env["SEGUE_HOME"]
+    project.env["XDG_STATE_HOME"] = str(spaced)
+
+    new = project.run({"id": "b", "checks": "case $PWD in *' '*) exit 1; esac"})["run"]
+
+    assert [trace.parent.name for trace in project.traces()] == [new]
+    assert [each["run"] for each in project.json("runs")] == [new, old]
+    assert project.json("status", old)["state"] == "completed"
+
+
 needs_full = pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
 any_names = pytest.mark.skipif(os.uname().sysname == "Darwin", reason="its file names are all UTF-8")
 

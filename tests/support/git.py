@@ -18,7 +18,9 @@ from segue.actors.protocol import repository as port
 from segue.actors.protocol.failure import Failure
 from segue.actors.runtime.clock import AwakeClock
 
-ISOLATED = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+REF_FORMAT = {"GIT_DEFAULT_REF_FORMAT": os.environ.get("GIT_DEFAULT_REF_FORMAT", "files")}
+"""Set it to `reftable` to have the tests make such repositories."""
+ISOLATED = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", **REF_FORMAT}
 FILES = {"a.txt": "a\n", "b.txt": "b\n", "src/c.txt": "c\n", ".gitignore": "*.log\n"}
 
 

@@ -22,6 +22,7 @@ class Project:
         self.plan_file = folder / "plan.json"
         self.env = {"PATH": os.environ["PATH"], "HOME": str(folder), "SEGUE_HOME": str(self.home)}
         self.env |= {"LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": "1"}
+        self.env["GIT_DEFAULT_REF_FORMAT"] = os.environ.get("GIT_DEFAULT_REF_FORMAT", "files")
         self._started = []
         self.root.mkdir()
         self.git("init", "-q", "-b", "main")

@@ -30,6 +30,8 @@ _HISTORY_ROWS = 60
 _GONE = re.compile(
     r"can't find|no server running|error connecting|no current target|server exited|has exited|No such file"
 )
+_DEATH_NOTICE = re.compile(r"^Pane is dead \(.*\)\s*\Z", re.MULTILINE)
+"""tmux 3.2 cannot be told to leave it out."""
 # tmux expands the strftime `%s` first. Its record of the last output has whole seconds.
 _HINTS = (
     "#{S:#{session_name} #{?pane_dead,dead,#{?#{e|<:#{e|-:%s,#{window_activity}},2},busy,"
@@ -127,7 +129,9 @@ def _screen(name: str, stdout: str) -> s.Screen | Failure:
     if not found or len(fields) != 3 or fields[0] != name:
         return Failure("unknown", "tmux gave a screen that was cut short.")
     reading, _, hooks = extra.partition("\n")
-    return s.Screen(text.rstrip(), int(fields[2]), fields[1] == "1", hooks, bool(reading))
+    is_dead = fields[1] == "1"
+    text = _DEATH_NOTICE.sub("", text) if is_dead else text
+    return s.Screen(text.rstrip(), int(fields[2]), is_dead, hooks, bool(reading))
 
 
 def _masked_screen(stdout: str, secrets: Secrets) -> str:

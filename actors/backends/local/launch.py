@@ -55,7 +55,9 @@ def launch_script(launch: Launch, tmux: str, socket: str, folder: str) -> str:
         **line.files,
     }
     server = join((tmux, "-S", socket, "-u", "-f", "/dev/null"))
-    size = f"-x {COLS} -y {ROWS}"
+    size, window = f"-x {COLS} -y {ROWS}", f"-t {quote(f'={launch.token}:')}"
+    # tmux 3.2 ignores a new session's size. Resizing pins it, which a person who attaches would not want.
+    resize = f"resize-window {window} {size} \\; set-option -wu {window} window-size"
     return "\n".join(
         (
             "set -e",
@@ -68,7 +70,7 @@ def launch_script(launch: Launch, tmux: str, socket: str, folder: str) -> str:
             ")",
             f"cd {quote(folder)}",
             f"{server} start-server \\; {_SET_OPTIONS} \\; new-session -d -s {quote(launch.token)} {size} "
-            "/bin/sh ./run </dev/null",
+            f"/bin/sh ./run \\; {resize} </dev/null",
             "",
         )
     ).replace("\0", "")

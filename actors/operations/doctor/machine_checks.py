@@ -12,7 +12,7 @@ import msgspec
 from ...agents.programs import PROGRAMS
 from ...backends.local.backend import GET_TMUX, LocalBackend
 from ...errors import SegueError
-from ...git.user_checkout import Checkout, find_checkout, git, pin_base, uncommitted
+from ...git.user_checkout import Checkout, find_checkout, git, pin_base, require_recent_git, uncommitted
 from ...process.machine_errors import explained
 from ...protocol.failure import Failure
 from ...protocol.sessions import Describe
@@ -46,6 +46,10 @@ def examine_git() -> Finding:
         return Finding("git", "problem", "git is not installed, or not on PATH.", _GET_GIT)
     if (said := git(Path("/"), "--version")) is None:
         return Finding("git", "problem", "`git --version` fails, so git does not work.", _GET_GIT)
+    try:
+        require_recent_git(said)
+    except SegueError as error:
+        return Finding.of("git", error)
     return Finding("git", "ok", re.sub("^git version ", "", said))
 
 
@@ -74,6 +78,9 @@ def examine_state_folder() -> Finding:
     if free_bytes < _FREE_BYTES_MIN:
         text = f"{folder} has only {free_bytes >> 20} MiB free, and local workspaces are made there."
         return Finding("state", "warning", text, "Free some space, or set SEGUE_HOME.")
+    if " " in str(folder):
+        text = f"{folder} has a space in it, which breaks some builds, and local workspaces are made there."
+        return Finding("state", "warning", text, "Set SEGUE_HOME to a folder without one.")
     return Finding("state", "ok", str(folder))
 
 

@@ -1,13 +1,13 @@
 """A few facts about each run, including those whose trace is damaged."""
 
+import os
 from typing import Literal
 
 import msgspec
 
 from ...engine.summary import RunState, state_of
 from ...errors import SegueError
-from ...store.folder import TRACE, home
-from ...store.runs import ListedRun, all_runs, runs_here
+from ...store.runs import ListedRun, all_folders, all_runs, runs_here
 from ...store.trace_file import TraceReader
 
 
@@ -32,8 +32,8 @@ def list_runs(everywhere: bool) -> list[RunEntry]:
     listed = all_runs() if everywhere else runs_here()
     entries = [_entry(run) for run in listed]
     known = {run.folder.trace for run in listed}
-    for trace in sorted(home().glob(f"runs/*/{TRACE}")) if everywhere else ():
-        if trace not in known:
+    for trace in sorted(folder.trace for folder in all_folders()) if everywhere else ():
+        if trace not in known and os.path.exists(trace):
             problem = "Its first line cannot be read."
             entries.append(RunEntry(trace.parent.name, "damaged", str(trace), problem=problem))
     return entries

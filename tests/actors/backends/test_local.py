@@ -59,6 +59,14 @@ def test_the_last_words_of_agents_that_exit_at_once_are_kept(tmux):
     assert [tmux.last_screen(terminal) for terminal in terminals] == [str(number) for number in range(30)]
 
 
+def test_the_window_has_its_size_and_still_follows_a_person_who_attaches(tmux):
+    terminal = tmux.launch("read _; stty size")
+    tmux.ask(s.SendText(terminal, "Go."))
+    assert tmux.last_screen(terminal).endswith("50 160")
+    argv = ("tmux", "-S", tmux.backend.socket, "show-options", "-w", "-t", "=t:", "window-size")
+    assert subprocess.check_output(argv) == b""
+
+
 def test_a_prompt_arrives_exactly_wherever_it_stands_and_a_second_launch_starts_nothing(tmux):
     prompt = '-it\'s "$(touch ran)" `touch ran` \\n #{pane_id} ; 任务\n' * 500 + "end;"
     script = 'printf "%s|%s|%s" "$1" "$2" "$3" >>got'

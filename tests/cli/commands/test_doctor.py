@@ -49,6 +49,13 @@ def test_a_bare_machine_is_ready_until_tmux_git_or_the_state_folder_goes(here, m
     assert "install tmux" in problems["tmux"]
 
 
+def test_a_git_that_is_too_old_is_named_before_anything_starts(here, monkeypatch):
+    put_on_path(monkeypatch, here.folder, "git", "echo 'git version 2.24.3 (Apple Git-128)'")
+    assert "git 2.30 or later" in having(segue("doctor", "--json", exit=2), "problem")["git"]
+    assert "2.24.3 (Apple Git-128) is too old" in segue("run", here.plan("a"), exit=2).stderr
+    assert not here.home.exists()
+
+
 def test_apache_superset_is_not_ours(here, monkeypatch):
     here.only_tools()
     put_on_path(monkeypatch, here.folder, "superset", "echo \"Error: No such command '$1'.\" >&2; exit 2")
