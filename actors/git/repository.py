@@ -24,6 +24,7 @@ from . import (
     judges,
     linear,
     provision,
+    real_paths,
     refs,
     resolutions,
     salvage,
@@ -168,6 +169,8 @@ class GitRepository:
                 return files.put(workdir, operation, self._store)
             case port.Keep():
                 return files.keep(workdir, operation, self._store)
+            case port.FindRealPaths():
+                return real_paths.find(workdir, operation)
             case port.Push():
                 return refs.push(workdir, operation)
             case port.Fetch():
@@ -187,7 +190,7 @@ class GitRepository:
 def _writes(operation: Operation) -> bool:
     """What `Diff` and `Keep` write, the store syncs."""
     reads = port.Resolve | port.InspectBranch | port.AwaitTips | port.Diff | port.Keep | port.Push
-    return not isinstance(operation, reads | port.RemoveCheckout)
+    return not isinstance(operation, reads | port.FindRealPaths | port.RemoveCheckout)
 
 
 def _subject(place: Place, operation: Operation) -> object:

@@ -354,6 +354,20 @@ class Keep(Record, frozen=True, tag="keep"):
     text_bytes_max: int
 
 
+class PathQuery(Record, frozen=True):
+    path: str
+    """From the checkout's root."""
+    is_glob: bool = False
+    follows_links: bool = False
+    """The links below it count too."""
+
+
+class FindRealPaths(Record, frozen=True, tag="find_real_paths"):
+    """Gives `RealPaths`: what the globs among these match, and where the links among all of them lead."""
+
+    queries: tuple[PathQuery, ...]
+
+
 class Push(Record, frozen=True, tag="push"):
     """Gives `Done`: `branch` on `remote` is at `commit`. Only for segue's own branches."""
 
@@ -421,6 +435,7 @@ Operation = (
     | Diff
     | Put
     | Keep
+    | FindRealPaths
     | Push
     | Fetch
     | FetchBranch
@@ -612,6 +627,15 @@ class Kept(Record, frozen=True, tag="kept"):
     """The beginning, up to `text_bytes_max`."""
 
 
+ANYWHERE = "/..."
+"""Stands for a real path that cannot be told, as with a loop of links or too many matches."""
+
+
+class RealPaths(Record, frozen=True, tag="real_paths"):
+    paths: dict[str, tuple[str, ...]] = {}
+    """From the checkout's root, or absolute if outside it. A path that is only itself is left out."""
+
+
 class Tips(Record, frozen=True, tag="tips"):
     commits: dict[str, str]
 
@@ -631,6 +655,7 @@ Result = (
     | Audited
     | Salvaged
     | Kept
+    | RealPaths
     | Tips
     | Failure
 )

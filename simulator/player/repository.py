@@ -136,6 +136,8 @@ def _modelled(operation: git.Operation, worker: WorkerState | None) -> git.Resul
             return git.Dropped()
         case git.FindJudges():
             return git.Judges()
+        case git.FindRealPaths():
+            return git.RealPaths()
         case git.Keep() | git.Diff():
             return git.Kept()
         case _:

@@ -1,7 +1,7 @@
 """The Repository port in memory, with the ground truth that scripted agents change and invariants read.
 
 Not modelled: merges within a file (two different edits of one file always conflict), renames, file modes,
-the index, submodules, links, LFS and locks. A contract test holds the rest against real git.
+the index, submodules, committed links, LFS and locks. A contract test holds the rest against real git.
 """
 
 import difflib
@@ -197,6 +197,8 @@ class ModelRepository:
             case port.Diff(start, commit, text_bytes_max):
                 patch = _patch(self.tree(self._resolve(start)), self.tree(self._resolve(commit)))
                 return self._keep(patch, text_bytes_max)
+            case port.FindRealPaths(queries):
+                return port.RealPaths(worktree.real_paths(query.path for query in queries))
             case port.Put(input_files):
                 for input_file in input_files:
                     _require(

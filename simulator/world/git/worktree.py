@@ -1,6 +1,6 @@
 """A checkout in memory: a commit, and edits on top of it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from ....actors.git.leftovers import ABSENT, Change, Leftovers, is_cache, is_exchange, parents
 from ....actors.plan.patterns import matches
@@ -23,6 +23,8 @@ class Worktree(Mapping[str, str]):
         self.noted: dict[str, dict[str, str]] = {}
         self.unfinished: str | None = None
         """Set it to play a worker that stopped half-way through a "merge" or a "rebase"."""
+        self.links: dict[str, str] = {}
+        """Ignored links to folders outside."""
         self._graph = graph
         self._ignored = ignored
 
@@ -64,6 +66,12 @@ class Worktree(Mapping[str, str]):
             if (committed := tree.get(path)) != content
             if committed is not None
             or not (is_exchange(path) or is_cache(path) or matches(path, self._ignored))
+        }
+
+    def real_paths(self, paths: Iterable[str]) -> dict[str, tuple[str, ...]]:
+        parted = ((path, *path.partition("/")) for path in paths)
+        return {
+            path: (self.links[top] + slash + rest,) for path, top, slash, rest in parted if top in self.links
         }
 
     def untracked_folders(self) -> list[str]:
