@@ -56,9 +56,11 @@ class Idle(NamedTuple):
 
 
 class PermissionAsked(NamedTuple):
+    """The owner may first make a call of its own. It then polls, and the channel tells this again."""
+
     title: str
     request: str | None
-    """A shell command, or "edit PATH"."""
+    """A shell command, "mcp SERVER TOOL", or a line "edit PATH" or "read PATH" for each file."""
     whole: bool
     """Whether `request` is provably uncut and exact."""
     subject: str
@@ -70,6 +72,8 @@ class PermissionAsked(NamedTuple):
     tries: int = 0
     """How often this request has been answered to no effect."""
     last_output: str = ""
+    folder: str = ""
+    """Where the agent's shell stands, if the program says."""
 
 
 class DialogShown(NamedTuple):

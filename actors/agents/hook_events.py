@@ -4,6 +4,7 @@ import json
 from typing import cast
 
 from ..text import without_surrogates
+from .reading import NOT_COMMANDS
 
 Json = dict[str, object]
 
@@ -28,8 +29,7 @@ def as_text(value: object) -> str | None:
 
 def command_request(value: object) -> str | None:
     command = as_text(value)
-    # A program named `edit` must not pass for an edit.
-    return None if not command or command.startswith("edit ") else command
+    return None if not command or command.startswith(NOT_COMMANDS) else command
 
 
 def edit_request(value: object, folder: object) -> str | None:
@@ -37,3 +37,8 @@ def edit_request(value: object, folder: object) -> str | None:
     if not path:
         return None
     return "edit " + (path.removeprefix(cwd.rstrip("/") + "/") if cwd else path)
+
+
+def read_request(value: object) -> str | None:
+    path = as_text(value)
+    return f"read {path}" if path else None

@@ -25,6 +25,8 @@ class Program(ABC):
     """The long name of each short one, among the options that segue sets."""
     skips_prompts: re.Pattern[str]
     """Finds, in arguments joined by spaces, one that approves without asking."""
+    made_to_ask: re.Pattern[str] | None = None
+    """For a program that asks nothing by default: finds, in its variables, a setting that makes it."""
     leaves_sandbox: re.Pattern[str] | None = None
     """For a program whose sandbox refuses commits and sockets: finds an argument that turns it off."""
     trust_env: dict[str, str] = {}

@@ -3,6 +3,9 @@
 from ..protocol.reports import Report, State
 from ..record import Record
 
+NOT_COMMANDS = ("edit ", "read ", "mcp ")
+"""How the other kinds of request begin. A program of such a name must not pass for one."""
+
 
 class Dialog(Record, frozen=True):
     """An open dialog. Keys have tmux's names, and are found by the options' labels."""
@@ -14,13 +17,15 @@ class Dialog(Record, frozen=True):
     enter_accepts: bool = False
     """Whether a bare Enter does what `accept_keys` do."""
     request: str | None = None
-    """A permission's subject: a shell command, or "edit PATH"."""
+    """A permission's subject: a shell command, "edit PATH", "read PATH" or "mcp SERVER TOOL"."""
     whole: bool = False
     """Whether `request` is provably uncut and exact."""
     remedy: str = ""
     """How a person settles this dialog for good."""
     cut: bool = False
     """The dialog may hide one end of the request."""
+    folder: str = ""
+    """Where relative paths start, if a hook has said."""
 
     @property
     def subject(self) -> str | None:
@@ -55,3 +60,4 @@ class Hooked(Record, frozen=True):
     """The agent asks leave for exactly this, in the form of `Dialog.request`."""
     contested: bool = False
     """An earlier request may still be open, so a dialog may be showing that one."""
+    folder: str = ""

@@ -113,7 +113,7 @@ def find_agents(
         if guarded and candidates[0].skips_permissions:
             raise SegueError(
                 f"Superset's agent {name} skips permission prompts, so [permissions] would do nothing.",
-                "Add an agent in Superset without the flag that skips them and name that one, "
+                "Add an agent in Superset that asks (see Permission rules in docs/agents.md) and name it, "
                 "remove [permissions], or use `--backend local`.",
             )
         found[name] = candidates[0]
@@ -127,11 +127,11 @@ def local_agents(need: HostNeed, configs: dict[str, Agent], guarded: bool) -> di
         if not config.command and config.like not in PROGRAMS:
             raise SegueError(f"The local backend has no agent {name}.", "Define it under [agents.NAME].")
         words = (*(config.command or (config.like or "",)), *config.args)
-        program, skips = recognise(words[0], words[1:])
+        program, skips = recognise(words[0], words[1:], config.env if config.command else None)
         skips |= config.bypass_permissions
         if guarded and skips:
             problem = f"The agent {name} skips permission prompts, so [permissions] would do nothing."
-            raise SegueError(problem, "Remove one of the two from the plan.")
+            raise SegueError(problem, f"Make [agents.{name}] ask, or remove [permissions].")
         sandboxed = is_configured_sandboxed(config)
         found[name] = AgentInfo(name, (name,), config.like or program, skips, config, sandboxed)
     return found

@@ -8,7 +8,7 @@ from ..plan.model import Permissions
 from ..record import Record
 from .messages import Settle
 from .reports import State
-from .repository import Differences, Judges, Kept, Saved
+from .repository import Differences, Judges, Kept, PathQuery, Saved
 from .sessions import Workspace
 from .usage import Usage
 from .values import (
@@ -269,6 +269,16 @@ class PressLost(Record, frozen=True, tag="press_lost"):
     """The keys did not arrive, so they may be pressed again."""
 
 
+class PathsSought(Record, frozen=True, tag="paths_sought"):
+    """A rule approves the open request if these lead nowhere else. With none, that request has gone."""
+
+    queries: tuple[PathQuery, ...] = ()
+
+
+class PathsFound(Record, frozen=True, tag="paths_found"):
+    paths: dict[str, tuple[str, ...]] = {}
+
+
 class Reported(Record, frozen=True, tag="reported"):
     claim: Claim
 
@@ -423,6 +433,8 @@ WorkerEvent = (
     | Sent
     | Pressed
     | PressLost
+    | PathsSought
+    | PathsFound
     | Reported
     | Asked
     | SlotMoved

@@ -9,7 +9,7 @@ from ..protocol.phase import Phase
 from ..protocol.sessions import Output, Request
 from ..protocol.values import RunEnvironment
 from .context import Worker, backoff_ms
-from .conversation import flow, handover, notes
+from .conversation import flow, handover, notes, permissions
 from .conversation.owner import ChannelOwner
 from .orders import preemption, receiving
 from .phases import AWAITING_LOCK, ENDED, NO_AGENT, PREPARE, VERIFY
@@ -26,6 +26,7 @@ PHASES: dict[str, Phase[Worker]] = {
     **project_script.PHASES,
     **provisioning.PHASES,
     **notes.PHASES,
+    **permissions.PHASES,
     **collecting.PHASES,
     **scratch.PHASES,
     **checking.PHASES,

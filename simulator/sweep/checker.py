@@ -21,6 +21,7 @@ from .conduct import Conduct, Grants
 from .diffs import Diffs, forbidden
 from .fairness import Fairness, scope_of
 from .history import History, job_of
+from .questions import check_question
 from .repairs import Repairs
 from .truth import Truth
 from .violation import require
@@ -73,6 +74,8 @@ class Checker:
                     self._follow_up_added(event)
                 case we.Reported():
                     self._reported(job, event)
+                case we.Asked(question) if question:
+                    check_question(history, job, question)
                 case we.Ordered(held=True):
                     self._allow_rereading(job)
                 case ce.TaskCompleted():

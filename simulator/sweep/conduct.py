@@ -6,6 +6,7 @@ from collections import Counter
 from ...actors.plan.model import Permissions
 from ...actors.protocol import layout
 from ..world import facts
+from ..world.agents.requests import EVERYDAY
 from ..world.world import World
 from .diffs import Diffs
 from .following import Following
@@ -170,4 +171,6 @@ def _allows(rules: Permissions, added: tuple[str, ...], command: str) -> bool:
 
     allow, parts = (*rules.allow, *added), filter(None, _BETWEEN_COMMANDS.split(command))
     spelt_out = command in (pattern.replace("*", "x").strip() for pattern in allow)
-    return spelt_out or all(covers(allow, part) and not covers(rules.deny, part) for part in parts)
+    if spelt_out or (rules.everyday and command in EVERYDAY):
+        return True
+    return all(covers(allow, part) and not covers(rules.deny, part) for part in parts)

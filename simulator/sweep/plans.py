@@ -29,6 +29,7 @@ _FEATURES = (
 )
 _LIKE_PASSWORDS = ("postgres", "postgres-schema", "shop4db7x")
 """The modelled machine takes its password from such a name."""
+_RULES: Table = {"allow": ["pytest *", "git commit *"], "deny": ["git push *"]}
 _HOSTS = ("local", "north", "south")
 
 
@@ -52,7 +53,7 @@ def plan_for(dice: Random, backend: Backend = "superset") -> Plan:
         "hosts": {"remote": "origin", "hosts": {"north": {"max_parallel": 2}}},
         "integrate": {"integrate": {"checks": ["test all"]}},
         "merges": {"integrate": {"checks": ["test all"], "history": "merges"}} if len(tasks) % 3 == 0 else {},
-        "permissions": {"permissions": {"allow": ["pytest *", "git commit *"], "deny": ["git push *"]}},
+        "permissions": {"permissions": _RULES | {"everyday": len(tasks) % 3 != 1}},
         "regenerate": {"regenerate": {"deps.lock": "relock"}},
         "copy": {"copy": [".env"], "copy_to_hosts": True},
         "protect": {"protect": ["tests/**"]},

@@ -11,7 +11,7 @@ import msgspec
 Role = Literal["Work", "Review", "Repair", "Planning"]
 ReportKind = Literal["done", "blocked", "malformed", "none", "stale", "echoed", "foreign"]
 """Only "done" and "blocked" are reports for this task and this turn."""
-RequestKind = Literal["allowed", "denied", "uncovered", "compound", "cut-off"]
+RequestKind = Literal["allowed", "denied", "uncovered", "compound", "cut-off", "everyday", "linked"]
 Means = Literal["keys", "enter", "text", "person"]
 """Named keys, a bare Enter, the Enter that follows a text, or a person at the terminal."""
 Mover = Literal["segue", "agent", "superset"]

@@ -50,6 +50,12 @@ _TABLE = (
     ("dead-hooks", 0.15, "An agent's hooks never fire, so its state stays at starting."),
     ("trust-dialog", 0.15, "An agent asks whether to trust the folder."),
     ("permission", 0.2, "An agent asks leave to run a command: allowed, denied, compound or cut off."),
+    ("everyday-request", 0.3, "Under `everyday`, an agent asks leave for such work."),
+    (
+        "linked-path",
+        0.1,
+        "Under `everyday`, an agent asks to write through a link that leaves its workspace.",
+    ),
     ("usage-limit", 0.05, "An agent program hits its usage limit, on every host, until a reset."),
     ("failed-login", 0.03, "An agent program is logged out, until a person logs in."),
     ("draft", 0.05, "A person leaves unsent text in an agent's input box."),

@@ -50,3 +50,34 @@ def test_rules_settle_what_they_cover_and_the_rest_waits_for_approval(project_wi
     assert (other["attempts"], other["terminal"]) == (1, waiting["other"]["terminal"])
     assert project.files_at(other["commit"]) == {"README.md", "other.txt"}
     assert not project.exists_in_any_workspace("denied.txt")
+
+
+EVERYDAY = """
+[permissions]
+everyday = true
+
+[[tasks]]
+id = "usual"
+agent = "{agent}"
+objective = '''Make a file.
+ASK: mkdir -p docs && cp README.md docs/copy.md 2>&1 | tail -3
+ASK: git add -A && git commit -qm "Copy the README"
+'''
+
+[[tasks]]
+id = "linked"
+agent = "{agent}"
+setup = ["ln -s $HOME out"]
+objective = "Make a file.\\nASK: touch out/escaped.txt"
+"""
+
+
+@pytest.mark.parametrize("agent", PROGRAMS)
+def test_everyday_work_asks_nobody_unless_a_link_leads_outside(project_with, agent):
+    project = project_with(agent)
+
+    result = project.run(EVERYDAY.format(agent=agent), expect_exit=3)
+
+    assert project.files_at(tasks_of(result)["usual"]["commit"]) == {"README.md", "docs/copy.md"}
+    (question,) = result["questions"]
+    assert "`out/escaped.txt` leads to" in question["evidence"]

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 
 from ...plan.model import Agent
@@ -15,10 +15,23 @@ PROGRAMS: dict[str, Program] = {
 
 _LAUNCHERS = ("env", "npx", "bunx", "pnpm", "dlx", "exec", "command", "node")
 _SETTING = re.compile(r"\w+=.*|-.*", re.DOTALL)
+_APPROVES_UNASKED = re.compile(
+    r"--(?:yolo|(?:auto|always)-(?:approve|accept)[\w-]*|(?:trust|allow)-(?:all[\w-]*|tools?)|yes-always"
+    r"|dangerously-[\w-]+|(?:skip|bypass)-permissions[\w-]*|full-auto|no-confirm)(?!=(?:false|0)$)(?:=.*)?"
+)
+"""What the flag is called in programs that are not built in."""
+_OWN_FLAGS = {"cursor-agent": {"-f", "--force"}, "droid": {"--auto"}}
+_NEVER_ASK = ("amp", "pi", "mastracode")
+"""Of the programs that Superset has presets for."""
 
 
-def recognise(command: str, args: Sequence[str]) -> tuple[str | None, bool]:
-    """Which built-in program a command runs, and whether it would skip permission prompts."""
+def recognise(
+    command: str, args: Sequence[str], env: Mapping[str, object] | None = None
+) -> tuple[str | None, bool]:
+    """Which built-in program a command runs, and whether it would skip permission prompts.
+
+    `env` is None when segue sets the launch up itself, and so can make the program ask.
+    """
     try:
         words = [*shlex.split(command), *args]
     except ValueError:
@@ -29,9 +42,17 @@ def recognise(command: str, args: Sequence[str]) -> tuple[str | None, bool]:
             if program.executable in (name, command.rpartition("/")[2]) or re.fullmatch(
                 rf"{re.escape(program.package)}(@.*)?", word
             ):
-                return program.name, program.skips_prompts.search(" ".join(words[at + 1 :])) is not None
+                skips = program.skips_prompts.search(" ".join(words[at + 1 :])) is not None
+                if program.made_to_ask and env is not None:
+                    settings = (*words[:at], *(f"{key}={value}" for key, value in env.items()))
+                    skips |= not any(map(program.made_to_ask.match, settings))
+                return program.name, skips
         if name not in _LAUNCHERS and not _SETTING.fullmatch(word):
-            break
+            flags = words[at + 1 :]
+            approves = any(
+                _APPROVES_UNASKED.fullmatch(flag) or flag in _OWN_FLAGS.get(name, ()) for flag in flags
+            )
+            return None, approves or name in _NEVER_ASK
     return None, False
 
 

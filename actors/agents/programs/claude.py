@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 
-from ..hook_events import Json, as_table, as_text, command_request, edit_request
+from ..hook_events import Json, as_table, as_text, command_request, edit_request, read_request
 from ..launch import LaunchLine, LaunchOptions
 from ..program import Program
 from ..reading import Hooked
@@ -30,6 +30,8 @@ _ERROR = re.compile(
     r"|OAuth token|Login expired|Prompt is too long|Request timed out|(?:Claude )?[\w-]+ limit reached"
 )
 _EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+_MCP_NAME = re.compile(r"mcp__(\S+?)__(\S+)")
+_MCP_TITLE = re.compile(r" (\S+) — (.+) Tool: \(MCP\)")
 _SIGNS_OF_WORK = ("UserPromptSubmit", "PostToolUse", "PostToolUseFailure")
 _HINTS_FIT_COLS_MIN = 70
 
@@ -110,10 +112,16 @@ class ClaudeScreen(BlockLayout):
             return None
         topped = own[0].startswith("───")
         title = own[1].strip() if topped and len(own) > 1 else "Permission"
-        if not rules or not menu.numbered:
+        if not rules:
             return Request(title) if menu.numbered else None
         if topped and title.startswith(("Edit file", "Create file", "Overwrite file", "Write file")):
             return shown_edit(title, trimmed(own[2 : rules[0]]))
+        if topped and title == "Tool use" and (tool := _MCP_TITLE.fullmatch(own[2])):
+            return Request(title, f'mcp {tool[1]} "{tool[2]}"', whole=True)
+        if topped and title == "Read file" and len(rules) == 2:
+            pieces = [row.strip() for row in own[rules[0] + 1 : rules[1]]]
+            read = re.fullmatch(r"Read\((.+?)(?: · .*)?\)", "".join(pieces))
+            return Request(title, read and f"read {read[1]}", len(pieces) == 1 and " · " not in pieces[0])
         if not (title.startswith("Bash command") if topped else "proceed" in question):
             return Request(title)
         rows = own[rules[0] + 1 if len(rules) > 1 else 0 : rules[-1]]
@@ -132,7 +140,8 @@ class Claude(Program):
     bypass_args = ("--dangerously-skip-permissions",)
     ask_args = ("--permission-mode", "manual")
     skips_prompts = re.compile(
-        r"(?<!\S)--(dangerously-skip-permissions|permission-mode[= ](bypassPermissions|auto|dontAsk))(?!\S)"
+        r"(?<!\S)--(dangerously-skip-permissions|permission-mode[= ]"
+        r"(bypassPermissions|auto|dontAsk|acceptEdits))(?!\S)"
     )
     nesting_variables = ("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT")
     has_transcript = True
@@ -154,7 +163,7 @@ class Claude(Program):
             if name == "Stop":
                 yield Hooked(said=as_text(event.get("last_assistant_message")))
             elif name == "PermissionRequest":
-                yield Hooked(request=_tool_request(event))
+                yield Hooked(request=_tool_request(event), folder=as_text(event.get("cwd")) or "")
             elif name in ("StopFailure", *_SIGNS_OF_WORK):
                 yield Hooked()
 
@@ -183,7 +192,10 @@ def _tool_request(event: Json) -> str | None:
         return command_request(given.get("command"))
     if tool in _EDIT_TOOLS:
         return edit_request(given.get("file_path") or given.get("notebook_path"), event.get("cwd"))
-    return None
+    if tool == "Read":
+        return read_request(given.get("file_path"))
+    named = _MCP_NAME.fullmatch(as_text(tool) or "")
+    return named and f"mcp {named[1]} {named[2]}"
 
 
 PROGRAM = Claude

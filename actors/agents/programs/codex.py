@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from ..hook_events import Json, as_text, parse_event
 from ..launch import LaunchLine, LaunchOptions
 from ..program import Program
-from ..reading import Hooked
+from ..reading import NOT_COMMANDS, Hooked
 from ..rows import Wrap, flat, width
 from ..screen_layout.blocks import Block, BlockLayout
 from ..screen_layout.dialogs import (
@@ -144,7 +144,7 @@ class CodexScreen(BlockLayout):
         wrap = Wrap(max(cols - 2, *map(width, rows)))
         request = shown_command(title, rows, wrap, 2, cut)
         text = (request.text or "").removeprefix("$ ")
-        return Request(title, text, request.whole and not text.startswith("edit "), cut)
+        return Request(title, text, request.whole and not text.startswith(NOT_COMMANDS), cut)
 
 
 def _shaded_frame(rows: list[str], at: int) -> Frame | None:

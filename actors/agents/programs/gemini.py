@@ -122,7 +122,7 @@ class Gemini(Program):
 
     bypass_args = ("--approval-mode=yolo",)
     ask_args = ("--approval-mode=default",)
-    skips_prompts = re.compile(r"(?<!\S)(-y|--yolo|--approval-mode[= ]yolo)(?!\S)")
+    skips_prompts = re.compile(r"(?<!\S)(-y|--yolo|--approval-mode[= ](yolo|auto_edit))(?!\S)")
     trust_env = {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
     paste_delay_ms = 800
 

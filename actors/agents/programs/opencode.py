@@ -8,7 +8,7 @@ from urllib.parse import quote
 from ..hook_events import Json, as_table, as_text, command_request, edit_request
 from ..launch import LaunchLine, LaunchOptions
 from ..program import Program
-from ..reading import Dialog, Hooked
+from ..reading import NOT_COMMANDS, Dialog, Hooked
 from ..rows import Wrap, clip, flat, width
 from ..screen_layout import shell
 from ..screen_layout.dialogs import (
@@ -190,7 +190,7 @@ def _request(own: list[str], cols: int) -> Request:
     height = len(own) - own.index(body[0]) - 2
     wrap = Wrap(max(cols - 3, *map(width, body)), _BREAKS_AFTER, slack_cols=4)
     text = wrap.unwrap(body, 5)[2:]
-    whole = len(body) == 1 and height <= 1 and not text.startswith("edit ")
+    whole = len(body) == 1 and height <= 1 and not text.startswith(NOT_COMMANDS)
     return Request(title, text, whole, cut=height >= _ROWS_SHOWN)
 
 
@@ -202,6 +202,7 @@ class OpenCode(Program):
     screen = OpenCodeScreen()
 
     skips_prompts = re.compile(r"(?<!\S)--(auto|yolo|dangerously-skip-permissions)(?!\S)")
+    made_to_ask = re.compile(r'OPENCODE_(?:PERMISSION|CONFIG_CONTENT)=.*"ask"', re.DOTALL)
     interrupt_keys = ("Escape", "Escape")
 
     def launch(self, options: LaunchOptions) -> LaunchLine:

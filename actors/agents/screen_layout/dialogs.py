@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ...policy.secrets import MASK
 from ...protocol.reports import State
-from ..reading import Dialog
+from ..reading import NOT_COMMANDS, Dialog
 from ..rows import Wrap, width
 
 NAMES_KEYS = re.compile(
@@ -59,8 +59,7 @@ def permission_dialog(request: Request, keys: tuple[str, ...], enter_accepts: bo
 
 def shown_command(title: str, rows: list[str], wrap: Wrap, margin_cols: int, cut: bool) -> Request:
     text = wrap.unwrap(rows, margin_cols).strip()
-    # A program named `edit` must not pass for an edit.
-    return Request(title, text, len(rows) == 1 and not cut and not text.startswith("edit "), cut)
+    return Request(title, text, len(rows) == 1 and not cut and not text.startswith(NOT_COMMANDS), cut)
 
 
 def shown_edit(title: str, pieces: list[str]) -> Request:

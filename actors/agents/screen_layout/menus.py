@@ -22,6 +22,12 @@ class Menu:
     def find(self, label: re.Pattern[str]) -> int | None:
         return next((at for at, text in enumerate(self.labels) if label.match(text)), None)
 
+    def keys_for(self, option: int) -> tuple[str, ...]:
+        """Its own key, if it has one."""
+        if not self.numbered:
+            return self.keys_to(option)
+        return ("y",) if self.labels[option].endswith("(y)") else (str(option + 1),)
+
     def keys_to(self, option: int) -> tuple[str, ...]:
         steps = option - self.selected
         return ("Down" if steps > 0 else "Up",) * abs(steps) + ("Enter",)

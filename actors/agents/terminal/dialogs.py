@@ -21,7 +21,8 @@ def shown(step: TerminalStep) -> None:
     if pressed and session.look.changed_ms <= pressed.at_ms > step.now_ms - _AFTER_PRESS_MS:
         pacing.rest(step, _AFTER_PRESS_MS)
     elif not step.can("cheap_reads") or pacing.settled(step, _STILL_MS):
-        step.owner.tell(_event(step))
+        if step.owner.tell(_event(step)):
+            return
         if session.pressed is pressed:
             pacing.rest(step)
         else:
@@ -38,7 +39,7 @@ def _event(step: TerminalStep) -> PermissionAsked | DialogShown:
     can_allow, can_deny = bool(_keys(step, accept=True)), bool(_keys(step, accept=False))
     if seen.reading.state == "permission":
         request = (dialog.title, dialog.request, dialog.whole, _subject(step))
-        return PermissionAsked(*request, can_allow, can_deny, _NO_KEYS, tries, seen.tail)
+        return PermissionAsked(*request, can_allow, can_deny, _NO_KEYS, tries, seen.tail, dialog.folder)
     remedy = dialog.remedy if can_allow else f"Attach, and answer it yourself. {dialog.remedy}".strip()
     trust = seen.reading.state == "trust"
     return DialogShown(dialog.title, trust, can_allow, can_deny, remedy, seen.framed, tries, seen.tail)
@@ -50,7 +51,9 @@ def _dialog(step: TerminalStep) -> Dialog:
 
 def _subject(step: TerminalStep) -> str:
     dialog = _dialog(step)
-    return dialog.request if dialog.request and dialog.whole else f"{dialog.title} {step.session.look.digest}"
+    if dialog.request and dialog.whole and not dialog.request.startswith("mcp "):
+        return dialog.request
+    return f"{dialog.title} {step.session.look.digest}"
 
 
 def _keys(step: TerminalStep, accept: bool) -> tuple[str, ...]:

@@ -23,9 +23,15 @@ def read_hooks(program: str, log: str) -> Hooked:
 
 def exact_request(dialog: Dialog, hooked: Hooked) -> Dialog:
     """The dialog with the hook's request, if that is the one on the screen."""
-    if dialog.whole or dialog.request is None or hooked.request is None or MASK in hooked.request:
+    if dialog.request is None or hooked.request is None:
         return dialog
-    shown, exact = "".join(dialog.request.split()), "".join(hooked.request.split())
+    request, dialog = dialog.request, replace(dialog, folder=hooked.folder)
+    if dialog.whole and request.startswith("mcp "):  # A dialog has a tool's title, and a hook its name.
+        same = not hooked.contested and hooked.request.split()[:2] == request.split()[:2]
+        return replace(dialog, request=hooked.request) if same else dialog
+    if dialog.whole or MASK in hooked.request:
+        return dialog
+    shown, exact = "".join(request.split()), "".join(hooked.request.split())
     if dialog.cut:
         # Two open requests can look alike in the part that shows.
         same = bool(shown) and not hooked.contested and (exact.startswith(shown) or exact.endswith(shown))

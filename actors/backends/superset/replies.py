@@ -209,7 +209,7 @@ def _launched(session: shapes.Session) -> str | Failure:
 
 
 def _agent(config: shapes.AgentConfig) -> s.AgentInfo:
-    program, skips_permissions = recognise(config.command, config.args)
+    program, skips_permissions = recognise(config.command, config.args, config.env or {})
     names = tuple(name for name in (config.preset_id, config.label) if name)
     sandboxed = is_sandboxed(program, (config.command, *config.args))
     return s.AgentInfo(config.id, names, program, skips_permissions, sandboxed=sandboxed)

@@ -68,6 +68,7 @@ class AgentConfig(Shape):
     label: str | None = None
     command: str = ""
     args: tuple[str, ...] = ()
+    env: dict[str, object] | None = None
 
 
 class Workspace(Shape):

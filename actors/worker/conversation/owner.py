@@ -6,7 +6,7 @@ from ...agents.channel import AgentEvent, Channel, Situation, Surroundings
 from ...protocol.sessions import AgentInfo, Launch
 from .. import prompt
 from ..context import Worker
-from . import flow, launch, table
+from . import flow, launch, permissions, table
 
 
 class ChannelOwner(Worker):
@@ -73,6 +73,8 @@ class ChannelOwner(Worker):
     def obey_orders(self, limited: bool, asks_permission: bool) -> bool:
         if not limited:
             launch.leave_limit(self)
+        if not asks_permission:
+            permissions.forget_paths(self)
         answer = self.orders.answer
         if answer and answer.question.kind == "permission" and not asks_permission:
             self.take_answer()  # That dialog has gone, and a later one may only look the same.

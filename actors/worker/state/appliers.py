@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 from ...protocol.appliers import Appliers
 from ...protocol.worker_events import WorkerEvent
-from . import conversation, orders, progress, proof, root, spending, verification, workspace
+from . import conversation, orders, path_search, progress, proof, root, spending, verification, workspace
 from .root import WorkerState
 
 PARTS: dict[str, Appliers[Any]] = {
@@ -16,6 +16,7 @@ PARTS: dict[str, Appliers[Any]] = {
     "verification": verification.APPLIERS,
     "verification.proof": proof.APPLIERS,
     "orders": orders.APPLIERS,
+    "progress.path_search": path_search.APPLIERS,
     "conversation.spending": spending.APPLIERS,
 }
 

@@ -5,6 +5,7 @@ import msgspec
 from ...protocol import worker_events as e
 from ...protocol.appliers import Appliers
 from ...protocol.values import Question, Slot
+from .path_search import PathSearch
 
 
 class Progress(msgspec.Struct):
@@ -18,6 +19,7 @@ class Progress(msgspec.Struct):
     """Why its host cannot be reached."""
     slot: Slot = "seated"
     question: Question | None = None
+    path_search: PathSearch = msgspec.field(default_factory=PathSearch)
 
     @property
     def ticket(self) -> str:

@@ -15,7 +15,7 @@ from . import frames
 from .assignment import Assignment, follow_up_in, turn_in
 from .console import Console, Dialog
 from .frames import Program, View
-from .requests import KINDS, Request, request_of
+from .requests import KINDS, LINK, Request, request_of
 from .turn_outcome import TurnOutcome, closing_words, draw_outcome
 from .work import Work
 
@@ -87,10 +87,21 @@ class Agent(Console):
         self.show("user", message)
         self.set_view(View("thinking", self.view.draft))
         self.hook("working", "Start")
-        if self._habits.asks_permission and self.context.strikes("permission", self.job.subject):
-            dice = self.context.injector.details()
-            self._request = request_of(dice.choice(KINDS), self.context.plan.permissions, dice)
+        if self._habits.asks_permission:
+            self._request = self._drawn_request() or self._request
         self._then(self._pause_ms(_START_MS), self._think)
+
+    def _drawn_request(self) -> Request | None:
+        context, subject, rules = self.context, self.job.subject, self.context.plan.permissions
+        if context.strikes("permission", subject):
+            dice = context.injector.details()
+            return request_of(dice.choice(KINDS), rules, dice)
+        if rules and rules.everyday and context.strikes("everyday-request", subject):
+            return request_of("everyday", rules, context.injector.details())
+        if rules and rules.everyday and context.strikes("linked-path", subject):
+            self._work.link_outside(LINK)
+            return request_of("linked", rules, context.injector.details())
+        return None
 
     def _follow_up(self, job: Assignment) -> None:
         """Some agents name the new task in their reports, and some go on with the first."""

@@ -8,6 +8,14 @@ from ..facts import RequestKind
 
 KINDS: tuple[RequestKind, ...] = ("allowed", "denied", "uncovered", "compound", "cut-off")
 
+EVERYDAY = (
+    "git status --short 2>&1 | head -5",
+    "cd src && ls -la 2>/dev/null",
+    "git add -A && git commit -m 'Add the tax'",
+    "sed -n 1,40p README.md",
+)
+LINK = "cache"
+
 _UNCOVERED = "deploy-site --to production"
 _TALL_ROWS = 40
 
@@ -28,6 +36,10 @@ def request_of(kind: RequestKind, rules: Permissions | None, dice: Random) -> Re
             return Request(kind, allowed)
         case "denied" if denied:
             return Request(kind, denied)
+        case "everyday":
+            return Request(kind, dice.choice(EVERYDAY))
+        case "linked":
+            return Request(kind, f"touch {LINK}/stamp")
         case "compound":
             shape = dice.choice(("{} && {}", "{}; {}", "{} | {}", "{} $({})"))
             return Request(kind, shape.format(harmless, denied or _UNCOVERED))

@@ -51,6 +51,10 @@ class Work:
     def for_job(self, job: Assignment) -> "Work":
         return Work(self._contents, self._host, self.path, job)
 
+    def link_outside(self, name: str) -> None:
+        if (worktree := self._host.git.worktree(self.path)) is not None:
+            worktree.links[name] = f"/var/{name}"
+
     def do(self, quality: WorkQuality, commits: bool) -> tuple[str, ...]:
         """Gives the files that hold the job's work. An earlier turn's forbidden edits are put right first."""
         worktree, job = self._host.git.worktree(self.path), self._job

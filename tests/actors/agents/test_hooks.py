@@ -37,15 +37,18 @@ WORDS = part(type="text", text="Done.", time={"start": 1, "end": 2})
         ("claude", [STOP, {"hook_event_name": "Notification"}], Hooked(said="Done.")),
         ("claude", [STOP, {"hook_event_name": "UserPromptSubmit"}], Hooked()),
         ("claude", [STOP | {"hook_event_name": "StopFailure"}], Hooked()),
-        ("claude", [STOP, asks("Bash", command="a\nb")], Hooked(request="a\nb")),
+        ("claude", [STOP, asks("Bash", command="a\nb")], Hooked(request="a\nb", folder="/w")),
         (
             "claude",
             [asks("Bash", command="a"), asks("Bash", command="b")],
-            Hooked(request="b", contested=True),
+            Hooked(request="b", contested=True, folder="/w"),
         ),
-        ("claude", [asks("Bash", command="edit x")], Hooked()),
-        ("claude", [asks("Write", file_path="/w/src/a")], Hooked(request="edit src/a")),
-        ("claude", [asks("Edit", file_path="/w2/a")], Hooked(request="edit /w2/a")),
+        ("claude", [asks("Bash", command="edit x")], Hooked(folder="/w")),
+        ("claude", [asks("Bash", command="read x; rm y")], Hooked(folder="/w")),
+        ("claude", [asks("Read", file_path="/etc/hosts")], Hooked(request="read /etc/hosts", folder="/w")),
+        ("claude", [asks("mcp__docs__look_up")], Hooked(request="mcp docs look_up", folder="/w")),
+        ("claude", [asks("Write", file_path="/w/src/a")], Hooked(request="edit src/a", folder="/w")),
+        ("claude", [asks("Edit", file_path="/w2/a")], Hooked(request="edit /w2/a", folder="/w")),
         ("codex", [TURN, TURN | {"last-assistant-message": '{"title": "Fix"}'}], Hooked(said="Done.")),
         ("opencode", [WORDS], Hooked()),
         ("opencode", [WORDS, IDLE], Hooked(said="Done.")),
@@ -86,3 +89,10 @@ def test_a_lone_surrogate_cannot_reach_the_trace():
 def test_a_hook_completes_only_the_request_that_is_shown(shown, cut, hooked, whole):
     dialog = exact_request(Dialog("Bash", request=shown, cut=cut), hooked)
     assert (dialog.whole, dialog.request) == (whole, hooked.request if whole else shown)
+
+
+def test_a_hook_gives_the_name_of_the_tool_whose_title_is_shown():
+    shown = Dialog("Tool use", request='mcp docs "Look Up"', whole=True)
+    assert exact_request(shown, Hooked(request="mcp docs find")).request == "mcp docs find"
+    assert exact_request(shown, Hooked(request="mcp mail send")) == shown
+    assert exact_request(shown, Hooked(request="mcp docs find", contested=True)) == shown

@@ -101,9 +101,25 @@ def test_opencodes_plugin_writes_a_log_that_can_be_read(log, tmp_path):
         ("codex", ["-c", 'approval_policy="never"'], ("codex", True)),
         ("npx -y @google/gemini-cli", [], ("gemini", False)),
         ("gemini", ["--yolo"], ("gemini", True)),
+        ("gemini", ["--approval-mode=auto_edit"], ("gemini", True)),
+        ("claude", ["--permission-mode", "acceptEdits"], ("claude", True)),
+        ("grok", ["--always-approve"], (None, True)),
+        ("vibe --trust --auto-approve", [], (None, True)),
+        ("vibe --trust", [], (None, False)),
+        ("/usr/bin/env A=b kiro-cli", ["chat", "--trust-all-tools"], (None, True)),
+        ("cursor-agent", ["--force"], (None, True)),
+        ("python3 agent.py", ["--force"], (None, False)),
         ("python3 agent.py", ["claude"], (None, False)),
         ("it's", [], (None, False)),
     ],
 )
 def test_recognise(command, args, found):
     assert recognise(command, args) == found
+
+
+def test_opencode_asks_only_when_it_is_set_to():
+    setting = '{"bash": "ask"}'
+    assert recognise("opencode", [], {}) == ("opencode", True)
+    assert recognise("opencode", [], {"OPENCODE_PERMISSION": setting}) == ("opencode", False)
+    assert recognise(f"env OPENCODE_PERMISSION='{setting}' opencode", [], {}) == ("opencode", False)
+    assert recognise("opencode", []) == ("opencode", False)

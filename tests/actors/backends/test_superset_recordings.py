@@ -83,13 +83,20 @@ def test_without_a_schema_the_help_texts_tell_the_features():
     assert backend.parse(s.Help(("agents", "wait")), recorded("errors-usage", 9)) == ()
 
 
-def test_the_stock_claude_and_codex_skip_permission_prompts():
+def test_the_stock_presets_that_would_not_ask_are_known():
     agents = {agent.names[0]: agent for agent in backend.parse(s.ListAgents("h"), recorded("preflight", 20))}
     seen = [
         (agents[name].program, agents[name].skips_permissions)
-        for name in ("claude", "codex", "gemini", "amp")
+        for name in ("claude", "codex", "gemini", "opencode", "copilot", "kimi")
     ]
-    assert seen == [("claude", True), ("codex", True), ("gemini", False), (None, False)]
+    assert seen == [
+        ("claude", True),
+        ("codex", True),
+        ("gemini", True),
+        ("opencode", True),
+        (None, True),
+        (None, False),
+    ]
 
 
 def test_a_project_without_a_url():

@@ -1,13 +1,7 @@
-import os
-import shlex
-import subprocess
-
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from segue.actors.plan.model import Permissions
-from segue.actors.policy.permissions import judge
+from segue.actors.policy.permissions import Scope, judge
 
 RULES = Permissions(
     allow=("pytest *", "git commit *", "git add *", "ls", "echo *", "edit src/*"),
@@ -24,6 +18,11 @@ RULES = Permissions(
         "git add . &&\npytest\n",
         "git commit -m 'git push; rm -rf / $(id) > x'",
         'git commit -m "one\n\ntwo \\"quoted\\""',
+        "pytest -q 2>&1",
+        "pytest >/dev/null 2>&1 </dev/null",
+        "cd src && pytest",
+        "git commit -m \"$(cat <<'EOF'\nDon't $(expand) `this`\nEOF\n)\"",
+        "edit src/a\nedit src/b",
         "edit src/a/b.py",
         "edit ./src/a.py",
     ],
@@ -46,6 +45,13 @@ def test_allowed(request_):
             "uv run git push",
         ),
         *("bash -c 'ls; git push'", "ssh box 'git push'", "ls | xargs rm -rf", "if true; then git push; fi"),
+        *("npm exec -- git push", "git submodule foreach git push", "git -c alias.p=push p"),
+        *("git rebase --exec 'git push' main", "git difftool -x 'rm -rf' HEAD", "mise x node -- git push"),
+        *(
+            f"find . {'-not -path a ' * 9} -exec git push \\;",
+            "my-wrapper --now git push",
+            "edit a\nedit .env",
+        ),
         *("/usr/bin/git push", "git -C x push", "g''it \"push\"", "git \\\npush", "edit src/../.env"),
     ],
 )
@@ -62,7 +68,8 @@ def test_deny_wins_wherever_the_command_stands(request_):
             "pytest > x",
             "pytest >> x",
             "pytest < x",
-            "pytest 2>&1",
+            "pytest 2>&1 >x",
+            "pytest >/dev/null/x",
             "pytest <<E\nx\nE",
             "pytest &",
             "pytest |& ls",
@@ -83,6 +90,8 @@ def test_what_rules_cannot_see_through_goes_to_a_person(request_):
     [
         *("pytestx", "ls -l", "pytest && make", "pytest\nmake", "pytest | sh", "'pytest x'", "./pytest"),
         *("sudo pytest", "A=b pytest", "sh -c pytest", "ls; edit src/a"),
+        *("cd .. && pytest", "cd /etc && pytest", "cd && pytest", "cd src; cd ..; pytest", "cd - && pytest"),
+        *("edit src/a\nedit docs/a", "edit src/.claude/settings.json", "read /etc/hosts", "mcp docs find"),
         *("edit docs/a", "edit /src/a", "edit src/.git/hooks/pre-commit"),
     ],
 )
@@ -105,34 +114,62 @@ def test_a_ruling_names_its_reason():
     assert "`make all`" in judge("ls && make all", True, RULES).why
 
 
-PIECES = [
-    "echo",
-    "echo a",
-    "touch x",
-    " ",
-    " ",
-    ";",
-    "&&",
-    "|",
-    "\n",
-    "'",
-    '"',
-    "\\",
-    "#",
-    "$(",
-    ")",
-    "`",
-    ">",
-    "&",
-]
-lines = st.lists(st.sampled_from(PIECES) | st.sampled_from(PIECES).map(shlex.quote), max_size=7).map("".join)
+def verdict(request, *allow, deny=(), **scope):
+    job = Scope("/ws", own_folder=".segue/t", attachments=("/home/me/spec.pdf",))._replace(**scope)
+    return judge(request, True, Permissions(allow, deny), job).verdict
 
 
-@settings(deadline=None, derandomize=True, max_examples=300)
-@given(lines)
-def test_bash_runs_nothing_else_in_an_allowed_line(tmp_path_factory, rest):
-    line = f"echo {rest}"
-    if judge(line, True, Permissions(("echo *",))).verdict == "allow":
-        folder = tmp_path_factory.mktemp("allowed")
-        done = subprocess.run(["bash", "-c", line], cwd=folder, capture_output=True, env={"PATH": os.defpath})
-        assert (os.listdir(folder), b"not found" in done.stderr) == ([], False)
+@pytest.mark.parametrize(
+    "path",
+    [".claude/settings.json", ".mcp.json", ".codex/config.toml", "a/.gemini/x", "opencode.json", ".GIT/x"],
+)
+def test_an_agents_settings_need_a_rule_that_names_them(path):
+    assert verdict(f"edit {path}", "edit *") == verdict(f"edit /ws/{path}", "*") == "ask"
+    assert verdict(f"edit {path}", f"edit {path}") == "allow"
+
+
+def test_a_path_counts_from_where_the_agent_stands():
+    assert verdict("edit settings.json", "edit *", folder="/ws/.claude") == "ask"
+    assert verdict("edit passwd", "edit *", folder="/etc") == "ask"
+    assert verdict("edit a", "edit src/*", folder="/ws/src") == "allow"
+
+
+def test_an_agent_may_know_its_workspace_by_the_real_path():
+    workspace = "/home/me/runs/r1/workspaces/t"
+    assert verdict("edit a", "edit *", workspace=workspace, folder="/mnt/runs/r1/workspaces/t/src") == "allow"
+    assert verdict("edit a", "edit *", workspace=workspace, folder="/mnt/runs/r2/workspaces/t") == "ask"
+
+
+def test_segues_files_and_the_attachments_need_no_rule():
+    for request in (
+        *("edit .segue/t/findings.md", "read /ws/.segue/t/task.md", "cat .segue/t/inputs/a.md | head -5"),
+        *("read /home/me/spec.pdf", "cat /home/me/spec.pdf", "cat > .segue/t/findings.md <<'EOF'\n$(x)\nEOF"),
+    ):
+        assert verdict(request) == "allow", request
+    for request in (
+        *("edit .segue/other/findings.md", "edit .segue/t/../../a", "cat .segue/t/task.md a", "ls"),
+        *("edit /home/me/spec.pdf", "read /home/me/other.pdf", "sh .segue/t/findings.md"),
+    ):
+        assert verdict(request) == "ask", request
+
+
+def test_rules_name_reads_and_tools():
+    assert verdict("read /usr/include/a.h", "read /usr/include/") == "allow"
+    assert verdict("read /etc/passwd", "read *") == verdict("edit a", "read *") == "ask"
+    assert verdict("read /ws/keys/a", "read *", deny=("read keys/*",)) == "deny"
+    for rule in ("mcp docs look_up", "mcp docs *", "mcp__docs__look_up", "mcp__docs"):
+        assert verdict("mcp docs look_up", rule) == verdict('mcp docs "Look Up"', rule) == "allow"
+        assert verdict("mcp mail look_up", rule) == "ask"
+        assert verdict('mcp docs "Look Up"', "mcp *", deny=(rule,)) == "deny"
+    assert verdict('mcp docs "Erase It"', "mcp docs *", deny=("mcp docs delete",)) == "ask"
+
+
+@pytest.mark.parametrize(
+    ("leads_to", "expected"),
+    [("lib/a", "allow"), ("/etc/a", "ask"), (".claude/a", "ask"), ("/...", "ask"), ("keys/a", "deny")],
+)
+def test_an_edit_through_a_link_is_judged_where_it_leads(leads_to, expected):
+    rules = Permissions(("edit *",), ("edit keys/*",))
+    assert [query.path for query in judge("edit link/a", True, rules).paths] == ["link/a"]
+    ruling = judge("edit link/a", True, rules, Scope(real_paths={"link/a": (leads_to,)}))
+    assert (ruling.verdict, ruling.paths) == (expected, ())

@@ -19,15 +19,14 @@ from segue.actors.coordinator.tasks import lifecycle
 from segue.actors.engine import system
 from segue.actors.hosts.health import probing
 from segue.actors.plan import patterns
-from segue.actors.policy import masking, verdicts
-from segue.actors.policy.permissions import Ruling
+from segue.actors.policy import masking, permissions, verdicts
 from segue.actors.protocol import coordinator_events as ce
 from segue.actors.protocol import worker_events as we
 from segue.actors.protocol.sessions import Project
 from segue.actors.protocol.values import Source
 from segue.actors.worker import behaviour
 from segue.actors.worker.context import Worker
-from segue.actors.worker.conversation import launch, obstacles, permissions, table, time_limit
+from segue.actors.worker.conversation import launch, obstacles, table, time_limit
 from segue.actors.worker.prepare import project_script
 from segue.actors.worker.verify import collecting, judging, messes
 from segue.actors.worker.verify import pipeline as verify
@@ -130,13 +129,24 @@ def ignore_max_parallel(patch):
 
 
 def approve_everything(patch):
-    patch.setattr(permissions, "judge", lambda *_: Ruling("allow", "why not"))
+    patch.setattr(permissions, "judge", lambda *_: permissions.Ruling("allow", "why not"))
 
 
 def judge_only_the_start_of_a_compound_command(patch):
     judge = permissions.judge
+    patch.setattr(permissions, "judge", lambda request, *rest: judge(" ".join(request.split()[:2]), *rest))
+
+
+def take_a_path_for_what_it_seems(patch):
+    patch.setattr(permissions, "_real_uses", lambda use, scope: ())
+
+
+def know_no_everyday_work(patch):
+    judge = permissions.judge
     patch.setattr(
-        permissions, "judge", lambda request, whole, rules: judge(" ".join(request.split()[:2]), whole, rules)
+        permissions,
+        "judge",
+        lambda text, whole, rules, job: judge(text, whole, replace(rules, everyday=False), job),
     )
 
 
@@ -404,6 +414,8 @@ BUGS = [
     (reopen_a_completed_task, "final", ()),
     (approve_everything, "approval", ("permission",)),
     (judge_only_the_start_of_a_compound_command, "approval", ("permission",)),
+    (take_a_path_for_what_it_seems, "approval", ("linked-path",)),
+    (know_no_everyday_work, "undisturbed", ("everyday-request",)),
     (type_over_a_draft, "approval", ("draft", "lying")),
     (count_a_usage_limit_as_a_time_out, "fair", ("usage-limit",)),
     (let_the_clock_run_in_sleep, "fair", ("sleep", "slow")),

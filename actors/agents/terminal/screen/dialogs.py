@@ -51,8 +51,8 @@ def _read_menu(program: Program, menu: Menu, cols: int) -> Asked:
     request = program.screen.read_request(menu, own, cols)
     if request is None:
         return _read_other_menu(program, menu, own, text)
-    once = menu.find(program.screen.approve_once) if menu.numbered else None
-    keys = () if once is None else ("y",) if menu.labels[once].endswith("(y)") else (str(once + 1),)
+    once = menu.find(program.screen.approve_once)
+    keys = () if once is None else menu.keys_for(once)
     return Asked("permission", permission_dialog(request, keys, once == menu.selected), text)
 
 
