@@ -34,13 +34,24 @@ after = ["change"]                    # starts from that task's verified commit
 files = ["**/*.md", "docs/**"]
 allow_empty = true                    # there may be nothing to update
 
+# Approve reading and editing in the workspace, harmless git, and the checks. The rest goes to `segue inbox`.
+{permissions}
+# allow = ["npm run build"]
+# deny = ["git push *"]
+
 # Merge the finished tasks into one new branch, if these checks pass on the result.
 [integrate]
 {checks}
 """
+_EVERYDAY = "[permissions]\neveryday = true"
+_EVERYDAY_LATER = (
+    "# This needs agents that ask, and Superset's stock ones do not.\n# [permissions]\n# everyday = true"
+)
 
 
-def starter_plan(name: str, test_command: str | None, setup: Sequence[str] = ()) -> str:
+def starter_plan(
+    name: str, test_command: str | None, setup: Sequence[str] = (), agents_ask: bool = True
+) -> str:
     checks = '# checks = ["make test"]            # put the test command here'
     if test_command and test_command.strip():
         checks = f"checks = [{_toml_string(test_command)}]"
@@ -55,6 +66,7 @@ def starter_plan(name: str, test_command: str | None, setup: Sequence[str] = ())
         other_agents=", ".join(other for other in PROGRAM_NAMES if other != agent),
         checks=checks,
         setup=prepare,
+        permissions=_EVERYDAY if agents_ask else _EVERYDAY_LATER,
     )
 
 

@@ -12,6 +12,7 @@ from ...actors.errors import SegueError
 from ...actors.git.user_checkout import find_checkout
 from ...actors.operations.planning.new_files import create, require_toml
 from ...actors.operations.planning.project_commands import guess_commands
+from ...actors.operations.run.preflight import find_superset
 from ...actors.plan.schema import json_schema
 from ...actors.plan.starter import starter_plan
 from ..options import Json
@@ -51,7 +52,8 @@ def init(
         file = file or Path("plan.toml")
         require_toml(file)
         setup, tests = guess_commands(root)
-        if not create(file, starter_plan(root.name, tests, setup).encode(errors="replace")):
+        starter = starter_plan(root.name, tests, setup, agents_ask=find_superset()[0] is None)
+        if not create(file, starter.encode(errors="replace")):
             raise SegueError(f"{file} exists already.", "Name another file: `segue init FILE`.")
         written.append(file)
         say(f"Wrote {file}, with " + (f"`{tests}` as its check." if tests else "no check: add your tests."))

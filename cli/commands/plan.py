@@ -71,7 +71,9 @@ def plan(
     notice(f"Run {folder.path.name}: {planner.tasks[0].agent} studies the repository.")
     summary = _planned(folder, no_wait, json)
     findings = Path(summary.tasks[0].findings or "").read_text("utf-8-sig", "replace")
-    text = planning_run.with_settings(findings, settings)
+    text = planning_run.with_settings(
+        findings, planning_run.with_everyday(settings, planner, summary.backend)
+    )
     try:
         path = planning_run.save(text, output or Path("plan.toml"), folder)
     except SegueError as error:

@@ -13,12 +13,14 @@ from msgspec.structs import replace
 from ...agents.programs import PROGRAMS
 from ...errors import SegueError
 from ...git.user_checkout import Checkout, pin_base
+from ...hosts.matching import local_agents
 from ...plan.document import read_document
 from ...plan.guide import PLAN_GUIDE
 from ...plan.limits import FILE_BYTES_MAX
-from ...plan.model import Plan
+from ...plan.model import THIS_MACHINE, Plan
 from ...plan.parse import parse_plan
 from ...plan.problems import Problems
+from ...protocol.values import HostNeed
 from ...store.folder import RunFolder, write_durably
 from ...store.runs import runs_here
 from ...store.trace_file import TraceReader
@@ -95,6 +97,19 @@ def planning_plan(goal: str, settings: Settings, checkout: Checkout) -> Plan:
     return replace(
         plan, context=PLAN_GUIDE, tasks=(replace(plan.tasks[0], objective=objective, planning=True),)
     )
+
+
+def with_everyday(settings: Settings, planner: Plan, backend: str) -> Settings:
+    """Unless the user has rules of their own, or the agents would not ask and the plan be refused."""
+    if "permissions" in settings or backend != "local":
+        return settings
+    try:
+        local_agents(
+            HostNeed(THIS_MACHINE, agents=tuple(planner.tasks[0].agents)), planner.agents, guarded=True
+        )
+    except SegueError:
+        return settings
+    return settings | {"permissions": {"everyday": True}}
 
 
 def earlier_run(plan: Plan, checkout: Checkout) -> RunFolder | None:

@@ -18,6 +18,14 @@ def in_a_new_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+def test_the_starter_approves_everyday_work_unless_supersets_stock_agents_would_refuse_it(monkeypatch):
+    for file, superset in (("here.toml", None), ("there.toml", "/bin/superset")):
+        monkeypatch.setattr("segue.cli.commands.init.find_superset", lambda found=superset: (found, ""))
+        segue("init", file)
+    assert load_plan("here.toml").permissions.everyday
+    assert load_plan("there.toml").permissions is None
+
+
 def test_the_starter_has_the_test_command_and_never_overwrites():
     Path("go.mod").write_text("module shop\n")
     segue("init")

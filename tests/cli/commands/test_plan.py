@@ -4,10 +4,11 @@ import psutil
 import pytest
 
 from segue.actors import load_plan
-from segue.actors.operations.planning.planning_run import with_settings
+from segue.actors.operations.planning.planning_run import with_everyday, with_settings
 from segue.actors.plan.guide import PLAN_GUIDE
 from segue.actors.plan.parse import parse_plan
 from segue.actors.process.family import outlasting
+from support.world import plan_of
 
 WRITTEN = '# Why it is split so.\n[[tasks]]\nid = "api"\nobjective = "Add the API."\n'
 
@@ -42,7 +43,18 @@ def test_a_planner_is_asked_corrected_and_closed_and_its_plan_is_saved_but_not_r
     saved = load_plan(result["file"])
     assert (saved.tasks[0].agent, saved.tasks[0].checks[0].run) == ("my agent", "false")
     assert saved.agents["my agent"].command == tuple(project.agent_command)
+    assert saved.permissions.everyday
     assert len(project.traces()) == 1
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"agents": {"claude": {"bypass_permissions": True}}}, {"permissions": {"allow": ["ls"]}}],
+)
+def test_everyday_is_not_forced_on_the_users_settings(settings):
+    planner = plan_of("plan", backend="local", **settings)
+    assert with_everyday(settings, planner, "local") == settings
+    assert with_everyday({}, planner, "superset") == {}
 
 
 @pytest.mark.parametrize(
