@@ -11,6 +11,7 @@ counts against the task's limit.
 A channel that learns the id of its agent's session emits `SessionNamed`, after it has told `Started`. The
 job's next `Launch` then has that id in `resume`. If the session cannot be loaded, the channel emits
 `SessionDropped` before it tells `Started`, and asks for the launch anew: that one has the whole prompt.
+One that finds this out only later tells `NotResumed`.
 """
 
 from abc import ABC, abstractmethod
@@ -36,6 +37,12 @@ class Started(NamedTuple):
 
 class NotStarted(NamedTuple):
     """A launch came to nothing, and may be made again."""
+
+
+class NotResumed(NamedTuple):
+    """The program was started to resume a session, and has not."""
+
+    last_line: str = ""
 
 
 class Working(NamedTuple):
@@ -97,6 +104,13 @@ class Limited(NamedTuple):
     last_output: str = ""
 
 
+class OutOfContext(NamedTuple):
+    """The session can take no further message, and the program has not made room by itself."""
+
+    notice: str
+    last_output: str = ""
+
+
 class LoggedOut(NamedTuple):
     notice: str
     how_to_log_in: str
@@ -147,12 +161,14 @@ class Closed(NamedTuple):
 AgentEvent = (
     Started
     | NotStarted
+    | NotResumed
     | Working
     | TurnEnded
     | Idle
     | PermissionAsked
     | DialogShown
     | Limited
+    | OutOfContext
     | LoggedOut
     | Erred
     | Exited

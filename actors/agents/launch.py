@@ -8,6 +8,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+NEW_SESSION = "{new session}"
+"""An argument that becomes a fresh UUID as the program starts, and is kept as its session's id."""
+SESSION_FILE = "session"
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class LaunchOptions:
@@ -22,6 +26,13 @@ class LaunchOptions:
     """None leaves it to the user's own settings."""
     extra_args: Sequence[str] = ()
     """The plan's `args`."""
+    resume: str | None = None
+    """The id of a session to go on with."""
+
+    @property
+    def session_file(self) -> str:
+        """Whoever learns the session's id writes it here."""
+        return f"{self.scratch}/{SESSION_FILE}"
 
     @property
     def full_prompt(self) -> str:
@@ -37,3 +48,8 @@ class LaunchLine:
     env: Mapping[str, str] = field(default_factory=dict[str, str])
     files: Mapping[str, str] = field(default_factory=dict[str, str])
     """Absolute path to content: to be written before the launch."""
+    prelude: str = ""
+    """Shell lines that run just before the program, in its environment."""
+    probe: str = ""
+    """Shell lines that run in the scratch folder at each read, with the launch's token in `$name`. They may
+    write the session's file, and what they print is read as the start of the hooks' log."""

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 
 from .hook_events import Json
-from .launch import LaunchLine, LaunchOptions
+from .launch import NEW_SESSION, LaunchLine, LaunchOptions
 from .reading import Hooked
 from .screen_layout.layout import ScreenLayout
 
@@ -29,6 +29,8 @@ class Program(ABC):
     """For a program that asks nothing by default: finds, in its variables, a setting that makes it."""
     leaves_sandbox: re.Pattern[str] | None = None
     """For a program whose sandbox refuses commits and sockets: finds an argument that turns it off."""
+    session_options: tuple[str, ...] = ()
+    """With one of these in its `args`, a plan chooses the session itself, and segue resumes none."""
     trust_env: dict[str, str] = {}
     """Trusts the workspace for one launch."""
     nesting_variables: tuple[str, ...] = ()
@@ -63,6 +65,15 @@ class Program(ABC):
         mode = {"bypass": self.bypass_args, "ask": self.ask_args, None: ()}[options.permissions]
         model = ("--model", options.model) if options.model else ()
         return self.executable, *self.not_overridden(mode, options.extra_args), *model
+
+    def chooses_session(self, extra_args: Sequence[str]) -> bool:
+        return any(arg.partition("=")[0] in self.session_options for arg in extra_args)
+
+    def session_args(self, options: LaunchOptions) -> tuple[str, ...]:
+        """For a program that takes `--session-id` and `--resume`."""
+        if self.chooses_session(options.extra_args):
+            return ()
+        return ("--resume", options.resume) if options.resume else ("--session-id", NEW_SESSION)
 
     def not_overridden(self, args: tuple[str, ...], extra_args: Sequence[str]) -> list[str]:
         """Leaves out an option that the plan gives itself, since a program may refuse a repeated one."""

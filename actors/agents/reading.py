@@ -58,6 +58,8 @@ class Hooked(Record, frozen=True):
     """The turn has ended, with these exact words."""
     request: str | None = None
     """The agent asks leave for exactly this, in the form of `Dialog.request`."""
+    session: str | None = None
+    """The session's id, which a person can change, as with /clear."""
     contested: bool = False
     """An earlier request may still be open, so a dialog may be showing that one."""
     folder: str = ""

@@ -99,6 +99,8 @@ class Screen(Record, frozen=True):
     """The newest lines of the agent's hook log since segue last typed."""
     reading: bool = False
     """The agent's process is known to be waiting for a line of input."""
+    session: str = ""
+    """The id of the session that the agent began or resumed, once that is known."""
 
 
 class Describe(Request[tuple[Feature, ...]], frozen=True):
@@ -212,6 +214,12 @@ class ReadScreen(Request[Screen], frozen=True):
     terminal: Terminal
     whole: bool = False
     """All of the scrollback, not only its last part."""
+
+
+class FindSession(Request[str], frozen=True):
+    """As `Screen.session`, also when the terminal is gone. Only for an agent with a `config`."""
+
+    terminal: Terminal
 
 
 class ReadTranscript(Request[str], frozen=True):

@@ -156,6 +156,10 @@ class SessionDropped(Record, frozen=True, tag="session_dropped"):
     why: str
 
 
+class Resumed(Record, frozen=True, tag="resumed_session"):
+    """What the terminal shows from now on is the present, and not the session's history."""
+
+
 class LaunchAbandoned(Record, frozen=True, tag="launch_abandoned"):
     token: str
     at_ms: int
@@ -415,6 +419,7 @@ WorkerEvent = (
     | LaunchIntended
     | SessionNamed
     | SessionDropped
+    | Resumed
     | LaunchAbandoned
     | TerminalsListed
     | Launched

@@ -39,6 +39,8 @@ class AgentStarted(Fact, frozen=True):
     scope: tuple[str, ...] = ()
     protect: tuple[str, ...] = ()
     """Both as its prompt gave them."""
+    resumes: str | None = None
+    """The terminal whose session it was told to go on with."""
 
 
 class TurnStarted(Fact, frozen=True):
@@ -60,7 +62,7 @@ class TurnEnded(Fact, frozen=True):
 class AgentEnded(Fact, frozen=True):
     task: str
     terminal: str
-    cause: Literal["crashed", "untrusted", "closed", "lost"]
+    cause: Literal["crashed", "untrusted", "unresumed", "closed", "lost"]
 
 
 class DialogOpened(Fact, frozen=True):

@@ -5,6 +5,7 @@ from functools import partial
 from ...actors.plan.model import THIS_MACHINE
 from ...actors.plan.names import slug
 from ...actors.plan.patterns import literal
+from .agents.agent import Agent
 from .context import WorldContext
 from .git.commands import Commands
 from .git.contents import IGNORED_SOURCE, INSTALLED, Contents
@@ -26,6 +27,8 @@ class Fleet:
         self.commands = Commands(context, self.contents)
         self.remote = ModelRemote()
         self.store: dict[str, str] = {}
+        self.sessions: dict[str, Agent] = {}
+        """The agent that last had each."""
         self.hosts: list[Host] = []
         asks = plan.permissions is not None or options.permission_prompts > 0
         self.presets = presets_for(plan, asks or context.injector.may_strike("permission"))

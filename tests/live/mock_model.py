@@ -7,13 +7,16 @@ shell tool are the programs' side requests (titles, routing) and get a fixed ans
 """
 
 import json
+import re
 import sys
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from .mock_script import Call, next_move
+from .mock_script import FOR_HELPER, Call, ContextFull, next_move
 from .mock_usage import anthropic_usage, gemini_usage, openai_usage
 
+COMPACTION = re.compile(r"(?:detailed|anchored) summary|summary of the conversation", re.IGNORECASE)
+"""Only a full context leads a program to ask for one, and it is to stay full."""
 TITLE = json.dumps({"title": "Scripted work"})
 ROUTE = json.dumps(
     {"complexity_reasoning": "-", "complexity_score": 1, "reasoning": "-", "next_speaker": "user"}
@@ -30,10 +33,16 @@ def anthropic_events(request):
             elif block["type"] == "text" and message["role"] == "user":
                 history.append(block["text"])
     shell = next((tool["name"] for tool in request.get("tools", []) if tool["name"].lower() == "bash"), None)
+    if COMPACTION.search(str(history[-1:])):
+        raise ContextFull
     move = next_move(history) if shell else "Scripted work"
     if isinstance(move, Call):
-        arguments = json.dumps({"command": move.command, "description": "Run the next step"})
-        block = {"type": "tool_use", "id": _new_id("toolu"), "name": shell, "input": {}}
+        tool, given = shell, {"command": move.command}
+        if move.place == "HELPER":
+            tool, given = "Agent", {"prompt": FOR_HELPER + move.command, "subagent_type": "general-purpose"}
+        given |= {"run_in_background": True} if move.place != "RUN" else {}
+        arguments = json.dumps({**given, "description": "Run the next step"})
+        block = {"type": "tool_use", "id": _new_id("toolu"), "name": tool, "input": {}}
         delta, stop = {"type": "input_json_delta", "partial_json": arguments}, "tool_use"
     else:
         block, delta, stop = {"type": "text", "text": ""}, {"type": "text_delta", "text": move}, "end_turn"
@@ -55,13 +64,19 @@ def anthropic_events(request):
 def openai_events(request):
     history = []
     for item in request["input"]:
-        if item.get("type") == "custom_tool_call":
+        if item.get("type") in ("custom_tool_call", "function_call"):
             history.append(Call())
+        elif item.get("type") == "agent_message":
+            history.append("".join(part.get("text") or part["encrypted_content"] for part in item["content"]))
         elif item.get("role") == "user":
             history += [part.get("text", "") for part in item["content"]]
     move = TITLE if (request.get("text") or {}).get("format") else next_move(history)
-    if isinstance(move, Call):
-        arguments = {"cmd": move.command}
+    if isinstance(move, Call) and move.place == "HELPER":
+        given = {"task_name": "helper", "message": FOR_HELPER + move.command, "fork_turns": "none"}
+        tool = {"namespace": "collaboration", "name": "spawn_agent", "arguments": json.dumps(given)}
+        item = {"type": "function_call", "call_id": _new_id("call"), **tool}
+    elif isinstance(move, Call):
+        arguments = {"cmd": move.command, **({"yield_time_ms": 500} if move.place == "START" else {})}
         if move.escalated:
             arguments |= {"sandbox_permissions": "require_escalated", "justification": "Run the next step?"}
         script = f"text(await tools.exec_command({json.dumps(arguments)}))"
@@ -86,7 +101,8 @@ def gemini_reply(request):
                 history.append(part["text"])
     move = next_move(history) if request.get("tools") else ROUTE
     if isinstance(move, Call):
-        part = {"functionCall": {"name": "run_shell_command", "args": {"command": move.command}}}
+        given = {"command": move.command, **({"is_background": True} if move.place == "START" else {})}
+        part = {"functionCall": {"name": "run_shell_command", "args": given}}
     else:
         part = {"text": move}
     return {
@@ -103,6 +119,26 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         path = self.path.partition("?")[0]
+        try:
+            self._answer(path, request)
+        except ContextFull:
+            self._refuse(path)
+
+    def _refuse(self, path):
+        """In each provider's words for a prompt that is too long."""
+        if path == "/v1/responses":
+            error = {"code": "context_length_exceeded", "message": "Your input exceeds the context window."}
+            self._stream([{"type": "response.failed", "response": {"id": _new_id("resp"), "error": error}}])
+            return
+        if path == "/v1/messages":
+            words = "prompt is too long: 1200000 tokens > 1000000 maximum"
+            error = {"type": "invalid_request_error", "message": words}
+        else:
+            words = "The input token count (1200000) exceeds the maximum number of tokens allowed (1048576)."
+            error = {"code": 400, "status": "INVALID_ARGUMENT", "message": words}
+        self._reply("application/json", json.dumps({"type": "error", "error": error}), 400)
+
+    def _answer(self, path, request):
         if path == "/v1/messages":
             self._stream(anthropic_events(request))
         elif path == "/v1/responses":
@@ -119,9 +155,9 @@ class Handler(BaseHTTPRequestHandler):
         lines = [f"{name}data: {json.dumps(event)}\n\n" for name, event in zip(names, events, strict=True)]
         self._reply("text/event-stream", "".join(lines))
 
-    def _reply(self, content_type, text):
+    def _reply(self, content_type, text, status=200):
         body = text.encode()
-        self.send_response(200)
+        self.send_response(status)
         self.send_header("Content-Type", content_type)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()

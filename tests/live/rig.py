@@ -54,6 +54,11 @@ class Rig:
     def __exit__(self, *_):
         self._holder.communicate(timeout=30)
 
+    def reboot(self):
+        """Kills every process in the rig. Its files stay."""
+        self.__exit__()
+        self.__enter__()
+
     def inside(self, *command, cwd: Path) -> list[str]:
         """The words that run `command` in the rig. Start them with `env=rig.environment`."""
         holder = str(self._holder.pid)

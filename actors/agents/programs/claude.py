@@ -27,7 +27,8 @@ from ..screen_layout.turns import Kind, Turn
 _END = re.compile(r". \w+ for \d")
 _ERROR = re.compile(
     r"API Error|Invalid API key|Credit balance|You.ve (?:hit|reached)|Not logged in|Please run /login"
-    r"|OAuth token|Login expired|Prompt is too long|Request timed out|(?:Claude )?[\w-]+ limit reached"
+    r"|OAuth token|Login expired|Prompt is too long|Error during compaction|Request timed out"
+    r"|(?:Claude )?[\w-]+ limit reached"
 )
 _EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 _MCP_NAME = re.compile(r"mcp__(\S+?)__(\S+)")
@@ -144,6 +145,7 @@ class Claude(Program):
         r"(bypassPermissions|auto|dontAsk|acceptEdits))(?!\S)"
     )
     nesting_variables = ("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT")
+    session_options = ("--session-id", "--resume", "-r", "--continue", "-c")
     has_transcript = True
     skills_folder = ".claude/skills"
     state_folder = ".claude"
@@ -151,6 +153,7 @@ class Claude(Program):
     def launch(self, options: LaunchOptions) -> LaunchLine:
         path = f"{options.scratch}/claude-settings.json"
         start = (*self.argv_start(options), *(("--effort", options.effort) if options.effort else ()))
+        start += self.session_args(options)
         return LaunchLine(
             (*start, "--settings", path, *options.extra_args, "--", options.full_prompt),
             env={"CLAUDE_CODE_DISABLE_ALTERNATE_SCREEN": "1"},
@@ -161,7 +164,8 @@ class Claude(Program):
         for event in events:
             name = event.get("hook_event_name")
             if name == "Stop":
-                yield Hooked(said=as_text(event.get("last_assistant_message")))
+                said, session = as_text(event.get("last_assistant_message")), as_text(event.get("session_id"))
+                yield Hooked(said=said, session=session)
             elif name == "PermissionRequest":
                 yield Hooked(request=_tool_request(event), folder=as_text(event.get("cwd")) or "")
             elif name in ("StopFailure", *_SIGNS_OF_WORK):

@@ -2,10 +2,11 @@
 
 import json
 import re
+import shlex
 from collections.abc import Iterable, Iterator
 
 from ..hook_events import Json, as_text, parse_event
-from ..launch import LaunchLine, LaunchOptions
+from ..launch import SESSION_FILE, LaunchLine, LaunchOptions
 from ..program import Program
 from ..reading import NOT_COMMANDS, Hooked
 from ..rows import Wrap, flat, width
@@ -27,6 +28,15 @@ _SPINNER = re.compile(r"• .*\((?:\d+[hms] ?)+•|• (?:Reconnecting|Starting 
 _END = re.compile(r"(?:  |─ )Worked for [<\d]")
 _TITLE = re.compile(r"  (?:Would you like to (?:run|make|grant)|Do you want to (?:approve|allow))")
 _EDIT = re.compile(r"• (?:Added|Edited|Deleted) (\S.*) \(\+\d+ -\d+\)$")
+
+# Codex takes no id for a new session, and names it only when a turn ends. Its record is the oldest of those
+# with the prompt: a subagent's may begin with a copy.
+_PROBE = f"""\
+[ -s record ] || find "$(cat records)/" -name 'rollout-*.jsonl' -newer prompt \\
+  -exec grep -lF "\\"text\\":\\"[segue $name]" {{}} + | sort >record
+read -r record <record || exit
+[ -s {SESSION_FILE} ] || printf %s "${{record%.jsonl}}" | tail -c 36 >{SESSION_FILE}
+"""
 
 
 class CodexScreen(BlockLayout):
@@ -190,7 +200,12 @@ class Codex(Program):
         argv += ["-c", f"notify={json.dumps(notify, ensure_ascii=False)}"]
         if options.effort:
             argv += ["-c", f"model_reasoning_effort={json.dumps(options.effort)}"]
-        return LaunchLine((*argv, *options.extra_args, "--", options.full_prompt))
+        if options.resume:
+            argv.insert(1, "resume")
+        words = (options.resume, options.full_prompt) if options.resume else (options.full_prompt,)
+        records = shlex.quote(f"{options.scratch}/records")
+        prelude = f'printf %s "${{CODEX_HOME:-$HOME/.codex}}/sessions" >{records}'
+        return LaunchLine((*argv, *options.extra_args, "--", *words), prelude=prelude, probe=_PROBE)
 
     def read_hooks(self, events: Iterable[Json]) -> Iterator[Hooked]:
         """Only the ends of turns are logged, so the words stay in the log while the next turn runs."""
@@ -198,7 +213,8 @@ class Codex(Program):
             if event.get("type") == "agent-turn-complete":
                 said = as_text(event.get("last-assistant-message"))
                 names_the_session = "title" in parse_event((said or "").strip())
-                if not names_the_session:
+                is_a_subagents = event.get("input-messages") == []
+                if not names_the_session and not is_a_subagents:
                     yield Hooked(said=said)
 
 

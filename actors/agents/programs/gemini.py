@@ -19,6 +19,7 @@ _INPUT = re.compile(r" [>*!](?: |$)")
 _TOOL = re.compile(r"  [✓✗x?o⊶⊷-]  [A-Z]")
 _NUMBER = re.compile(r" {3,4}\d+(?: |$)")
 _EDIT = re.compile(r"\? (?:Edit +(.+?): |WriteFile +(?:Writing to )?(.+)$)")
+_ENDS_TURN = re.compile(r"cancelled|might exceed the")
 _HIDDEN = re.compile(r"\.\.\. .*hidden.*")
 
 
@@ -56,7 +57,7 @@ class GeminiScreen(BlockLayout):
     def opens(self, body: list[str], at: int) -> Kind | None:
         row = body[at]
         if row[0] != " ":
-            return "noise" if row[0] == "ℹ" and "cancelled" not in row else super().opens(body, at)
+            return "noise" if row[0] == "ℹ" and not _ENDS_TURN.search(row) else super().opens(body, at)
         if row.startswith(" > "):
             return "echo"
         if _TOOL.match(row):
@@ -124,12 +125,15 @@ class Gemini(Program):
     ask_args = ("--approval-mode=default",)
     skips_prompts = re.compile(r"(?<!\S)(-y|--yolo|--approval-mode[= ](yolo|auto_edit))(?!\S)")
     trust_env = {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
+    session_options = ("--session-id", "--session-file", "--resume", "-r")
     paste_delay_ms = 800
 
     def launch(self, options: LaunchOptions) -> LaunchLine:
         """It has no setting for effort, and takes hooks only from the user's or the workspace's settings."""
         prompt = f"--prompt-interactive={options.full_prompt}"
-        return LaunchLine((*self.argv_start(options), *options.extra_args, prompt))
+        return LaunchLine(
+            (*self.argv_start(options), *self.session_args(options), *options.extra_args, prompt)
+        )
 
 
 PROGRAM = Gemini

@@ -32,13 +32,14 @@ _ROWS_SHOWN = 5
 _BREAKS_AFTER = "/-([{.?"
 
 _PLUGIN = """\
-import { appendFileSync } from "node:fs";
+import { appendFileSync, writeFileSync } from "node:fs";
 const kinds = ["session.idle", "session.error", "permission.asked", "permission.replied", "question.asked"];
 const subagents = new Set();
 export const Segue = async ({ directory }) => ({
   event: async ({ event }) => {
     const { info, part, sessionID } = event.properties ?? {};
     if (event.type === "session.created" && info?.parentID) subagents.add(info.id);
+    else if (event.type === "session.created" && info?.id) writeFileSync(SESSION, info.id);
     if (!event.type.startsWith("permission.") && subagents.has(sessionID ?? part?.sessionID)) return;
     if (part?.type === "tool") event = { type: event.type, properties: { part: { type: "tool" } } };
     else if (part?.type === "text" ? part.time && !part.time.end : !kinds.includes(event.type)) return;
@@ -203,6 +204,7 @@ class OpenCode(Program):
 
     skips_prompts = re.compile(r"(?<!\S)--(auto|yolo|dangerously-skip-permissions)(?!\S)")
     made_to_ask = re.compile(r'OPENCODE_(?:PERMISSION|CONFIG_CONTENT)=.*"ask"', re.DOTALL)
+    session_options = ("--session", "-s", "--continue", "-c")
     interrupt_keys = ("Escape", "Escape")
 
     def launch(self, options: LaunchOptions) -> LaunchLine:
@@ -213,10 +215,12 @@ class OpenCode(Program):
             config["permission"] = {"*": "allow"}
         elif options.permissions == "ask":
             config["permission"] = {"edit": "ask", "bash": {"*": "ask"}}
+        session = ("--session", options.resume) if options.resume else ()
+        paths = f"const LOG = {json.dumps(options.hook_log)}, SESSION = {json.dumps(options.session_file)};\n"
         return LaunchLine(
-            (*self.argv_start(options), *options.extra_args, f"--prompt={options.full_prompt}"),
+            (*self.argv_start(options), *session, *options.extra_args, f"--prompt={options.full_prompt}"),
             env={"OPENCODE_CONFIG_CONTENT": json.dumps(config)},
-            files={path: _PLUGIN.replace("LOG", json.dumps(options.hook_log))},
+            files={path: paths + _PLUGIN},
         )
 
     def read_hooks(self, events: Iterable[Json]) -> Iterator[Hooked]:

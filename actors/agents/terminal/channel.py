@@ -6,14 +6,14 @@ from ...protocol import messages as m
 from ...protocol import worker_events as e
 from ...protocol.values import HOSTS
 from ..programs import PROGRAMS
-from . import adoption, dialogs, launching, looking, messages, pacing
+from . import adoption, dialogs, launching, looking, messages, pacing, resuming
 from .context import TerminalStep
 
 _AT_REST = ("idle", "done", "blocked", "exited")
 
 
 class TerminalChannel(TerminalStep):
-    PHASES = {**launching.PHASES, **adoption.PHASES, **looking.PHASES, **messages.PHASES}
+    PHASES = {**launching.PHASES, **adoption.PHASES, **looking.PHASES, **messages.PHASES, **resuming.PHASES}
     CAN_BE_TAKEN_OVER = True
 
     __slots__ = ()

@@ -5,12 +5,13 @@ from ...protocol.failure import Failure
 from ...protocol.phase import Call, Phase
 from ...protocol.sessions import ReadScreen, ReadTranscript, Screen
 from ...protocol.values import Question
-from ..channel import Erred, Exited, Idle, Limited, LoggedOut, Lost, TurnEnded, Working
+from ..channel import Erred, Exited, Idle, Limited, LoggedOut, OutOfContext, TurnEnded, Working
 from ..envelope import parse_report
 from ..programs import PROGRAMS
-from . import adoption, dialogs, messages, pacing
+from . import adoption, dialogs, messages, pacing, resuming
 from .context import TerminalStep
 from .observation import Observation, is_fresh, observe
+from .screen.notices import is_out_of_context
 from .screen.resets import reset_at
 
 _PLAIN_REPORT_STILL_MS = 400
@@ -47,11 +48,14 @@ def _worth(step: TerminalStep, seen: Observation) -> tuple[bool, bool]:
 def _looked(step: TerminalStep, screen: Screen) -> None:
     _observe(step, screen)
     _record(step)
+    resuming.learn_id(step, screen.session, step.observed.hooked.session)
     state = step.observed.reading.state
     if step.owner.obey_orders(limited=state == "limit", asks_permission=state == "permission"):
         return
     if adoption.search_is_due(step):
         step.owner.move("search")
+    elif resuming.is_loading(step):
+        pass
     elif step.observed.at_shell:
         _at_shell(step)
     elif state in ("permission", "trust", "dialog"):
@@ -106,6 +110,8 @@ def _stopped(step: TerminalStep) -> None:
     if reading.state == "auth":
         program = owner.agent.program
         pacing.tell(step, LoggedOut(reading.notice, PROGRAMS[program].login if program else "log it in"))
+    elif is_out_of_context(reading.notice):
+        pacing.tell(step, OutOfContext(reading.notice, step.observed.tail))
     elif reading.retrying and step.now_ms - session.look.since_ms < _RETRYING_PATIENCE_MS:
         pacing.rest(step)
     elif reading.state == "limit":
@@ -179,8 +185,7 @@ def _missed_the_message(step: TerminalStep) -> bool:
 
 def _read_failed(step: TerminalStep, failure: Failure) -> None:
     if failure.kind == "gone":
-        # An agent can outlive its terminal, and its launch's name still leads to it.
-        step.owner.tell(Lost(failure.detail, may_live_on=step.can("named_launch")))
+        resuming.lost(step, failure.detail)
     else:
         step.owner.recover(failure, None if step.owner.phase == "look" else "look")
 

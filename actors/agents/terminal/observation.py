@@ -8,13 +8,14 @@ from msgspec.structs import replace
 from ...protocol.reports import Report
 from ...protocol.sessions import Screen
 from ..envelope import parse_report
-from ..reading import Reading
+from ..reading import Hooked, Reading
 from ..screen_layout.shell import ends_in_prompt
 from .hooks import exact_request, read_hooks
 from .screen.reader import read_screen
 from .state import Turn
 
 _AT_REST = ("idle", "done", "blocked")
+_NO_HOOKS = Hooked()
 _TAIL_ROWS = 25
 _TAIL_CHARS_MAX = 3000
 
@@ -27,6 +28,7 @@ class Observation(NamedTuple):
     at_shell: bool
     """The text suggests that it has."""
     awaits_input: bool
+    hooked: Hooked
 
     @property
     def framed(self) -> bool:
@@ -40,8 +42,9 @@ class Observation(NamedTuple):
 def observe(screen: Screen, task: str, program: str | None) -> Observation:
     dead = screen.exited is True
     reading = read_screen(screen.text, task, None if dead else program, screen.cols)
-    if program is not None and screen.hooks:
-        reading = _with_hooks(reading, screen.hooks, task, program, dead)
+    hooked = read_hooks(program, screen.hooks) if program is not None and screen.hooks else _NO_HOOKS
+    if hooked is not _NO_HOOKS:
+        reading = _with_hooks(reading, hooked, task, dead)
     ends_turn = reading.state in ("done", "blocked")
     if dead and not ends_turn:
         reading = replace(reading, state="exited")
@@ -52,11 +55,10 @@ def observe(screen: Screen, task: str, program: str | None) -> Observation:
     at_shell = reading.state == "exited"
     if ends_turn and screen.exited is None and reading.program is None:
         at_shell = ends_in_prompt([row.rstrip() for row in screen.text.rstrip().split("\n")[-40:]])
-    return Observation(reading, screen.text, dead, at_shell or dead, screen.reading)
+    return Observation(reading, screen.text, dead, at_shell or dead, screen.reading, hooked)
 
 
-def _with_hooks(reading: Reading, log: str, task: str, program: str, dead: bool) -> Reading:
-    hooked = read_hooks(program, log)
+def _with_hooks(reading: Reading, hooked: Hooked, task: str, dead: bool) -> Reading:
     if reading.state == "permission" and reading.dialog is not None:
         return replace(reading, dialog=exact_request(reading.dialog, hooked))
     if hooked.said is not None and (dead or reading.state in _AT_REST):

@@ -58,6 +58,10 @@ class Session(msgspec.Struct):
     """On the same subject, with no change of screen between."""
     earlier_tasks: tuple[str, ...] = ()
     """What an agent that was taken over has done."""
+    id: str = ""
+    """Under which its program keeps the conversation."""
+    resuming: bool = False
+    """It may still be showing what an earlier launch did."""
 
 
 class TerminalState(msgspec.Struct):
@@ -131,8 +135,20 @@ def terminals_listed(state: TerminalState, event: e.TerminalsListed) -> None:
 def launched(state: TerminalState, event: e.Launched) -> None:
     at = event.at_ms
     turn = Turn(event.at_wall_ms, number=event.turn, oldest_valid=event.turn, echoed=event.turn == 1)
-    state.session = Session(event.terminal, at, at, LastLook(at, at, at), turn, Hint())
+    state.session = Session(
+        event.terminal, at, at, LastLook(at, at, at), turn, Hint(), resuming=event.turn > 1
+    )
     state.known_terminals += (event.terminal,)
+
+
+@on(e.SessionNamed)
+def session_named(state: TerminalState, event: e.SessionNamed) -> None:
+    state.running.id = event.id
+
+
+@on(e.Resumed)
+def resumed(state: TerminalState, event: e.Resumed) -> None:
+    state.running.resuming = False
 
 
 @on(e.AgentTakenOver)

@@ -52,6 +52,8 @@ class LocalBackend:
             case s.ReadScreen(terminal, whole):
                 argv = self._script("read", terminal, "-" if whole else f"-{_HISTORY_ROWS}")
                 return Exec(ticket, argv, _TIMEOUT_MS, stream=f"screen:{terminal.id}")
+            case s.FindSession(terminal):
+                return Exec(ticket, self._script("identify", terminal), _TIMEOUT_MS, stream="session")
             case s.Hints():
                 argv = (self.tmux, "-S", self.socket, "-u", "display-message", "-p", _HINTS)
                 return Exec(ticket, argv, _TIMEOUT_MS, stream="hints")
@@ -78,7 +80,7 @@ class LocalBackend:
         stdout = output.stdout
         if (call.stream or "").startswith("screen:"):
             stdout = _masked_screen(stdout, secrets)
-        elif call.stream != "hints":
+        elif call.stream not in ("hints", "session"):
             stdout = secrets.mask(stdout)
         return s.Output(output.exit, stdout, secrets.mask(output.stderr))
 
@@ -94,6 +96,8 @@ def _reply(request: s.Request[object], output: s.Output) -> object:
             return _screen(terminal.id, output.stdout)
         case s.Hints():
             return dict(entry.split(" ", 1) for entry in output.stdout.split("\n") if " " in entry)
+        case s.FindSession():
+            return output.stdout.strip()
         case s.Launch():
             return request.token
         case s.SendText() if "dead" in output.stdout:
@@ -128,10 +132,11 @@ def _screen(name: str, stdout: str) -> s.Screen | Failure:
     fields = head.split(" ")
     if not found or len(fields) != 3 or fields[0] != name:
         return Failure("unknown", "tmux gave a screen that was cut short.")
-    reading, _, hooks = extra.partition("\n")
+    process, _, hooks = extra.partition("\n")
+    reading, _, session = process.partition(" ")
     is_dead = fields[1] == "1"
     text = _DEATH_NOTICE.sub("", text) if is_dead else text
-    return s.Screen(text.rstrip(), int(fields[2]), is_dead, hooks, bool(reading))
+    return s.Screen(text.rstrip(), int(fields[2]), is_dead, hooks, bool(reading), session)
 
 
 def _masked_screen(stdout: str, secrets: Secrets) -> str:

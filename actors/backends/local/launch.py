@@ -2,7 +2,7 @@
 
 from shlex import join, quote
 
-from ...agents.launch import LaunchLine, LaunchOptions
+from ...agents.launch import NEW_SESSION, SESSION_FILE, LaunchLine, LaunchOptions
 from ...agents.programs import PROGRAMS
 from ...plan.model import Agent
 from ...policy.git_environment import REPOSITORY_VARIABLES
@@ -29,6 +29,11 @@ _INHERITED = (
     "SUPERSET_TERMINAL_ID",
 )
 """These would tell the agent that it runs inside whatever started segue."""
+# Drawn by the script, since a launch that is made again must not ask for an id that is taken.
+_DRAW_SESSION = (
+    "session=$(od -An -N16 -tx1 /dev/urandom | "
+    r"sed -E 's/ //g; s/(.{8})(.{4}).(.{3}).(.{3})/\1-\2-4\3-8\4-/; q')"
+)
 
 
 def launch_script(launch: Launch, tmux: str, socket: str, folder: str) -> str:
@@ -36,6 +41,7 @@ def launch_script(launch: Launch, tmux: str, socket: str, folder: str) -> str:
     line = _line(launch, config, folder)
     trust = PROGRAMS[config.like].trust_env if config.like and launch.trusted else {}
     variables = {**line.env, **trust, **config.env, **launch.env, PROMPT_FILE: f"{folder}/prompt"}
+    session_file = f"{folder}/{SESSION_FILE}"
     start = "\n".join(
         (
             f"(umask 077; echo $$ >{quote(folder)}/pid)",
@@ -44,12 +50,16 @@ def launch_script(launch: Launch, tmux: str, socket: str, folder: str) -> str:
             f"unset {' '.join((*_INHERITED, *REPOSITORY_VARIABLES))}",
             READ_EXPORTS,
             *(f"export {quote(f'{name}={value}')}" for name, value in variables.items()),
+            *([f'{_DRAW_SESSION}; echo "$session" >{quote(session_file)}'] * (NEW_SESSION in line.argv)),
+            *([line.prelude] if line.prelude else []),
             "exec " + " ".join(_word(word, launch.prompt) for word in line.argv),
         )
     )
     files = {
         f"{folder}/prompt": launch.prompt,
         f"{folder}/hooks": "",
+        session_file: launch.resume or "",
+        f"{folder}/probe": line.probe,
         **terminal_scripts(tmux, socket, launch.token, folder, config.like),
         f"{folder}/start": f"prompt=$(cat {quote(folder)}/prompt)\n{start}\n",
         **line.files,
@@ -77,6 +87,8 @@ def launch_script(launch: Launch, tmux: str, socket: str, folder: str) -> str:
 
 
 def _word(word: str, prompt: str) -> str:
+    if word == NEW_SESSION:
+        return '"$session"'
     return '"$prompt"'.join(quote(part) if part else "" for part in word.split(prompt)) or "''"
 
 
@@ -91,6 +103,7 @@ def _line(launch: Launch, config: Agent, folder: str) -> LaunchLine:
             attachments=launch.attachments,
             permissions="bypass" if config.bypass_permissions else "ask" if launch.guarded else None,
             extra_args=config.args,
+            resume=launch.resume,
         )
         return PROGRAMS[config.like or launch.agent].launch(options)
     words = (*config.command, *config.args)

@@ -2,6 +2,7 @@
 
 from shlex import join, quote
 
+from ...agents.launch import SESSION_FILE
 from ...agents.programs import PROGRAMS
 
 SCREEN_END = "\x1e"
@@ -35,6 +36,10 @@ tmux {_STATUS} \\; capture-pane -p -t "=$name:" -S - -E -1 2>/dev/null | {{
 }} && set -- -
 tmux {_ROWS} || exit
 """
+_PROBE = f"""\
+session= probed=
+{{ [ ! -s probe ] || probed=$(. ./probe); read -r session <{SESSION_FILE}; }} 2>/dev/null
+"""
 # Linux tells which system call a process is blocked in. It waits for input when that is `read` of descriptor
 # 0, or `select` or `pselect` of that one alone with no time limit. The numbers are x86's, then ARM's.
 _AFTER_CAPTURE = f"""\
@@ -49,7 +54,9 @@ awaits_input() {{
   set -- $children
   [ $# = 1 ] && awaits_input "$1"
 }}
-if {{ read -r pid <pid && awaits_input "$pid"; }} 2>/dev/null; then echo reading; else echo; fi
+if {{ read -r pid <pid && awaits_input "$pid"; }} 2>/dev/null; then printf reading; fi
+{_PROBE}echo "${{session:+ $session}}"
+[ -z "$probed" ] || printf '%s\\n' "$probed"
 if [ -s hooks ]; then exec tail -c {_HOOK_BYTES_MAX} hooks; fi
 """
 _TYPE = """\
@@ -131,4 +138,6 @@ def terminal_scripts(tmux: str, socket: str, name: str, folder: str, like: str |
     )
     read = (_CAPTURE if like else _CAPTURE_REACHING_BACK) + _AFTER_CAPTURE
     scripts = {"run": _RUN, "read": read, "type": _TYPE, "press": _PRESS, "close": _CLOSE}
+    if like:
+        scripts["identify"] = f'{_PROBE}echo "$session"\n'
     return {f"{folder}/{file}": opening + text for file, text in scripts.items()}

@@ -11,7 +11,7 @@ from ..verify import audit
 from ..verify import pipeline as verify
 from . import handover
 
-_HANDOVER = "An earlier agent worked on this task here. Its work is still in place: see git status and log."
+HANDOVER = "An earlier agent worked on this task here. Its work is still in place: see git status and log."
 _FREE_LAUNCHES_MAX = 3
 _LAST_LINE_CHARS_MAX = 200
 
@@ -60,7 +60,7 @@ def _prompt(worker: Worker, token: str, sandboxed: bool) -> str:
     notes = [
         prompt.note_text(job, number, note)
         for number, note in enumerate(worker.notes.all[: worker.notes.told])
-        if not note.reminder and not (resumes and note.text == _HANDOVER)
+        if not note.reminder and not (resumes and note.text == HANDOVER)
     ]
     if resumes:
         return prompt.resumption(job, token, worker.conversation.first_turn, notes)
@@ -80,6 +80,12 @@ def start_again(worker: Worker, _: NotStarted) -> None:
 def dismiss(worker: Worker, leaving: e.AgentLeaving) -> None:
     worker.emit(leaving)
     worker.channel.close()
+
+
+def replace_afresh(worker: Worker, why: str) -> None:
+    """The next agent does not resume this one's session."""
+    worker.emit(e.SessionDropped(why))
+    dismiss(worker, e.AgentLeaving("replaced"))
 
 
 def exited(worker: Worker, event: Exited) -> None:
@@ -115,8 +121,8 @@ def closed(worker: Worker, _: Closed) -> None:
     worker.channel.detach()
     leave_limit(worker)
     worker.emit(e.AgentGone())
-    if not any(note.text == _HANDOVER for note in worker.notes.all[-3:]) and not worker.job.task.read_only:
-        worker.note(Note(_HANDOVER), "handover")
+    if not any(note.text == HANDOVER for note in worker.notes.all[-3:]) and not worker.job.task.read_only:
+        worker.note(Note(HANDOVER), "handover")
     if worker.orders.stop:
         audit.end_stopped(worker)
     elif leaving.fault is not None:

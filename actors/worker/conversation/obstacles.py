@@ -66,7 +66,7 @@ def ask_for_login(worker: Worker, event: LoggedOut) -> None:
 def ride_out_error(worker: Worker, event: Erred) -> None:
     waiting, reminders = worker.notes.waiting, worker.notes.reminders
     if worker.take_answer() is not None:
-        launch.dismiss(worker, e.AgentLeaving("replaced"))
+        launch.replace_afresh(worker, "the last one kept failing.")
     elif event.retrying or (reminders >= _ERROR_REMINDERS_MAX and not waiting):
         remedy = "Answer this question to start the agent afresh."
         worker.ask(Question("stalled", "The agent keeps failing with an error.", event.notice, remedy))

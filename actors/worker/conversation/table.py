@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, assert_never
 from ...agents import channel as agent
 from ..context import Worker
 from ..phases import ENDED, VERIFY
-from . import launch, notes, obstacles, permissions, reports, spending, time_limit
+from . import launch, notes, obstacles, permissions, reports, sessions, spending, time_limit
 
 
 class Stage(Enum):
@@ -84,6 +84,8 @@ TABLE = (
     Row(Stage.RUNNING, agent.DialogShown, permissions.rule_on_dialog),
     Row(Stage.RUNNING, agent.Limited, obstacles.meet_limit, (Stage.LIMITED, Stage.CLOSING)),
     Row(Stage.RUNNING, agent.LoggedOut, obstacles.ask_for_login, (Stage.CLOSING,)),
+    Row(Stage.RUNNING, agent.OutOfContext, sessions.make_room, (Stage.CLOSING,)),
+    Row(Stage.RUNNING, agent.NotResumed, sessions.start_cold, (Stage.CLOSING,)),
     Row(Stage.RUNNING, agent.Erred, obstacles.ride_out_error),
     Row(Stage.RUNNING, agent.Exited, launch.exited, (Stage.VERIFYING, Stage.CLOSING)),
     Row(Stage.RUNNING, agent.Used, spending.count),

@@ -77,6 +77,7 @@ def launched(state: Conversation, event: e.Launched) -> None:
     state.agent, state.handle, state.activity = event.agent, event.terminal, ""
     state.leaving = state.interrupted_ms = None
     state.taken_over = None
+    state.session = state.session if event.turn > 1 else None
     state.notes.reminders, state.notes.turn = 0, event.turn
 
 

@@ -5,7 +5,7 @@ closing words, all of them. One step at most is pending, and an interrupt or a d
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from .. import facts
@@ -42,6 +42,7 @@ class _Progress:
     has_worked: bool = False
     last_report: tuple[int, str] | None = None
     """Its turn and its words."""
+    context_is_full: bool = False
 
 
 class Agent(Console):
@@ -71,6 +72,19 @@ class Agent(Console):
     def launch(self, prompt: str) -> None:
         self._prompt = prompt
         self._then(self._pause_ms(_START_MS), self._start)
+
+    def resume(self, earlier: "Agent", prompt: str) -> None:
+        context = self.context
+        if context.strikes("lost-session", self.job.subject):
+            self._then(self._pause_ms(_START_MS), lambda: self.end("unresumed"))
+            return
+        self._blocks = list(earlier._blocks)
+        self._progress = replace(earlier._progress, turn=self.job.turn, turns_taken=0)
+        if context.strikes("slow-resume", self.job.subject):
+            self._prompt, self.running = prompt, True
+            self._then(draw(context.injector.details(), (SECOND_MS, 20 * SECOND_MS)), self._begin)
+        else:
+            self.launch(prompt)
 
     def take_turn(self, message: str) -> None:
         if self._progress.turns_taken and (job := follow_up_in(message, self.job)):
@@ -139,6 +153,8 @@ class Agent(Console):
         if cause == "untrusted":
             self.terminal.finish_program(1, "It didn't start because this folder isn't trusted.")
             self.hook("exited", None)
+        elif cause == "unresumed":
+            self.terminal.finish_program(1, "No conversation found with that session ID")
 
     def _pause_ms(self, span: tuple[int, int]) -> int:
         return 0 if self.context.options.zero_latency else self._length_ms(span)
@@ -178,7 +194,7 @@ class Agent(Console):
         self.terminal.changed()
 
     def _think(self) -> None:
-        if self.program == "plain" or not (self._stopped_by_login() or self._stopped_by_limit()):
+        if self.program == "plain" or not (self._stopped_by_login() or self._stopped_in_mid_turn()):
             self.show("tool", "Reading the repository" + self.context.leaked_secret(self.job.subject, "\n"))
             self._ask_or_work()
 
@@ -225,7 +241,7 @@ class Agent(Console):
         self._then(every_ms, chatter)
 
     def _edit(self) -> None:
-        if self.program != "plain" and self._stopped_by_limit():
+        if self.program != "plain" and self._stopped_in_mid_turn():
             return
         earlier = self._progress.last_report
         # Only a report that states an earlier turn is provably stale.
@@ -305,6 +321,14 @@ class Agent(Console):
         self.show(*frames.LOGGED_OUT[self.program])
         self._end_turn(TurnOutcome(report="none"), "Failed")
         return True
+
+    def _stopped_in_mid_turn(self) -> bool:
+        if self._progress.context_is_full or self.context.strikes("full-context", self.job.subject):
+            self._progress.context_is_full = True
+            self.show(*frames.CONTEXT_FULL[self.program])
+            self._end_turn(TurnOutcome(report="none"), "Failed")
+            return True
+        return self._stopped_by_limit()
 
     def _stopped_by_limit(self) -> bool:
         context = self.context

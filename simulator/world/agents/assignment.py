@@ -6,6 +6,7 @@ from typing import NamedTuple, cast
 from ..facts import Role
 
 _HEADER = re.compile(r"\s*\[segue (\S+)\] (Work|Review|Repair|Planning) for task (.*)")
+_RESUMED = re.compile(r"\s*\[segue (\S+)\] Task (.*) goes on")
 _SCOPE = re.compile(r"^You may change only: (.*)$", re.M)
 _PROTECT = re.compile(r"^Never change: (.*)$", re.M)
 _BETWEEN_PATTERNS = re.compile(r"(?<!\\), (?![^{}]*\})")
@@ -53,6 +54,14 @@ def assignment_in(prompt: str) -> Assignment:
         must_commit="\nCommit your work." in prompt,
         findings=findings[-1].strip() if findings else None,
     )
+
+
+def resumed_in(prompt: str, job: Assignment) -> Assignment:
+    """`job` is what the session remembers."""
+    header, told = _RESUMED.match(prompt), assignment_in(prompt)
+    assert header, prompt
+    job = follow_up_in(prompt, job) or job
+    return job._replace(token=header[1], task=header[2], reports_as=told.reports_as, turn=told.turn)
 
 
 def _patterns(lines: list[str]) -> tuple[str, ...]:

@@ -36,6 +36,10 @@ LOGGED_OUT: dict[Program, Block] = {
     "claude": ("notice", "Invalid API key · Fix external API key"),
     "codex": ("notice", "unexpected status 401 Unauthorized: Incorrect API key provided."),
 }
+CONTEXT_FULL: dict[Program, Block] = {
+    "claude": ("notice", "Context limit reached · /clear to continue"),
+    "codex": ("notice", "Codex ran out of room in the model's context window. Start a new thread."),
+}
 TURN_OVER: dict[Program, Block] = {
     "claude": ("status", "✻ Worked for 9s · done 8:54 AM"),
     "codex": ("status", "  Worked for 9s • 08:54"),

@@ -23,6 +23,8 @@ class LaunchScript(NamedTuple):
     reaches_back: bool
     """Its `read` takes all the rows once a report has scrolled off the screen."""
     closes_earlier_try: bool
+    resumes: str
+    """The id of a session, or nothing."""
 
 
 def read_launch_script(script: str) -> LaunchScript:
@@ -39,6 +41,7 @@ def read_launch_script(script: str) -> LaunchScript:
         round(float(_PASTE_DELAY.findall(files["type"])[0]) * 1000),
         "SUPERSET_WORKER_" in files["read"],
         "/close" in script.partition("printf %s")[0],
+        files["session"],
     )
 
 

@@ -20,6 +20,8 @@ class Pane(Terminal):
         self.id = script.session
         self.script = script
         self.prompt = []
+        self.session = ""
+        """The id of its agent's session, where its folder has one."""
         self.hook_log = ""
         self.hook_line: Callable[[str], str] = lambda event: ""
         """What the program's hooks append to the log at an event."""

@@ -6,7 +6,7 @@ from functools import partial
 from ....actors.plan.model import Plan
 from .. import facts
 from ..agents.agent import Agent
-from ..agents.assignment import assignment_in
+from ..agents.assignment import assignment_in, resumed_in
 from ..agents.frames import Program
 from ..agents.work import Work
 from ..fleet import Fleet
@@ -24,7 +24,8 @@ def can_run(plan: Plan) -> bool:
 
 def start_agent(fleet: Fleet, pane: Pane) -> None:
     context, host, script = fleet.context, fleet.local, pane.script
-    executable, job = script.argv[0], assignment_in(script.prompt)
+    executable, earlier = script.argv[0], fleet.sessions.get(script.resumes)
+    job = resumed_in(script.prompt, earlier.job) if earlier else assignment_in(script.prompt)
     tables = (table for table in context.plan.agents.values() if table.command[:1] == (executable,))
     program = _FRAMED.get(next((table.like for table in tables), executable), "plain")
     asks = not any(word.startswith("--dangerously-") for word in script.argv)
@@ -36,14 +37,20 @@ def start_agent(fleet: Fleet, pane: Pane) -> None:
     pane.awaits_line = lambda: program == "plain" and agent.running and not agent.busy
     if executable == program:
         pane.hook_line = partial(_hook_line, agent)
+        pane.session = script.resumes or context.new_id(f"session:{job.subject}")
+        fleet.sessions[pane.session] = agent
     context.facts.append(
         facts.AgentStarted(
             *(context.now_ms, job.task, job.role, job.token, pane.id, host.id, script.workspace),
             *(host.git.worktrees[script.workspace].head, program, executable, False),
-            *(script.workspace, job.scope, job.protect),
+            *(script.workspace, job.scope, job.protect, earlier and earlier.terminal.id),
         )
     )
-    agent.launch(script.prompt)
+    if earlier:
+        assert script.resumes in script.argv, script.argv
+        agent.resume(earlier, script.prompt)
+    else:
+        agent.launch(script.prompt)
 
 
 def _hook_line(agent: Agent, event: str) -> str:

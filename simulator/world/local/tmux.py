@@ -89,6 +89,8 @@ class Tmux:
             reply(Output(2, stderr=f"/bin/sh: 0: cannot open {call.argv[1]}: No such file\n"))
         elif command == "read":
             reply(self._read(pane, call.argv[2]))
+        elif command == "identify":
+            reply(Output(0, f"{pane.session}\n"))
         elif command == "type":
             self._type(pane, call.stdin, reply)
         elif command == "press":
@@ -124,7 +126,8 @@ class Tmux:
             return refusal
         status = f"{pane.id} {int(not pane.has_process)} {pane.script.cols}"
         rows = pane.capture(None if first_row == "-" else -int(first_row))
-        return Output(0, f"{status}\n{rows}\x1e{'reading' * pane.awaits_line()}\n{pane.hook_log}")
+        process = f"{'reading' * pane.awaits_line()} {pane.session}".rstrip()
+        return Output(0, f"{status}\n{rows}\x1e{process}\n{pane.hook_log}")
 
     def _type(self, pane: Pane, text: str, reply: Reply) -> None:
         if not pane.has_process and pane.state == "live":

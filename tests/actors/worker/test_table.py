@@ -26,6 +26,7 @@ FAULTS = [
     "agent-crash",
     "lost-terminal",
     "dead-server",
+    "full-context",
 ]
 
 
@@ -75,7 +76,7 @@ def test_every_arrow_is_taken_in_simulated_runs(monkeypatch):
                 plan,
                 seed,
                 generation,
-                {fault: 1 if fault == "missing-marker" else 0.8},
+                {fault: 1 if fault == "missing-marker" else 0.8, "lost-session": 0.5},
                 options=options,
                 heal_ms=900_000,
             )

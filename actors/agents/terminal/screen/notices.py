@@ -14,10 +14,23 @@ _LIMIT = re.compile(
     r"|insufficient (?:balance|credits|funds)|would exceed your",
     re.IGNORECASE,
 )
+_OUT_OF_CONTEXT = re.compile(
+    r"context (?:limit|length|size) (?:reached|exceeded)|context_length_exceeded|(?:prompt|input) is too long"
+    r"|(?:out of room in|exceeds?|exceeded|reached) (?:the|its|this|your) [\w'’ ]{0,30}?context"
+    r"|maximum context length|context (?:window )?is full|input token count.{0,30} exceeds"
+    r"|(?:conversation|session|history) (?:is )?too (?:long|large)|exceed context limit",
+    re.IGNORECASE,
+)
 _STOPPED = re.compile(r"(?:Conversation )?interrupted|Request cancelled", re.IGNORECASE)
 
 
+def is_out_of_context(notice: str) -> bool:
+    return _OUT_OF_CONTEXT.search(notice) is not None
+
+
 def named_trouble(notice: str) -> Literal["auth", "limit"] | None:
+    if is_out_of_context(notice):
+        return None
     if _LIMIT.search(notice) and "context limit" not in notice.lower():
         return "limit"
     return "auth" if _AUTH.search(notice) else None
