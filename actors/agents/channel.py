@@ -39,6 +39,10 @@ class NotStarted(NamedTuple):
     """A launch came to nothing, and may be made again."""
 
 
+class Reopened(NamedTuple):
+    """The session has been resumed, but its program could not be given the prompt. It waits for a message."""
+
+
 class NotResumed(NamedTuple):
     """The program was started to resume a session, and has not."""
 
@@ -161,6 +165,7 @@ class Closed(NamedTuple):
 AgentEvent = (
     Started
     | NotStarted
+    | Reopened
     | NotResumed
     | Working
     | TurnEnded

@@ -31,6 +31,8 @@ class Program(ABC):
     """For a program whose sandbox refuses commits and sockets: finds an argument that turns it off."""
     session_options: tuple[str, ...] = ()
     """With one of these in its `args`, a plan chooses the session itself, and segue resumes none."""
+    resumes_with_prompt: bool = True
+    """If not, `launch` leaves the prompt out when it resumes, and segue types it."""
     trust_env: dict[str, str] = {}
     """Trusts the workspace for one launch."""
     nesting_variables: tuple[str, ...] = ()

@@ -31,7 +31,7 @@ _UNATTENDED = (
     "Nobody is watching this terminal, so ask no questions and wait for no go-ahead. Make reasonable "
     "choices, and name them in your report."
 )
-_RESUMED = (
+RESUMED = (
     "Your program was stopped, and this session has been resumed. Commands that were running have ended, "
     "and your last edits may be missing: see git status. Go on from there, and repeat no finished step."
 )
@@ -58,7 +58,7 @@ def prompt(job: Job, token: str, terms: Terms, notes: Sequence[str] = ()) -> str
         "\n".join(_bounded(rule, whole) for rule in _rules(job, terms)),
         f"All this, with the report's form, is also in {whole}. Read it again if you lose track.",
         *_attachments(job, terms),
-        *_latest(notes),
+        *latest(notes),
         _templates(job, "1"),
     ]
     return "\n\n".join(sections)
@@ -68,8 +68,8 @@ def resumption(job: Job, token: str, turn: int, notes: Sequence[str]) -> str:
     """For an agent that is started again in its own session, and so remembers the prompt."""
     sections = [
         f"[segue {token}] Task {defang(job.task.id)} goes on",
-        f"Coordinator: '[turn {turn}] {_RESUMED} The whole task is in {brief_file(job)} '",
-        *_latest(notes),
+        f"Coordinator: '[turn {turn}] {RESUMED} The whole task is in {brief_file(job)} '",
+        *latest(notes),
         _templates(job, str(turn)),
     ]
     return "\n\n".join(sections)
@@ -85,7 +85,7 @@ def _attachments(job: Job, terms: Terms) -> list[str]:
     return [lead + _bullets([path.rpartition("/")[2] for path in paths])]
 
 
-def _latest(notes: Sequence[str]) -> list[str]:
+def latest(notes: Sequence[str]) -> list[str]:
     return ["Since this task began:\n" + _bullets(notes[-_NOTES_MAX:])] if notes else []
 
 

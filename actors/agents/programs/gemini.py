@@ -126,13 +126,14 @@ class Gemini(Program):
     skips_prompts = re.compile(r"(?<!\S)(-y|--yolo|--approval-mode[= ](yolo|auto_edit))(?!\S)")
     trust_env = {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
     session_options = ("--session-id", "--session-file", "--resume", "-r")
+    resumes_with_prompt = False  # It would send the prompt before it has loaded the session.
     paste_delay_ms = 800
 
     def launch(self, options: LaunchOptions) -> LaunchLine:
         """It has no setting for effort, and takes hooks only from the user's or the workspace's settings."""
-        prompt = f"--prompt-interactive={options.full_prompt}"
+        prompt = () if options.resume else (f"--prompt-interactive={options.full_prompt}",)
         return LaunchLine(
-            (*self.argv_start(options), *self.session_args(options), *options.extra_args, prompt)
+            (*self.argv_start(options), *self.session_args(options), *options.extra_args, *prompt)
         )
 
 

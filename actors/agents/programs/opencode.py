@@ -205,6 +205,7 @@ class OpenCode(Program):
     skips_prompts = re.compile(r"(?<!\S)--(auto|yolo|dangerously-skip-permissions)(?!\S)")
     made_to_ask = re.compile(r'OPENCODE_(?:PERMISSION|CONFIG_CONTENT)=.*"ask"', re.DOTALL)
     session_options = ("--session", "-s", "--continue", "-c")
+    resumes_with_prompt = False
     interrupt_keys = ("Escape", "Escape")
 
     def launch(self, options: LaunchOptions) -> LaunchLine:
@@ -215,10 +216,10 @@ class OpenCode(Program):
             config["permission"] = {"*": "allow"}
         elif options.permissions == "ask":
             config["permission"] = {"edit": "ask", "bash": {"*": "ask"}}
-        session = ("--session", options.resume) if options.resume else ()
+        start = f"--session={options.resume}" if options.resume else f"--prompt={options.full_prompt}"
         paths = f"const LOG = {json.dumps(options.hook_log)}, SESSION = {json.dumps(options.session_file)};\n"
         return LaunchLine(
-            (*self.argv_start(options), *session, *options.extra_args, f"--prompt={options.full_prompt}"),
+            (*self.argv_start(options), *options.extra_args, start),
             env={"OPENCODE_CONFIG_CONTENT": json.dumps(config)},
             files={path: paths + _PLUGIN},
         )

@@ -1,7 +1,8 @@
 """Learns the id of an agent's session, and sees a resumed session through its start.
 
 A program that resumes first draws the old conversation, with its last report, error or limit, and only then
-takes the new prompt. So nothing on its screen counts until that prompt's turn shows there.
+takes the new prompt. So nothing on its screen counts until that prompt's turn shows there. A program that
+cannot be given a prompt as it resumes gets a message, once it has come to rest.
 """
 
 import re
@@ -10,13 +11,14 @@ from ...protocol import worker_events as e
 from ...protocol.failure import Failure
 from ...protocol.phase import Call, Phase
 from ...protocol.sessions import FindSession
-from ..channel import Lost, NotResumed
+from ..channel import Lost, NotResumed, Reopened
 from ..programs import PROGRAMS
 from . import messages, pacing
 from .context import TerminalStep
 
 _ID = re.compile(r"\w[\w-]{0,99}", re.ASCII)
 _PATIENCE_MS = 30_000
+_LOADED_STILL_MS = 3_000
 _GONE = "The terminal is gone."
 
 
@@ -39,11 +41,11 @@ def is_loading(step: TerminalStep) -> bool:
     seen = step.observed
     if not step.session.resuming or seen.reading.dialog is not None:
         return False
-    if (
-        messages.is_echoed(step)
-        or seen.reading.report.turn == str(step.session.turn.number)
-        or seen.hooked.said
-    ):
+    program, turn = PROGRAMS.get(step.owner.agent.program or ""), str(step.session.turn.number)
+    if program and not program.resumes_with_prompt and seen.framed and not seen.dead:
+        if pacing.settled(step, _LOADED_STILL_MS):
+            pacing.tell(step, Reopened())
+    elif messages.is_echoed(step) or seen.reading.report.turn == turn or seen.hooked.said:
         step.emit(e.Resumed())
     elif seen.reading.state == "exited":
         step.owner.tell(NotResumed(seen.tail.rpartition("\n")[2].strip()))

@@ -215,7 +215,7 @@ def typed(state: TerminalState, event: e.Typed) -> None:
         "typing",
     )
     session.last_input_ms, turn.began_wall_ms = event.at_ms, event.at_wall_ms
-    session.look.scrollback_read = False
+    session.look.scrollback_read = session.resuming = False
 
 
 @on(e.Sent)

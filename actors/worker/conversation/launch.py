@@ -55,13 +55,18 @@ def request(worker: Worker, token: str) -> Launch:
     )
 
 
+def told_notes(worker: Worker, left_out: tuple[str, ...]) -> list[str]:
+    """In words. Those that mattered only at the time are always left out."""
+    return [
+        prompt.note_text(worker.job, number, note)
+        for number, note in enumerate(worker.notes.all[: worker.notes.told])
+        if not note.reminder and note.text not in (prompt.RESUMED, *left_out)
+    ]
+
+
 def _prompt(worker: Worker, token: str, sandboxed: bool) -> str:
     job, resumes = worker.job, worker.conversation.session_id is not None
-    notes = [
-        prompt.note_text(job, number, note)
-        for number, note in enumerate(worker.notes.all[: worker.notes.told])
-        if not note.reminder and not (resumes and note.text == HANDOVER)
-    ]
+    notes = told_notes(worker, (HANDOVER,) if resumes else ())
     if resumes:
         return prompt.resumption(job, token, worker.conversation.first_turn, notes)
     return prompt.prompt(job, token, worker.terms._replace(sandboxed=sandboxed), notes)

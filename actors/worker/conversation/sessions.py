@@ -1,4 +1,4 @@
-"""A session that cannot go on gives way to a fresh one, in the same workspace and for no attempt.
+"""A resumed session is told to go on. One that cannot gives way to a fresh one, for no attempt.
 
 A program compacts a full context by itself if it can. So segue does not ask for that again: a fresh start
 needs nothing of the program or the backend, and the work so far is in the workspace.
@@ -6,17 +6,25 @@ needs nothing of the program or the backend, and the work so far is in the works
 
 from itertools import takewhile
 
-from ...agents.channel import NotResumed, OutOfContext
+from ...agents.channel import NotResumed, OutOfContext, Reopened
 from ...protocol.values import Note, Question
 from .. import prompt
 from ..context import Worker
-from . import launch
+from . import launch, notes
 
 _FRESH_STARTS_MAX = 3
 _FILLED = (
     "An earlier agent's context filled up in mid-task, and you take over. Keep large files and long output "
     "out of yours."
 )
+
+
+def tell_to_go_on(worker: Worker, _: Reopened) -> None:
+    """With what the prompt would have said."""
+    if not any(note.text == prompt.RESUMED for note in worker.notes.waiting):
+        news = prompt.latest(launch.told_notes(worker, (launch.HANDOVER,)))
+        worker.note(Note(prompt.RESUMED, "".join(news)), "handover")
+    notes.deliver(worker)
 
 
 def start_cold(worker: Worker, event: NotResumed) -> None:
@@ -37,7 +45,7 @@ def _fresh_starts(worker: Worker) -> int:
     """Since the agent last had real news, such as feedback on its work."""
 
     def is_no_news(note: Note) -> bool:
-        return note.reminder or note.text in (_FILLED, launch.HANDOVER)
+        return note.reminder or note.text in (_FILLED, launch.HANDOVER, prompt.RESUMED)
 
     return sum(note.text == _FILLED for note in takewhile(is_no_news, reversed(worker.notes.all)))
 
@@ -45,11 +53,7 @@ def _fresh_starts(worker: Worker) -> int:
 def _story(worker: Worker, event: OutOfContext) -> str:
     """All of it, since a prompt holds only the latest notes."""
     claim = worker.state.claim
-    told = "\n".join(
-        f"- {prompt.note_text(worker.job, number, note)}"
-        for number, note in enumerate(worker.notes.all)
-        if not note.reminder and note.text != launch.HANDOVER
-    )
+    told = "\n".join(f"- {text}" for text in launch.told_notes(worker, (launch.HANDOVER, _FILLED)))
     titled = (
         ("What it was told after the task began, in order", told),
         ("Its latest report", claim and (claim.report.summary or claim.report.reason)),

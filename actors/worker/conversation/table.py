@@ -85,6 +85,7 @@ TABLE = (
     Row(Stage.RUNNING, agent.Limited, obstacles.meet_limit, (Stage.LIMITED, Stage.CLOSING)),
     Row(Stage.RUNNING, agent.LoggedOut, obstacles.ask_for_login, (Stage.CLOSING,)),
     Row(Stage.RUNNING, agent.OutOfContext, sessions.make_room, (Stage.CLOSING,)),
+    Row(Stage.RUNNING, agent.Reopened, sessions.tell_to_go_on),
     Row(Stage.RUNNING, agent.NotResumed, sessions.start_cold, (Stage.CLOSING,)),
     Row(Stage.RUNNING, agent.Erred, obstacles.ride_out_error),
     Row(Stage.RUNNING, agent.Exited, launch.exited, (Stage.VERIFYING, Stage.CLOSING)),
