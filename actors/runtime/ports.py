@@ -21,6 +21,7 @@ from ..protocol.failure import Failure
 from ..protocol.sessions import Feature, Output, Request
 from ..store.folder import RunFolder
 from .known_secrets import run_secrets
+from .retries import ask_patiently
 
 Reply = TypeVar("Reply")
 
@@ -75,9 +76,9 @@ class MachinePorts:
 
     def ask(self, request: Request[Reply]) -> Reply | Failure:
         """A call that is not an actor's, and so is neither masked nor traced."""
-        call = self._backend.call("", request, self._features or self._ledger.overview.features)
+        features = self._features or self._ledger.overview.features
         try:
-            return self._backend.parse(request, self._run(call))
+            return ask_patiently(self._backend, request, features, self._run)
         except OSError as error:
             return _passing(error)
 

@@ -7,8 +7,10 @@ from typing import TypeVar
 
 from ..backends.backend import Backend
 from ..policy.git_environment import without_repository
+from ..protocol.effects import Exec
 from ..protocol.failure import Failure
 from ..protocol.sessions import Describe, Feature, Help, Output, Request
+from .retries import ask_patiently
 
 Reply = TypeVar("Reply")
 
@@ -19,26 +21,7 @@ class SyncSessions:
         self.features = features
 
     def ask(self, request: Request[Reply]) -> Reply | Failure:
-        call = self.backend.call("", request, self.features)
-        with tempfile.TemporaryFile() as stdout:  # Superset's piped output can be cut short.
-            try:
-                done = subprocess.run(
-                    call.argv,
-                    input=call.stdin.encode(),
-                    stdout=stdout,
-                    stderr=subprocess.PIPE,
-                    timeout=call.timeout_ms / 1000,
-                    cwd="/",
-                    env=without_repository(os.environ),
-                )
-                stdout.seek(0)
-                texts = (each.decode(errors="replace") for each in (stdout.read(), done.stderr))
-                output = Output(done.returncode, *texts)
-            except subprocess.TimeoutExpired:
-                output = Output(-9)
-            except OSError as error:
-                output = Output(127, stderr=str(error))
-        return self.backend.parse(request, output)
+        return ask_patiently(self.backend, request, self.features, _run)
 
     def learn_features(self) -> Failure | None:
         found = self.ask(Describe())
@@ -53,3 +36,24 @@ class SyncSessions:
                 return found
             self.features = tuple(dict.fromkeys((*self.features, *found)))
         return None
+
+
+def _run(call: Exec) -> Output:
+    with tempfile.TemporaryFile() as stdout:  # Superset's piped output can be cut short.
+        try:
+            done = subprocess.run(
+                call.argv,
+                input=call.stdin.encode(),
+                stdout=stdout,
+                stderr=subprocess.PIPE,
+                timeout=call.timeout_ms / 1000,
+                cwd="/",
+                env=without_repository(os.environ),
+            )
+            stdout.seek(0)
+            texts = (each.decode(errors="replace") for each in (stdout.read(), done.stderr))
+            return Output(done.returncode, *texts)
+        except subprocess.TimeoutExpired:
+            return Output(-9)
+        except OSError as error:
+            return Output(127, stderr=str(error))

@@ -12,6 +12,7 @@ from ...protocol.effects import Operate
 from ...protocol.sessions import Workspace
 from ...protocol.values import ReadyHost
 from ...runtime.ports import MachinePorts
+from ...runtime.retries import operate_patiently
 
 HERE = "this machine"
 UNFINISHED = "its task is unfinished"
@@ -67,7 +68,7 @@ class Inventory:
 
     def do(self, ready_host: ReadyHost, path: str, operation: git.Operation) -> git.Result:
         place = git.Place(path, ready_host.repository.host, ready_host.repository.workspace)
-        return self.ports.operate(Operate("", place, operation))
+        return operate_patiently(self.ports.operate, Operate("", place, operation))
 
     @property
     def may_go_on(self) -> bool:
