@@ -20,9 +20,12 @@ UPDATE_SUBMODULE = """
 update_submodule() {
   git -c submodule.active=. submodule --quiet update --checkout --recursive $3 -- ":(literal)$2" >&2 || {
     find_common
-    [ -d "$common/modules/$1" ] &&
-      git -c submodule.active=. -c "submodule.$1.url=$common/modules/$1" -c protocol.file.allow=always \
-        submodule --quiet update --checkout --recursive $3 -- ":(literal)$2" >&2
+    [ -d "$common/modules/$1" ] || return
+    if [ -e "$2/.git" ]; then  # It is cloned already, and would fetch from its URL again.
+      git -C "$2" -c protocol.file.allow=always fetch -q "$common/modules/$1" "$(git rev-parse ":0:$2")" || :
+    fi
+    git -c submodule.active=. -c "submodule.$1.url=$common/modules/$1" -c protocol.file.allow=always \
+      submodule --quiet update --checkout --recursive $3 -- ":(literal)$2" >&2
   }
 }
 each_submodule() {

@@ -35,7 +35,8 @@ _CHURN = re.compile(
     r"\.(log|out|pid|py[co]|sw[a-p]|tmp|egg-info)$|~$"
     rf"|(^|/)({'|'.join(map(re.escape, _TOOL_FOLDERS))}|logs?|tmp)(/|$)"
 )
-_WORKERS_STASH = re.compile(r"(?:WIP on|On) (segue/[^:]*):")
+_WORKERS_STASH = re.compile(r"(?:WIP on|On) segue/")
+_STASHED_ON = re.compile(r"(?:WIP on|On) (segue/[^:]*|[^:/ ]+):")
 
 
 class CheckoutState(msgspec.Struct):
@@ -116,9 +117,7 @@ def changes_between(
         *_said("config", _config(before, after)),
         *_said("hooks", _hooks(before, after)),
     ]
-    stashes = any(
-        not _WORKERS_STASH.match(after.stash[id]) for id in after.stash.keys() - before.stash.keys()
-    )
+    stashes = any(not _workers_branch(after, id) for id in after.stash.keys() - before.stash.keys())
     for was, now in pairs:
         committed = found.committed.get(was.path, set())
         cleaned = {*was.dirty, *was.others} - {*now.dirty, *now.others} - committed
@@ -190,6 +189,13 @@ def _moved_by_the_user(ref: str, old: str, found: Findings) -> bool:
     return all(map(is_users, moves))
 
 
+def _workers_branch(state: SharedState, id: str) -> str | None:
+    """The branch of a new stash entry, unless it is the user's. Old gits give only its name's last part."""
+    on = _STASHED_ON.match(state.stash[id])
+    branches = (ref for ref in state.refs if ref.startswith("refs/heads/"))
+    return on[1] if on and not any(ref.endswith(f"/{on[1]}") for ref in branches) else None
+
+
 def _stash(before: SharedState, after: SharedState, found: Findings, popped: set[str]) -> Iterator[str]:
     for id, subject in before.stash.items():
         if id not in after.stash and id not in popped and not _WORKERS_STASH.match(subject):
@@ -197,7 +203,8 @@ def _stash(before: SharedState, after: SharedState, found: Findings, popped: set
             what = f"Your stash entry {quote(subject)} was dropped, or popped into a task's work,"
             yield _restorable(what, restore)
     for id, subject in after.stash.items():
-        if id not in before.stash and (on := _WORKERS_STASH.match(subject)) and on[1] == found.branch:
+        on = None if id in before.stash else _workers_branch(after, id)
+        if on and f"/{found.branch}".endswith(f"/{on}"):
             yield (
                 f"A worker left an entry on your stash, {quote(subject)}, which its commit does not hold. "
                 f"`git stash drop` with its number removes it. To see it:\ngit stash show -p {id[:12]}"

@@ -42,7 +42,12 @@ if git ls-files -v | LC_ALL=C grep -q '^[a-zS]'; then (
   cp -p "$own/index" "$GIT_INDEX_FILE"
   unflag() {{ git ls-files -z | git update-index "$1" -z --stdin 2>/dev/null || :; }}
   unflag --no-assume-unchanged
-  [ "$(git config --bool core.sparseCheckout)" = true ] || unflag --no-skip-worktree
+  if [ "$(git config --bool core.sparseCheckout)" != true ]; then unflag --no-skip-worktree
+  else  # Before 2.36, git overlooks a file that has been written outside the sparse patterns.
+    git ls-files -v -z | xargs -0 sh -c 'for row; do
+      case $row in S*) [ ! -e "${{row#S }}" ] || printf "%s\\000" "${{row#S }}" ;; esac
+    done' sh | git update-index --no-skip-worktree -z --stdin
+  fi
   printf '# flagged\\000'
   status
 ); else status; fi; part

@@ -31,9 +31,10 @@ class TmuxHost:
         self.tmux("start-server")
 
     def tmux(self, *words):
+        home = dict.fromkeys(("HOME", "XDG_CONFIG_HOME"), str(self.folder))
         return subprocess.run(
             ["tmux", "-S", self.folder / "socket", "-f", self.folder / "conf", *words],
-            env={"PATH": os.environ["PATH"], "HOME": str(self.folder), "SHELL": "/bin/sh"} | ISOLATED,
+            env=ISOLATED | home | {"PATH": os.environ["PATH"], "SHELL": "/bin/sh"},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,

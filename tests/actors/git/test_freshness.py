@@ -71,7 +71,8 @@ def test_what_a_fresh_checkout_would_not_have_is_named(project, work, field, nam
 def test_a_scratch_checkout_of_a_sparse_repository_is_full(project, tmp_path):
     git(project.root, "sparse-checkout", "set", "src")
 
-    assert differences_after(project, "true", setup=()).sparse
+    # Before git 2.36, a new worktree does not inherit the patterns.
+    assert differences_after(project, "git sparse-checkout set src", setup=()).sparse
     assert project.perform(project.root, port.Checkout(str(tmp_path / "s"), project.base)) == port.Done()
     assert files_in(tmp_path / "s") == FILES
     assert git(tmp_path / "s", "status", "--porcelain") == ""

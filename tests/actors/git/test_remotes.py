@@ -129,3 +129,14 @@ def test_a_shared_branch_only_moves_forward_and_what_others_push_is_seen(project
     assert fetched(second).was_rewritten
     project.hook("pre-push", "echo Not this.; exit 1")
     assert "Not this." in refusal(push(second))
+
+
+def test_a_submodules_commit_that_its_url_lacks_comes_from_the_users_clone(project, monkeypatch):
+    monkeypatch.setenv("GIT_ALLOW_PROTOCOL", "file")
+    make_repository(project.folder / "library")
+    git(project.root, "submodule", "-q", "add", "../library")
+    commit(project.root / "library", {"b.txt": "not pushed\n"})
+
+    work = project.workspace(start=commit(project.root, {}))
+
+    assert (work / "library/b.txt").read_text() == "not pushed\n"
