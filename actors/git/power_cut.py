@@ -10,6 +10,7 @@ import json
 import shutil
 import zlib
 from collections.abc import Iterable, Iterator
+from itertools import count, takewhile
 from pathlib import Path
 from string import digits
 
@@ -38,11 +39,16 @@ def mend_repository(header: Header, unfinished: Iterable[Checkout]) -> list[str]
     )
     mended = [f"git objects that were cut short ({torn}) are set aside"] * bool(torn)
     branches = f"refs/heads/{layout.branch(environment.run, '')}"
+    for lock in (*common.glob("reftable/*.lock"), *common.glob("worktrees/*/reftable/*.lock")):
+        _remove_if_stale(lock)
     if _is_whole(root, environment.base, environment.base):  # Or no commit would pass for whole.
         for folder in (branches, layout.saved_refs(environment.run, "")):
-            mended += _mend_refs(root, common, folder, environment.base, objects_lost=bool(torn))
+            if not (common / "reftable").is_dir():
+                mended += _mend_refs(root, common, folder, environment.base, objects_lost=bool(torn))
+            elif torn:
+                mended += _mend_reftable_refs(root, folder, environment.base)
     for entry in common.glob("worktrees/*"):
-        if _text(entry / "HEAD").startswith(f"ref: {branches}"):
+        if _branch_of(entry).startswith(branches):
             mended += _mend_index(entry, objects_lost=bool(torn))
     for pattern in ("segue-ledger", "segue-shared-*"):
         for note in (*common.glob(pattern), *common.glob(f"worktrees/*/{pattern}")):
@@ -106,10 +112,33 @@ def _mend_refs(root: Path, common: Path, folder: str, base: str, objects_lost: b
         whole = next((commit for commit in reversed(logged) if _is_whole(root, commit, base)), None)
         if whole is None:
             file.unlink()
-            yield f"{ref} named no whole commit, and is dropped"
         else:  # git refuses to move a ref that is broken.
             file.write_text(f"{whole}\n")
-            yield f"{ref} is put back to its last whole commit, {whole[:10]}"
+        yield _put_back(ref, whole)
+
+
+def _mend_reftable_refs(root: Path, folder: str, base: str) -> Iterator[str]:
+    """The same, for refs that have no files. `git reflog` would stop at a commit that is gone."""
+    for ref in (git(root, "for-each-ref", "--format=%(refname)", folder) or "").split():
+        tip = git(root, "rev-parse", "-q", "--verify", ref) or ""
+        if not _is_whole(root, tip, base):
+            logged = (git(root, "rev-parse", "-q", "--verify", f"{ref}@{{{back}}}") for back in count(1))
+            earlier = filter(None, takewhile(bool, logged))
+            whole = next((commit for commit in earlier if _is_whole(root, commit, base)), None)
+            git(root, *_NO_HOOKS, "update-ref", *((ref, whole) if whole else ("-d", ref)))
+            yield _put_back(ref, whole)
+
+
+def _put_back(ref: str, whole: str | None) -> str:
+    if whole is None:
+        return f"{ref} named no whole commit, and is dropped"
+    return f"{ref} is put back to its last whole commit, {whole[:10]}"
+
+
+def _branch_of(entry: Path) -> str:
+    if (entry / "reftable").is_dir():
+        return git(entry, "--git-dir=.", "symbolic-ref", "-q", "HEAD") or ""
+    return _text(entry / "HEAD").removeprefix("ref: ")
 
 
 def _is_whole(root: Path, commit: str, base: str) -> bool:

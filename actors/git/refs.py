@@ -72,7 +72,11 @@ def move_branch(workdir: Workdir, operation: MoveBranch) -> Done:
     workdir.run(f"""{_USE_OF_REF}
 name={revision(operation.branch)} to={revision(operation.to)} expect={expect} save={save}
 ref=refs/heads/$name
-move() {{ git "$@" update-ref --no-deref -m segue "$ref" "$to" "$expect"; }}
+move() {{
+  git "$@" update-ref --no-deref -m segue "$ref" "$to" "$expect" || return
+  # git syncs a reftable before it writes its last bytes, and without those no ref can be read.
+  [ ! -d .git/reftable ] || sync_folders .git
+}}
 if [ -z "$expect" ] && move -c core.filesRefLockTimeout=0 2>/dev/null; then exit 0; fi
 now=$(git rev-parse -q --verify "$ref") || now=
 [ "$now" != "$to" ] || exit 0
@@ -87,6 +91,7 @@ move 2>/dev/null || {{
   git check-ref-format "$ref" || refuse "$name cannot be the name of a branch."
   find_common
   rm -f "$common/$ref.lock" 2>/dev/null || :
+  clear_table_lock "$common"
   move
 }}
 """)

@@ -32,7 +32,7 @@ hooked_git() {
   command git -c gc.auto=0 -c maintenance.auto=false -c commit.gpgSign=false -c core.fsmonitor=false \
     -c core.safecrlf=false -c core.splitIndex=false -c core.ignoreStat=false -c core.quotePath=false \
     -c core.filesRefLockTimeout=1500 -c submodule.recurse=false -c color.ui=false \
-    -c core.fsync=committed,reference -c core.fsyncMethod=batch "$@"
+    -c core.fsync=committed,reference -c core.fsyncMethod=batch -c reftable.lockTimeout=10000 "$@"
 }
 git() { hooked_git -c core.hooksPath=/dev/null "$@"; }
 part() { printf '\000/\000'; }
@@ -60,6 +60,15 @@ make_scratch() {
   trap 'rm -rf "$scratch"' EXIT
   trap 'exit 143' TERM
 }
+# One lock covers all of a reftable's refs, so it may be another's. It is stale if it stays for five seconds.
+clear_table_lock() (
+  lock=$1/reftable/tables.list.lock tries=0
+  [ -e "$lock" ] || exit 0
+  make_scratch
+  while [ "$(find "$lock" ! -newer "$scratch" 2>/dev/null)" ]; do
+    if [ $((tries += 1)) -le 25 ]; then pause 0.2; else rm -f "$lock" || exit 0; fi
+  done
+)
 # Brackets a change to the index. A lock is stale if segue died inside the bracket, or if it is old.
 begin_writing() {
   tries=0
@@ -68,6 +77,8 @@ begin_writing() {
       { [ -f .git ] && [ -n "$(find "$own/index.lock" "$own/HEAD.lock" -mmin +2 2>/dev/null)" ]; }; then
       find_common
       if ref=$(git symbolic-ref -q HEAD); then rm -f "$common/$ref.lock"; fi
+      clear_table_lock "$common"
+      clear_table_lock "$own"
       rm -f "$own/index.lock" "$own/HEAD.lock" "$own/segue-writing"
     fi
     [ $((tries += 1)) -le 25 ] || break

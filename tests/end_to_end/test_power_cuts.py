@@ -9,6 +9,7 @@ import pytest
 
 from support.disk import Disk
 from support.endings import assert_completed
+from support.git import REFTABLE
 from support.project import WRITE_OWN_FILE, Project, eventually, tasks_of
 
 COMMIT = f"{WRITE_OWN_FILE}; git add -A; git -c user.name=A -c user.email=a@example.com commit -qm Work"
@@ -73,6 +74,7 @@ def test_a_disk_copied_just_after_completed_holds_the_commit(disk):
     assert tasks_of(assert_resumes(project, files | {"b.txt": "b"}))["a"]["commit"] == first["commit"]
 
 
+@pytest.mark.skipif(REFTABLE, reason="git itself loses a reftable that was not synced")
 def test_a_cut_after_an_agents_commit_that_was_not_synced(disk):
     project, mark = on(disk), disk.image.with_name("mark")
     project.script({"*": f"{COMMIT}; {once(mark)}"})

@@ -20,6 +20,7 @@ from segue.actors.runtime.clock import AwakeClock
 
 REF_FORMAT = {"GIT_DEFAULT_REF_FORMAT": os.environ.get("GIT_DEFAULT_REF_FORMAT", "files")}
 """Set it to `reftable` to have the tests make such repositories."""
+REFTABLE = "reftable" in REF_FORMAT.values()
 _NO_HOME = dict.fromkeys(("GIT_CONFIG_GLOBAL", "HOME", "XDG_CONFIG_HOME"), os.devnull)
 """git knows the first only since 2.32."""
 ISOLATED = {**_NO_HOME, "GIT_CONFIG_NOSYSTEM": "1", **REF_FORMAT}

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from support.git import REF_FORMAT
+
 AGENT = Path(__file__).with_name("agent.py")
 SEGUE = (sys.executable, "-m", "segue.cli")
 WRITE_OWN_FILE = 'echo "$SEGUE_TASK" > "$SEGUE_TASK.txt"'
@@ -21,8 +23,7 @@ class Project:
         self.home = folder / "state"
         self.plan_file = folder / "plan.json"
         self.env = {"PATH": os.environ["PATH"], "HOME": str(folder), "SEGUE_HOME": str(self.home)}
-        self.env |= {"LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": "1"}
-        self.env["GIT_DEFAULT_REF_FORMAT"] = os.environ.get("GIT_DEFAULT_REF_FORMAT", "files")
+        self.env |= {"LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": "1", **REF_FORMAT}
         self._started = []
         self.root.mkdir()
         self.git("init", "-q", "-b", "main")

@@ -10,7 +10,7 @@ import pytest
 
 from segue.actors.protocol import repository as port
 from segue.actors.protocol.failure import Failure
-from support.git import commit, files_in, git, pids_in, refusal, running_processes, write
+from support.git import REFTABLE, commit, files_in, git, pids_in, refusal, running_processes, write
 
 
 @pytest.fixture
@@ -118,12 +118,16 @@ def test_half_an_advance_is_finished(project):
     assert files_in(work) == files_in(project.root) and git(work, "status", "--porcelain") == ""
 
 
+def lock_of(branch):
+    return ".git/reftable/tables.list.lock" if REFTABLE else f".git/refs/heads/{branch}.lock"
+
+
 def test_a_commit_killed_with_its_locks_held_is_made_once(project):
     work = project.workspace()
     write(work, {"a.txt": "work\n"})
-    project.hook("reference-transaction", 'rm "$0"; kill -s KILL 0')
+    project.hook("reference-transaction", '[ "$1" = prepared ] || exit 0; rm "$0"; kill -s KILL 0')
     refusal(project.collect(work), "unknown")
-    assert (project.root / ".git/refs/heads/task.lock").exists()
+    assert (project.root / lock_of("task")).exists()
     assert project.collect(work).files == ("a.txt",)
     assert git(work, "rev-parse", "HEAD^") == project.base
 
@@ -132,7 +136,7 @@ def test_a_commit_killed_with_its_locks_held_is_made_once(project):
 def test_stale_locks_of_others_are_cleared(project):
     work = project.workspace()
     write(work, {"a.txt": "work\n"})
-    write(project.root, {".git/worktrees/task/index.lock": "", ".git/refs/heads/next.lock": ""})
+    write(project.root, {".git/worktrees/task/index.lock": "", lock_of("next"): ""})
     os.utime(project.root / ".git/worktrees/task/index.lock", (0, 0))
     collected = project.collect(work)
     assert collected.files == ("a.txt",)
