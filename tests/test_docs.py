@@ -88,6 +88,14 @@ def test_the_tables_match_the_code():
     assert all(f"`{name}`" in text_of("docs/simulator.md") for name in FAULTS)
 
 
+def test_the_key_tables_say_what_an_edit_in_mid_run_does():
+    tables = re.findall(r"^\| Key .*mid-run.*\n(?:\|.*\n)+", text_of("docs/plan.md"), re.MULTILINE)
+
+    assert len(tables) == 3
+    for table in tables:
+        assert len({len(re.findall(r"(?<!\\)\|", row)) for row in table.splitlines()}) == 1, table
+
+
 def test_ci_runs_the_readmes_test_command():
     [command] = [line for line in text_of("README.md").splitlines() if "bin/pytest" in line]
 

@@ -163,6 +163,12 @@ FIXED_ONCE_BEGUN = _fields("fixed")
 _PROMPT_KEY = attrgetter(*_fields("retell"))
 _SETUP_KEY = attrgetter(*_fields("reprovision"))
 _VERIFICATION_KEY = attrgetter(*_fields("retell", "reprovision", "reverify"))
+_KEY_OF = {"hosts": "host", "timeout_ms": "timeout", "template": "for_each"}
+
+
+def edited_keys(old: Task, new: Task) -> list[str]:
+    """As a plan's file spells them."""
+    return [_KEY_OF.get(name, name) for name in TASK_FIELDS if getattr(old, name) != getattr(new, name)]
 
 
 class Agent(Record, frozen=True):

@@ -15,7 +15,12 @@ def next_agent(task: Task, agent: str, attempts: int, attempts_max: int, fault: 
         last_chance or attempts_max == 2 or fault.kind in ("exited", "timeout")
     ):
         return task.fallback
-    return agent
+    return agent_for(task, agent)
+
+
+def agent_for(task: Task, agent: str) -> str:
+    """The one that has the task goes on, unless an edit of the plan has dropped it."""
+    return agent if agent in (task.agent, task.fallback) else task.agent
 
 
 def feedback(fault: Fault, attempts_left: int) -> Note:

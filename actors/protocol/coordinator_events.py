@@ -257,6 +257,11 @@ class JobTried(Record, frozen=True, tag="job_tried"):
     agent: str
 
 
+class AttemptsEdited(Record, frozen=True, tag="attempts_edited"):
+    job: str
+    attempts_max: int
+
+
 class JobLimited(Record, frozen=True, tag="job_limited"):
     job: str
     limited: bool
@@ -453,6 +458,7 @@ CoordinatorEvent = (
     | JobMoved
     | JobOrdered
     | JobTried
+    | AttemptsEdited
     | JobLimited
     | JobFaulted
     | UsageCounted

@@ -67,6 +67,8 @@ class RunEnvironment(Record, frozen=True):
     simulated: bool = False
     base_branch: str | None = None
     """The branch, local or remote, whose tip `base` was."""
+    overridden_backend: str | None = None
+    """The plan's own `backend`, when a flag took its place."""
 
 
 class Header(Record, frozen=True):

@@ -26,7 +26,7 @@ from ..options import Json, NoWait, RunArgument, Yes
 from ..output import notice, show_json
 from ..progress.driving import detach_and_report, drive_and_report
 from ..views.status.next_steps import resume_line
-from ..views.status.plan_edits import point_out_edits
+from ..views.status.plan_edits import point_out_edits, point_out_what_stays
 from ..views.status.printing import print_status
 from ..views.text import counted
 
@@ -62,7 +62,7 @@ def run(
     if not new and (earlier := unfinished_run(plan)) and _wants_to_resume(earlier, plan, chosen):
         resume(str(earlier.trace), no_wait, detach, None, json, yes)
     _warn(chosen)
-    folder = lifecycle.create_run(chosen, Path.cwd(), plan, notice)
+    folder = lifecycle.create_run(chosen, Path.cwd(), plan, notice, backend and whole.backend)
     left = len(whole.tasks) - len(chosen.tasks)
     some = f"{len(chosen.tasks)} of " if left else ""
     notice(f"Run {folder.path.name}: {some}{counted(len(whole.tasks), 'task')}.")
@@ -88,10 +88,11 @@ def resume(
     folder = find_run(run)
     ledger = TraceReader(folder.trace).fold()
     if plan is not None:
-        amendment = resuming.load_amendment(Path(os.path.expanduser(plan)), ledger.header.environment)
+        amendment = resuming.load_amendment(Path(os.path.expanduser(plan)), ledger)
         _warn(amendment)
         ledger = steer(folder, Amend(amendment))
         notice(f"Run {folder.path.name} has taken the plan: {counted(len(ledger.overview.tasks), 'task')}.")
+        point_out_what_stays(resuming.completed_edits(ledger, amendment))
     else:
         point_out_edits(ledger)
     if lifted := resuming.lift_pause(folder, ledger):

@@ -115,6 +115,11 @@ def job_tried(state: CoordinatorState, event: events.JobTried) -> None:
     job.attempts, job.attempts_max, job.agent = event.attempts, event.attempts_max, event.agent
 
 
+@on(events.AttemptsEdited)
+def attempts_edited(state: CoordinatorState, event: events.AttemptsEdited) -> None:
+    state.jobs[event.job].attempts_max = event.attempts_max
+
+
 @on(events.JobLimited)
 def job_limited(state: CoordinatorState, event: events.JobLimited) -> None:
     state.jobs[event.job].limited = event.limited

@@ -1,7 +1,5 @@
 """Takes an edited plan into a run: new tasks, and edits to unfinished ones. Finished work stays."""
 
-from typing import Literal
-
 from msgspec.structs import replace
 
 from ...errors import SegueError
@@ -17,9 +15,12 @@ from ..state import CoordinatorState
 from ..tasks import follow_ups, lifecycle, retrying
 from ..tasks.state import Failed, TaskRow
 
+_NEW_TASK = "Put it back as it was, and add a new task for the change."
+
 
 def amend(coordinator: Coordinator, edited: Plan) -> None:
     state = coordinator.state
+    _require_what_is_settled(state, edited)
     plan = _merged(state, edited)
     _require_a_way_for_commits(state, plan)
     old_plan, permissions = state.plan, state.permissions
@@ -44,6 +45,9 @@ def amend(coordinator: Coordinator, edited: Plan) -> None:
 def _follow_edit(coordinator: Coordinator, row: TaskRow, old: Task, old_plan: Plan) -> None:
     state, task = coordinator.state, row.task
     if not isinstance(row.outcome, Failed):
+        if task.attempts != old.attempts and _has_begun(state, row):
+            job = lifecycle.author_of(coordinator, row)
+            coordinator.emit(events.AttemptsEdited(job.id, job.attempts_max + task.attempts - old.attempts))
         if task.verification_key != old.verification_key and lifecycle.is_in_review(state, row):
             lifecycle.recall_from_review(coordinator, row)
         lifecycle.make_ready(coordinator, row)
@@ -106,17 +110,28 @@ def _merged(state: CoordinatorState, edited: Plan) -> Plan:
             given[id] = row.task
         for key in FIXED_ONCE_BEGUN:
             if getattr(given[id], key) != getattr(row.task, key):
-                fix = "Put it back as it was, and add a new task for the change."
-                raise SegueError(f"Task {id} has begun, so its `{key}` cannot change.", fix)
+                raise SegueError(f"Task {id} has begun, so its `{key}` cannot change.", _NEW_TASK)
+        _require_its_host(state, row, given[id])
     after = {id: task.after for id, task in given.items()}
     if any(parent not in given for parents in after.values() for parent in parents) or cycles(after):
         fix = "Keep the dependencies of completed tasks as they were."
         raise SegueError("The edited plan does not fit the tasks that are completed.", fix)
-    edited = replace(edited, integration=replace(edited.integration, history=_history(state, edited)))
-    return replace(edited, tasks=tuple(given.values()), name=state.plan.name, backend=state.plan.backend)
+    return replace(edited, tasks=tuple(given.values()), backend=state.plan.backend)
 
 
-def _history(state: CoordinatorState, edited: Plan) -> Literal["linear", "merges"]:
-    """A branch keeps its shape. An older segue's run has "merges", though its plan file says nothing."""
-    history = state.plan.integration.history
-    return history if history == "merges" or state.integration is not None else edited.integration.history
+def _require_its_host(state: CoordinatorState, row: TaskRow, task: Task) -> None:
+    host = state.jobs[row.author or ""].host
+    if task.hosts != row.task.hosts and host not in task.hosts:
+        problem = f"Task {task.id} has begun on {host or 'this machine'}, so its `host` cannot change."
+        raise SegueError(problem, _NEW_TASK)
+
+
+def _require_what_is_settled(state: CoordinatorState, edited: Plan) -> None:
+    plan, afresh = state.plan, "Put it back, or start afresh with `segue run --new`."
+    if edited.base != plan.base:
+        fix = f"{afresh} `segue integrate --onto` brings the result up to date."
+        raise SegueError("The run has begun, so its `base` cannot change.", fix)
+    if plan.integrate and not edited.integrate:
+        raise SegueError("Integration has begun, so `integrate` cannot be taken out.", afresh)
+    if state.integration is not None and edited.integration.history != plan.integration.history:
+        raise SegueError("Integration has begun, so its `history` cannot change.", afresh)

@@ -125,7 +125,10 @@ def reviewed(
         reason = f"Not approved after {row.reviews_since_retry} rounds of review: {summary}"
         fail(coordinator, row, reason, "review")
     else:
-        coordinator.queue(author_of(coordinator, row), again=True, note=review_note(row.reviews[-1]))
+        job = author_of(coordinator, row)
+        if (agent := retry.agent_for(row.task, job.agent)) != job.agent:
+            coordinator.emit(events.JobTried(job.id, job.attempts, job.attempts_max, agent))
+        coordinator.queue(job, again=True, note=review_note(row.reviews[-1]))
 
 
 def review_note(review: events.TaskReviewed) -> Note:

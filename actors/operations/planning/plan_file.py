@@ -6,13 +6,17 @@ import subprocess
 import unicodedata
 from functools import cached_property
 from pathlib import Path
+from typing import Any, cast
+
+from msgspec.structs import replace
 
 from ...errors import SegueError
+from ...plan.document import read_document
 from ...plan.limits import FILE_BYTES_MAX
 from ...plan.model import Plan
 from ...plan.parse import parse_plan
 from ...plan.patterns import matches, selects, stems
-from ...plan.problems import InvalidError, did_you_mean, printable
+from ...plan.problems import InvalidError, Problems, did_you_mean, printable
 from ...policy.git_environment import without_repository
 
 _GIT_TIMEOUT_S = 120
@@ -25,7 +29,20 @@ def load_plan(path: str | Path, repository: Path | None = None) -> Plan:
     `for_each` globs start at `repository`: by default the git root of the current folder, else that folder.
     """
     file = Path(os.path.expanduser(path))
+    return _parsed(_read(file), file, repository)
+
+
+def load_edits(file: Path, repository: Path, running: Plan) -> Plan:
+    """Where the file says nothing of `name` or `history`, a run keeps what it has."""
     data = _read(file)
+    plan = _parsed(data, file, repository)
+    written = cast("dict[str, Any]", read_document(data, str(file), Problems(str(file))))
+    if not isinstance(how := written.get("integrate"), dict) or "history" not in how:
+        plan = replace(plan, integration=replace(plan.integration, history=running.integration.history))
+    return plan if written.get("name") else replace(plan, name=running.name)
+
+
+def _parsed(data: bytes, file: Path, repository: Path | None) -> Plan:
     folder = str(file.absolute().parent)
     return parse_plan(data, str(file), expand=_Tree(repository).glob, folder=folder, attach=_attachment)
 

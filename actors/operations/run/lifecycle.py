@@ -42,7 +42,11 @@ class HaltedError(SegueError):
 
 
 def create_run(
-    plan: Plan, directory: Path, plan_path: Path | None = None, notify: Notify = print
+    plan: Plan,
+    directory: Path,
+    plan_path: Path | None = None,
+    notify: Notify = print,
+    overridden_backend: str | None = None,
 ) -> RunFolder:
     checkout = find_checkout(directory)
     base = pin_base(checkout, plan.base)
@@ -74,6 +78,7 @@ def create_run(
             utc_offset_ms=time.localtime().tm_gmtoff * 1000,
             port_offset=secrets.randbelow(PORT_RANGES),
             base_branch=_branch_named(checkout, plan.base or "HEAD"),
+            overridden_backend=overridden_backend,
         )
         write_durably(
             folder.trace, line_of(Header(FORMAT, VERSION, time.time_ns() // 1_000_000, environment, plan))

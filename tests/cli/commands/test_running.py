@@ -37,6 +37,19 @@ def test_a_few_tasks_run_first_and_the_rest_follow_in_the_same_run(project):
 
 
 @pytest.mark.slow
+def test_an_edit_that_is_not_taken_is_named(project):
+    project.segue("run", project.plan("a", backend="superset"), "--backend", "local")
+
+    taken = project.segue("resume", "--plan", project.plan({"id": "a", "timeout": 5}, backend="superset"))
+
+    assert "Completed tasks take no edits: a (`timeout`)" in taken.stderr
+    assert "`base` cannot" in project.segue("resume", "--plan", project.plan("a", base="main"), exit=2).stderr
+    project.segue("run", project.plan("a"))
+    moved = project.segue("resume", "--plan", project.plan("a", backend="superset"), exit=2)
+    assert "`backend` cannot" in moved.stderr
+
+
+@pytest.mark.slow
 def test_signals_leave_the_worker_running_and_the_run_resumable(project):
     project.script({"a": UNTIL_GO})
     plan = project.plan("a")
