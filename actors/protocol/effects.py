@@ -23,6 +23,8 @@ class Exec(Record, frozen=True, tag="exec"):
     """Calls of one stream have similar output, which the trace stores as differences."""
     unless: str | None = None
     """For a cheap local call: made again until the output's `fingerprint` is not this, or time is up."""
+    only: tuple[str, ...] | None = None
+    """Of a listing, the ids whose entries are kept. The driver drops the rest before anyone sees it."""
 
 
 class Operate(Record, frozen=True, tag="operate"):

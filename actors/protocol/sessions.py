@@ -254,6 +254,8 @@ class Hints(Request[dict[str, str]], frozen=True):
     """
 
     host: str
+    terminals: tuple[str, ...] | None = None
+    """The reply may leave out all others."""
 
 
 class AwaitAgent(Request[str], frozen=True):

@@ -46,6 +46,8 @@ class WorldContext:
         self.secrets = MachineSecrets(plan)
         self.facts: list[Fact] = []
         self.accounts = Accounts()
+        self.snapshot_entries: dict[str, str] = {}
+        """The text of each workspace in `snapshot`, until one of its terminals changes."""
         self.planned_requests: dict[str, list[RequestKind]] = {}
         """The prompts of `Options.permission_prompts` that each task has yet to show."""
         self._dice: dict[str, Random] = {}

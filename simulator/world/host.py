@@ -128,7 +128,7 @@ class Host:
 
     def create_workspace(self, name: str, branch: str, base: str | None) -> Workspace:
         git, old = self.git, self.git.tip(branch)
-        adopted = old and next((path for path, tree in git.worktrees.items() if tree.branch == branch), None)
+        adopted = old and git.checked_out.get(branch)
         if adopted:
             return self._register(name, branch, adopted)
         main_head = git.worktrees[git.root].head
@@ -190,6 +190,7 @@ class Host:
         terminal = Terminal(self.context, workspace.id, purpose, self._runs_fish)
         self.terminals[terminal.id] = terminal
         workspace.terminals.append(terminal)
+        terminal.changed()
         return terminal
 
     def _register(self, name: str, branch: str, path: str) -> Workspace:

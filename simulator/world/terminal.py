@@ -93,6 +93,7 @@ class Terminal:
 
     def changed(self) -> None:
         self._replies.clear()
+        self.context.snapshot_entries.pop(self.workspace, None)
         if self.watchers:
             self.watchers = [watcher for watcher in self.watchers if not watcher()]
 

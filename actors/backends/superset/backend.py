@@ -10,7 +10,7 @@ from ...protocol.sessions import Feature, Output, Request, Terminal
 from ...record import Record
 from .calls import call_for, terminal_flags
 from .features import HELP_TOPICS
-from .replies import masked_reply, reply_to
+from .replies import masked_reply, narrowed_snapshot, reply_to
 
 Reply = TypeVar("Reply")
 
@@ -41,13 +41,15 @@ class SupersetBackend:
             # Older CLIs refresh their token without a lock, and two refreshes at once revoke the login.
             serial="parallel" not in features and not call.blocks,
             stream=call.stream,
+            only=call.only,
         )
 
     def parse(self, request: Request[Reply], output: Output) -> Reply | Failure:
         return cast("Reply | Failure", reply_to(self.program, request, output))
 
     def masked(self, call: Exec, output: Output, secrets: Secrets) -> Output:
-        return Output(output.exit, masked_reply(output.stdout, secrets), secrets.mask(output.stderr))
+        stdout = output.stdout if call.only is None else narrowed_snapshot(output.stdout, call.only)
+        return Output(output.exit, masked_reply(stdout, secrets), secrets.mask(output.stderr))
 
     def attach(self, terminal: Terminal, features: tuple[Feature, ...]) -> Attachment:
         if "attach" in features:

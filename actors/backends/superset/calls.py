@@ -33,6 +33,7 @@ class Call(NamedTuple):
     repeatable: bool = True
     blocks: bool = False
     stream: str | None = None
+    only: tuple[str, ...] | None = None
 
 
 def terminal_flags(terminal: s.Terminal) -> tuple[str, ...]:
@@ -77,8 +78,8 @@ def _watching(request: s.Request[object]) -> Call | None:
         case s.ReadScreen(terminal, whole):
             rows = () if whole else (f"--max-lines={SCREEN_ROWS}",)
             return Call(_on(terminal, "terminals", "read", *rows), stream=f"screen:{terminal.id}")
-        case s.Hints(host):
-            return Call(_words("snapshot", host=host), stream=f"snapshot:{host}")
+        case s.Hints(host, terminals):
+            return Call(_words("snapshot", host=host), stream=f"snapshot:{host}", only=terminals)
         case s.ReadTranscript(terminal):
             return Call(_on(terminal, "agents", "read"), stream=f"transcript:{terminal.id}")
         case s.AwaitAgent(terminal, seconds):

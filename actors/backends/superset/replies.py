@@ -46,6 +46,18 @@ def masked_reply(stdout: str, secrets: Secrets) -> str:
     return secrets.mask(stdout[:at]) + secrets.mask(stdout[at:], shapes.FRAMING)
 
 
+def narrowed_snapshot(stdout: str, terminals: tuple[str, ...]) -> str:
+    """A snapshot lists every workspace of its host, with titles and layouts, and comes every few seconds."""
+    try:
+        workspaces = _decode(stdout, shapes.Snapshot).workspaces
+    except _UnreadableError:
+        return stdout
+    wanted = set(terminals)
+    kept = tuple([each for workspace in workspaces for each in workspace.terminals if each.id in wanted])
+    narrowed = msgspec.json.encode(shapes.Snapshot((shapes.SnapshotWorkspace(kept),)))
+    return msgspec.json.format(narrowed, indent=1).decode()
+
+
 def _decode(stdout: str, shape: type[Value]) -> Value:
     try:
         return msgspec.json.decode(stdout, type=shape)

@@ -73,7 +73,8 @@ def poll(manager: HostManager, host: HostRow, unless: str | None = None) -> None
         manager.call(host.poll_ticket, _awaited_agent(host))
     else:
         manager.emit(events.PollMoved(host.name, "hints"))
-        call = manager.backend.call(host.poll_ticket, Hints(host.ready_host.id), state.features)
+        request = Hints(host.ready_host.id, tuple(watch.terminal.id for watch in host.poll.watched.values()))
+        call = manager.backend.call(host.poll_ticket, request, state.features)
         manager.decision.effects.append(replace(call, unless=unless))
 
 

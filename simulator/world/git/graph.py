@@ -67,11 +67,11 @@ class Tree(Mapping[str, str]):
         """Each of `other`'s entries that is not ours: the path, our entry and its entry."""
         for high, branch in other._branches.items():
             mine = self._branches.get(high, {})
-            if mine is branch:
+            if mine is branch or mine == branch:
                 continue
             for low, leaf in branch.items():
                 my_leaf = mine.get(low, {})
-                if my_leaf is not leaf:
+                if my_leaf != leaf:
                     for path, entry in leaf.items():
                         if (my_entry := my_leaf.get(path, _NEVER_WRITTEN)) is not entry:
                             yield path, my_entry, entry

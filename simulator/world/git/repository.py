@@ -72,7 +72,7 @@ class ModelRepository:
         self._home = home or self
         self._ignored = ignored
         self._known = 0
-        self._checked_out: dict[str, str] = {}
+        self.checked_out: dict[str, str] = {}
 
     # Ground truth.
 
@@ -87,13 +87,13 @@ class ModelRepository:
         if branch not in self.branches:
             self.branches[branch] = start or self.worktrees[self.root].head
         self.worktrees[path] = Worktree(self.graph, self.branches[branch], branch, self._ignored)
-        self._checked_out[branch] = path
+        self.checked_out[branch] = path
         return self.worktrees[path]
 
     def remove_worktree(self, path: str) -> None:
         worktree = self.worktrees.pop(path, None)
         if worktree is not None and worktree.branch:
-            self._checked_out.pop(worktree.branch, None)
+            self.checked_out.pop(worktree.branch, None)
 
     def write(self, path: str, file: str, content: str) -> None:
         self.worktrees[path].apply({file: content})
@@ -272,7 +272,7 @@ class ModelRepository:
         branch, now = operation.branch, self.branches.get(operation.branch)
         if now != operation.to:
             _require(now == operation.expect, f"The branch {branch} is at {now}, not at {operation.expect}.")
-            _require(branch not in self._checked_out, f"The branch {branch} is checked out.")
+            _require(branch not in self.checked_out, f"The branch {branch} is checked out.")
             if operation.save_as and now:
                 self._move_branch(port.MoveBranch(operation.save_as, now))
             self.branches[branch] = self._resolve(operation.to)
@@ -286,7 +286,7 @@ class ModelRepository:
             relation = "same" if tip == commit else "ahead"
         elif tip and self.is_ancestor(tip, commit):
             relation = "behind"
-        return port.BranchState(tip, relation, branch in self._checked_out)
+        return port.BranchState(tip, relation, branch in self.checked_out)
 
     def _checkout(self, operation: port.Checkout) -> None:
         path, branch, present = operation.path, operation.branch, self.worktrees.get(operation.path)
@@ -297,7 +297,7 @@ class ModelRepository:
             self.worktrees[path].scratch = True
         elif present is None:
             _require(branch in self.branches, f"{branch} is not in the repository {self.root}.")
-            _require(branch not in self._checked_out, f"{branch} is already checked out.")
+            _require(branch not in self.checked_out, f"{branch} is already checked out.")
             self.add_worktree(path, branch)
 
     def _advance(self, worktree: Worktree, commit: str) -> Head:
@@ -318,8 +318,8 @@ class ModelRepository:
             _require(self.is_ancestor(self._resolve(commit), worktree.head), f"It no longer holds {commit}.")
             self._move_branch(port.MoveBranch(branch, worktree.head))
             path = next(path for path, each in self.worktrees.items() if each is worktree)
-            self._checked_out.pop(worktree.branch or "", None)
-            worktree.branch, self._checked_out[branch] = branch, path
+            self.checked_out.pop(worktree.branch or "", None)
+            worktree.branch, self.checked_out[branch] = branch, path
 
     def _provision(self, worktree: Worktree, operation: port.Provision) -> None:
         leftovers = worktree.leftovers

@@ -10,7 +10,7 @@ from ..agents.work import Work
 from ..host import Host, Workspace
 from ..terminal import Hook, Terminal
 from .call import LATER, Call, Handler
-from .grammar import CliError
+from .grammar import CliError, to_json
 from .presets import Preset
 
 _ECHOED_BYTES_MAX = 512
@@ -138,28 +138,34 @@ def _read(call: Call) -> object:
 
 
 def _snapshot(call: Call) -> object:
-    host = call.host()
+    """Put together from each workspace's text, or a large plan would spend its time here."""
+    host, entries = call.host(), call.context.snapshot_entries
+    wanted = call.flags.get("workspace")
+    listed = [id for id in host.workspaces if id == wanted] if wanted else host.workspaces
+    if not listed:
+        return {"workspaces": []}
+    texts = [entries.get(id) or entries.setdefault(id, _entry(host, host.workspaces[id])) for id in listed]
+    texts[0] = '{\n  "workspaces": [\n' + texts[0]
+    texts[-1] += "\n  ]\n}\n"
+    return ",\n".join(texts)
 
-    def entry(terminal: Terminal) -> object:
+
+def _entry(host: Host, workspace: Workspace) -> str:
+    def terminal_entry(terminal: Terminal) -> object:
         known = terminal.hook.event is not None
         agent = {"id": terminal.agent_name, "state": terminal.hook.state} if known else None
         return {"id": terminal.id, "title": None, "agent": agent}
 
-    return {
-        "workspaces": [
-            {
-                "id": workspace.id,
-                "name": workspace.name,
-                "project": host.project.name,
-                "branch": workspace.branch,
-                "terminals": [entry(each) for each in workspace.terminals if each.state == "live"],
-                "layout": None,
-                "layoutError": None,
-            }
-            for workspace in host.workspaces.values()
-            if call.flags.get("workspace", workspace.id) == workspace.id
-        ]
+    entry = {
+        "id": workspace.id,
+        "name": workspace.name,
+        "project": host.project.name,
+        "branch": workspace.branch,
+        "terminals": [terminal_entry(each) for each in workspace.terminals if each.state == "live"],
+        "layout": None,
+        "layoutError": None,
     }
+    return "    " + to_json(entry).rstrip().replace("\n", "\n    ")
 
 
 HANDLERS: dict[str, Handler] = {

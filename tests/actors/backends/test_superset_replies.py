@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from segue.actors.backends.superset.backend import SupersetBackend
+from segue.actors.policy.masking import NO_SECRETS
 from segue.actors.protocol import sessions as s
 from segue.actors.protocol.failure import Failure
 
@@ -249,3 +250,14 @@ def test_a_project_reads_the_same_in_both_shapes():
 
     assert first == second == s.Project("p", "shop", "/srv/shop", old["repo"])
     assert third == s.Project("p", "shop", "/srv/shop", old["repo"], repositories=2)
+
+
+def test_a_snapshot_is_narrowed_to_the_terminals_that_are_watched():
+    def workspace(id, state):
+        return {"name": f"own-{id}", "terminals": [{"id": id, "title": "Payroll", "agent": {"state": state}}]}
+
+    backend, request = SupersetBackend(), s.Hints("h", ("a", "gone"))
+    whole = s.Output(0, json.dumps({"workspaces": [workspace("a", "blocked"), workspace("b", "idle")]}))
+    narrowed = backend.masked(backend.call("poll", request, ()), whole, NO_SECRETS)
+    assert backend.parse(request, narrowed) == {"a": "blocked"}
+    assert "Payroll" not in narrowed.stdout

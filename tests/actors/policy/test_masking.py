@@ -13,6 +13,7 @@ from segue.actors.policy.masking import Secrets
 from segue.actors.policy.secrets import MASK, mask, secrets_in_file
 from segue.actors.protocol import repository as git
 from segue.actors.protocol import sessions as s
+from segue.actors.protocol.effects import Exec
 from segue.actors.protocol.values import RunEnvironment
 
 VALUE = "Zq7xK2mW9pLr4TvB8nYc"
@@ -124,7 +125,7 @@ def test_a_screen_keeps_its_terminal_and_its_report(id, value):
 def test_supersets_reply_keeps_its_keys_and_ids(before):
     reply = {"terminalId": VALUE, "worktreePath": f"/w/{VALUE}", "text": json.dumps({"name": VALUE})}
     output = s.Output(0, before + json.dumps(reply, indent=2), VALUE)
-    masked = SupersetBackend().masked(None, output, Secrets((VALUE, "worktreePath")))
+    masked = SupersetBackend().masked(Exec("look", (), 0), output, Secrets((VALUE, "worktreePath")))
     assert json.loads(masked.stdout.removeprefix(before)) == reply | {"text": json.dumps({"name": MASK})}
     assert masked.stderr == MASK
 
