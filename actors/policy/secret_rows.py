@@ -38,12 +38,16 @@ _ROW_END = re.compile(r"(\n|\\n(?!\W{0,4}\n))")
 def mask_value(text: str, value: str) -> str:
     """Masks an exact value, with a row's end between any two of its characters."""
     text = text.replace(value, MASK)
-    probes = (value[at : at + _PROBE_CHARS] for at in (0, len(value) // 2 - 2, len(value) - _PROBE_CHARS))
-    if ("\n" in text or "\\n" in text) and any(probe in text for probe in probes):
+    if ("\n" in text or "\\n" in text) and any(probe in text for probe in probes_of(value)):
         return _broken(value).sub(
             lambda found: MASK + "".join(gap + MASK for gap in found.groups() if gap), text
         )
     return text
+
+
+def probes_of(value: str) -> list[str]:
+    """Short parts, of which one stays whole where rows' ends break the value."""
+    return [value[at : at + _PROBE_CHARS] for at in (0, len(value) // 2 - 2, len(value) - _PROBE_CHARS)]
 
 
 @lru_cache(maxsize=256)

@@ -16,7 +16,14 @@ from urllib import parse
 from ..text import without_surrogates
 from .common_words import DISTINCTIVE_CHARS_MIN, is_common
 from .secret_files import longest_first, secrets_in_file, url_passwords
-from .secret_rows import KEY_ROW, mask_private_keys, mask_tokens_at_the_edge, mask_value, mask_wrapped
+from .secret_rows import (
+    KEY_ROW,
+    mask_private_keys,
+    mask_tokens_at_the_edge,
+    mask_value,
+    mask_wrapped,
+    probes_of,
+)
 from .secret_shapes import (
     KEY_BEGINS,
     KEY_ENDS,
@@ -48,6 +55,8 @@ _IN_CONTEXT = re.compile(
 )
 _CONTEXT_HINTS = ("--", "hooks", "ookie:", "curl ")
 _HINTS = ("key", "token", "secret", "passw", "credential", "_pass", "_pwd")
+_ALL_HINTS = (*_HINTS, "bearer", "authorization", "hooks", "cookie:", "curl ")
+_NEVER_ESCAPED = re.compile(r"[ !#-.0-\[\]-~]+")
 _ASSIGNMENT = re.compile(
     r"(?<![\w.-])([\w.-]{3,80}+)((?:\\?[\"'])?(?: ?=> ?|=| {1,40}= | ?: {1,40}|(?<=[\"']):|:(?=[\"'])))"
     r"(?:(\\?\")((?:[^\"\n\\]|(?<!\\\")\\[^\"\n]){1,4000}+)(?=\\?\")|(\\?')([^'\n\\]{1,4000}+)(?=\\?')"
@@ -93,8 +102,8 @@ def mask(
 def _mask(text: str, rules: _Rules, depth: int) -> str:
     if '"env"' in text:
         text = _ENV_OBJECT.sub(lambda env: _PAIR.sub(rf'\1"{MASK}"', env[0]), text)
-    if not rules.known and "\\u" not in text and not _suspect(text):
-        return text if '\\"env\\"' not in text or depth else _mask_json(text, rules, depth)
+    if "\\u" not in text and not _suspect(text) and not _may_hold(text, rules.known):
+        return _mask_json(text, rules, depth) if '"env\\' in text and depth < _JSON_DEPTH_MAX else text
     if depth < _JSON_DEPTH_MAX and text.lstrip()[:1] in ("{", "[", '"') and _is_json(text):
         return _mask_json(text, rules, depth)
     if depth < _JSON_DEPTH_MAX and ("\n{" in text or "}\n" in text):
@@ -109,12 +118,29 @@ def _mask(text: str, rules: _Rules, depth: int) -> str:
 
 
 def _suspect(text: str) -> bool:
-    lower = text.lower()
     return (
-        any(hint in lower for hint in (*_HINTS, "bearer", "authorization", "hooks", "cookie:", "curl "))
-        or any(start in text for start in TOKEN_STARTS)
-        or ("://" in text and "@" in text)
+        _has_any(text.lower(), _ALL_HINTS) or _has_any(text, TOKEN_STARTS) or ("://" in text and "@" in text)
     )
+
+
+def _has_any(text: str, parts: tuple[str, ...]) -> bool:
+    return any(map(text.__contains__, parts))
+
+
+def _may_hold(text: str, known: tuple[str, ...]) -> bool:
+    """Whether a known value may be in `text`, however rows, colours or JSON break it up."""
+    if not known:
+        return False
+    probes = _probes(known)
+    return probes is None or "\x1b" in text or _has_any(text, probes)
+
+
+@lru_cache(maxsize=8)
+def _probes(known: tuple[str, ...]) -> tuple[str, ...] | None:
+    """Of each, the longest stretch that no escaping changes. None if one has no such stretch."""
+    probes = {probe for value in known for spelling in _spellings(value) for probe in probes_of(spelling)}
+    plain = {max(_NEVER_ESCAPED.findall(probe), key=len, default="") for probe in probes}
+    return None if "" in plain else tuple(plain)
 
 
 def _is_json(text: str) -> bool:
@@ -132,7 +158,7 @@ def _mask_json(text: str, rules: _Rules, depth: int) -> str:
     def masked(part: re.Match[str]) -> str:
         nonlocal name, name_end, in_key
         try:
-            value: str = json.loads(part[1])
+            value: str = json.loads(part[1]) if "\\" in part[1] else part[1][1:-1]
         except ValueError:
             return part[0]
         named = name if not text[name_end : min(part.start(), name_end + 20)].strip() else ""
@@ -180,7 +206,7 @@ def _mask_plain(text: str, rules: _Rules) -> str:
     if "PRIVATE KEY" in text:
         text = mask_private_keys(text)
     mask_shapes = partial(_mask_shapes, known=rules.known)
-    if any(start in text for start in TOKEN_STARTS):
+    if _has_any(text, TOKEN_STARTS):
         text = mask_tokens_at_the_edge(text)
     return mask_shapes(mask_wrapped(text, mask_shapes))
 
@@ -195,16 +221,16 @@ def _spellings(value: str) -> tuple[str, ...]:
 
 
 def _mask_shapes(text: str, known: tuple[str, ...]) -> str:
-    if any(start in text for start in TOKEN_STARTS):
+    if _has_any(text, TOKEN_STARTS):
         text = TOKEN.sub(MASK, text)
     lower = text.lower()
     if "bearer" in lower or "authorization" in lower:
         text = _HEADER.sub(rf"\1{MASK}", text)
-    if any(hint in text for hint in _CONTEXT_HINTS):
+    if _has_any(text, _CONTEXT_HINTS):
         text = _IN_CONTEXT.sub(rf"\1{MASK}", text)
     if "://" in text and "@" in text:
         text = URL_PASSWORD.sub(rf"\1{MASK}", text)
-    if any(hint in lower for hint in _HINTS):
+    if _has_any(lower, _HINTS):
         text = _ASSIGNMENT.sub(partial(_masked_assignment, known=known), text)
     return text
 
