@@ -1,12 +1,17 @@
 """The entry point. It imports the rest late, so that even the earliest Ctrl-C shows no traceback."""
 
+import gc
 import os
 import sys
 
 from .exits import BAD_INPUT, INTERRUPTED
 
+_ALLOCATIONS_PER_COLLECTION = 50_000
+"""Imports and folds make many objects and few cycles. At the usual 700, collecting costs a tenth more."""
+
 
 def main() -> None:
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     try:
         _open_closed_streams()
         from .app import dispatch
@@ -24,6 +29,7 @@ def main() -> None:
         sys.exit(BAD_INPUT)
     finally:
         _drop_unwritable_output()
+        gc.freeze()  # Or Python walks every object as it exits, to free what the system frees anyway.
 
 
 def _open_closed_streams() -> None:

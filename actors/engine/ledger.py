@@ -75,6 +75,7 @@ class Ledger:
         """Strikes off what the step consumed, and enters what it owes."""
         seq, actor, cause = step.seq, step.actor, step.cause
         self.seq, self.t, self.at = seq, step.t, step.at
+        self.overview.note_step()
         if cause is not None and self.calls.pop(cause, None) is None and self.sends.pop(cause, None) is None:
             self.timers.pop(self._timer_keys.pop(cause, ("", "")), None)
         for index, send in enumerate(step.sends):

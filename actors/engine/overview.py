@@ -59,6 +59,17 @@ class _Table(Mapping[str, Facts], Generic[Row, Facts]):
         return len(self._rows)
 
 
+class _Workers(_Table[WorkerState, WorkerFacts]):
+    """Keeps the last copy, since a view of one step asks for its Worker again and again."""
+
+    last: tuple[str, WorkerFacts] | None = None
+
+    def __getitem__(self, id: str) -> WorkerFacts:
+        if (last := self.last) is None or last[0] != id:
+            last = self.last = id, facts_of(self._rows[id])
+        return last[1]
+
+
 class Overview:
     def __init__(
         self,
@@ -71,8 +82,12 @@ class Overview:
         self._coordinator = coordinator
         self._hosts = hosts
         self.environment = coordinator.environment
-        self.workers: Mapping[str, WorkerFacts] = _Table(workers, facts_of)
+        self._workers = _Workers(workers, facts_of)
+        self.workers: Mapping[str, WorkerFacts] = self._workers
         """By job id, for the jobs that have begun."""
+
+    def note_step(self) -> None:
+        self._workers.last = None
 
     # The run as a whole.
 

@@ -12,6 +12,7 @@ from ....actors.protocol import layout
 from ....actors.protocol.step import cause_seq
 from ....actors.protocol.values import COORDINATOR, HOSTS, RunWarning, Status
 from ....actors.store.runs import is_live, own_folder
+from ....actors.store.trace_file import TraceReader
 from ..phrasing import clock, last_lines, short
 from ..status.next_steps import resume_line
 from ..status.questions import command_line, commands_for
@@ -79,9 +80,8 @@ class Account(msgspec.Struct, frozen=True):
 
 
 def account_of(trace: Path, task: str) -> Account:
-    live, history = is_live(trace), History.of(trace)
+    live, history = is_live(trace), _history_around(trace, task)
     ledger, run = history.ledger, history.ledger.overview
-    run.task_named(task)
     links = [Link(id, run.tasks[id].status, _reason(history, id)) for id in _path_to_holder(run, task)]
     holder, state = links[-1].task, state_of(ledger, live)
     chain = list(_chain(history, _decisive_step(history, holder)))
@@ -118,6 +118,18 @@ def account_of(trace: Path, task: str) -> Account:
         [StoredLog(log.command, layout.stored(str(trace.parent), log.digest)) for log in logs],
     )
     return history.secrets.mask_record(account)
+
+
+def _history_around(trace: Path, task: str) -> History:
+    """The causes nearly always lie with the task, what holds it, and that one's dependencies."""
+    run = TraceReader(trace).fold().overview
+    run.task_named(task)
+    path = _path_to_holder(run, task)
+    history = History.of(trace, {*path, *run.tasks[path[-1]].task.after})
+    is_whole = _path_to_holder(history.ledger.overview, task) == path  # A live run has moved on meanwhile.
+    if is_whole and not any(each.skimmed for each in _chain(history, _decisive_step(history, path[-1]))):
+        return history
+    return History.of(trace)
 
 
 def _path_to_holder(run: Overview, task: str) -> list[str]:
@@ -262,7 +274,7 @@ def _state_of(link: Link) -> str:
 
 
 def _cause_text(cause: Cause) -> str:
-    head = f"  step {cause.seq:<5}{clock(cause.t):>7}  "
+    head = f"  step {cause.seq:<4} {clock(cause.t):>7}  "
     return head + f"\n{' ' * len(head)}".join(cause.told or [f"{cause.actor} took: {cause.message}"])
 
 

@@ -56,7 +56,7 @@ def lines_of(step: Step, ledger: Ledger, secrets: Secrets = NO_SECRETS) -> list[
         job = step.actor.removeprefix(WORKER_PREFIX)
         worker, task = ledger.overview.workers[job], task_of_job(job, ledger)
         lead = {"review": "Review: ", "repair": "Repair: "}.get(worker.job.role, "")
-        told = (_of_worker(event, step, worker) for event in step.events)
+        told = (_of_worker(event, step, worker) for event in step.events if not _is_routine(event))
         lines = [Line(task, lead + text, tone) for text, tone in filter(None, told)]
     elif step.actor == COORDINATOR:
         lines = [_of_message(step, ledger), *(_of_coordinator(each, step, ledger) for each in step.events)]
@@ -64,10 +64,17 @@ def lines_of(step: Step, ledger: Ledger, secrets: Secrets = NO_SECRETS) -> list[
         lines = [Line(None, f"Pull request: {news}", "plain") for news in news_of(step)]
     else:
         lines = [_of_hosts(event) for event in step.events]
+    if not lines:
+        return []
     # Masked first, since a secret that has been cut short is not recognised.
     cut = [line._replace(text=brief(secrets.mask(line.text), _LINE_CHARS_MAX)) for line in lines if line]
     warned = (line for event in step.events if isinstance(event, c.Warned) for line in _of_warning(event))
     return [*cut, *(line._replace(text=secrets.mask(line.text)) for line in warned)]
+
+
+def _is_routine(event: Event) -> bool:
+    """Nearly every step has one, and matching it against all that is told would be slow."""
+    return type(event) is w.Moved and event.tries != 1
 
 
 def _of_warning(event: c.Warned) -> list[Line]:

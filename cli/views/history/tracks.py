@@ -6,12 +6,14 @@ Nothing is folded twice. Each thing that changes has a track of its values, and 
 import zlib
 from bisect import bisect_right
 from collections import defaultdict
+from collections.abc import Set
 from itertools import islice
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
 from ....actors.backends.choice import backend_for
 from ....actors.engine.activity import INTEGRATION, Doing, doing_of
+from ....actors.engine.facts import WorkerFacts
 from ....actors.engine.summary import (
     QuestionSummary,
     RepairSummary,
@@ -90,6 +92,8 @@ class Moment(NamedTuple):
     """It read an agent's screen or words."""
     sent_back: bool = False
     """It gave the agent a turn that cost no attempt."""
+    skimmed: bool = False
+    """It is out of focus, so nothing is known of its message or what came of it."""
 
 
 class Frame(NamedTuple):
@@ -108,8 +112,12 @@ class Sighting(NamedTuple):
 
 
 class History:
-    def __init__(self, trace: Path) -> None:
+    """With `focus`, only those tasks are followed, and a step that names none of them is only skimmed."""
+
+    def __init__(self, trace: Path, focus: Set[str] | None = None) -> None:
         self.trace = trace
+        self._folder = str(trace.parent)
+        self._focus = focus
         self._playback = Playback(trace)
         self.ledger = self._playback.ledger
         self.secrets = secrets_of(self.ledger)
@@ -130,14 +138,15 @@ class History:
         """Each with its step."""
         self.states = Track[RunState]()
         self.rejected_claims = 0
+        self._workers: dict[str, WorkerFacts] = {}
         self._stood_still_ms = 0
         self._at = self.ledger.at
         self._note_run()
         self._note_plan()
 
     @classmethod
-    def of(cls, trace: Path) -> "History":
-        history = cls(trace)
+    def of(cls, trace: Path, focus: Set[str] | None = None) -> "History":
+        history = cls(trace, focus)
         history.advance()
         return history
 
@@ -165,7 +174,13 @@ class History:
             elif any(isinstance(event, _STIRS_THE_QUEUE) for event in step.events):
                 tasks = ledger.overview.tasks
                 touched |= {id for id, row in tasks.items() if row.job and row.ended_wall_ms is None}
-        for task in touched:
+        if self._focus is not None and self._focus.isdisjoint(touched):
+            elapsed_ms = self._elapsed_ms(step)
+            self.moments.append(
+                Moment(step.seq, step.t, elapsed_ms, step.actor, step.cause, "", skimmed=True)
+            )
+            return
+        for task in touched if self._may_show(step) else ():
             self._note_task(task)
         self.rejected_claims += self._rejects_a_claim(step)
         sighting = self._sighting(step)
@@ -189,6 +204,14 @@ class History:
             )
         )
 
+    def _may_show(self, step: Step) -> bool:
+        """Most of a Worker's steps are polls, which change nothing that a view reads."""
+        if not step.actor.startswith(WORKER_PREFIX):
+            return step.actor == COORDINATOR  # A task's summary reads nothing of the other actors.
+        facts = self.ledger.overview.workers[step.actor.removeprefix(WORKER_PREFIX)]
+        before, self._workers[step.actor] = self._workers.get(step.actor), facts
+        return facts != before
+
     def _elapsed_ms(self, step: Step) -> int:
         lost_ms = (step.at - self._at) - (step.t - self.last.t)
         self._at = step.at
@@ -205,7 +228,7 @@ class History:
         for id in (repairs := ledger.overview.repairs):
             track = self.repairs[id]
             if not track.values or track.values[-1].commit is None:
-                track.put(ledger.seq, summarize_repair(ledger, repairs[id], str(self.trace.parent)))
+                track.put(ledger.seq, summarize_repair(ledger, repairs[id], self._folder))
 
     def _note_plan(self) -> None:
         self.tasks.put(self.ledger.seq, tuple(self.ledger.overview.tasks))
@@ -213,10 +236,12 @@ class History:
             self._note_task(task)
 
     def _note_task(self, task: str) -> None:
+        if self._focus is not None and task not in self._focus:
+            return
         ledger = self.ledger
         self.doings[task].put(ledger.seq, doing_of(task, ledger))
         if (row := ledger.overview.tasks.get(task)) is not None:
-            summary = summarize_task(ledger, row, str(self.trace.parent))
+            summary = summarize_task(ledger, row, self._folder)
             self.frames[task].put(ledger.seq, Frame(summary, proof_of(ledger, row)))
 
     def _rejects_a_claim(self, step: Step) -> bool:

@@ -2,6 +2,7 @@ import pytest
 
 from segue.actors.protocol.commands import Answer, Say
 from segue.actors.store.playback import Playback
+from segue.cli.views.history import causes
 from segue.cli.views.history.causes import account_of, account_text
 from segue.cli.views.history.story import tell
 from segue.cli.views.history.tracks import History
@@ -72,6 +73,18 @@ def test_every_view_takes_a_run_that_is_full_of_faults_and_crashes(tmp_path, see
         assert history.frames[task.id].values[-1].summary.status == task.status
         assert account_text(account_of(trace, task.id)).split()[2].rstrip(":.") == task.status
         assert f"### {task.id}: {task.status}" in markdown
+
+
+@pytest.mark.parametrize("minutes", [1, 3, 20])
+def test_why_says_the_same_from_a_few_tasks_steps_as_from_all(tmp_path, monkeypatch, minutes):
+    simulation = Simulation(checkout_plan(), minutes, "full", FAULTS, jitter_ms=500)
+    tasks = [task.id for task in simulation.run(minutes * MINUTE_MS).tasks]
+    trace = saved(tmp_path, bytes(simulation.driver.disk))
+    focused, whole = [account_of(trace, task) for task in tasks], History.of(trace)
+
+    monkeypatch.setattr(causes, "_history_around", lambda *_: whole)
+
+    assert focused == [account_of(trace, task) for task in tasks]
 
 
 @pytest.mark.parametrize(
