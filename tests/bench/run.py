@@ -19,7 +19,9 @@ NAMES = (
     "sweep",
     "scale",
     "status",
-    "growth",
+    "large",
+    "idle",
+    "trace_size",
     "soak",
     "floods",
 )
@@ -38,7 +40,7 @@ def main():
         with tempfile.TemporaryDirectory(prefix="bench-") as folder:
             for row in import_module(f"bench.{name}").measure(Path(folder).resolve()):
                 print(f"  {row}", flush=True)
-                missed |= row.missed
+                missed |= not isinstance(row, str) and row.missed
     return int(missed)
 
 
