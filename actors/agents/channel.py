@@ -134,6 +134,8 @@ class Exited(NamedTuple):
     last_output: str = ""
     missed_message: bool = False
     """It was on its way out when the latest message was sent."""
+    how: str = "exited without a report."
+    """Completes "The agent …"."""
 
 
 class Lost(NamedTuple):
@@ -210,6 +212,16 @@ class Surroundings(NamedTuple):
     made: bool
     """Whether segue made the workspace."""
     may_have_stray_agent: bool
+
+
+class Terminals(NamedTuple):
+    """What a channel's state says to the commands that show or close terminals."""
+
+    current: str | None = None
+    known: tuple[str, ...] = ()
+    suspected: bool = False
+    """The agent has been silent for a long time."""
+    retyped: bool = False
 
 
 class Owner(Protocol):

@@ -11,7 +11,8 @@ from typing import Any
 from ..protocol.appliers import Appliers
 from ..protocol.sessions import AgentInfo
 from ..record import Record
-from .channel import Channel
+from .acp import state as acp
+from .channel import Channel, Terminals
 from .terminal import state as terminal
 
 
@@ -21,6 +22,7 @@ class ChannelKind(Record, frozen=True):
     appliers: Appliers[Any]
     """A channel is offered all of the Worker's events, and takes those that it has an applier for."""
     load: Callable[[], type[Channel[Any]]]
+    terminals: Callable[[Any], Terminals] = lambda state: Terminals()
 
 
 @cache
@@ -30,7 +32,23 @@ def _terminal_channel() -> type[Channel[Any]]:
     return TerminalChannel
 
 
-CHANNELS = [ChannelKind(lambda agent: True, terminal.TerminalState, terminal.APPLIERS, _terminal_channel)]
+@cache
+def _acp_channel() -> type[Channel[Any]]:
+    from .acp.channel import AcpChannel
+
+    return AcpChannel
+
+
+def _speaks_acp(agent: AgentInfo | None) -> bool:
+    return agent is not None and agent.config is not None and agent.config.protocol == "acp"
+
+
+CHANNELS = [
+    ChannelKind(_speaks_acp, acp.AcpState, acp.APPLIERS, _acp_channel, acp.terminals),
+    ChannelKind(
+        lambda agent: True, terminal.TerminalState, terminal.APPLIERS, _terminal_channel, terminal.terminals
+    ),
+]
 
 
 def channel_for(agent: AgentInfo | None) -> ChannelKind:

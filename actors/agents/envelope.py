@@ -57,6 +57,15 @@ def parse_report(text: str, task: str) -> Report:
     return find_report(unquoted(without_controls(text).split("\n")), task).report
 
 
+def turn_message(turn: int, words: str) -> str:
+    return f"[turn {turn}] {words} Then end your reply with a new report, with turn: {turn}"
+
+
+def stated_turn(report: Report) -> int | None:
+    number = (report.turn or "").partition(" ")[0]
+    return int(number) if number.isascii() and number.isdigit() and len(number) < 9 else None
+
+
 def defang(text: str) -> str:
     """The same words, but with no marker that could open a report."""
     return _FANG.sub("·", without_controls(text))

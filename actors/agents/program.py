@@ -2,12 +2,30 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from .hook_events import Json
 from .launch import NEW_SESSION, LaunchLine, LaunchOptions
 from .reading import Hooked
 from .screen_layout.layout import ScreenLayout
+
+
+class AcpTraits(NamedTuple):
+    """How a program behaves over the Agent Client Protocol. The defaults are those of an unknown one."""
+
+    adapter: str | None = None
+    """The npm package that speaks the protocol for it."""
+    ask_mode: str | None = None
+    """The session's mode in which it asks before commands and edits."""
+    ask_env: Mapping[str, str] = {}
+    bypass_mode: str | None = None
+    title_is_command: bool = False
+    """A request has its command in the title, exactly, and nowhere else."""
+    names_folder: re.Pattern[str] | None = None
+    """Finds the folder in which a command would run, at the start of what a request says."""
+    thoughts_apart: bool = False
+    """Neither its output tokens nor its total have the thoughts in them."""
 
 
 class Program(ABC):
@@ -18,6 +36,7 @@ class Program(ABC):
     login: str
     """Completes "To log in, …"."""
     screen: ScreenLayout
+    acp: AcpTraits = AcpTraits()
 
     bypass_args: tuple[str, ...] = ()
     ask_args: tuple[str, ...] = ()

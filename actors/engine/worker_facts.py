@@ -45,7 +45,7 @@ def _activity(state: WorkerState) -> str | None:
         return "verifying"
     if not state.has_agent:
         return "starting the agent"
-    if (session := state.terminals.session) and session.look.suspected:
+    if state.terminals.suspected:
         return f"silent for a long time: {state.conversation.activity}".rstrip(": ")
     return state.conversation.activity or "working"
 
@@ -64,13 +64,14 @@ def _workspace(state: WorkerState) -> WorkspaceFacts:
 
 
 def _agent(state: WorkerState) -> AgentFacts:
-    session, workspace = state.terminals.session, state.workspace.found
+    terminals, workspace = state.terminals, state.workspace.found
+    current = terminals.current
     return AgentFacts(
         handle=state.conversation.handle,
-        terminal=session and workspace and Terminal(state.ready_host.id, workspace.id, session.terminal),
+        terminal=Terminal(state.ready_host.id, workspace.id, current) if current and workspace else None,
         launches=state.conversation.launches,
         token=state.conversation.token,
         being_launched=state.progress.phase in ("launch", "search", "identify"),
-        known_terminals=state.terminals.known_terminals,
-        retyped=session is not None and session.turn.retypes > 0,
+        known_terminals=terminals.known,
+        retyped=terminals.retyped,
     )

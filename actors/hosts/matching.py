@@ -127,7 +127,8 @@ def local_agents(need: HostNeed, configs: dict[str, Agent], guarded: bool) -> di
         if not config.command and config.like not in PROGRAMS:
             raise SegueError(f"The local backend has no agent {name}.", "Define it under [agents.NAME].")
         words = (*(config.command or (config.like or "",)), *config.args)
-        program, skips = recognise(words[0], words[1:], config.env if config.command else None)
+        is_set_up_by_segue = not config.command or config.protocol == "acp"
+        program, skips = recognise(words[0], words[1:], None if is_set_up_by_segue else config.env)
         skips |= config.bypass_permissions
         if guarded and skips:
             problem = f"The agent {name} skips permission prompts, so [permissions] would do nothing."

@@ -196,6 +196,11 @@ AGENT_KEYS = {
         named(_variable, scalar(setting, "string", "number", "boolean")), "Its environment variables."
     ),
     "bypass_permissions": Key(FLAG, "Start the agent with its permission prompts switched off.", False),
+    "protocol": Key(
+        choice("terminal", "acp"),
+        "How segue talks to it: by its screen, or by the Agent Client Protocol.",
+        "terminal",
+    ),
 }
 HOST_KEYS = {
     "max_parallel": Key(whole(1, TASKS_MAX), "The most tasks that run at once on this host."),

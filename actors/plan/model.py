@@ -181,6 +181,7 @@ class Agent(Record, frozen=True):
     args: tuple[str, ...] = ()
     env: dict[str, str] = {}
     bypass_permissions: bool = False
+    protocol: Literal["terminal", "acp"] = "terminal"
 
 
 class Host(Record, frozen=True):

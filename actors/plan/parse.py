@@ -96,6 +96,9 @@ def _agent(name: str, table: Table, problems: Problems) -> Agent:
     agent = Agent(**table)
     if agent.command and not agent.command[0]:
         problems.add(table.at("command"), "the program's name is empty", "Begin the list with the program.")
+    if agent.protocol == "acp":
+        _check_acp(name, agent, table, problems)
+        return agent
     if agent.command or "like" in table.spelled:
         return agent
     if name in PROGRAM_NAMES:
@@ -107,6 +110,15 @@ def _agent(name: str, table: Table, problems: Problems) -> Agent:
             'Add command = ["program", "{prompt}"], or like = "claude" to vary a built-in agent.',
         )
     return agent
+
+
+def _check_acp(name: str, agent: Agent, table: Table, problems: Problems) -> None:
+    if not agent.command and ("command" in table or "command" not in table.spelled):
+        fix = 'Add the one that starts it as an ACP agent, such as command = ["gemini", "--acp"].'
+        problems.add(table.where, f"the ACP agent {quoted(name)} has no command", fix)
+    for key, words in (("command", agent.command), ("args", agent.args)):
+        if any("{prompt}" in word for word in words):
+            problems.add(table.at(key), "an ACP agent gets its prompt as a message", "Remove {prompt}.")
 
 
 def _integration(written: Written, tasks: tuple[Task, ...]) -> Integrate:

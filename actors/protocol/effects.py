@@ -6,6 +6,9 @@ from ..record import Record
 from .repository import Operation, Place
 from .sessions import Output
 
+OWN_PYTHON = "<segue's python>"
+"""As the last argument of an `Exec`: segue's own interpreter, which may change at a `resume`."""
+
 
 class Exec(Record, frozen=True, tag="exec"):
     """Runs a program for the Sessions port, and gives `Output`."""

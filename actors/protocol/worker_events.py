@@ -6,6 +6,7 @@ from msgspec import field
 
 from ..plan.model import Permissions
 from ..record import Record
+from .acp import Order
 from .messages import Settle
 from .reports import State
 from .repository import Differences, Judges, Kept, PathQuery, Saved
@@ -283,6 +284,13 @@ class PathsFound(Record, frozen=True, tag="paths_found"):
     paths: dict[str, tuple[str, ...]] = {}
 
 
+class HolderOrdered(Record, frozen=True, tag="holder_ordered"):
+    """For the holder of an ACP agent. It is sent until `Sent` says that it was taken."""
+
+    order: Order
+    at_ms: int
+
+
 class Reported(Record, frozen=True, tag="reported"):
     claim: Claim
 
@@ -440,6 +448,7 @@ WorkerEvent = (
     | PressLost
     | PathsSought
     | PathsFound
+    | HolderOrdered
     | Reported
     | Asked
     | SlotMoved

@@ -2,6 +2,7 @@
 
 import contextlib
 import signal
+import sys
 import threading
 from pathlib import Path
 from typing import Protocol, TypeVar
@@ -16,7 +17,7 @@ from ..policy.masking import Secrets
 from ..process import open_files
 from ..process.processes import Clock, Processes
 from ..protocol import repository as git
-from ..protocol.effects import Exec, Operate, fingerprint
+from ..protocol.effects import OWN_PYTHON, Exec, Operate, fingerprint
 from ..protocol.failure import Failure
 from ..protocol.sessions import Feature, Output, Request
 from ..store.folder import RunFolder
@@ -95,9 +96,10 @@ class MachinePorts:
         self.processes.stop()
 
     def _run(self, call: Exec) -> Output:
+        argv = (*call.argv[:-1], sys.executable) if call.argv[-1] == OWN_PYTHON else call.argv
         with self._serial if call.serial else contextlib.nullcontext():
             finished = self.processes.run(
-                call.argv,
+                argv,
                 cwd="/",
                 stdin=call.stdin.encode(errors="replace"),
                 timeout_ms=call.timeout_ms,

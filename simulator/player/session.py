@@ -68,8 +68,8 @@ class Session:
 
     def tape_of(self, worker: WorkerState | None) -> Tape | None:
         tape = (
-            self.recording.tapes.get(worker.terminals.running.terminal)
-            if worker and worker.terminals.session
+            self.recording.tapes.get(worker.terminals.current)
+            if worker and worker.terminals.current
             else None
         )
         return tape if tape and tape.ahead_ms is not None and not tape.closed else None

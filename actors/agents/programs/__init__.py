@@ -7,7 +7,7 @@ from importlib import import_module
 
 from ...plan.model import Agent
 from ...program_names import PROGRAM_NAMES
-from ..program import Program
+from ..program import AcpTraits, Program
 
 PROGRAMS: dict[str, Program] = {
     name: import_module(f".{name}", __name__).PROGRAM(name) for name in PROGRAM_NAMES
@@ -39,8 +39,10 @@ def recognise(
     for at, word in enumerate(words):
         name = word.rpartition("/")[2]
         for program in PROGRAMS.values():
-            if program.executable in (name, command.rpartition("/")[2]) or re.fullmatch(
-                rf"{re.escape(program.package)}(@.*)?", word
+            adapter = program.acp.adapter or program.package
+            executables = {program.executable, (program.acp.adapter or program.executable).rpartition("/")[2]}
+            if executables & {name, command.rpartition("/")[2]} or re.fullmatch(
+                rf"({re.escape(program.package)}|{re.escape(adapter)})(@.*)?", word
             ):
                 skips = program.skips_prompts.search(" ".join(words[at + 1 :])) is not None
                 if program.made_to_ask and env is not None:
@@ -54,6 +56,10 @@ def recognise(
             )
             return None, approves or name in _NEVER_ASK
     return None, False
+
+
+def acp_traits(program: str | None) -> AcpTraits:
+    return PROGRAMS[program].acp if program else AcpTraits()
 
 
 def is_sandboxed(program: str | None, words: Sequence[str]) -> bool:

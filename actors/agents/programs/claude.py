@@ -9,7 +9,7 @@ import msgspec
 
 from ..hook_events import Json, as_table, as_text, command_request, edit_request, read_request
 from ..launch import LaunchLine, LaunchOptions
-from ..program import Program
+from ..program import AcpTraits, Program
 from ..reading import Hooked
 from ..rows import Wrap, flat
 from ..screen_layout.blocks import Block, BlockLayout
@@ -137,6 +137,7 @@ class Claude(Program):
     package = "@anthropic-ai/claude-code"
     login = "run `claude` and enter /login"
     screen = ClaudeScreen()
+    acp = AcpTraits(adapter="@agentclientprotocol/claude-agent-acp", ask_mode="default")
 
     bypass_args = ("--dangerously-skip-permissions",)
     ask_args = ("--permission-mode", "manual")

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from ..hook_events import Json, as_text, parse_event
 from ..launch import SESSION_FILE, LaunchLine, LaunchOptions
-from ..program import Program
+from ..program import AcpTraits, Program
 from ..reading import NOT_COMMANDS, Hooked
 from ..rows import Wrap, flat, width
 from ..screen_layout.blocks import Block, BlockLayout
@@ -175,6 +175,7 @@ class Codex(Program):
     package = "@openai/codex"
     login = "run `codex login`"
     screen = CodexScreen()
+    acp = AcpTraits(adapter="@agentclientprotocol/codex-acp", ask_mode="read-only")
 
     bypass_args = ("--dangerously-bypass-approvals-and-sandbox",)
     ask_args = ("--ask-for-approval", "on-request", "--sandbox", "read-only")

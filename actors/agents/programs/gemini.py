@@ -3,7 +3,7 @@
 import re
 
 from ..launch import LaunchLine, LaunchOptions
-from ..program import Program
+from ..program import AcpTraits, Program
 from ..rows import Wrap, flat, indent, width
 from ..screen_layout.blocks import BlockLayout
 from ..screen_layout.dialogs import (
@@ -120,6 +120,12 @@ class Gemini(Program):
     package = "@google/gemini-cli"
     login = "run `gemini` and enter /auth"
     screen = GeminiScreen()
+    acp = AcpTraits(
+        ask_mode="default",
+        title_is_command=True,
+        names_folder=re.compile(r"\[in (.*?)\](?: |$)"),
+        thoughts_apart=True,
+    )
 
     bypass_args = ("--approval-mode=yolo",)
     ask_args = ("--approval-mode=default",)

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from ..hook_events import Json, as_table, as_text, command_request, edit_request
 from ..launch import LaunchLine, LaunchOptions
-from ..program import Program
+from ..program import AcpTraits, Program
 from ..reading import NOT_COMMANDS, Dialog, Hooked
 from ..rows import Wrap, clip, flat, width
 from ..screen_layout import shell
@@ -201,6 +201,7 @@ class OpenCode(Program):
     package = "opencode-ai"
     login = "run `opencode auth login`"
     screen = OpenCodeScreen()
+    acp = AcpTraits(ask_env={"OPENCODE_PERMISSION": json.dumps({"edit": "ask", "bash": {"*": "ask"}})})
 
     skips_prompts = re.compile(r"(?<!\S)--(auto|yolo|dangerously-skip-permissions)(?!\S)")
     made_to_ask = re.compile(r'OPENCODE_(?:PERMISSION|CONFIG_CONTENT)=.*"ask"', re.DOTALL)

@@ -16,6 +16,7 @@ from ...protocol.failure import Failure
 from ...protocol.phase import Call, Phase
 from ...protocol.sessions import SendKeys, SendText
 from ...protocol.values import Question
+from ..envelope import turn_message
 from . import pacing
 from .context import TerminalStep
 from .follow_up import PREFIX, follow_up
@@ -36,9 +37,7 @@ _DELIVERY_POLL_MS = 3_000
 def begin_turn(step: TerminalStep, words: Callable[[int], str], is_news: bool) -> None:
     turn, report = step.session.turn, step.observed.reading.report
     number = turn.number + 1
-    line = follow_up(
-        f"[turn {number}] {_fitted(words)} Then end your reply with a new report, with turn: {number}"
-    )
+    line = follow_up(turn_message(number, _fitted(words)))
     old = mark(report) if report.kind in ("done", "blocked") else ""
     oldest_valid = number if is_news else turn.oldest_valid
     step.emit(e.Typed(line, number, oldest_valid, step.now_ms, step.owner.wall_ms, report.count, old))

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ...protocol.reports import Report
 from ...protocol.sessions import Screen
-from ..envelope import parse_report
+from ..envelope import parse_report, stated_turn
 from ..reading import Hooked, Reading
 from ..screen_layout.shell import ends_in_prompt
 from .hooks import exact_request, read_hooks
@@ -78,9 +78,8 @@ def is_fresh(report: Report, turn: Turn) -> bool:
     """Whether the report answers the latest request, and not an earlier one."""
     if report.kind != "done" and report.kind != "blocked":
         return False
-    number = (report.turn or "").partition(" ")[0]
-    if number.isascii() and number.isdigit() and len(number) < 9:
-        return turn.oldest_valid <= int(number) <= turn.number
+    if (number := stated_turn(report)) is not None:
+        return turn.oldest_valid <= number <= turn.number
     if turn.oldest_valid == 1 or turn.echoed:
         return True
     return bool(turn.old_mark) and (report.count > turn.old_reports or mark(report) != turn.old_mark)

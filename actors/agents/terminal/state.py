@@ -7,6 +7,7 @@ import msgspec
 from ...protocol import worker_events as e
 from ...protocol.appliers import Appliers
 from ...protocol.reports import State
+from ..channel import Terminals
 
 
 class LastLook(msgspec.Struct):
@@ -80,6 +81,14 @@ class TerminalState(msgspec.Struct):
     def running(self) -> Session:
         assert self.session is not None
         return self.session
+
+
+def terminals(state: TerminalState) -> Terminals:
+    if (session := state.session) is None:
+        return Terminals(known=state.known_terminals)
+    return Terminals(
+        session.terminal, state.known_terminals, session.look.suspected, session.turn.retypes > 0
+    )
 
 
 APPLIERS = Appliers[TerminalState]()

@@ -7,10 +7,14 @@ and when the agent exits no shell is left to type into: the pane stays, dead, wi
 import re
 from typing import TypeVar, cast
 
+import msgspec
+
 from ...policy.masking import Secrets
+from ...protocol import acp
 from ...protocol import sessions as s
-from ...protocol.effects import Exec
+from ...protocol.effects import OWN_PYTHON, Exec
 from ...protocol.failure import DISK_FULL, Failure
+from . import holder
 from .launch import launch_script
 from .scripts import SCREEN_END
 
@@ -66,6 +70,17 @@ class LocalBackend:
                 return Exec(ticket, self._script("press", terminal, *keys), _TIMEOUT_MS, repeatable=False)
             case s.CloseTerminal(terminal):
                 return Exec(ticket, self._script("close", terminal), _TIMEOUT_MS)
+            case acp.LaunchHolder(launch):
+                script = holder.launch_script(
+                    request, self.tmux, self.socket, f"{self.folder}/{launch.token}"
+                )
+                return Exec(ticket, ("/bin/sh", "-s", OWN_PYTHON), _TIMEOUT_MS, stdin=script)
+            case acp.ReadStatus(terminal):
+                argv = self._script("status", terminal)
+                return Exec(ticket, argv, _TIMEOUT_MS, stream=f"status:{terminal.id}")
+            case acp.SendOrder(terminal, order):
+                text = msgspec.json.encode(order).decode()
+                return Exec(ticket, self._script("order", terminal), _TIMEOUT_MS, stdin=text)
             case _:
                 assert isinstance(request, s.Describe), request
                 return Exec(ticket, (self.tmux, "-V"), _TIMEOUT_MS)
@@ -80,6 +95,8 @@ class LocalBackend:
         stdout = output.stdout
         if (call.stream or "").startswith("screen:"):
             stdout = _masked_screen(stdout, secrets)
+        elif (call.stream or "").startswith("status:"):
+            stdout = holder.masked(stdout, secrets)
         elif call.stream not in ("hints", "session"):
             stdout = secrets.mask(stdout)
         return s.Output(output.exit, stdout, secrets.mask(output.stderr))
@@ -89,9 +106,13 @@ class LocalBackend:
 
 
 def _reply(request: s.Request[object], output: s.Output) -> object:
+    if isinstance(request, acp.LaunchHolder):
+        request = request.launch
     if output.exit != 0:
         return _failure(request, output)
     match request:
+        case acp.ReadStatus():
+            return holder.reading(output.stdout)
         case s.ReadScreen(terminal):
             return _screen(terminal.id, output.stdout)
         case s.Hints():
@@ -123,6 +144,8 @@ def _failure(request: s.Request[object], output: s.Output) -> object:
         return Failure("unknown", detail)
     if not _GONE.search(detail):
         return Failure("refused" if isinstance(request, s.Launch | s.Describe) else "unknown", detail)
+    if isinstance(request, acp.ReadStatus):
+        return holder.reading(output.stdout, lost=detail)
     return {} if isinstance(request, s.Hints) else Failure("gone", detail)
 
 

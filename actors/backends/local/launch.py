@@ -1,5 +1,6 @@
 """The script that starts an agent in tmux. A prompt is too long for a tmux command, so it goes in a file."""
 
+from collections.abc import Mapping
 from shlex import join, quote
 
 from ...agents.launch import NEW_SESSION, SESSION_FILE, LaunchLine, LaunchOptions
@@ -39,13 +40,17 @@ _DRAW_SESSION = (
 def launch_script(launch: Launch, tmux: str, socket: str, folder: str) -> str:
     config = launch.config or Agent(like=launch.agent)
     line = _line(launch, config, folder)
-    trust = PROGRAMS[config.like].trust_env if config.like and launch.trusted else {}
-    variables = {**line.env, **trust, **config.env, **launch.env, PROMPT_FILE: f"{folder}/prompt"}
+    start = agent_script(launch, line, config.like, folder)
+    return session_script(launch, tmux, socket, folder, start, {f"{folder}/probe": line.probe, **line.files})
+
+
+def agent_script(launch: Launch, line: LaunchLine, program: str | None, folder: str) -> str:
+    trust = PROGRAMS[program].trust_env if program and launch.trusted else {}
+    own = launch.config.env if launch.config else {}
+    variables = {**line.env, **trust, **own, **launch.env, PROMPT_FILE: f"{folder}/prompt"}
     session_file = f"{folder}/{SESSION_FILE}"
-    start = "\n".join(
+    return "\n".join(
         (
-            f"(umask 077; echo $$ >{quote(folder)}/pid)",
-            f'{BIRTH}(umask 077; echo "$PPID $$ $(birth $$)" >{quote(folder)}/process)',
             f"cd {quote(launch.path)} || exit",
             f"unset {' '.join((*_INHERITED, *REPOSITORY_VARIABLES))}",
             READ_EXPORTS,
@@ -55,14 +60,31 @@ def launch_script(launch: Launch, tmux: str, socket: str, folder: str) -> str:
             "exec " + " ".join(_word(word, launch.prompt) for word in line.argv),
         )
     )
+
+
+def session_script(
+    launch: Launch,
+    tmux: str,
+    socket: str,
+    folder: str,
+    start: str,
+    more_files: Mapping[str, str],
+    prepare: tuple[str, ...] = (),
+) -> str:
+    """Writes the terminal's folder, runs the lines of `prepare`, and has a new session run `start`."""
+    opening = (
+        f"prompt=$(cat {quote(folder)}/prompt)\n"
+        f"(umask 077; echo $$ >{quote(folder)}/pid)\n"
+        f'{BIRTH}(umask 077; echo "$PPID $$ $(birth $$)" >{quote(folder)}/process)\n'
+    )
+    like = launch.config.like if launch.config else launch.agent
     files = {
         f"{folder}/prompt": launch.prompt,
         f"{folder}/hooks": "",
-        session_file: launch.resume or "",
-        f"{folder}/probe": line.probe,
-        **terminal_scripts(tmux, socket, launch.token, folder, config.like),
-        f"{folder}/start": f"prompt=$(cat {quote(folder)}/prompt)\n{start}\n",
-        **line.files,
+        f"{folder}/{SESSION_FILE}": launch.resume or "",
+        **terminal_scripts(tmux, socket, launch.token, folder, like),
+        f"{folder}/start": f"{opening}{start}\n",
+        **more_files,
     }
     server = join((tmux, "-S", socket, "-u", "-f", "/dev/null"))
     size, window = f"-x {COLS} -y {ROWS}", f"-t {quote(f'={launch.token}:')}"
@@ -77,6 +99,7 @@ def launch_script(launch: Launch, tmux: str, socket: str, folder: str) -> str:
             f"[ -d {quote(launch.path)} ] || {{ echo 'The workspace folder is missing.' >&2; exit 1; }}",
             f"(umask 077; mkdir -p {quote(folder)}; rm -f {quote(folder)}/ended",
             *(f"printf %s {quote(text)} >{quote(path)}" for path, text in files.items()),
+            *prepare,
             ")",
             f"cd {quote(folder)}",
             f"{server} start-server \\; {_SET_OPTIONS} \\; new-session -d -s {quote(launch.token)} {size} "
@@ -106,6 +129,11 @@ def _line(launch: Launch, config: Agent, folder: str) -> LaunchLine:
             resume=launch.resume,
         )
         return PROGRAMS[config.like or launch.agent].launch(options)
+    return own_line(launch, config)
+
+
+def own_line(launch: Launch, config: Agent) -> LaunchLine:
+    """For an agent with a `command`."""
     words = (*config.command, *config.args)
     extras = {"SEGUE_MODEL": launch.model, "SEGUE_EFFORT": launch.effort}
     extras["SEGUE_ATTACHMENTS"] = "\n".join(launch.attachments)

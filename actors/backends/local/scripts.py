@@ -72,6 +72,14 @@ _PRESS = """\
 : >hooks
 while tmux send-keys -t "=$name:" -- "$1" || exit; shift; [ $# -gt 0 ]; do sleep 0.15; done
 """
+# Whether the holder lives is asked first, so that the status of a dead one is its last.
+_HOLDER_STATUS = """\
+tmux list-panes -t "=$name:" -F '#{pane_dead}'
+found=$?
+cat status.json 2>/dev/null
+exit "$found"
+"""
+_HOLDER_ORDER = "(umask 077; cat >next) && echo 1<>wake\n"
 # Process ids are used again, so an agent is known by its id and its time of birth together.
 BIRTH = """\
 birth() {
@@ -130,14 +138,25 @@ exit "$status"
 
 def terminal_scripts(tmux: str, socket: str, name: str, folder: str, like: str | None) -> dict[str, str]:
     """Each script's path and text. `like` is the built-in program that runs there, if any."""
+    read = (_CAPTURE if like else _CAPTURE_REACHING_BACK) + _AFTER_CAPTURE
+    scripts = {"run": _RUN, "read": read, "type": _TYPE, "press": _PRESS, "close": _CLOSE}
+    if like:
+        scripts["identify"] = f'{_PROBE}echo "$session"\n'
+    return _files(scripts, tmux, socket, name, folder, like)
+
+
+def holder_scripts(tmux: str, socket: str, name: str, folder: str) -> dict[str, str]:
+    """Those that the terminal of an ACP agent has as well."""
+    return _files({"status": _HOLDER_STATUS, "order": _HOLDER_ORDER}, tmux, socket, name, folder, None)
+
+
+def _files(
+    scripts: dict[str, str], tmux: str, socket: str, name: str, folder: str, like: str | None
+) -> dict[str, str]:
     paste_delay_ms = PROGRAMS[like].paste_delay_ms if like else _PLAIN_PASTE_DELAY_MS
     opening = (
         f'tmux() {{ command {join((tmux, "-S", socket, "-u"))} "$@"; }}\n'
         f"name={quote(name)} delay={paste_delay_ms / 1000} folder={quote(folder)}\n"
         'cd "$folder" || exit\n'
     )
-    read = (_CAPTURE if like else _CAPTURE_REACHING_BACK) + _AFTER_CAPTURE
-    scripts = {"run": _RUN, "read": read, "type": _TYPE, "press": _PRESS, "close": _CLOSE}
-    if like:
-        scripts["identify"] = f'{_PROBE}echo "$session"\n'
     return {f"{folder}/{file}": opening + text for file, text in scripts.items()}

@@ -33,6 +33,9 @@ def choose_backend(plan: Plan) -> BackendChoice:
     own = [name for name in agents_of(plan) if name in plan.agents]
     if plan.backend == "auto" and own:
         return BackendChoice("local", _tmux(), f"the plan defines the agent {own[0]} itself")
+    if over_acp := [name for name in own if plan.agents[name].protocol == "acp"]:
+        problem = f"The agent {over_acp[0]} speaks ACP, and Superset starts agents only in terminals."
+        raise SegueError(problem, "Use `--backend local`, or name one of Superset's agents.")
     program, problem = find_superset()
     if program is not None:
         return BackendChoice("superset", program, "its CLI is installed" if plan.backend == "auto" else "")

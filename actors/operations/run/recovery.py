@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ...backends.local.scripts import terminal_scripts
+from ...backends.local.scripts import holder_scripts, terminal_scripts
 from ...engine.ledger import Ledger
 from ...git.power_cut import mend_repository
 from ...protocol.effects import Operate
@@ -30,9 +30,9 @@ def _mend_terminal_scripts(environment: RunEnvironment) -> None:
     An older segue's `close` ends otherwise, and so gives way to today's.
     """
     for folder in Path(environment.folder, "terminals").glob("*/"):
-        for name, text in terminal_scripts(
-            environment.program, environment.socket, folder.name, str(folder), None
-        ).items():
+        terminal = (environment.program, environment.socket, folder.name, str(folder))
+        of_holder = holder_scripts(*terminal) if (folder / "status").exists() else {}
+        for name, text in (terminal_scripts(*terminal, None) | of_holder).items():
             path, script = Path(name), text.encode()
             found = path.read_bytes() if path.exists() else b""
             if b"\0" in found or found.splitlines()[-1:] != script.splitlines()[-1:]:

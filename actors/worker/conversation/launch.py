@@ -100,7 +100,7 @@ def exited(worker: Worker, event: Exited) -> None:
     elif event.missed_message and conversation.free_launches < _FREE_LAUNCHES_MAX:
         dismiss(worker, e.AgentLeaving("exited", free=True))
     else:
-        reason = f"The agent {conversation.agent} exited without a report."
+        reason = f"The agent {conversation.agent} {event.how}"
         if event.last_line:
             reason += f" Its last line: {event.last_line[:_LAST_LINE_CHARS_MAX]}"
         verify.conclude(worker, Fault("exited", reason, event.last_output, f"exited:{conversation.agent}"))

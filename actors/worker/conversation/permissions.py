@@ -126,7 +126,7 @@ def _question(asked: PermissionAsked, ruling: Ruling) -> Question:
         if request.startswith("mcp "):  # Its arguments are no part of the request.
             evidence += f"\n{asked.last_output}"
     else:
-        evidence = f"The screen may not show the whole request.\n{asked.last_output}"
+        evidence = f"This may not be the whole request.\n{asked.last_output}"
     remedy = asked.by_hand if not approvable else "" if asked.can_deny else f"To deny: {asked.by_hand}"
     return Question("permission", text, evidence, remedy, asked.subject, approvable, asked.can_deny)
 

@@ -2,8 +2,8 @@
 
 import msgspec
 
+from ...agents.channel import Terminals
 from ...agents.channels import ChannelKind, channel_for
-from ...agents.terminal.state import TerminalState
 from ...plan.model import Permissions
 from ...protocol import worker_events as e
 from ...protocol.appliers import Appliers
@@ -56,9 +56,8 @@ class WorkerState(msgspec.Struct):
         return self.conversation.handle is not None
 
     @property
-    def terminals(self) -> TerminalState:
-        """For commands that show or close terminals. Empty when the agent is reached another way."""
-        return self.channel if isinstance(self.channel, TerminalState) else TerminalState()
+    def terminals(self) -> Terminals:
+        return self.channel_kind.terminals(self.channel)
 
 
 APPLIERS = Appliers[WorkerState]()

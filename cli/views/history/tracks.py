@@ -27,6 +27,7 @@ from ....actors.engine.summary import (
 from ....actors.operations.report.run_report import Proof, proof_of, secrets_of
 from ....actors.protocol import coordinator_events as c
 from ....actors.protocol import worker_events as w
+from ....actors.protocol.acp import ReadStatus
 from ....actors.protocol.failure import Failure
 from ....actors.protocol.messages import Outcome, Rejected, Start
 from ....actors.protocol.sessions import Output, ReadScreen, ReadTranscript, Screen, Terminal
@@ -255,7 +256,7 @@ class History:
         if not (step.actor.startswith(WORKER_PREFIX) and step.events and isinstance(message, Outcome)):
             return None
         phase, output = message.ticket.partition(".")[0], message.result
-        if phase not in ("look", "scroll", "transcript") or not isinstance(output, Output):
+        if phase not in ("look", "scroll", "transcript", "status") or not isinstance(output, Output):
             return None
         worker = self.ledger.overview.workers[step.actor.removeprefix(WORKER_PREFIX)]
         agent, workspace = worker.agent, worker.workspace.current
@@ -263,12 +264,22 @@ class History:
             return None
         # The step may have dismissed the agent whose screen it read.
         terminal = agent.terminal or Terminal(worker.ready_host.id, workspace.id, agent.known_terminals[-1])
-        exact = phase == "transcript"
-        seen = self._backend.parse(ReadTranscript(terminal) if exact else ReadScreen(terminal), output)
-        if isinstance(seen, Failure):
+        exact = phase in ("transcript", "status")
+        if (seen := self._text_in(output, phase, terminal)) is None:
             return None
-        text = last_lines(seen.text if isinstance(seen, Screen) else seen, _SCREEN_ROWS_MAX)
-        return Sighting(zlib.compress(text.encode(), 1), exact)
+        return Sighting(zlib.compress(last_lines(seen, _SCREEN_ROWS_MAX).encode(), 1), exact)
+
+    def _text_in(self, output: Output, phase: str, terminal: Terminal) -> str | None:
+        if phase == "status":
+            read = self._backend.parse(ReadStatus(terminal), output)
+            return (
+                None
+                if isinstance(read, Failure)
+                else f"{read.status.said}\n{read.status.stderr}".strip() or None
+            )
+        request = ReadTranscript(terminal) if phase == "transcript" else ReadScreen(terminal)
+        seen = self._backend.parse(request, output)
+        return None if isinstance(seen, Failure) else seen.text if isinstance(seen, Screen) else seen
 
 
 def _output(step: Step) -> tuple[str, tuple[Log, ...]]:

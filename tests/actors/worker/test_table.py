@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import get_args
 
 from segue.actors.agents.channel import AgentEvent
-from segue.actors.agents.terminal import state as terminal
+from segue.actors.agents.channels import CHANNELS
 from segue.actors.protocol.worker_events import WorkerEvent
 from segue.actors.worker.conversation import table
 from segue.actors.worker.conversation.table import TABLE, Stage
@@ -86,6 +86,6 @@ def test_every_arrow_is_taken_in_simulated_runs(monkeypatch):
 
 
 def test_every_event_changes_some_part():
-    parts = (*appliers.PARTS.values(), root.APPLIERS, terminal.APPLIERS)
+    parts = (*appliers.PARTS.values(), root.APPLIERS, *(kind.appliers for kind in CHANNELS))
 
     assert {kind for part in parts for kind in part.table} == set(get_args(WorkerEvent))

@@ -1,0 +1,1 @@
+"""The channel to an agent that speaks the Agent Client Protocol. `account/` is its holder's half."""
