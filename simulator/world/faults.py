@@ -46,6 +46,7 @@ _TABLE = (
     ("lost-socket", 0.003, "The socket of tmux is deleted; its agents work on unseen."),
     ("dead-server", 0.003, "The tmux server is killed, and its agents get SIGHUP."),
     ("ignored-hang-up", 0.3, "An agent ignores SIGHUP, and so outlives its pane."),
+    ("old-tmux", 0.5, "tmux 3.2 writes a notice under an agent that has exited."),
     ("failing-setup", 0.1, "A set-up command, or the project's set-up script, fails."),
     ("dead-hooks", 0.15, "An agent's hooks never fire, so its state stays at starting."),
     ("trust-dialog", 0.15, "An agent asks whether to trust the folder."),

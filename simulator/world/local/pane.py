@@ -12,6 +12,7 @@ from .launch_script import LaunchScript
 _HISTORY_ROWS_MAX = 3000
 _BUSY_S = 2
 _REPORT = re.compile(r"SUPERSET_WORKER_.*\n(?:.*\n){0,3}?summary: [^<]|\nreason: [^<]")
+_DEATH_NOTICE = "Pane is dead (status 0, Thu Jan  1 09:00:00 2026)"
 
 
 class Pane(Terminal):
@@ -33,6 +34,7 @@ class Pane(Terminal):
         self._output_wall_ms = context.schedule.wall_ms
         self._on_change = on_change
         self._dead = False
+        self._announces_death = False
 
     @property
     def has_process(self) -> bool:
@@ -54,6 +56,7 @@ class Pane(Terminal):
         """As `capture-pane -J`: long lines are whole, and the blank rows under the cursor are there."""
         frame = self.agent.frame() if self.agent and self.agent.running else None
         rows = frame or self.rows + ([] if self._dead else self.prompt or [""])
+        rows = [*rows, _DEATH_NOTICE] if self._dead and self._announces_death else rows
         height = self.script.rows
         reaches_back = self.script.reaches_back and _REPORT.search("\n".join(rows[:-height]))
         if history_rows is not None and not reaches_back:
@@ -86,6 +89,7 @@ class Pane(Terminal):
         self._dead = True
         if last_words:
             self.print(last_words)
+        self._announces_death = self.context.strikes("old-tmux", self.id)
         self.changed()
 
     def dispose(self, cause: Literal["closed", "lost"]) -> None:

@@ -1,5 +1,7 @@
 """A run that is exported and then played ends as it did."""
 
+from itertools import pairwise
+
 import pytest
 
 from segue.actors.protocol.commands import Answer, Approve, Cancel, Deny, Retry
@@ -68,6 +70,17 @@ def test_faults_play_to_the_same_end(tmp_path, generation, faults):
 
     assert simulation.world.injections
     assert_plays_alike(simulation, tmp_path)
+
+
+def test_eight_tasks_whose_calls_wait_their_turn_play_to_the_same_end(tmp_path):
+    tasks = ", ".join(f'{{id = "t{n}", agent = "claude", objective = "Do it."}}' for n in range(8))
+    simulation = Simulation(plan_of(f"max_parallel = 8\ntasks = [{tasks}]"), 1, "basic", {"slow-calls": 1})
+    assert simulation.run().state == "completed"
+
+    assert_plays_alike(simulation, tmp_path)
+
+    calls = lines_in(tmp_path / "export.jsonl")
+    assert all(one["at"] + one["took"] <= next["at"] + 0.001 for one, next in pairwise(calls))
 
 
 @GENERATIONS
