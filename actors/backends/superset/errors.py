@@ -35,7 +35,7 @@ _PHRASES: dict[FailureKind, tuple[str, ...]] = {
         *("No cloud workspace", "is not active; create it", "Terminal session not found"),
         *("Terminal session has exited", "has ended", "exited without a match"),
         *("No agent is running in terminal", "is no longer running"),
-        *("does not belong to this workspace", "belongs to workspace"),
+        *("does not belong to this workspace", "belongs to workspace", "not found on this host"),
     ),
     "waited": ("Timed out after", "showed no activity within", "Stopped waiting"),
     "unknown": (
@@ -51,7 +51,9 @@ _PHRASES: dict[FailureKind, tuple[str, ...]] = {
         *("Preparing worktree", "Wake command exited", "No wake command set", "Host not found:"),
         *("attachment", "ENOENT", "EACCES", "Unsupported model", "model override"),
         *("detached-HEAD", "Specify --", "is already checked out", "is already used by worktree"),
-        *("Main workspaces cannot be deleted", "is not a valid branch name"),
+        *("Main workspaces cannot be deleted", "is not a valid branch name", "Invalid branch name"),
+        *("is required when", "expected a number", "Too small:", "Project directory is no longer"),
+        *("does not support resuming", "Invalid resume session id", "Worktree location must be"),
     ),
 }
 _KIND_OF: dict[str, FailureKind] = {
