@@ -24,7 +24,7 @@ from ..protocol.messages import Message
 from ..protocol.phase import Phase
 from ..protocol.reports import Report
 from ..protocol.sessions import AgentInfo, Launch, Workspace
-from ..protocol.usage import Usage
+from ..protocol.usage import Reading, Usage
 from ..protocol.values import Job, Question, ReadyHost, RunEnvironment
 
 
@@ -240,6 +240,11 @@ class Owner(Protocol):
     @property
     def agent_name(self) -> str: ...
     @property
+    def launched_agent(self) -> AgentInfo | None:
+        """While an agent is being closed, `agent` may be its successor already."""
+        ...
+
+    @property
     def situation(self) -> Situation: ...
     @property
     def surroundings(self) -> Surroundings: ...
@@ -335,6 +340,16 @@ class Channel(ABC, Generic[State]):
     @property
     def may_have_stray_agent(self) -> bool:
         return False
+
+    @property
+    def has_records(self) -> bool:
+        """Whether the agent's program keeps a record of its usage, on this machine."""
+        return False
+
+    def metered(self, readings: tuple[Reading, ...]) -> None:
+        """What that record said just after this step's call."""
+        for reading in readings:
+            self.owner.tell(Used(reading.meter, reading.total))
 
     def ready_for_message(self) -> bool:
         return True

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from .hook_events import Json
 from .launch import NEW_SESSION, LaunchLine, LaunchOptions
 from .reading import Hooked
+from .records import Records
 from .screen_layout.layout import ScreenLayout
 
 
@@ -37,6 +38,8 @@ class Program(ABC):
     """Completes "To log in, …"."""
     screen: ScreenLayout
     acp: AcpTraits = AcpTraits()
+    records: Records | None = None
+    """How to read what it has used."""
 
     bypass_args: tuple[str, ...] = ()
     ask_args: tuple[str, ...] = ()

@@ -5,11 +5,13 @@ from typing import Literal
 
 import msgspec
 
+from ..coordinator.spending.state import Turn
 from ..plan.model import Task
 from ..protocol.coordinator_events import JobPhase, TaskReviewed
 from ..protocol.forge import FollowingEnding
 from ..protocol.repository import Kept
 from ..protocol.sessions import Terminal, Workspace
+from ..protocol.usage import Usage
 from ..protocol.values import (
     CheckResult,
     Claim,
@@ -78,6 +80,11 @@ class RepairFacts(msgspec.Struct, frozen=True):
     reviews: tuple[TaskReviewed, ...]
     claim: Claim | None
     """Of the latest work that was verified."""
+
+
+class AccountFacts(msgspec.Struct, frozen=True):
+    usage: Usage
+    turns: Mapping[Turn, Usage]
 
 
 class QuestionFacts(msgspec.Struct, frozen=True):

@@ -21,9 +21,11 @@ from ..protocol.coordinator_events import Ending, FollowUpAdded, RunHalted
 from ..protocol.messages import HostDown
 from ..protocol.repository import Place
 from ..protocol.sessions import Feature
+from ..protocol.usage import Metering, Usage, total
 from ..protocol.values import HostNeed, RunWarning
 from ..worker.state.root import WorkerState
 from .facts import (
+    AccountFacts,
     FollowingFacts,
     IntegrationFacts,
     JobFacts,
@@ -33,7 +35,7 @@ from .facts import (
     TaskFacts,
     WorkerFacts,
 )
-from .worker_facts import facts_of
+from .worker_facts import facts_of, metering_of
 
 Row = TypeVar("Row")
 Facts = TypeVar("Facts")
@@ -81,6 +83,7 @@ class Overview:
         self._forge = forge
         self._coordinator = coordinator
         self._hosts = hosts
+        self._workers = workers
         self.environment = coordinator.environment
         self._workers = _Workers(workers, facts_of)
         self.workers: Mapping[str, WorkerFacts] = self._workers
@@ -198,6 +201,10 @@ class Overview:
         """By job, oldest first."""
         return _Table({id: id for id in self._coordinator.repairs}, self._repair)
 
+    def metering_of(self, job: str) -> Metering | None:
+        """For a job that has begun. None when it has no agent now."""
+        return metering_of(self._workers[job])
+
     @property
     def has_queued_jobs(self) -> bool:
         return bool(self._coordinator.queue.lanes)
@@ -248,6 +255,17 @@ class Overview:
             rounds=watch.rounds,
             rounds_max=watch.consent.rounds,
         )
+
+    # Usage.
+
+    @property
+    def usage(self) -> Usage:
+        return total(account.usage for account in self._coordinator.spending.accounts.values())
+
+    def account_of(self, task: str | None) -> AccountFacts | None:
+        """None has the integration's jobs. There is none until an agent has told of any usage."""
+        account = self._coordinator.spending.accounts.get(task)
+        return account and AccountFacts(account.usage, account.by_turn())
 
     # Questions.
 

@@ -8,6 +8,7 @@ from ..protocol import layout
 from ..protocol.values import CheckResult, Claim, QuestionKind, RunWarning, Status
 from .facts import FollowingFacts, QuestionFacts, RepairFacts, RepairStatus, TaskFacts, WorkFacts
 from .ledger import Ledger
+from .usage_summary import UNKNOWN, TurnUsage, UsageSummary, run_usage, usage_of
 
 RunState = Literal["running", "waiting", "paused", "stopped", "completed", "failed", "cancelled"]
 
@@ -71,6 +72,9 @@ class TaskSummary(msgspec.Struct, frozen=True):
     held: bool = False
     start: str | None = None
     """The commit that its work starts from."""
+    usage: UsageSummary = UNKNOWN
+    """With its reviews, its repairs and its failed attempts."""
+    turns: list[TurnUsage] = []
 
 
 class RepairSummary(msgspec.Struct, frozen=True):
@@ -116,6 +120,9 @@ class Integration(msgspec.Struct, frozen=True):
     host: str = "local"
     onto: str | None = None
     """The latest commit that the branch was brought onto."""
+    usage: UsageSummary = UNKNOWN
+    """Of its repairs."""
+    turns: list[TurnUsage] = []
 
 
 class MovedBase(msgspec.Struct, frozen=True):
@@ -157,6 +164,7 @@ class RunSummary(msgspec.Struct, frozen=True):
     """Found there too."""
     repairs: list[RepairSummary] = []
     following: FollowingFacts | None = None
+    usage: UsageSummary = UNKNOWN
 
 
 def summarize(ledger: Ledger, trace: str | None, live: bool) -> RunSummary:
@@ -177,6 +185,7 @@ def summarize(ledger: Ledger, trace: str | None, live: bool) -> RunSummary:
         list(run.warnings),
         repairs=summarize_repairs(ledger, folder),
         following=run.following,
+        usage=run_usage(run),
     )
 
 
@@ -222,6 +231,7 @@ def summarize_task(ledger: Ledger, row: TaskFacts, folder: str) -> TaskSummary:
         list(row.warnings),
         row.held and row.commit is None,
         row.evidence.start if row.commit and row.evidence else (worker and worker.workspace.start) or None,
+        *usage_of(run, row),
     )
 
 
@@ -305,4 +315,5 @@ def _integration(ledger: Ledger, folder: str) -> Integration | None:
         ledger.overview.editors,
         integration.host or "local",
         integration.onto,
+        *usage_of(ledger.overview, None),
     )

@@ -1,6 +1,7 @@
 """Reads a Worker's state for the overview."""
 
 from ..protocol.sessions import Terminal
+from ..protocol.usage import Metering
 from ..worker.phases import VERIFY
 from ..worker.state.root import WorkerState
 from .facts import AgentFacts, Stage, WorkerFacts, WorkFacts, WorkspaceFacts
@@ -74,4 +75,20 @@ def _agent(state: WorkerState) -> AgentFacts:
         being_launched=state.progress.phase in ("launch", "search", "identify"),
         known_terminals=terminals.known,
         retyped=terminals.retyped,
+    )
+
+
+def metering_of(state: WorkerState) -> Metering | None:
+    conversation, workspace = state.conversation, state.workspace.found
+    agent, session = conversation.spending.agent, conversation.session
+    if agent is None or workspace is None or workspace.path is None:
+        return None
+    config = agent.config
+    return Metering(
+        None if config and config.reports_usage else agent.program,
+        conversation.token,
+        session and session.id,
+        workspace.path,
+        state.workspace.made,
+        config.env if config else {},
     )

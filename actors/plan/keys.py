@@ -201,6 +201,7 @@ AGENT_KEYS = {
         "How segue talks to it: by its screen, or by the Agent Client Protocol.",
         "terminal",
     ),
+    "reports_usage": Key(FLAG, "The program appends what it uses to the file $SEGUE_USAGE.", False),
 }
 HOST_KEYS = {
     "max_parallel": Key(whole(1, TASKS_MAX), "The most tasks that run at once on this host."),

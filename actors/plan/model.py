@@ -182,6 +182,7 @@ class Agent(Record, frozen=True):
     env: dict[str, str] = {}
     bypass_permissions: bool = False
     protocol: Literal["terminal", "acp"] = "terminal"
+    reports_usage: bool = False
 
 
 class Host(Record, frozen=True):

@@ -28,6 +28,8 @@ class Exec(Record, frozen=True, tag="exec"):
     """For a cheap local call: made again until the output's `fingerprint` is not this, or time is up."""
     only: tuple[str, ...] | None = None
     """Of a listing, the ids whose entries are kept. The driver drops the rest before anyone sees it."""
+    meter: str | None = None
+    """A job. After the call, the records of its agent's usage are read, and come with the output."""
 
 
 class Operate(Record, frozen=True, tag="operate"):

@@ -49,6 +49,11 @@ def scratch(environment: RunEnvironment, repository: Place, job: str) -> str:
     return f"{repository.path}.segue/{environment.run}/{job}"
 
 
+def launches_folder(environment: RunEnvironment) -> str:
+    """On the local backend, each launch has a folder here, named by its token."""
+    return f"{environment.folder}/terminals"
+
+
 def stored(run_folder: str, digest: str) -> str:
     return f"{run_folder}/store/{digest}"
 

@@ -25,5 +25,7 @@ class Phase(Generic[Context]):
     """Completes "segue could not …"."""
     stoppable: bool = True
     """False while an agent may be starting and must be found first, or when the job is ending anyway."""
+    metered: bool = False
+    """Its call also reads what the agent has used, if the channel `has_records`."""
     on_news: Literal["go on", "wake", "call again"] = "go on"
     """With "call again", a call that is under way is void, since it began before the news."""

@@ -8,6 +8,7 @@ from typing import Generic, Literal, TypeVar
 
 from ..plan.model import Agent
 from ..record import Record
+from .usage import Reading
 
 Reply = TypeVar("Reply", covariant=True)
 
@@ -39,6 +40,8 @@ class Output(Record, frozen=True, tag="output"):
     exit: int
     stdout: str = ""
     stderr: str = ""
+    readings: tuple[Reading, ...] = ()
+    """For a call with a `meter`."""
 
 
 class Request(Record, Generic[Reply], frozen=True):

@@ -22,7 +22,7 @@ class Usage(Record, frozen=True):
     estimated: bool = False
     """Some of the cost comes from a price list, not from the program."""
     unpriced: bool = False
-    """`cost_usd` leaves out tokens that have no known price."""
+    """Some tokens have no known price. `cost_usd` leaves them out."""
 
     @property
     def tokens(self) -> int | None:
@@ -45,6 +45,28 @@ class Usage(Record, frozen=True):
         )
 
 
+class Reading(Record, frozen=True):
+    """A meter's running total, from a program's own records."""
+
+    meter: str
+    total: Usage
+    is_behind: bool = False
+    """The record lacks the end of the latest turn."""
+
+
+class Metering(Record, frozen=True):
+    """Where to find the records of a job's agent, on this machine."""
+
+    program: str | None
+    """None for one that reports its usage itself."""
+    token: str
+    session: str | None
+    workspace: str
+    is_alone: bool
+    """Only segue's agents work in that workspace."""
+    env: dict[str, str]
+
+
 def total(parts: Iterable[Usage]) -> Usage:
     """Of what is known."""
     parts = list(parts)
@@ -55,7 +77,7 @@ def total(parts: Iterable[Usage]) -> Usage:
         _sum(part.cached_tokens for part in parts),
         cost and round(cost, _COST_DIGITS),
         any(part.estimated for part in parts),
-        cost is not None and any(part.lacks_price for part in parts),
+        any(part.unpriced or (cost is not None and part.lacks_price) for part in parts),
     )
 
 

@@ -4,8 +4,11 @@ import contextlib
 import signal
 import sys
 import threading
+from functools import cached_property
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
+
+from msgspec.structs import replace
 
 from ..backends.choice import backend_for, masked
 from ..engine.ledger import Ledger
@@ -19,10 +22,14 @@ from ..process.processes import Clock, Processes
 from ..protocol import repository as git
 from ..protocol.effects import OWN_PYTHON, Exec, Operate, fingerprint
 from ..protocol.failure import Failure
+from ..protocol.layout import launches_folder
 from ..protocol.sessions import Feature, Output, Request
 from ..store.folder import RunFolder
 from .known_secrets import run_secrets
 from .retries import ask_patiently
+
+if TYPE_CHECKING:
+    from ..metering.meters import Meters
 
 Reply = TypeVar("Reply")
 
@@ -73,7 +80,15 @@ class MachinePorts:
             if self._stopped.wait(gap_s):
                 break
             output, gap_s = self._masked(call), min(gap_s * 1.2, _REPEAT_GAP_S_MAX)
-        return output
+        metering = call.meter and self._ledger.overview.metering_of(call.meter)
+        return replace(output, readings=self._meters.read(metering)) if metering else output
+
+    @cached_property
+    def _meters(self) -> "Meters":
+        from ..metering.meters import Meters
+
+        header = self._ledger.header
+        return Meters(launches_folder(header.environment), header.started_ms)
 
     def ask(self, request: Request[Reply]) -> Reply | Failure:
         """A call that is not an actor's, and so is neither masked nor traced."""

@@ -41,7 +41,7 @@ class Encoder:
         output = message.result
         pieces = deltas.difference(self._streams.get(stream, ""), output.stdout)
         _remember(self._streams, stream, output.stdout)
-        stored = Reread(message.ticket, stream, output.exit, pieces, output.stderr)
+        stored = Reread(message.ticket, stream, output.exit, pieces, output.stderr, output.readings)
         return line_of(
             StoredStep(
                 step.seq,
@@ -112,7 +112,8 @@ class Decoder:
             if isinstance(message, Reread):
                 stdout = deltas.restore(self._streams.get(message.stream, ""), message.pieces)
                 _remember(self._streams, message.stream, stdout)
-                message = Outcome(message.ticket, Output(message.exit, stdout, message.stderr))
+                output = Output(message.exit, stdout, message.stderr, message.readings)
+                message = Outcome(message.ticket, output)
             yield Step(s.seq, s.t, s.at, s.actor, s.cause, message, s.events, s.sends, s.effects)
 
     def _decode(self, lines: Iterable[bytes], kind: type[Kind]) -> Iterator[Kind]:

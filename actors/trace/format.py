@@ -7,6 +7,7 @@ import msgspec
 from ..protocol.effects import Effect
 from ..protocol.messages import Message
 from ..protocol.step import Event, Send
+from ..protocol.usage import Reading
 from ..record import Record
 
 FORMAT = 1
@@ -23,6 +24,7 @@ class Reread(Record, frozen=True, tag="reread"):
     pieces: tuple[str | tuple[int, int], ...]
     """New text, or the start and length of characters to copy."""
     stderr: str = ""
+    readings: tuple[Reading, ...] = ()
 
 
 class StoredStep(Record, frozen=True):

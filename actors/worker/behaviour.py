@@ -99,6 +99,8 @@ def _outcome(worker: Worker, result: object) -> None:
     if isinstance(result, Output):
         request = phase.call(context, progress.index)
         assert isinstance(request, Request), progress.phase
+        if result.readings:
+            worker.channel.metered(result.readings)
         result = worker.backend.parse(request, result)
     if not isinstance(result, Failure):
         if progress.asks("host"):

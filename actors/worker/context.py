@@ -138,7 +138,7 @@ class Worker(ABC):
         entered, context = self.phase_named(phase)
         call = entered.call(context, index)
         assert call is not None, phase
-        self._make(call)
+        self._make(call, entered.metered and self.channel.has_records)
 
     def proceed(self, order: tuple[str, ...], phase: str, index: int = 0, tries: int = 0) -> bool:
         """Enters the first phase, from this one on, that the job needs. False when none is left."""
@@ -156,7 +156,7 @@ class Worker(ABC):
         if delay_ms is not None:
             self._decision.alarm(WAKE, delay_ms)
 
-    def _make(self, call: Call) -> None:
+    def _make(self, call: Call, metered: bool = False) -> None:
         ticket, effects = self.progress.ticket, self._decision.effects
         if isinstance(call, tuple):
             place, operation = call
@@ -164,7 +164,8 @@ class Worker(ABC):
                 operation = replace(operation, name=self.call_name)
             effects.append(Operate(ticket, place, operation))
         else:
-            effects.append(self.backend.call(ticket, call, self.ready_host.features))
+            made = self.backend.call(ticket, call, self.ready_host.features)
+            effects.append(replace(made, meter=self.job.id) if metered else made)
 
     def recover(self, failure: Failure, phase: str | None = None) -> None:
         """Tries `phase` (by default this one) again when that can help, and ends the job when it cannot."""

@@ -7,6 +7,7 @@ from importlib import import_module
 
 from ...plan.model import Agent
 from ...program_names import PROGRAM_NAMES
+from ...protocol.sessions import AgentInfo
 from ..program import AcpTraits, Program
 
 PROGRAMS: dict[str, Program] = {
@@ -72,3 +73,9 @@ def is_configured_sandboxed(config: Agent) -> bool:
     words = (*(config.command or (config.like or "",)), *config.args)
     program = config.like or recognise(words[0], words[1:])[0]
     return not config.bypass_permissions and is_sandboxed(program, words)
+
+
+def has_records(agent: AgentInfo) -> bool:
+    """Whether its usage can be read while it runs in a terminal."""
+    program = PROGRAMS.get(agent.program or "")
+    return bool((agent.config and agent.config.reports_usage) or (program and program.records))

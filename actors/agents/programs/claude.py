@@ -3,7 +3,7 @@
 import json
 import re
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import msgspec
 
@@ -11,6 +11,7 @@ from ..hook_events import Json, as_table, as_text, command_request, edit_request
 from ..launch import LaunchLine, LaunchOptions
 from ..program import AcpTraits, Program
 from ..reading import Hooked
+from ..records import PRICE_FILE, OwnPrice, Records, Reply, Search, Session, as_amount, counts
 from ..rows import Wrap, flat
 from ..screen_layout.blocks import Block, BlockLayout
 from ..screen_layout.dialogs import (
@@ -35,6 +36,7 @@ _MCP_NAME = re.compile(r"mcp__(\S+?)__(\S+)")
 _MCP_TITLE = re.compile(r" (\S+) — (.+) Tool: \(MCP\)")
 _SIGNS_OF_WORK = ("UserPromptSubmit", "PostToolUse", "PostToolUseFailure")
 _HINTS_FIT_COLS_MIN = 70
+_FOLDER_CHARS_MAX = 200
 
 
 class ClaudeScreen(BlockLayout):
@@ -131,6 +133,52 @@ class ClaudeScreen(BlockLayout):
         return shown_command(title, rows, Wrap(len(own[rules[-1]]) - 1), 3 if gutter else 1, len(rules) < 2)
 
 
+class ClaudeRecords(Records):
+    """A transcript has each reply's tokens. Only the status line is told the price, of the whole process."""
+
+    has_own_prices = True
+
+    def patterns(self, search: Search) -> Iterable[str]:
+        name = re.sub(r"[^a-zA-Z0-9]", "-", search.workspace)
+        name = name if len(name) <= _FOLDER_CHARS_MAX else f"{name[:_FOLDER_CHARS_MAX]}*"
+        projects = f"{search.folder('CLAUDE_CONFIG_DIR', '.claude')}/projects"
+        return f"{projects}/{name}/**/*.jsonl", *(f"{projects}/*/{id}.jsonl" for id in search.named)
+
+    def read(self, session: Session, entry: Json) -> None:
+        kind, message = entry.get("type"), as_table(entry.get("message"))
+        session.id = as_text(entry.get("sessionId")) or session.id
+        if kind == "cost-state":  # Written on the way out. A resumed process counts on from it.
+            session.notes["cost"] = entry.get("totalCostUSD")
+        elif kind == "user":
+            session.heard(message.get("content"), as_amount(session.notes.get("cost")) or 0.0)
+        elif kind == "assistant":
+            session.is_mid_turn = message.get("stop_reason") == "tool_use"
+            if reply := _reply(message.get("model"), as_table(message.get("usage"))):
+                session.replies[as_text(message.get("id")) or f"#{len(session.replies)}"] = reply
+
+    def own_price(self, session: Session, told: Callable[[str], Json]) -> OwnPrice | None:
+        cost_usd, status = 0.0, Json()
+        for token, before in session.launches.items():
+            status = told(token)
+            after = as_amount(as_table(status.get("cost")).get("total_cost_usd"))
+            if after is None or status.get("session_id") != session.id:
+                return None
+            cost_usd += after - before if after >= before else after
+        seen = _reply(None, as_table(as_table(status.get("context_window")).get("current_usage")))
+        latest = next(reversed(session.replies.values()), None)
+        return OwnPrice(cost_usd, (seen and seen.usage) != (latest and latest.usage)) if status else None
+
+
+def _reply(model: object, usage: Json) -> Reply | None:
+    """None for an error, which is stored as a reply that used nothing."""
+    fresh, written, cached, output = counts(
+        usage, "input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens"
+    )
+    (for_an_hour,) = counts(usage.get("cache_creation"), "ephemeral_1h_input_tokens")
+    reply = Reply(as_text(model), fresh + written, output, cached, written, for_an_hour)
+    return reply if reply.usage.tokens else None
+
+
 class Claude(Program):
     title = "Claude Code"
     executable = "claude"
@@ -138,6 +186,7 @@ class Claude(Program):
     login = "run `claude` and enter /login"
     screen = ClaudeScreen()
     acp = AcpTraits(adapter="@agentclientprotocol/claude-agent-acp", ask_mode="default")
+    records = ClaudeRecords()
 
     bypass_args = ("--dangerously-skip-permissions",)
     ask_args = ("--permission-mode", "manual")
@@ -157,7 +206,8 @@ class Claude(Program):
         start += self.session_args(options)
         return LaunchLine(
             (*start, "--settings", path, *options.extra_args, "--", options.full_prompt),
-            env={"CLAUDE_CODE_DISABLE_ALTERNATE_SCREEN": "1"},
+            # A title would cost a request that no record shows.
+            env={"CLAUDE_CODE_DISABLE_TERMINAL_TITLE": "1", "CLAUDE_CODE_DISABLE_ALTERNATE_SCREEN": "1"},
             files={path: _settings(options)},
         )
 
@@ -186,6 +236,9 @@ def _settings(options: LaunchOptions) -> str:
             event: [{"hooks": [{"type": "command", "command": run}]}] for event, run in commands.items()
         }
     }
+    price = shlex.quote(f"{options.scratch}/{PRICE_FILE}")
+    keep_price = f"cat > {price}.$$ && mv {price}.$$ {price}"
+    settings["statusLine"] = {"type": "command", "command": keep_price, "refreshInterval": 10}
     if options.attachments:
         settings["permissions"] = {"allow": [f"Read(/{path})" for path in options.attachments]}
     return msgspec.json.format(json.dumps(settings), indent=2)  # json's own indenting is slow.

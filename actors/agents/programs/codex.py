@@ -5,10 +5,11 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator
 
-from ..hook_events import Json, as_text, parse_event
+from ..hook_events import Json, as_table, as_text, parse_event
 from ..launch import SESSION_FILE, LaunchLine, LaunchOptions
 from ..program import AcpTraits, Program
 from ..reading import NOT_COMMANDS, Hooked
+from ..records import Records, Reply, Search, Session, counts
 from ..rows import Wrap, flat, width
 from ..screen_layout.blocks import Block, BlockLayout
 from ..screen_layout.dialogs import (
@@ -169,6 +170,38 @@ def _shaded_frame(rows: list[str], at: int) -> Frame | None:
     return Frame(rows[:at], typed, status, max(map(len, rows)))
 
 
+class CodexRecords(Records):
+    def patterns(self, search: Search) -> Iterable[str]:
+        return (f"{search.folder('CODEX_HOME', '.codex')}/sessions/{day}/*.jsonl" for day in search.days)
+
+    def read(self, session: Session, entry: Json) -> None:
+        kind, payload, notes = entry.get("type"), as_table(entry.get("payload")), session.notes
+        if kind == "session_meta" and "thread" not in notes:  # A fork goes on with a copy of its parent's.
+            notes["thread"], session.place = payload.get("id"), as_text(payload.get("cwd"))
+            session.id = as_text(payload.get("session_id") or payload.get("id")) or session.id
+        elif kind == "turn_context":
+            notes["model"] = payload.get("model")
+        elif kind == "response_item" and payload.get("role") == "user":
+            session.heard(payload.get("content"))
+        elif kind == "token_usage_record":
+            notes["itemised"] = True
+            _count(session, payload.get("response_id"), payload.get("model"), payload.get("usage"))
+        elif payload.get("type") == "token_count" and "itemised" not in notes:
+            # Older versions have only this. It comes after the reply's tools have run, and can come again.
+            info = as_table(payload.get("info"))
+            _count(session, info.get("total_token_usage"), notes.get("model"), info.get("last_token_usage"))
+        elif payload.get("type") in ("task_complete", "turn_aborted"):
+            session.is_mid_turn = False
+
+
+def _count(session: Session, id: object, model: object, usage: object) -> None:
+    whole, cached, written, output = counts(
+        usage, "input_tokens", "cached_input_tokens", "cache_write_input_tokens", "output_tokens"
+    )
+    if whole or output:
+        session.replies[str(id)] = Reply(as_text(model), max(whole - cached, 0), output, cached, written)
+
+
 class Codex(Program):
     title = "Codex"
     executable = "codex"
@@ -176,6 +209,7 @@ class Codex(Program):
     login = "run `codex login`"
     screen = CodexScreen()
     acp = AcpTraits(adapter="@agentclientprotocol/codex-acp", ask_mode="read-only")
+    records = CodexRecords()
 
     bypass_args = ("--dangerously-bypass-approvals-and-sandbox",)
     ask_args = ("--ask-for-approval", "on-request", "--sandbox", "read-only")

@@ -1,9 +1,12 @@
 """Gemini CLI."""
 
 import re
+from collections.abc import Iterable
 
+from ..hook_events import Json, as_text
 from ..launch import LaunchLine, LaunchOptions
 from ..program import AcpTraits, Program
+from ..records import Records, Reply, Search, Session, counts
 from ..rows import Wrap, flat, indent, width
 from ..screen_layout.blocks import BlockLayout
 from ..screen_layout.dialogs import (
@@ -114,6 +117,31 @@ def _unnumbered(row: str) -> str:
     return (" " * number.end() + row[number.end() :]).rstrip() if number else row
 
 
+class GeminiRecords(Records):
+    def patterns(self, search: Search) -> Iterable[str]:
+        return (f"{search.folder('GEMINI_CLI_HOME', '')}/.gemini/tmp/*/chats/**/*.jsonl",)
+
+    def place(self, workspace: str) -> str:
+        from hashlib import sha256  # `status` must be quick.
+
+        return sha256(workspace.encode(errors="replace")).hexdigest()
+
+    def read(self, session: Session, entry: Json) -> None:
+        if "projectHash" in entry:
+            session.id = as_text(entry.get("sessionId")) or session.id
+            session.place = as_text(entry["projectHash"])
+        elif entry.get("type") == "user":
+            session.heard(entry.get("content"))
+        elif entry.get("type") == "gemini":
+            session.is_mid_turn = "toolCalls" in entry or not entry.get("tokens")
+            whole, cached, of_tools, output, thoughts = counts(
+                entry.get("tokens"), "input", "cached", "tool", "output", "thoughts"
+            )
+            if whole or output:
+                model, fresh = as_text(entry.get("model")), max(whole - cached, 0) + of_tools
+                session.replies[str(entry.get("id"))] = Reply(model, fresh, output + thoughts, cached)
+
+
 class Gemini(Program):
     title = "Gemini CLI"
     executable = "gemini"
@@ -126,6 +154,7 @@ class Gemini(Program):
         names_folder=re.compile(r"\[in (.*?)\](?: |$)"),
         thoughts_apart=True,
     )
+    records = GeminiRecords()
 
     bypass_args = ("--approval-mode=yolo",)
     ask_args = ("--approval-mode=default",)

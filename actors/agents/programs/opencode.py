@@ -9,6 +9,7 @@ from ..hook_events import Json, as_table, as_text, command_request, edit_request
 from ..launch import LaunchLine, LaunchOptions
 from ..program import AcpTraits, Program
 from ..reading import NOT_COMMANDS, Dialog, Hooked
+from ..records import Records, Reply, Search, Session, as_amount, counts
 from ..rows import Wrap, clip, flat, width
 from ..screen_layout import shell
 from ..screen_layout.dialogs import (
@@ -195,6 +196,39 @@ def _request(own: list[str], cols: int) -> Request:
     return Request(title, text, whole, cut=height >= _ROWS_SHOWN)
 
 
+class OpenCodeRecords(Records):
+    has_own_prices = True
+    query = """
+        SELECT coalesce(s.parent_id, s.id), json_set(m.data, '$.id', m.id), m.time_updated
+        FROM session s JOIN message m ON m.session_id = s.id
+        WHERE s.directory = :place AND m.time_updated >= :since
+            AND json_extract(m.data, '$.role') = 'assistant'
+        UNION ALL
+        SELECT s.id, json_object('prompt', json_extract(p.data, '$.text')), p.time_updated
+        FROM session s JOIN part p ON p.session_id = s.id
+        WHERE s.directory = :place AND p.time_updated >= :since
+            AND json_extract(p.data, '$.text') LIKE '[segue %'
+        ORDER BY 3
+    """
+
+    def patterns(self, search: Search) -> Iterable[str]:
+        return (f"{search.folder('XDG_DATA_HOME', '.local/share')}/opencode/opencode*.db",)
+
+    def read(self, session: Session, entry: Json) -> None:
+        if "prompt" in entry:
+            session.heard(entry["prompt"])
+            return
+        session.is_mid_turn = entry.get("finish") in (None, "tool-calls")
+        tokens = as_table(entry.get("tokens"))
+        fresh, output, reasoning = counts(tokens, "input", "output", "reasoning")
+        written, cached = counts(tokens.get("cache"), "write", "read")
+        cost = as_amount(entry.get("cost")) or None  # It says zero for a model whose price it does not know.
+        model = as_text(entry.get("modelID"))
+        reply = Reply(model, fresh + written, output + reasoning, cached, written, cost_usd=cost)
+        if reply.usage.tokens:
+            session.replies[str(entry.get("id"))] = reply
+
+
 class OpenCode(Program):
     title = "OpenCode"
     executable = "opencode"
@@ -202,6 +236,7 @@ class OpenCode(Program):
     login = "run `opencode auth login`"
     screen = OpenCodeScreen()
     acp = AcpTraits(ask_env={"OPENCODE_PERMISSION": json.dumps({"edit": "ask", "bash": {"*": "ask"}})})
+    records = OpenCodeRecords()
 
     skips_prompts = re.compile(r"(?<!\S)--(auto|yolo|dangerously-skip-permissions)(?!\S)")
     made_to_ask = re.compile(r'OPENCODE_(?:PERMISSION|CONFIG_CONTENT)=.*"ask"', re.DOTALL)
@@ -213,6 +248,7 @@ class OpenCode(Program):
         """It has no setting for effort."""
         path = f"{options.scratch}/opencode-hooks.js"
         config: dict[str, object] = {"plugin": [f"file://{quote(path)}"]}
+        config["agent"] = {"title": {"disable": True}}  # It would cost a request that no record shows.
         if options.permissions == "bypass":
             config["permission"] = {"*": "allow"}
         elif options.permissions == "ask":

@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 from ...protocol import messages as m
 from ...protocol import worker_events as e
+from ...protocol.usage import Reading
 from ...protocol.values import HOSTS
-from ..programs import PROGRAMS
+from ..programs import PROGRAMS, has_records
 from . import adoption, dialogs, launching, looking, messages, pacing, resuming
 from .context import TerminalStep
 
@@ -55,6 +56,15 @@ class TerminalChannel(TerminalStep):
     @property
     def may_have_stray_agent(self) -> bool:
         return bool(self.state.abandoned)
+
+    @property
+    def has_records(self) -> bool:
+        agent = self.owner.launched_agent
+        return agent is not None and has_records(agent) and self.owner.ready_host.repository.host is None
+
+    def metered(self, readings: tuple[Reading, ...]) -> None:
+        super().metered(readings)
+        self.record_is_behind = any(reading.is_behind for reading in readings)
 
     def ready_for_message(self) -> bool:
         if self.observed.reading.draft:

@@ -9,12 +9,14 @@ from .state import Session, TerminalState
 
 
 class TerminalStep(Channel[TerminalState], ABC):
-    __slots__ = ("_observed", "emit", "now_ms")
+    __slots__ = ("_observed", "emit", "now_ms", "record_is_behind")
 
     def __init__(self, owner: Owner, state: TerminalState) -> None:
         super().__init__(owner, state)
         self.emit = owner.emit
         self.now_ms = owner.now_ms
+        self.record_is_behind = False
+        """The program's record of its usage lacks the end of the latest turn."""
         self._observed: Observation | None = None
 
     @property

@@ -57,5 +57,5 @@ def _closed(step: TerminalStep, _: object) -> None:
 PHASES: dict[str, Phase[TerminalStep]] = {
     "census": Phase(list_terminals, _launch, purpose="list the workspace's terminals"),
     "launch": Phase(_request, launched, _launch_failed, purpose="launch the agent", stoppable=False),
-    "close": Phase(_close, _closed, refused=_closed, stoppable=False),
+    "close": Phase(_close, _closed, refused=_closed, stoppable=False, metered=True),
 }

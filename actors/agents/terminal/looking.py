@@ -18,6 +18,8 @@ _PLAIN_REPORT_STILL_MS = 400
 """Plain output has no sign that a turn has ended, other than that it stops."""
 _PRINTS_ON_MS = 5_000
 """A program that prints on after its report, such as a heartbeat, has finished all the same."""
+_RECORD_LAG_MS, _RECORD_POLL_MS = 4_000, 400
+"""A program draws its last words before it records their cost, and a finished job reads no more."""
 _IDLE_STILL_MS = 3_000
 _SHELL_STILL_MS = 2_000
 _START_UP_MS = 20_000
@@ -140,7 +142,9 @@ def _take_report(step: TerminalStep) -> bool:
         return False
     streaming = not (seen.framed or seen.at_shell or seen.awaits_input) and step.owner.phase == "look"
     may_go_on = streaming and step.now_ms - session.look.since_ms < _PRINTS_ON_MS
-    if not may_go_on or pacing.settled(step, _PLAIN_REPORT_STILL_MS):
+    if step.record_is_behind and step.now_ms - session.look.since_ms < _RECORD_LAG_MS:
+        pacing.rest(step, _RECORD_POLL_MS)
+    elif not may_go_on or pacing.settled(step, _PLAIN_REPORT_STILL_MS):
         pacing.tell(step, TurnEnded(report))
     return True
 
@@ -237,14 +241,16 @@ def _transcribed(step: TerminalStep, said: str) -> None:
     if report.kind == "done" and provably_new and is_fresh(report, turn) and _may_trust_the_transcript(step):
         if turn.delivery != "taken" and numbered:
             step.emit(e.Sent("echoed"))
-        if turn.delivery == "taken" and step.owner.situation.has_slot:
+        if turn.delivery == "taken" and step.owner.situation.has_slot and not step.record_is_behind:
             pacing.tell(step, TurnEnded(report))
             return
     step.poll()
 
 
 PHASES: dict[str, Phase[TerminalStep]] = {
-    "look": Phase(_look, _looked, _read_failed, purpose="read the agent's terminal", on_news="call again"),
-    "scroll": Phase(_scroll, _scrolled, _read_failed),
-    "transcript": Phase(_transcript, _transcribed, lambda step, _: step.poll()),
+    "look": Phase(
+        _look, _looked, _read_failed, purpose="read the agent's terminal", metered=True, on_news="call again"
+    ),
+    "scroll": Phase(_scroll, _scrolled, _read_failed, metered=True),
+    "transcript": Phase(_transcript, _transcribed, lambda step, _: step.poll(), metered=True),
 }

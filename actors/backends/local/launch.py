@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from shlex import join, quote
 
 from ...agents.launch import NEW_SESSION, SESSION_FILE, LaunchLine, LaunchOptions
+from ...agents.own_records import USAGE_VARIABLE
 from ...agents.programs import PROGRAMS
+from ...agents.records import USAGE_FILE
 from ...plan.model import Agent
 from ...policy.git_environment import REPOSITORY_VARIABLES
 from ...protocol.layout import READ_EXPORTS
@@ -48,6 +50,8 @@ def agent_script(launch: Launch, line: LaunchLine, program: str | None, folder: 
     trust = PROGRAMS[program].trust_env if program and launch.trusted else {}
     own = launch.config.env if launch.config else {}
     variables = {**line.env, **trust, **own, **launch.env, PROMPT_FILE: f"{folder}/prompt"}
+    if launch.config and launch.config.reports_usage:
+        variables[USAGE_VARIABLE] = f"{folder}/{USAGE_FILE}"
     session_file = f"{folder}/{SESSION_FILE}"
     return "\n".join(
         (

@@ -31,6 +31,12 @@ class Account(msgspec.Struct):
     charges: list[Charge] = []
     usage: Usage = Usage()
 
+    def by_turn(self) -> dict[Turn, Usage]:
+        parts: dict[Turn, list[Usage]] = {}
+        for charge in self.charges:
+            parts.setdefault(charge.turn, []).append(charge.after.since(charge.before))
+        return {turn: total(each) for turn, each in parts.items()}
+
     def add_up(self) -> None:
         """Meter by meter, since a later total can price the tokens of an earlier one."""
         stretches: dict[str, list[tuple[Usage, Usage]]] = {}

@@ -28,6 +28,10 @@ class ChannelOwner(Worker):
         return self.ready_host.agents[self.conversation.agent]
 
     @property
+    def launched_agent(self) -> AgentInfo | None:
+        return self.conversation.spending.agent
+
+    @property
     def phase(self) -> str:
         return self.progress.phase
 

@@ -13,5 +13,5 @@ def count(worker: Worker, event: Used) -> None:
     if event.total == conversation.spending.totals.get(event.meter, Usage()):
         return
     worker.emit(e.Metered(event.meter, event.total))
-    agent, launch, turn = conversation.agent, conversation.launches, worker.notes.turn
+    agent, launch, turn = conversation.spending.name, conversation.launches, worker.notes.turn
     worker.send(COORDINATOR, m.Spent(worker.job.id, event.meter, event.total, agent, launch, turn))

@@ -91,6 +91,21 @@ def _choose_channel(state: WorkerState) -> None:
             state.channel_kind, state.channel = kind, kind.new_state()
 
 
+@on(e.Launched)
+def launched(state: WorkerState, event: e.Launched) -> None:
+    _meter(state, event.agent)
+
+
+@on(e.AgentTakenOver)
+def agent_taken_over(state: WorkerState, event: e.AgentTakenOver) -> None:
+    _meter(state, event.agent.name)
+
+
+def _meter(state: WorkerState, agent: str) -> None:
+    spending = state.conversation.spending
+    spending.name, spending.agent = agent, state.ready_host.agents.get(agent)
+
+
 @on(e.Permitted)
 def permitted(state: WorkerState, event: e.Permitted) -> None:
     state.permissions = event.permissions

@@ -4,10 +4,14 @@ import msgspec
 
 from ...protocol import worker_events as e
 from ...protocol.appliers import Appliers
+from ...protocol.sessions import AgentInfo
 from ...protocol.usage import Usage
 
 
 class Spending(msgspec.Struct):
+    name: str = ""
+    agent: AgentInfo | None = None
+    """Both of the latest agent as it was launched, whoever is to follow it and whatever the plan says now."""
     totals: dict[str, Usage] = {}
     """By meter: what the Coordinator has been told."""
 
