@@ -204,6 +204,8 @@ class Situation(NamedTuple):
     time_left_ms: int | None
     """None once the agent has been interrupted."""
     activity: str
+    has_budget: bool = False
+    """Then what a working agent uses must be told often."""
 
 
 class Surroundings(NamedTuple):
@@ -339,6 +341,16 @@ class Channel(ABC, Generic[State]):
 
     @property
     def may_have_stray_agent(self) -> bool:
+        return False
+
+    @property
+    def can_be_interrupted(self) -> bool:
+        """Whether the agent is known to end its turn at `interrupt`, and to take a message afterwards."""
+        return True
+
+    @property
+    def has_draft(self) -> bool:
+        """After `Idle`: unsent text is in the way of a message."""
         return False
 
     @property

@@ -23,6 +23,8 @@ class ChannelKind(Record, frozen=True):
     """A channel is offered all of the Worker's events, and takes those that it has an applier for."""
     load: Callable[[], type[Channel[Any]]]
     terminals: Callable[[Any], Terminals] = lambda state: Terminals()
+    measures: Callable[[AgentInfo], bool] = lambda agent: True
+    """Whether it can be expected to tell of the agent's usage."""
 
 
 @cache
@@ -43,10 +45,21 @@ def _speaks_acp(agent: AgentInfo | None) -> bool:
     return agent is not None and agent.config is not None and agent.config.protocol == "acp"
 
 
+def _has_records(agent: AgentInfo) -> bool:
+    from .programs import has_records
+
+    return has_records(agent)
+
+
 CHANNELS = [
     ChannelKind(_speaks_acp, acp.AcpState, acp.APPLIERS, _acp_channel, acp.terminals),
     ChannelKind(
-        lambda agent: True, terminal.TerminalState, terminal.APPLIERS, _terminal_channel, terminal.terminals
+        lambda agent: True,
+        terminal.TerminalState,
+        terminal.APPLIERS,
+        _terminal_channel,
+        terminal.terminals,
+        _has_records,
     ),
 ]
 

@@ -100,8 +100,9 @@ class Records(ABC):
 
 
 def as_amount(value: object) -> float | None:
-    is_number = isinstance(value, int | float) and not isinstance(value, bool)
-    return float(value) if is_number and 0 <= value < _COUNT_MAX else None
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return None
+    return float(value) if 0 <= value < _COUNT_MAX else None
 
 
 def as_count(value: object) -> int | None:

@@ -19,6 +19,7 @@ from .jobs import admission
 from .publishing import pushing
 from .repairs import sharing
 from .run import start_and_end, steering
+from .spending import budgets
 from .tasks import locked_out, statuses
 
 _Received = (
@@ -43,6 +44,7 @@ def handle(coordinator: Coordinator, message: messages.Message) -> None:
         _move_on(coordinator)
         while rounds.advance(coordinator):
             _move_on(coordinator)
+    budgets.ask(coordinator)
     start_and_end.end_if_done(coordinator)
 
 

@@ -9,7 +9,7 @@ from .hosts import usage_limits
 from .integration import batches
 from .jobs.state import JobRow
 from .repairs import approval
-from .spending import counting
+from .spending import budgets, counting
 from .state import CoordinatorState
 from .tasks import lifecycle
 
@@ -24,6 +24,8 @@ WorkerMessage = (
     | messages.WorkspaceLockWanted
     | messages.WorkspaceLockReleased
     | messages.Spent
+    | messages.Unmeasured
+    | messages.SlotReturned
     | messages.Warn
     | messages.Stopped
     | messages.HandedOver
@@ -38,6 +40,8 @@ def handle(coordinator: Coordinator, message: WorkerMessage) -> None:
             coordinator.warn(warning, None if job.for_integration else job.task)
         case messages.Spent():
             counting.count(coordinator, message)
+        case messages.Unmeasured():
+            budgets.note_gap(coordinator, job, message)
         case messages.Stopped():
             if job.phase == "stopping":
                 coordinator.end_job(job)
@@ -84,6 +88,8 @@ def handle(coordinator: Coordinator, message: WorkerMessage) -> None:
             usage_limits.limit_left(coordinator, job)
             if job.phase == "parked":
                 coordinator.queue(job)
+        case messages.SlotReturned():
+            coordinator.queue(job)
         case messages.LimitHit():
             usage_limits.limit_hit(coordinator, job, message)
         case messages.WorkspaceLockWanted():

@@ -12,6 +12,7 @@ from ..protocol.values import Handover, Input, Job, Source
 from . import review_briefs
 from .jobs.state import JobRow
 from .repairs.resolutions import reuse
+from .spending.scopes import has_budget
 from .state import CoordinatorState
 from .tasks.state import TaskRow
 
@@ -40,7 +41,8 @@ def sources_of(state: CoordinatorState, task: Task) -> tuple[Source, ...]:
 
 
 def spec_of(state: CoordinatorState, job: JobRow) -> Job:
-    return job.spec or author(state, state.tasks[job.task])
+    spec = job.spec or author(state, state.tasks[job.task])
+    return replace(spec, has_budget=True) if has_budget(state, job) else spec
 
 
 def author(state: CoordinatorState, row: TaskRow) -> Job:

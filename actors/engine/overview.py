@@ -11,6 +11,7 @@ from typing import Generic, TypeVar
 from ..coordinator.jobs.state import JobRow
 from ..coordinator.needs_person import needs_person
 from ..coordinator.questions.state import OpenQuestion
+from ..coordinator.spending.scopes import is_capped
 from ..coordinator.state import CoordinatorState
 from ..coordinator.tasks.state import TaskRow
 from ..forge.state import ForgeState
@@ -83,7 +84,7 @@ class Overview:
         self._forge = forge
         self._coordinator = coordinator
         self._hosts = hosts
-        self._workers = workers
+        self._worker_states = workers
         self.environment = coordinator.environment
         self._workers = _Workers(workers, facts_of)
         self.workers: Mapping[str, WorkerFacts] = self._workers
@@ -203,17 +204,18 @@ class Overview:
 
     def metering_of(self, job: str) -> Metering | None:
         """For a job that has begun. None when it has no agent now."""
-        return metering_of(self._workers[job])
+        return metering_of(self._worker_states[job])
 
     @property
     def has_queued_jobs(self) -> bool:
         return bool(self._coordinator.queue.lanes)
 
     def is_paused_for(self, job: str) -> bool:
-        """A pause, or a question about failures that repeat, keeps it from beginning."""
+        """A pause, a budget, or a question about failures that repeat, keeps it from a slot."""
         from ..coordinator.jobs.admission import is_paused_for
 
-        return is_paused_for(self._coordinator, self._coordinator.jobs[job])
+        state = self._coordinator
+        return is_paused_for(state, state.jobs[job]) or is_capped(state, state.jobs[job])
 
     @property
     def slots_used(self) -> int:
@@ -331,6 +333,8 @@ class Overview:
 
     def _question(self, asked: OpenQuestion) -> QuestionFacts:
         tasks = [self._coordinator.jobs[job].task for job in asked.jobs]
+        if task := question_keys.task_of_budget(asked.question.key):
+            tasks = [task]
         return QuestionFacts(asked.id, asked.question, tasks, asked.at_wall_ms)
 
 

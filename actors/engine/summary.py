@@ -4,6 +4,7 @@ from typing import Literal
 
 import msgspec
 
+from ..plan.model import Budget
 from ..protocol import layout
 from ..protocol.values import CheckResult, Claim, QuestionKind, RunWarning, Status
 from .facts import FollowingFacts, QuestionFacts, RepairFacts, RepairStatus, TaskFacts, WorkFacts
@@ -75,6 +76,7 @@ class TaskSummary(msgspec.Struct, frozen=True):
     usage: UsageSummary = UNKNOWN
     """With its reviews, its repairs and its failed attempts."""
     turns: list[TurnUsage] = []
+    budget: Budget | None = None
 
 
 class RepairSummary(msgspec.Struct, frozen=True):
@@ -165,6 +167,7 @@ class RunSummary(msgspec.Struct, frozen=True):
     repairs: list[RepairSummary] = []
     following: FollowingFacts | None = None
     usage: UsageSummary = UNKNOWN
+    budget: Budget | None = None
 
 
 def summarize(ledger: Ledger, trace: str | None, live: bool) -> RunSummary:
@@ -186,6 +189,7 @@ def summarize(ledger: Ledger, trace: str | None, live: bool) -> RunSummary:
         repairs=summarize_repairs(ledger, folder),
         following=run.following,
         usage=run_usage(run),
+        budget=run.plan.budget,
     )
 
 
@@ -232,6 +236,7 @@ def summarize_task(ledger: Ledger, row: TaskFacts, folder: str) -> TaskSummary:
         row.held and row.commit is None,
         row.evidence.start if row.commit and row.evidence else (worker and worker.workspace.start) or None,
         *usage_of(run, row),
+        task.budget,
     )
 
 

@@ -55,6 +55,11 @@ def usage_of(run: Overview, task: TaskFacts | None) -> tuple[UsageSummary, list[
     return _summary(account.usage, task is not None and _lacks_an_agent(task, turns)), turns
 
 
+def usage_so_far(run: Overview) -> UsageSummary:
+    """For a view that is drawn often: it does not look for agents that have told of nothing."""
+    return _summary(run.usage)
+
+
 def run_usage(run: Overview) -> UsageSummary:
     usage = run.usage
     if usage == Usage():

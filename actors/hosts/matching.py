@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from ..agents.channels import channel_for
 from ..agents.programs import PROGRAMS, is_configured_sandboxed, recognise
 from ..errors import SegueError
 from ..plan.model import Agent
@@ -141,6 +142,12 @@ def local_agents(need: HostNeed, configs: dict[str, Agent], guarded: bool) -> di
 def with_reviewers(need: HostNeed, find: Callable[[HostNeed], dict[str, AgentInfo]]) -> dict[str, AgentInfo]:
     """The agents that are needed, and those of the reviewers that can be had."""
     found = find(need)
+    for name in need.metered:
+        if not channel_for(found[name]).measures(found[name]):
+            raise SegueError(
+                f"segue cannot read what the agent {name} uses, so it cannot hold a budget on it.",
+                "Name a built-in agent, or a local one with `reports_usage`, or remove the budget.",
+            )
     for name in need.reviewers:
         with suppress(SegueError):
             found |= find(HostNeed(need.name, agents=(name,)))

@@ -6,8 +6,8 @@ from typing import Any, cast
 from ..program_names import PROGRAM_NAMES
 from . import values
 from .kinds import Key, Kind, Table, arguments, choice, many, named, scalar, setting, table, whole
-from .limits import TASKS_MAX
-from .model import EVERYWHERE, HUMAN, THIS_MACHINE, Allowance, Check, MessKind
+from .limits import TASKS_MAX, TOKENS_MAX
+from .model import EVERYWHERE, HUMAN, THIS_MACHINE, Allowance, Budget, Check, MessKind
 from .problems import InvalidError, Problems, Where, quoted
 
 NOBODY = ""
@@ -68,6 +68,16 @@ def _allow(value: object, where: Where, problems: Problems) -> tuple[Allowance, 
         raise InvalidError(f"expected a table, found {values.describe(value)}", fix)
     found: Table = _ALLOW_TABLE.read(cast(object, value), where, problems)
     return tuple(Allowance(kind, found[kind]) for kind in ALLOW_KEYS if found.get(kind))
+
+
+def _budget(value: object, where: Where, problems: Problems) -> Budget | None:
+    fix = "Write it as in budget = { usd = 20, tokens = 5_000_000 }. One of the two is enough."
+    if not isinstance(value, dict):
+        raise InvalidError(f"expected a table, found {values.describe(value)}", fix)
+    if all(entry is None for entry in cast(dict[str, object], value).values()):
+        raise InvalidError("the budget is empty", fix)
+    found: Table = _BUDGET_TABLE.read(cast(object, value), where, problems)
+    return Budget(**found) if found else None
 
 
 def _for_each(value: object, where: Where, problems: Problems) -> str | tuple[str, ...]:
@@ -136,6 +146,13 @@ _ALLOW_TABLE = table(
     {str(kind): key for kind, key in ALLOW_KEYS.items()}, {"secrets": 'Did you mean "tokens"?'}
 )
 
+BUDGET_KEYS = {
+    "usd": Key(scalar(values.dollars, "number", "string"), "US dollars."),
+    "tokens": Key(whole(1, TOKENS_MAX), "Input, cached and output tokens together."),
+}
+_BUDGET_TABLE = table(BUDGET_KEYS, dict.fromkeys(("dollars", "cost", "cost_usd"), 'Did you mean "usd"?'))
+_BUDGET = Kind(_budget, _BUDGET_TABLE.schema | {"minProperties": 1})
+
 DEFAULTS_KEYS = {
     "objective": Key(PROSE, "What the worker is to do."),
     "after": Key(
@@ -160,6 +177,7 @@ DEFAULTS_KEYS = {
     "workspace": Key(NAME, 'A name that tasks share, a Superset workspace\'s name or id, or "current".'),
     "timeout": Key(DURATION, "How long the agent may work on one attempt. A number is seconds.", "1h"),
     "attempts": Key(whole(1, 1000), "How many tries there are in all before the task fails.", 3),
+    "budget": Key(_BUDGET, "The most that the task may use, with its reviews, repairs and failed attempts."),
     "fallback": Key(SECOND_AGENT, "The agent that takes over when the first cannot go on. false: none."),
     "review": Key(SECOND_AGENT, 'The agent that must approve the verified diff, or "human". false: none.'),
     "review_rounds": Key(whole(1, 100), "The most rounds of review.", 2),
@@ -258,6 +276,7 @@ PLAN_KEYS = {
     "backend": Key(choice("auto", "superset", "local"), "auto: Superset when its CLI is installed.", "auto"),
     "base": Key(NAME, "The branch, tag or commit to start from. Default: the commit checked out now."),
     "max_parallel": Key(whole(1, TASKS_MAX), "The most tasks that run at once.", 4),
+    "budget": Key(_BUDGET, "The most that the whole run may use."),
     "context": Key(TEXT, "Text that every worker gets."),
     "setup": Key(CHECKS, "Set-up commands for every workspace. They run before a task's own."),
     "copy": Key(PATTERNS, "Ignored files, such as .env, to put in every workspace."),

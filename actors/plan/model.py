@@ -35,6 +35,20 @@ class Allowance(Record, frozen=True):
     paths: tuple[str, ...]
 
 
+Unit = Literal["usd", "tokens"]
+
+
+class Budget(Record, frozen=True):
+    """It is reached with either."""
+
+    usd: float | None = None
+    tokens: int | None = None
+
+    @property
+    def units(self) -> tuple[Unit, ...]:
+        return ("usd",) * (self.usd is not None) + ("tokens",) * (self.tokens is not None)
+
+
 class Task(Record, frozen=True):
     id: str
     objective: str
@@ -74,6 +88,7 @@ class Task(Record, frozen=True):
     """Empty means the files that are named as tests usually are."""
     changed_tests: Literal["warn", "refuse"] = "warn"
     allow: tuple[Allowance, ...] = ()
+    budget: Budget | None = None
 
     @property
     def agents(self) -> list[str]:
@@ -146,6 +161,7 @@ TASK_FIELDS = {
     "model": FieldRule("next_use", ("repair",)),
     "effort": FieldRule("next_use", ("repair",)),
     "fallback": FieldRule("next_use", ("repair",)),
+    "budget": FieldRule("next_use"),
     "hosts": FieldRule("next_use"),
     "attachments": FieldRule("next_use"),
     "review_rounds": FieldRule("next_use"),
@@ -232,3 +248,4 @@ class Plan(Record, frozen=True):
     """File pattern to the command that rebuilds the file."""
     notify: str | None = None
     close_terminals: bool = False
+    budget: Budget | None = None

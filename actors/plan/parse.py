@@ -64,6 +64,7 @@ def parse_plan(
         regenerate=top.get("regenerate", {}),
         notify=top.get("notify"),
         close_terminals=top.get("close_terminals", False),
+        budget=top.get("budget"),
     )
 
     def at(task: Task | None, key: str) -> Where:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from ..errors import SegueError
 from ..program_names import PROGRAM_NAMES
+from .budgets import check_budgets
 from .graph import cycles, dependency_order
 from .model import HUMAN, THIS_MACHINE, Plan, Task
 from .problems import Problems, Where, listed, quoted
@@ -20,6 +21,7 @@ _CYCLE_SHOWN_MAX = 12
 
 def check_rules(plan: Plan, problems: Problems, at: Locate) -> None:
     _check_cycles(plan, problems, at)
+    check_budgets(plan, problems, at)
     if plan.backend == "local":
         _check_local(plan, problems, at)
         return

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from . import keys, values
 from .kinds import Table, attempt
 from .limits import DEPENDENCIES_MAX, RESOLVED_CHARACTERS_MAX, TASKS_MAX
-from .model import THIS_MACHINE, Allowance, Check, Task
+from .model import THIS_MACHINE, Allowance, Budget, Check, Task
 from .placeholders import Item, fill_command, fill_pattern, fill_text, has_placeholder
 from .problems import InvalidError, Problems, Where, quoted
 
@@ -231,6 +231,7 @@ class Resolver:
             tests=settings.get("tests", ()),
             changed_tests=settings["changed_tests"],
             allow=settings["allow"],
+            budget=settings.get("budget"),
         )
         return True
 
@@ -257,11 +258,13 @@ def _fill_value(key: str, value: Any, item: Item) -> Any:
         if has_placeholder(value):
             values.stays_inside(fill_pattern(value, item))
         return fill_pattern(value, item)
-    return value if isinstance(value, int) else tuple(_fill_value(key, entry, item) for entry in value)
+    return (
+        value if isinstance(value, int | Budget) else tuple(_fill_value(key, entry, item) for entry in value)
+    )
 
 
 def _texts(value: Any) -> Sequence[str]:
-    if isinstance(value, str | int):
+    if isinstance(value, str | int | Budget):
         return (str(value),)
     if value and isinstance(value[0], Allowance):
         return [path for entry in value for path in entry.paths]

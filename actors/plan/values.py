@@ -4,7 +4,7 @@ import datetime
 import re
 import unicodedata
 
-from .limits import DURATION_MS_MAX, ID_CHARACTERS_MAX, PATTERN_CHARACTERS_MAX
+from .limits import DOLLARS_MAX, DURATION_MS_MAX, ID_CHARACTERS_MAX, PATTERN_CHARACTERS_MAX
 from .patterns import ALTERNATIVES_MAX, expand_braces
 from .problems import InvalidError, quoted
 
@@ -138,6 +138,14 @@ def count(value: object, least: int, most: int) -> int:
         fix = f"Write a whole number from {least} to {most}."
         raise InvalidError(f"{describe(value)} is not a number that fits here", fix)
     return int(number)
+
+
+def dollars(value: object) -> float:
+    number = _number(value.strip().removeprefix("$") if isinstance(value, str) else value)
+    if number is None or not 0 < number <= DOLLARS_MAX:
+        fix = "Write a number of dollars above zero, as in 20 or 0.5."
+        raise InvalidError(f"{describe(value)} is not an amount that fits here", fix)
+    return number
 
 
 def duration_ms(value: object) -> int:

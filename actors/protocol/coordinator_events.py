@@ -4,10 +4,10 @@ from typing import Literal
 
 from msgspec import field
 
-from ..plan.model import Plan, Task
+from ..plan.model import Budget, Plan, Task
 from ..record import Record
 from .forge import FollowingEnding
-from .messages import HostDown, Round, Spent
+from .messages import HostDown, Round, Spent, Unmeasured
 from .repository import InputFile
 from .values import (
     Claim,
@@ -271,6 +271,28 @@ class UsageCounted(Record, frozen=True, tag="usage_counted"):
     spent: Spent
 
 
+class UsageMissed(Record, frozen=True, tag="usage_missed"):
+    gap: Unmeasured
+
+
+class GapAccepted(Record, frozen=True, tag="gap_accepted"):
+    """A person lets this agent work, though no budget can see it."""
+
+    agent: str
+
+
+class BudgetReached(Record, frozen=True, tag="budget_reached"):
+    task: str | None
+    """None is the run."""
+    budget: Budget
+    blind_to: str | None = None
+    """It is not used up, but cannot see what this agent uses."""
+
+
+class BudgetLifted(Record, frozen=True, tag="budget_lifted"):
+    task: str | None
+
+
 class JobFaulted(Record, frozen=True, tag="job_faulted"):
     job: str
     fault: Fault
@@ -462,6 +484,10 @@ CoordinatorEvent = (
     | JobLimited
     | JobFaulted
     | UsageCounted
+    | UsageMissed
+    | GapAccepted
+    | BudgetReached
+    | BudgetLifted
     | WorkspaceLockMoved
     | QuestionOpened
     | QuestionJoined

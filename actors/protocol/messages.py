@@ -2,7 +2,7 @@
 
 from msgspec import field
 
-from ..plan.model import Agent, Permissions
+from ..plan.model import Agent, Permissions, Unit
 from ..record import Record
 from .commands import Command, Follow
 from .forge import FollowingEnding, Request
@@ -114,6 +114,12 @@ Order = Revise | Tell | Freeze | TakeClaim
 """Both sides count these, so that a verdict that has crossed one on its way is known to be stale."""
 
 
+class Capped(Record, frozen=True, tag="capped"):
+    """A budget is reached, or no longer. A new slot says the latter too."""
+
+    capped: bool
+
+
 class Stop(Record, frozen=True, tag="stop"):
     """Close the agent's terminal and end."""
 
@@ -191,6 +197,20 @@ class Spent(Record, frozen=True, tag="spent"):
     agent: str
     launch: int
     turn: int
+
+
+class Unmeasured(Record, frozen=True, tag="unmeasured"):
+    """What is not known of an agent under a budget. It replaces the job's earlier word."""
+
+    job: str
+    agent: str
+    units: tuple[Unit, ...]
+
+
+class SlotReturned(Record, frozen=True, tag="slot_returned"):
+    """At a budget. The job wants another."""
+
+    job: str
 
 
 class Warn(Record, frozen=True, tag="warn"):
@@ -323,6 +343,9 @@ Message = (
     | Withdraw
     | LimitHit
     | Spent
+    | Unmeasured
+    | SlotReturned
+    | Capped
     | Warn
     | Stopped
     | Discover

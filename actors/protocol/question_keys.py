@@ -11,3 +11,12 @@ def host_down(host: str) -> str:
 
 def login(host: str, agent: str) -> str:
     return f"login:{host}:{agent}"
+
+
+def budget(task: str | None) -> str:
+    """None is the run."""
+    return "budget" if task is None else f"budget:{task}"
+
+
+def task_of_budget(key: str | None) -> str | None:
+    return key.removeprefix("budget:") if key and key.startswith("budget:") else None

@@ -1,6 +1,7 @@
 """What agents use up: tokens, and money where it is known. None is unknown, which is not zero."""
 
 from collections.abc import Iterable
+from math import floor, log10
 from typing import TypeVar
 
 from ..record import Record
@@ -79,6 +80,13 @@ def total(parts: Iterable[Usage]) -> Usage:
         any(part.estimated for part in parts),
         any(part.unpriced or (cost is not None and part.lacks_price) for part in parts),
     )
+
+
+def dollars(amount: float) -> str:
+    """Small amounts keep two figures, so that none reads as nothing."""
+    digits = 2 if amount >= 0.1 or amount <= 0 else 1 - floor(log10(amount))
+    whole, _, fraction = f"{amount:,.{digits}f}".partition(".")
+    return f"${whole}.{fraction.rstrip('0'):0<2}"
 
 
 def _sum(numbers: Iterable[_Number | None]) -> _Number | None:

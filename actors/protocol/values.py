@@ -30,6 +30,7 @@ QuestionKind = Literal[
     "host",
     "failures",
     "branch",
+    "budget",
 ]
 Slot = Literal["seated", "parked", "queued"]
 FaultKind = Literal[
@@ -89,6 +90,8 @@ class HostNeed(Record, frozen=True):
     models: bool = False
     reviewers: tuple[str, ...] = ()
     """Further agents, which a repair there may call for. The host is fit without them."""
+    metered: tuple[str, ...] = ()
+    """The agents that work under a budget."""
 
 
 class ReadyHost(Record, frozen=True):
@@ -179,6 +182,8 @@ class Job(Record, frozen=True):
     """For a merge that is to land as a line of commits."""
     catches_up: bool = False
     reuse: Reuse | None = None
+    has_budget: bool = False
+    """The run has one, or the task that it serves."""
 
 
 class Placement(Record, frozen=True):

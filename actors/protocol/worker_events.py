@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import field
 
-from ..plan.model import Permissions
+from ..plan.model import Permissions, Unit
 from ..record import Record
 from .acp import Order
 from .messages import Settle
@@ -28,7 +28,7 @@ from .values import (
 )
 
 NoteCause = Literal[
-    "feedback", "person", "reminder", "denial", "error", "limit", "handover", "edit", "follow_up"
+    "feedback", "person", "reminder", "denial", "error", "limit", "handover", "edit", "follow_up", "budget"
 ]
 Verdict = Literal["trust", "allow", "deny", "approved", "denied", "interrupt", "submit"]
 Round = Literal["borrowed", "starting", "with_new"]
@@ -215,6 +215,28 @@ class Looked(Record, frozen=True, tag="looked"):
 class Metered(Record, frozen=True, tag="metered"):
     meter: str
     total: Usage
+
+
+class UnitsMissed(Record, frozen=True, tag="units_missed"):
+    units: tuple[Unit, ...]
+
+
+class CapMoved(Record, frozen=True, tag="cap_moved"):
+    capped: bool
+
+
+class TurnStopping(Record, frozen=True, tag="turn_stopping"):
+    """At a budget. It is said again with each further try."""
+
+    at_ms: int
+
+
+class TurnStopped(Record, frozen=True, tag="turn_stopped"):
+    pass
+
+
+class GaveWay(Record, frozen=True, tag="gave_way"):
+    """The job has given its slot back, at a budget."""
 
 
 class Hinted(Record, frozen=True, tag="hinted"):
@@ -436,6 +458,11 @@ WorkerEvent = (
     | AgentGone
     | Looked
     | Metered
+    | UnitsMissed
+    | CapMoved
+    | TurnStopping
+    | TurnStopped
+    | GaveWay
     | Hinted
     | Scrolled
     | Suspected

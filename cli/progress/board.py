@@ -38,6 +38,7 @@ class Heading(NamedTuple):
     questions: list[QuestionSummary]
     notes: list[str]
     warnings: tuple[RunWarning, ...] = ()
+    usage: str = ""
 
 
 class Frame(NamedTuple):
@@ -48,6 +49,8 @@ class Frame(NamedTuple):
 
 def draw(heading: Heading, tasks: Collection[TaskSummary], cols: int, rows: int, now_ms: int) -> Frame:
     lines = _heading(heading, tasks, cols, now_ms)
+    if heading.usage:
+        lines.append(Text(fit(heading.usage, cols), "dim"))
     if heading.warnings:
         warned = f"! {kinds_in_brief(heading.warnings)}: segue status {heading.run}"
         lines.append(Text(fit(warned, cols), "bold yellow"))
@@ -100,7 +103,7 @@ def _question(question: QuestionSummary, heading: Heading, cols: int) -> tuple[l
     whole = not cut and question.kind != "review" and all(cell_len(each) + 4 <= cols for each in commands)
     if len(said) > _QUESTION_ROWS_MAX:
         said = [*said[: _QUESTION_ROWS_MAX - 1], fit(said[_QUESTION_ROWS_MAX - 1] + " " * cols, cols)]
-    ways = commands if whole else [f"segue inbox {heading.run}"]
+    ways = commands if whole and commands else [f"segue inbox {heading.run}"]
     return [
         *(Text(row, "bold yellow") for row in said),
         *(Text(f"    {one_line(way)}") for way in ways),

@@ -146,7 +146,8 @@ def _question(ledger: Ledger, id: str) -> Change:
     among = open_questions(ledger)
     question = next(each for each in among if each.id == id)
     commands = " or with: ".join(commands_for(question, among, ledger.header.environment.run).values())
-    return Change(f"question {id} from {asker(question)}: {question.text} Settle it with: {commands}", False)
+    way = f"Settle it with: {commands}" if commands else question.remedy
+    return Change(f"question {id} from {asker(question)}: {question.text} {way}", False)
 
 
 def _of_the_run(step: Step, ledger: Ledger) -> Iterator[Change]:

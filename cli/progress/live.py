@@ -12,12 +12,14 @@ from rich.text import Text
 
 from ...actors.engine.ledger import Ledger
 from ...actors.engine.summary import TaskSummary, open_questions, state_of, summarize_task
-from ...actors.protocol.coordinator_events import PlanAmended
+from ...actors.engine.usage_summary import usage_so_far
+from ...actors.protocol.coordinator_events import PlanAmended, UsageCounted
 from ...actors.protocol.step import Step
 from ...actors.protocol.values import COORDINATOR, WORKER_PREFIX
 from ...actors.store.folder import RunFolder
 from ..output import harmless
 from ..views.status.printing import note_shown
+from ..views.status.usage import usage_against
 from .board import Heading, draw
 from .changes import notes_on
 from .plain import REFRESH_S, Progress
@@ -66,7 +68,7 @@ class LiveProgress(Progress):
             if isinstance(event, PlanAmended):
                 self._stale = None
                 return
-            job = jobs.get(getattr(event, "job", ""))
+            job = jobs.get(getattr(event.spent if isinstance(event, UsageCounted) else event, "job", ""))
             self._stale.add(job.task if job else getattr(event, "task", ""))
 
     def tick(self, ledger: Ledger) -> None:
@@ -78,8 +80,9 @@ class LiveProgress(Progress):
         rows = run.tasks.values() if stale is None else [run.tasks[id] for id in stale if id in run.tasks]
         questions = open_questions(ledger)
         state, started_ms = state_of(ledger, live=True), ledger.header.started_ms
+        usage = usage_against(usage_so_far(run), run.plan.budget)
         heading = Heading(
-            run.environment.run, state, started_ms, questions, notes_on(ledger), tuple(run.warnings)
+            run.environment.run, state, started_ms, questions, notes_on(ledger), tuple(run.warnings), usage
         )
         self._updates.append((heading, [summarize_task(ledger, row, "") for row in rows], stale is None))
 

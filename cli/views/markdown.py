@@ -13,6 +13,7 @@ from .history.story import check_outcome
 from .markup import bullets, code, escaped, fenced
 from .phrasing import FATES, last_lines, short, time_in_words
 from .status.repairs import repair_outcome, repair_subject
+from .status.usage import budget_in_words, usage_in_full, usage_line
 from .status.warnings import kinds_in_brief, paths_line, raised_in
 from .text import counted
 
@@ -54,6 +55,8 @@ def _overview(run: RunReport) -> Iterator[str]:
     where = "simulated" if run.simulated else f"on the {run.backend} backend"
     size = counted(len(run.tasks), "task")
     yield f"Run {code(run.run)}, {where}, from {code(short(run.base))}. {size}: {tally}."
+    if used := usage_line(run.usage, run.budget):
+        yield escaped(used)
     if run.problem:
         yield f"**It could not start.** {escaped(run.problem)}"
     yield from _warnings(run)
@@ -160,6 +163,8 @@ def _task(task: TaskReport, fate: str) -> Iterator[str]:
         "Agent": task.host
         and f"{escaped(task.agent)} on {escaped(task.host)}, {counted(task.attempts, 'attempt')}",
         "Took": took,
+        "Usage": escaped(usage_in_full(task.usage)),
+        "Budget": task.budget and escaped(budget_in_words(task.budget)),
         "Workspace": " at ".join(map(code, dict.fromkeys(filter(None, (task.workspace, task.path))))),
         "Branch": task.branch and code(task.branch) + fate,
         "Commit": task.commit and code(task.commit),

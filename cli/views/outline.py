@@ -3,6 +3,7 @@
 import textwrap
 
 from ...actors.plan.model import Plan
+from .status.usage import budget_in_words
 from .text import aligned, columns_of, counted, one_line
 
 
@@ -15,6 +16,14 @@ def outline(
     for number, wave in enumerate(waves, 1):
         lines += _hanging(f"Wave {number}: ", ", ".join(wave))
     lines += _hanging(f"Longest chain ({len(chain)}): ", " -> ".join(chain))
+    if plan.budget:
+        lines.append(f"Budget of the run: {budget_in_words(plan.budget)}")
+    by_budget: dict[str, list[str]] = {}
+    for task in plan.tasks:
+        if task.budget:
+            by_budget.setdefault(budget_in_words(task.budget), []).append(task.id)
+    for budget, ids in by_budget.items():
+        lines += _hanging(f"Budget of {budget} each: ", ", ".join(ids))
     if unchecked := [task.id for task in plan.tasks if not task.checks and not task.read_only]:
         lines += _hanging("Unchecked (no `checks`): ", ", ".join(unchecked))
     if matches:

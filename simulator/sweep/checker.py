@@ -17,6 +17,7 @@ from ..world import facts
 from ..world.git.contents import INSTALLED, PASTED_TOKEN, STRICT, TEST
 from ..world.git.graph import has_markers
 from ..world.world import World
+from .budgets import Budgets
 from .conduct import Conduct, Grants
 from .diffs import Diffs, forbidden
 from .fairness import Fairness, scope_of
@@ -45,6 +46,7 @@ class Checker:
         self._conduct = Conduct(run, world, self.truth, self.history, self.grants, self._diffs)
         self._fairness = Fairness(world, self.truth, self.history, self._diffs)
         self._repairs = Repairs(world, self.truth, self.history, self.grants)
+        self._budgets = Budgets(self.history)
         self._facts_seen = 0
         self._warned: set[tuple[str | None, str]] = set()
 
@@ -54,6 +56,7 @@ class Checker:
             self._facts_seen += 1
             self._conduct.check(fact)
             self.truth.learn(fact)
+            self._budgets.learn(fact)
             if isinstance(fact, facts.Committed):
                 self._diffs.learn(fact)
                 self._check_branch_left_alone(fact)
@@ -91,6 +94,7 @@ class Checker:
                 case _:
                     pass
             history.learn(job, event)
+        self._budgets.stepped(step)
         if history.running > history.plan.max_parallel:
             within = history.running <= history.max_parallel
             require(within, "one-agent", f"{history.running} tasks are running at once")
@@ -107,6 +111,7 @@ class Checker:
     def check_settled(self) -> None:
         self.catch_up()
         self.check_completions()
+        self._budgets.check_settled(lambda: self._driver.summary)
         accepted = set(self.history.terminals.values())
         for agent in self.truth.living.values():
             started = agent.started

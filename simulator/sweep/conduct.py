@@ -94,6 +94,7 @@ class Conduct:
             (agent.started.task, agent.started.workspace)
             for agent in (*self._truth.busy.values(), self._truth.agents[fact.terminal])
             if not agent.started.late or agent.started.terminal in accepted
+            if agent.dialog is None or agent.started.terminal not in self._history.gave_way.values()
         }
         require(len(busy) <= self._history.max_parallel, "one-agent", f"{len(busy)} agents work at once")
 

@@ -7,7 +7,18 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ...actors.errors import SegueError
-from ...actors.plan.model import HUMAN, THIS_MACHINE, Agent, Allowance, Check, Host, Permissions, Plan, Task
+from ...actors.plan.model import (
+    HUMAN,
+    THIS_MACHINE,
+    Agent,
+    Allowance,
+    Budget,
+    Check,
+    Host,
+    Permissions,
+    Plan,
+    Task,
+)
 from ...actors.plan.problems import Problems
 from ...actors.plan.rules import check_rules
 from ...actors.record import Record
@@ -67,6 +78,7 @@ _TASK_VALUES: dict[str, Values] = {
     "tests": lambda d: ((), ("tests/**", "docs/**")),
     "allow": lambda d: ((), (Allowance("conflict_markers", ("docs/**",)),)),
     "changed_tests": lambda d: ("warn", "refuse"),
+    "budget": lambda d: (None, Budget(tokens=10_000), Budget(usd=50)),
 }
 _INTEGRATION_VALUES: dict[str, Values] = {
     **{key: _TASK_VALUES[key] for key in ("agent", "attempts", "timeout_ms", "setup", "copy", "protect")},
@@ -91,6 +103,7 @@ _PLAN_VALUES: dict[str, Values] = {
     ),
     "regenerate": lambda d: ({}, d.plan.regenerate | {"other.lock": "relock other"}),
     "notify": lambda d: (None, "ring"),
+    "budget": _TASK_VALUES["budget"],
     "close_terminals": lambda d: (False, True),
 }
 
@@ -200,7 +213,8 @@ def _is_valid(plan: Plan) -> bool:
 def servable(plan: Plan, first: Plan) -> Plan:
     """Without the edits that a host can turn down."""
     models = {task.id: task.model for task in first.tasks}
-    tasks = tuple(replace(task, model=models.get(task.id)) for task in plan.tasks)
+    tasks = tuple(replace(task, model=models.get(task.id), budget=None) for task in plan.tasks)
+    plan = replace(plan, budget=None)
     return replace(plan, tasks=tasks, permissions=first.permissions, project=first.project, hosts=first.hosts)
 
 

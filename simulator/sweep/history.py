@@ -47,6 +47,8 @@ class History:
         """For each job under way, the highest `max_parallel` since it got its slot."""
         self.terminals: dict[str, str] = {}
         """The last that each job accepted."""
+        self.gave_way: dict[str, str] = {}
+        """For each job that has given its slot back at a budget, its terminal."""
         self.questions: dict[str, tuple[Question, tuple[str, ...]]] = {}
         """Those that are open, with their jobs."""
         self.job_of_token: dict[str, str] = {}
@@ -107,6 +109,10 @@ class History:
             case we.AgentTakenOver(agent):
                 self.note(self.terminals, job, agent.handle)
                 self.note(self.job_of_token, agent.token, job)
+            case we.GaveWay():
+                self.note(self.gave_way, job, self.terminals.get(job, ""))
+            case we.SlotMoved("seated"):
+                self._forget(self.gave_way, job)
             case ce.FollowUpAdded():
                 self.note(self.follow_ups, event.task, event)
                 self.note(self.tasks, event.task, event.spec)

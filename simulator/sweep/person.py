@@ -12,6 +12,7 @@ from ...actors.protocol.step import Step
 from ...actors.protocol.values import COORDINATOR
 from ..driver import Driver
 from ..world.world import World
+from .budgets import raised
 from .checker import Checker
 from .edits import Edit, edited, servable
 from .steering import FOLLOW, Action
@@ -106,6 +107,10 @@ class Person:
                 steer(commands.Deny(id, id, "Handle the empty case."))
             case "failures" | "edited" if yes or (self.lenient and question.kind == "edited"):
                 self._approve(id, id)
+            case "budget" if question.approvable:
+                self._approve(id, id)
+            case "budget":
+                steer(commands.Amend(raised(self._history.plan, 100 if self.lenient else 2)))
             case "failures":
                 steer(commands.Retry())
             case _:

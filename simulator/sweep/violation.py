@@ -10,6 +10,8 @@ INVARIANTS = {
     "approval": "segue approves only for a person or by a whole rule, and types only to an idle agent.",
     "fair": "Outages, limits, waits, sleep and downtime use up no attempt and no time limit.",
     "undisturbed": "A person is not asked what segue can settle by itself.",
+    "counted": "Usage holds every token of every report that was taken, and none twice.",
+    "budget": "Over a budget no agent starts, gets a message or gets an approval, and a turn is stopped.",
     "consent": "Nothing destructive or public happens without consent.",
     "kept": "A commit that an agent or a person made stays on a branch, or gets a ref and is named.",
     "intact": "When an agent changes what all worktrees share, the run says so.",

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from random import Random
 
 from ...actors.plan.model import Plan
+from ...actors.protocol.usage import Reading
 from .facts import Fact, LoginFailed, RequestKind
 from .faults import Injector
 from .options import Generation, Options, Span
@@ -44,6 +45,9 @@ class WorldContext:
         self.strikes = injector.strikes
         self.options = options
         self.secrets = MachineSecrets(plan)
+        self.has_budget = any(each.budget for each in (plan, *plan.tasks))
+        self.usage_records: dict[str, Callable[[], tuple[Reading, ...]]] = {}
+        """By terminal."""
         self.facts: list[Fact] = []
         self.accounts = Accounts()
         self.snapshot_entries: dict[str, str] = {}

@@ -59,6 +59,13 @@ class TurnEnded(Fact, frozen=True):
     hedged: bool = False
 
 
+class TokensUsed(Fact, frozen=True):
+    """For one reply, by a program that keeps a record."""
+
+    terminal: str
+    tokens: int
+
+
 class AgentEnded(Fact, frozen=True):
     task: str
     terminal: str

@@ -99,6 +99,12 @@ _TABLE = (
     ("leftovers", 0.15, "A check or a set-up command leaves a file behind."),
     ("hook-refusal", 0.1, "A commit hook refuses the work."),
     ("shown-secret", 0.2, "An agent, a command or a hook prints a secret."),
+    ("runaway", 0.15, "An agent calls its model every few seconds, for minutes."),
+    ("late-usage-record", 0.3, "A program records a reply's tokens seconds after it has shown the reply."),
+    ("no-usage-record", 0.05, "A program keeps no record of its usage."),
+    ("unpriced-model", 0.1, "No price is known for an agent's model."),
+    ("ignored-interrupt", 0.3, "Under a budget, an agent works on after Esc."),
+    ("returned-message", 0.7, "Esc before the first reply puts the message back into the input box."),
     ("pull-request", 0.7, "A person opens a pull request for the finished run, and has it followed."),
     *_OF_THE_FORGE,
     # The driver carries these out.

@@ -1,8 +1,11 @@
 """All that is outside segue, in virtual time: Superset or tmux, the agents, git and the plan's commands."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+
+from msgspec.structs import replace
 
 from ...actors.plan.model import THIS_MACHINE, Plan
 from ...actors.protocol.effects import Exec, Operate
@@ -78,12 +81,20 @@ class World:
     # Outside.
 
     def execute(self, call: Exec, reply: Callable[[Output], None]) -> None:
+        if call.meter is not None and self._context.has_budget:
+            reply = partial(self._reply_with_usage, call, reply)
         if call.ticket.startswith(TICKET_PREFIX):
             self._gh.execute(call, reply)
         elif self.backend == "local":
             self.tmux.execute(call, reply)
         else:
             self._cli.execute(call.argv[1:], reply)
+
+    def _reply_with_usage(self, call: Exec, reply: Callable[[Output], None], output: Output) -> None:
+        words = re.split("[ /=]", " ".join(call.argv))
+        records = self._context.usage_records
+        readings = next((records[word]() for word in words if word in records), ())
+        reply(replace(output, readings=readings))
 
     def operate(self, call: Operate, reply: Callable[[Result], None]) -> None:
         self._operations.operate(call, reply)

@@ -58,6 +58,14 @@ class TerminalChannel(TerminalStep):
         return bool(self.state.abandoned)
 
     @property
+    def can_be_interrupted(self) -> bool:
+        return self.can("keys") and self.owner.agent.program is not None
+
+    @property
+    def has_draft(self) -> bool:
+        return bool(self.observed.reading.draft)
+
+    @property
     def has_records(self) -> bool:
         agent = self.owner.launched_agent
         return agent is not None and has_records(agent) and self.owner.ready_host.repository.host is None

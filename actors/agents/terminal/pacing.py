@@ -11,6 +11,8 @@ _AT_WORK_MS = 11_000
 _SLOW_MS = 25_000
 _FAST_MS = 3_000
 _AFTER_COMMIT_MS = 45_000
+_BUDGET_MS, _CHEAP_BUDGET_MS = 30_000, 5_000
+"""docs/usage.md states how far these let a budget overshoot."""
 _CHEAP_FAST_MS = 250
 _CHEAP_SLOW_MS = 8_000
 
@@ -21,6 +23,8 @@ def first_look_ms(step: TerminalStep) -> int:
 
 def _next_look_ms(step: TerminalStep) -> int:
     delay = _usual_ms(step)
+    if step.session.look.state == "working" and step.owner.situation.has_budget:
+        delay = min(delay, _CHEAP_BUDGET_MS if step.can("cheap_reads") else _BUDGET_MS)
     if step.session.look.counting and (left_ms := step.owner.situation.time_left_ms) is not None:
         delay = min(delay, max(left_ms, _CHEAP_FAST_MS))
     return delay

@@ -2,7 +2,7 @@
 
 from collections.abc import Container
 
-from ...plan.model import HUMAN, Plan
+from ...plan.model import HUMAN, THIS_MACHINE, Plan
 from ...protocol import coordinator_events as events
 from ...protocol import messages, question_keys
 from ...protocol.values import HOSTS, HostNeed, Question, ReadyHost
@@ -38,6 +38,9 @@ def needs_of(
     reviewers = dict.fromkeys(
         task.review for task in plan.tasks if task.review and task.review != HUMAN and not task.read_only
     )
+    metered = {
+        name for task in plan.tasks if task.budget and task.id not in completed for name in task.agents
+    }
     return tuple(
         HostNeed(
             host,
@@ -46,6 +49,7 @@ def needs_of(
             tuple(workspaces.get(host, ())),
             host in models,
             tuple(name for name in reviewers if name not in names),
+            tuple(name for name in names if host == THIS_MACHINE and (plan.budget or name in metered)),
         )
         for host, names in agents.items()
     )

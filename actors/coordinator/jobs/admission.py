@@ -5,6 +5,7 @@ its workspace if that is shared. Jobs that need the same things wait in one lane
 the head of each lane is looked at, however long the plan is.
 """
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ...protocol import coordinator_events as events
@@ -13,6 +14,7 @@ from ...protocol.layout import FIRST_PORT, PORT_RANGES, PORTS_PER_JOB
 from ...protocol.values import Placement
 from .. import job_specs
 from ..context import Coordinator
+from ..spending.scopes import is_capped
 from ..state import CoordinatorState
 from .queue import Lane, Rank
 from .state import JobRow, Location
@@ -46,8 +48,17 @@ def _next_choice(state: CoordinatorState) -> Choice | None:
     for lane, ranks in state.queue.lanes.items():
         if (full and lane.agent is not None) or (best is not None and best.rank < ranks[0]):
             continue
-        best = _place(state, lane, ranks[0]) or best
+        rank = _first_within_budget(state, lane, ranks) if state.spending.reached else ranks[0]
+        if rank is not None and (best is None or rank < best.rank):
+            best = _place(state, lane, rank) or best
     return best
+
+
+def _first_within_budget(state: CoordinatorState, lane: Lane, ranks: Iterable[Rank]) -> Rank | None:
+    """A task's own budget is the one thing that stops a job and not its lane."""
+    if lane.agent is not None and None in state.spending.reached:
+        return None
+    return next((rank for rank in ranks if not is_capped(state, state.jobs[rank.job])), None)
 
 
 def _place(state: CoordinatorState, lane: Lane, rank: Rank) -> Choice | None:

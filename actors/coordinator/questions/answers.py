@@ -6,11 +6,12 @@ from typing import assert_never
 from ...errors import SegueError
 from ...plan.model import HUMAN
 from ...policy import retry
-from ...protocol import commands, messages
+from ...protocol import commands, messages, question_keys
 from ...protocol import coordinator_events as events
 from ...protocol.values import HOSTS
 from ..context import Coordinator
 from ..repairs import approval
+from ..spending import budgets
 from ..state import CoordinatorState
 from ..tasks import lifecycle
 from ..tasks.state import TaskRow
@@ -22,6 +23,8 @@ def question_for(state: CoordinatorState, target: str) -> OpenQuestion:
     for asked in state.questions.open.values():
         if any(state.jobs[job].task == target for job in asked.jobs):
             return asked
+    if id := state.questions.id_by_key.get(question_keys.budget(target)):
+        return state.questions.open[id]
     if target in state.tasks:
         raise SegueError(f"Task {target} has no open question.", "`segue inbox` lists those that are open.")
     if target not in state.questions.open:
@@ -51,6 +54,8 @@ def answer(coordinator: Coordinator, command: commands.Answer) -> None:
         case "permission" | "review":
             way = f"Use `segue approve {command.target}` or `segue deny {command.target}`."
             raise SegueError("This question takes a yes or a no, not text.", way)
+        case "budget":
+            raise SegueError("An answer does not change a budget.", asked.question.remedy)
         case "blocked" | "silent":
             for job in _close(coordinator, asked):
                 coordinator.tell(
@@ -80,6 +85,8 @@ def settle(coordinator: Coordinator, asked: OpenQuestion, approved: bool | None,
         approval.reviewed(coordinator, jobs[0], HUMAN, bool(approved), text)
     elif question.kind == "review":
         lifecycle.reviewed(coordinator, state.tasks[jobs[0].task], HUMAN, bool(approved), text)
+    elif question.kind == "budget":
+        budgets.accept_gap(coordinator, question.request or "")
     elif question.kind == "failures":
         coordinator.emit(events.FailuresAccepted(question.request or ""))
     elif not jobs and question.request is not None:

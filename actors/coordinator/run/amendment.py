@@ -11,6 +11,7 @@ from ...protocol import messages, question_keys
 from ..context import Coordinator
 from ..hosts import availability
 from ..integration import batches
+from ..spending import budgets
 from ..state import CoordinatorState
 from ..tasks import follow_ups, lifecycle, retrying
 from ..tasks.state import Failed, TaskRow
@@ -30,6 +31,7 @@ def amend(coordinator: Coordinator, edited: Plan) -> None:
             coordinator.end_job(state.jobs[row.author])  # It is queued again, in the lane that fits it now.
     coordinator.emit(events.PlanAmended(plan))
     coordinator.close_question(question_keys.REPEATED_FAILURES)
+    budgets.review_all(coordinator)
     if plan.integrate and state.integration is None:
         batches.begin(coordinator)
     availability.discover(coordinator)

@@ -25,3 +25,24 @@ def usage_counted(state: CoordinatorState, event: events.UsageCounted) -> None:
     account.add_up()
     spending.tokens += (account.usage.tokens or 0) - (earlier.tokens or 0)
     spending.usd = round(spending.usd + (account.usage.cost_usd or 0) - (earlier.cost_usd or 0), 9)
+
+
+@on(events.UsageMissed)
+def usage_missed(state: CoordinatorState, event: events.UsageMissed) -> None:
+    job = state.jobs[event.gap.job]
+    state.spending.gaps[None if job.for_integration else job.task, event.gap.agent] = event.gap.units
+
+
+@on(events.GapAccepted)
+def gap_accepted(state: CoordinatorState, event: events.GapAccepted) -> None:
+    state.spending.accepted_gaps += (event.agent,)
+
+
+@on(events.BudgetReached)
+def budget_reached(state: CoordinatorState, event: events.BudgetReached) -> None:
+    state.spending.reached[event.task] = event
+
+
+@on(events.BudgetLifted)
+def budget_lifted(state: CoordinatorState, event: events.BudgetLifted) -> None:
+    del state.spending.reached[event.task]

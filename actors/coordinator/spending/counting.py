@@ -3,6 +3,8 @@
 from ...protocol import coordinator_events as events
 from ...protocol import messages
 from ..context import Coordinator
+from . import budgets
+from .scopes import scopes_of
 
 
 def count(coordinator: Coordinator, spent: messages.Spent) -> None:
@@ -12,3 +14,4 @@ def count(coordinator: Coordinator, spent: messages.Spent) -> None:
         latest.after != spent.total and (latest.after.tokens or 0) <= (spent.total.tokens or 0)
     ):
         coordinator.emit(events.UsageCounted(spent))
+        budgets.review(coordinator, scopes_of(coordinator.state.jobs[spent.job]))

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import msgspec
 
+from ...plan.model import Unit
+from ...protocol.coordinator_events import BudgetReached
 from ...protocol.usage import Usage, total
 
 
@@ -55,3 +57,15 @@ class Spending(msgspec.Struct):
     tokens: int = 0
     usd: float = 0.0
     """Of the whole run, as far as is known."""
+    reached: dict[str | None, BudgetReached] = {}
+    """By task. None is the run's."""
+    gaps: dict[tuple[str | None, str], tuple[Unit, ...]] = {}
+    """By account and agent: what is not known."""
+    accepted_gaps: tuple[str, ...] = ()
+
+    def used_by(self, task: str | None) -> tuple[int, float]:
+        """Tokens and dollars, as far as is known. None is the whole run."""
+        if task is None:
+            return self.tokens, self.usd
+        usage = self.accounts.get(task, Account()).usage
+        return usage.tokens or 0, usage.cost_usd or 0.0

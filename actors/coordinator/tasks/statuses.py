@@ -4,10 +4,12 @@ from ...protocol import coordinator_events as events
 from ...protocol.values import Status
 from ..context import Coordinator
 from ..repairs import sharing
+from ..spending.scopes import is_capped
 from ..state import CoordinatorState
 from .state import NEXT_STATUS, Completed, Failed, TaskRow
 
 _REASON_CHARS_MAX = 500
+_CAPPED = "Stopped by the budget."
 _HELD = "Held by a person."
 _REPAIR_IN_REVIEW = "The repair of its dependencies' conflict is in review."
 _AWAITS_REPAIR = "Its dependencies conflict, and a repair is under way."
@@ -48,6 +50,8 @@ def _status(
         return "blocked", _HELD
     if job.question is not None:
         return "blocked", state.questions.open[job.question].question.text
+    if job.phase == "queued" and (job.has_begun or not job.is_author) and is_capped(state, job):
+        return "blocked", _CAPPED
     if job.limited:
         return "blocked", f"Waits for the usage limit of {job.agent} to reset."
     if job.phase == "parked":

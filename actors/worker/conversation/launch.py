@@ -9,7 +9,7 @@ from ..context import Worker
 from ..phases import NO_AGENT
 from ..verify import audit
 from ..verify import pipeline as verify
-from . import handover
+from . import handover, spending
 
 HANDOVER = "An earlier agent worked on this task here. Its work is still in place: see git status and log."
 _FREE_LAUNCHES_MAX = 3
@@ -18,7 +18,7 @@ _LAST_LINE_CHARS_MAX = 200
 
 def begin(worker: Worker) -> None:
     progress, notes = worker.progress, worker.notes
-    if worker.orders.held or progress.question is not None or not progress.has_slot:
+    if worker.orders.held or progress.question is not None or spending.gives_way(worker):
         worker.release_lock()
         worker.rest(NO_AGENT)
     elif worker.lacks_lock:

@@ -7,7 +7,7 @@ from ...protocol.phase import Call, Phase
 from ...protocol.repository import Done, Put
 from .. import prompt
 from ..context import Phases, Worker
-from . import flow, launch
+from . import flow, launch, spending
 
 
 def deliver(worker: Worker, _: object = None) -> None:
@@ -15,7 +15,7 @@ def deliver(worker: Worker, _: object = None) -> None:
     if not worker.channel.ready_for_message():
         return
     worker.withdraw()
-    if not worker.progress.has_slot:
+    if spending.gives_way(worker):
         return
     if notes.written < len(notes.all):
         worker.move("enclose", len(notes.all))

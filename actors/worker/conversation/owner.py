@@ -60,6 +60,7 @@ class ChannelOwner(Worker):
             worked_ms=conversation.worked_ms,
             time_left_ms=None if interrupted else self.job.task.timeout_ms - conversation.worked_ms,
             activity=conversation.activity,
+            has_budget=self.job.has_budget,
         )
 
     @property

@@ -6,13 +6,14 @@ from ...protocol.values import Claim, Note, Question
 from .. import prompt
 from ..context import Worker
 from ..verify import pipeline as verify
-from . import notes, time_limit
+from . import notes, spending, time_limit
 
 REMINDERS_MAX = 2
 
 
 def take(worker: Worker, event: TurnEnded) -> None:
     report = event.report
+    spending.tell_of_gaps(worker)
     if report.kind == "blocked":
         if worker.state.claim != Claim(report):
             worker.emit(e.Reported(Claim(report)))

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, assert_never
 from ...agents import channel as agent
 from ..context import Worker
 from ..phases import ENDED, VERIFY
-from . import launch, notes, obstacles, permissions, reports, sessions, spending, time_limit
+from . import launch, notes, obstacles, permissions, reports, sessions, spending, stopping, time_limit
 
 
 class Stage(Enum):
@@ -22,6 +22,9 @@ class Stage(Enum):
     LIMITED = "limited"
     INTERRUPTED = "interrupted"
     OVERDUE = "overdue"
+    CAPPED = "at a budget"
+    STOPPING = "stopping its turn"
+    STOPPED = "stopped by a budget"
     MESSAGE_WAITING = "message waiting"
     BLOCKED = "blocked"
     SILENT = "silent"
@@ -45,6 +48,12 @@ class Stage(Enum):
                 return conversation.leaving is not None
             case Stage.LIMITED:
                 return conversation.limited_wall_ms is not None
+            case Stage.CAPPED:
+                return conversation.spending.capped
+            case Stage.STOPPING:
+                return conversation.spending.stopping is not None
+            case Stage.STOPPED:
+                return conversation.spending.gave_way
             case Stage.MESSAGE_WAITING:
                 return bool(worker.notes.waiting)
             case Stage.BLOCKED:
@@ -72,6 +81,13 @@ TABLE = (
     Row(Stage.INTERRUPTED, agent.Working, time_limit.await_the_stop, (Stage.CLOSING,)),
     Row(Stage.INTERRUPTED, agent.Idle, time_limit.end_the_attempt, (Stage.VERIFYING,)),
     Row(Stage.OVERDUE, agent.Working, time_limit.interrupt, (Stage.INTERRUPTED,)),
+    Row(Stage.CAPPED, agent.Working, stopping.stop_the_turn, (Stage.STOPPING, Stage.CLOSING)),
+    Row(Stage.CAPPED, agent.PermissionAsked, spending.leave_open, (Stage.STOPPED,)),
+    Row(Stage.CAPPED, agent.DialogShown, spending.leave_open, (Stage.STOPPED,)),
+    Row(Stage.STOPPED, agent.PermissionAsked, spending.leave_open),
+    Row(Stage.STOPPED, agent.DialogShown, spending.leave_open),
+    Row(Stage.STOPPING, agent.Working, stopping.let_it_go_on),
+    Row(Stage.STOPPING, agent.Idle, stopping.stopped, (Stage.STOPPED, Stage.CLOSING)),
     Row(Stage.MESSAGE_WAITING, agent.Idle, notes.deliver, (Stage.RUNNING,)),
     Row(Stage.BLOCKED, agent.Idle, reports.keep_asking),
     Row(Stage.BLOCKED, agent.Exited, launch.await_answer),

@@ -11,7 +11,7 @@ from ..conversation import flow
 from ..phases import AWAITING_LOCK, ENDED, NO_AGENT
 from ..prepare import revisit
 
-News = m.Tell | m.Settle | m.Proceed | m.Revise | m.Permit | m.Freeze | m.TakeClaim | m.Start
+News = m.Tell | m.Settle | m.Proceed | m.Revise | m.Permit | m.Freeze | m.TakeClaim | m.Capped | m.Start
 
 _EDITED = "The task has been edited. Its new text replaces the old, so make the work fit it."
 
@@ -37,6 +37,8 @@ def record(worker: Worker, news: News) -> None:
             worker.emit(e.Ordered(held=held))
         case m.TakeClaim(claim):
             worker.emit(e.Ordered(claim=claim) if claim else e.ClaimDropped())
+        case m.Capped(capped):
+            worker.emit(e.CapMoved(capped))
         case m.Start():
             pass
         case _:

@@ -102,8 +102,7 @@ def agent_taken_over(state: WorkerState, event: e.AgentTakenOver) -> None:
 
 
 def _meter(state: WorkerState, agent: str) -> None:
-    spending = state.conversation.spending
-    spending.name, spending.agent = agent, state.ready_host.agents.get(agent)
+    state.conversation.spending.launched(agent, state.ready_host.agents.get(agent))
 
 
 @on(e.Permitted)

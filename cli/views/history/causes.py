@@ -94,7 +94,12 @@ def account_of(trace: Path, task: str) -> Account:
     seen_at = history.sightings[holder].since(chain[-1].seq if chain and chain[-1].looked else ledger.seq)
     sighting = history.sightings[holder].at(seen_at)
     job = run.jobs.get(run.tasks[holder].job or "")
-    question = next((each for each in history.questions.values[-1] if job and each.id == job.question), None)
+    asked = history.questions.values[-1]
+    question = next((each for each in asked if job and each.id == job.question), None)
+    if question is None and job and job.phase == "queued":
+        question = next(
+            (each for each in asked if each.kind == "budget" and each.tasks in ([], [holder])), None
+        )
     steerable = own_folder(trace, run.environment) is not None
     probe = TerminalProbe.of(ledger, holder) if steerable else None
     failure = next((moment for moment in chain if moment.output), None)

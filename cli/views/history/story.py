@@ -20,6 +20,7 @@ from ....actors.protocol.values import COORDINATOR, FORGE, WORKER_PREFIX, CheckR
 from ..phrasing import brief, clock, listed, short, time_in_words
 from ..status.following import news_of
 from ..status.repairs import repair_subject
+from ..status.usage import budget_in_words
 from ..status.warnings import paths_line
 from ..text import counted, one_line, pad, quoted_lines
 
@@ -182,6 +183,10 @@ def _of_coordinator(event: Event, step: Step, ledger: Ledger) -> Line | None:
         case c.AgentLimited(host, agent, int(until)):
             left = time_in_words(until - step.at)
             return Line(None, f"No new {agent} starts on {host_name(host)} for {left}.", "wait")
+        case c.BudgetReached(task, budget, None):
+            return Line(task, f"The budget of {budget_in_words(budget)} is reached.", "wait")
+        case c.BudgetLifted(task):
+            return Line(task, "The budget allows more.", "plain")
         case c.FollowUpAdded(task, spec):
             return Line(task, f"Added, to follow up {listed(spec.after) or 'the integration'}.", "plain")
         case c.LandingRetried(follow_up, tasks):
@@ -311,6 +316,10 @@ def _of_worker(event: Event, step: Step, worker: WorkerFacts) -> Words | None:
             return "The agent will be told the edited task.", "plain"
         case w.Suspected():
             return "The agent has been silent for a long time.", "wait"
+        case w.Noted(cause="budget"):
+            return "Interrupted at a budget.", "wait"
+        case w.GaveWay():
+            return "Stopped at a budget, with its work kept.", "wait"
         case w.Interrupted():
             return "Interrupted at its time limit.", "bad"
         case w.Limited(int(until)):

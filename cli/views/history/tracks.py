@@ -24,6 +24,7 @@ from ....actors.engine.summary import (
     summarize_repair,
     summarize_task,
 )
+from ....actors.engine.usage_summary import UsageSummary, usage_so_far
 from ....actors.operations.report.run_report import Proof, proof_of, secrets_of
 from ....actors.protocol import coordinator_events as c
 from ....actors.protocol import worker_events as w
@@ -51,6 +52,8 @@ _STIRS_THE_QUEUE = (
     c.PlanAmended,
     c.QuestionOpened,
     c.QuestionClosed,
+    c.BudgetReached,
+    c.BudgetLifted,
 )
 
 
@@ -138,6 +141,7 @@ class History:
         self.warnings: list[tuple[int, Raised]] = []
         """Each with its step."""
         self.states = Track[RunState]()
+        self.usage = Track[UsageSummary]()
         self.rejected_claims = 0
         self._workers: dict[str, WorkerFacts] = {}
         self._stood_still_ms = 0
@@ -170,6 +174,8 @@ class History:
             warned = (event for event in step.events if isinstance(event, c.Warned))
             self.warnings += ((step.seq, Raised(event.warning, event.task)) for event in warned)
             touched.add(INTEGRATION)
+            if any(isinstance(event, c.UsageCounted) for event in step.events):
+                self.usage.put(step.seq, usage_so_far(ledger.overview))
             if any(isinstance(event, c.PlanAmended | c.FollowUpAdded) for event in step.events):
                 self._note_plan()
             elif any(isinstance(event, _STIRS_THE_QUEUE) for event in step.events):

@@ -28,6 +28,7 @@ from ..history.tracks import History
 from ..markdown import checks_in_brief, fates_of
 from ..phrasing import last_lines, short, time_in_words
 from ..status.repairs import repair_outcome, repair_subject
+from ..status.usage import budget_in_words, usage_in_full, usage_line
 from ..status.warnings import paths_line, raised_in
 from ..text import counted
 from .changes import changes_shown
@@ -90,7 +91,7 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     helpers = (time_in_words, counted, short, last_lines, check_outcome, checks_in_brief, paths_line)
-    helpers += (repair_subject, repair_outcome)
+    helpers += (repair_subject, repair_outcome, usage_line, usage_in_full, budget_in_words)
     filters = {helper.__name__: helper for helper in helpers} | {"verbatim": _verbatim, "prose": _prose}
     filters |= {"diff_rows": diffs.rows_of, "visible": visible}
     cast("dict[str, Any]", templates.filters).update(filters)

@@ -8,7 +8,7 @@ from ....actors.text import first_few
 from ..text import one_line, quoted_lines
 
 _TASKS_NAMED_MAX = 5
-_TAKES_NO_TEXT = ("permission", "review")
+TAKES_NO_TEXT = ("permission", "review", "budget")
 _WANTS_WORDS = ("blocked", "silent")
 _AT_THE_TERMINAL = ("permission", "dialog", "login", "silent", "stalled")
 
@@ -40,7 +40,7 @@ def commands_for(question: QuestionSummary, among: list[QuestionSummary], run: s
         commands["deny"] = command_line("deny", run, target, *why, flags=bound)
     if task is not None and question.kind in _AT_THE_TERMINAL and len(commands) < 2:
         commands["attach"] = command_line("attach", run, task)
-    if question.kind not in _TAKES_NO_TEXT and not question.approvable:
+    if question.kind not in TAKES_NO_TEXT and not question.approvable:
         text = "your answer" if question.kind in _WANTS_WORDS else "done"
         commands["answer"] = command_line("answer", run, target, text)
     return commands

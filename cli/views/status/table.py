@@ -10,6 +10,7 @@ from ..text import counted, duration, fit, fit_middle, one_line, pad
 from .following import following_line
 from .outcomes import checks_outcome
 from .repairs import repair_lines
+from .usage import usage_in_brief, usage_line
 from .warnings import kinds_in_brief, raised_in, warning_paragraphs
 
 HEADINGS = ("TASK", "STATUS", "AGENT", "HOST", "TIME", "LATEST")
@@ -29,6 +30,8 @@ def status_text(summary: RunSummary, width: int, now_ms: int | None = None) -> s
         lines.append(f"It could not start: {one_line(summary.problem)}")
     lines += ["", "".join(table.heading)]
     lines += ["".join(table.row(task, completed, now_ms)) for task in summary.tasks]
+    if used := usage_line(summary.usage, summary.budget):
+        lines += ["", used]
     if summary.repairs:
         lines += ["", *repair_lines(summary.repairs)]
     if summary.integration:
@@ -63,17 +66,20 @@ class TaskTable:
             return max(len(heading), min(max(map(width_of, names), default=0), cols // share))
 
         self._cols = cols
-        self._widths = (
+        self._widths: tuple[int, ...] = (
             widest("TASK", {task.id for task in tasks}, 4),
             _STATUS_COLS,
             widest("AGENT", {task.agent for task in tasks}, 10),
             widest("HOST ", {task.host or "" for task in tasks}, 10),
             _TIME_COLS,
         )
+        used = {usage_in_brief(task.usage) for task in tasks if task.usage.is_known}
+        self._shows_usage = bool(used)
+        self._widths += (widest("USAGE", used, 5),) if used else ()
 
     @property
     def heading(self) -> list[str]:
-        return self._cells(HEADINGS)
+        return self._cells(HEADINGS, "USAGE")
 
     def row(self, task: TaskSummary, completed: Collection[str], now_ms: int | None) -> list[str]:
         """One cell for each heading, with its padding."""
@@ -81,10 +87,13 @@ class TaskTable:
         time = duration(end_ms - task.started_ms) if task.started_ms and end_ms else ""
         warned = f"! {kinds_in_brief(task.warnings)}" if task.warnings else ""
         news = "; ".join(filter(None, (warned, latest(task, completed))))
-        return self._cells((task.id, task.status, task.agent, task.host or "", time, news))
+        return self._cells(
+            (task.id, task.status, task.agent, task.host or "", time, news), usage_in_brief(task.usage)
+        )
 
-    def _cells(self, texts: tuple[str, ...]) -> list[str]:
+    def _cells(self, texts: tuple[str, ...], usage: str) -> list[str]:
         *names, last = map(one_line, texts)
+        names += [usage] * self._shows_usage
         cells = [pad(fit_middle(name, n), n + 2) for name, n in zip(names, self._widths, strict=True)]
         room = self._cols - sum(self._widths) - 2 * len(cells)
         return [*cells, fit(last, room) if room > 1 else ""]

@@ -24,7 +24,7 @@ from ....actors.store.runs import is_live, own_folder
 from ...output import harmless
 from ..history.tracks import History
 from ..phrasing import clock, last_lines
-from ..status.questions import asker
+from ..status.questions import TAKES_NO_TEXT, asker
 from ..status.warnings import Raised, raised_in
 from ..text import one_line
 from . import panels
@@ -351,7 +351,7 @@ class WatchApp(App[SegueError]):
             return True
         if question is None or not answerable:
             return False
-        takes_text = question.kind not in ("permission", "review") and not question.approvable
+        takes_text = question.kind not in TAKES_NO_TEXT and not question.approvable
         return {"approve": question.approvable, "deny": question.deniable, "answer": takes_text}[action]
 
     def _question_seen(self) -> QuestionSummary | None:

@@ -13,6 +13,7 @@ from ..history.story import check_outcome
 from ..history.tracks import Frame, History
 from ..phrasing import clock, last_lines, listed, short
 from ..status.repairs import concerns, repair_line
+from ..status.usage import usage_in_brief, usage_line
 from ..status.warnings import Raised, kinds_in_brief, warning_text
 from ..text import counted, fit, fit_middle, one_line, pad
 from .lanes import Row
@@ -73,6 +74,8 @@ def heading(view: View, state: str, cols: int) -> Text:
         for status in ("completed", "running", "blocked", "failed", "ready", "pending")
         if statuses[status]
     )
+    if usage := view.history.usage.at(view.seq):
+        tally = Text.assemble((usage_in_brief(usage), SOFT), "  ", tally)
     name = fit_middle(
         one_line(view.history.ledger.header.environment.run), max(cols - tally.cell_len - 14, 8)
     )
@@ -170,6 +173,8 @@ def checks(view: View, task: str, output_rows: int, counts: Text) -> list[Text]:
         files = summary.verified.files
         seen = f"{counted(len(files), 'file')} at {short(proof.commit)} {listed(files)}"
         lines.append(Text.assemble(("verified ", SOFT), counts, " " * bool(counts), one_line(seen)))
+    if used := usage_line(summary.usage, summary.budget):
+        lines.append(Text(used, SOFT))
     if summary.claimed:
         lines.append(Text.assemble(("claimed  ", SOFT), one_line(summary.claimed.summary)))
     return lines

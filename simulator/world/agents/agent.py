@@ -6,6 +6,7 @@ closing words, all of them. One step at most is pending, and an interrupt or a d
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 from .. import facts
@@ -17,11 +18,13 @@ from .console import Console, Dialog
 from .frames import Program, View
 from .requests import KINDS, LINK, Request, request_of
 from .turn_outcome import TurnOutcome, closing_words, draw_outcome
+from .usage import UsageRecord
 from .work import Work
 
 _START_MS = (500, 2500)
 _STREAM_MS = (200, 1500)
 _LIMIT_MS = (5 * MINUTE_MS, 180 * MINUTE_MS)
+_RUNAWAY_GAP_MS = 5000
 
 Step = Callable[[], None]
 
@@ -68,6 +71,9 @@ class Agent(Console):
         self._request: Request | None = None
         self._pending = 0
         self._ended = False
+        self._usage = UsageRecord(context, terminal.id, job.subject) if context.has_budget else None
+        self._unanswered: str | None = None
+        """The turn's message, until the model's first reply."""
 
     def launch(self, prompt: str) -> None:
         self._prompt = prompt
@@ -93,7 +99,7 @@ class Agent(Console):
             turn_in(message) if self._progress.turns_taken else None
         ) or self._progress.turn
         self._progress.turns_taken += 1
-        self.busy = True
+        self.busy, self._unanswered = True, message
         self.context.facts.append(
             facts.TurnStarted(self.context.now_ms, self.task, self.terminal.id, self._progress.turn)
         )
@@ -124,6 +130,12 @@ class Agent(Console):
 
     def interrupt(self) -> None:
         if self.busy:
+            if (
+                self._usage
+                and self._unanswered
+                and self.context.strikes("returned-message", self.job.subject)
+            ):
+                self.view = self.view._replace(draft=self._unanswered.partition("\n")[0][:60])
             self.show(*frames.INTERRUPTED[self.program])
             self._end_turn(TurnOutcome(report="none"), None)
         elif self.view.resets_at:
@@ -195,8 +207,19 @@ class Agent(Console):
 
     def _think(self) -> None:
         if self.program == "plain" or not (self._stopped_by_login() or self._stopped_in_mid_turn()):
+            self._reply()
             self.show("tool", "Reading the repository" + self.context.leaked_secret(self.job.subject, "\n"))
             self._ask_or_work()
+
+    def _reply(self) -> None:
+        self._unanswered = None
+        if self._usage:
+            self._usage.reply()
+
+    def _run_away(self, replies: int) -> None:
+        self._reply()
+        self.show("tool", f"Searching, {replies} places to go")
+        self._then(_RUNAWAY_GAP_MS, partial(self._run_away, replies - 1) if replies else self._edit)
 
     def _ask_or_work(self) -> None:
         request, self._request = self._request or self._planned_request(), None
@@ -214,6 +237,8 @@ class Agent(Console):
             self._then(draw(context.injector.details(), (0, work_ms)), lambda: self.terminal.dispose("lost"))
         elif context.strikes("silent", subject):
             context.after_or_on_heal(None, self._next(self._edit))
+        elif self._usage and context.strikes("runaway", subject):
+            self._run_away(draw(context.injector.details(), (5, 50)))
         elif context.strikes("slow", subject):
             slow_ms = work_ms + draw(context.injector.details(), (5 * MINUTE_MS, 90 * MINUTE_MS))
             context.after_or_on_heal(slow_ms, self._next(self._edit))
@@ -275,6 +300,7 @@ class Agent(Console):
         self._then(stream_ms, lambda: self._finish(outcome, words, continued=cut > 0))
 
     def _finish(self, outcome: TurnOutcome, words: str, continued: bool) -> None:
+        self._reply()
         self.show("answer", words, continued)
         self.record("Assistant", words)
         if outcome.report in ("done", "blocked"):

@@ -116,7 +116,8 @@ class Console(ABC):
         elif key == "enter":
             self._submit()
         elif key == "esc":
-            self.interrupt()
+            if not (self.context.has_budget and self.context.strikes("ignored-interrupt", self.job.subject)):
+                self.interrupt()
         elif len(key) == 1:
             self.paste(key, submit=False)
 

@@ -28,6 +28,7 @@ FAULTS = [
     "dead-server",
     "full-context",
 ]
+BUDGET_FAULTS = ["ignored-interrupt", "returned-message", "permission", "trust-dialog"]
 
 
 def diagram():
@@ -81,6 +82,11 @@ def test_every_arrow_is_taken_in_simulated_runs(monkeypatch):
                 heal_ms=900_000,
             )
         ).run()
+
+    for seed, fault in product(range(3), BUDGET_FAULTS):
+        plan = plan_of("a", "b", "c", budget={"tokens": 1})
+        rates = {fault: 0.6 if fault in ("trust-dialog", "permission") else 1}
+        Trial(Scenario(plan, seed, rates=rates, options=Options("local"), heal_ms=900_000)).run()
 
     assert not [(row.stage.name, row.event.__name__, stage.name) for row, stage in untaken]
 

@@ -15,6 +15,7 @@ from segue.actors.coordinator.integration import batches, line
 from segue.actors.coordinator.jobs import admission
 from segue.actors.coordinator.repairs import approval, involvement
 from segue.actors.coordinator.run import amendment
+from segue.actors.coordinator.spending.state import Account
 from segue.actors.coordinator.tasks import lifecycle
 from segue.actors.engine import system
 from segue.actors.hosts.health import probing
@@ -23,10 +24,11 @@ from segue.actors.policy import masking, permissions, verdicts
 from segue.actors.protocol import coordinator_events as ce
 from segue.actors.protocol import worker_events as we
 from segue.actors.protocol.sessions import Project
+from segue.actors.protocol.usage import total
 from segue.actors.protocol.values import Source
 from segue.actors.worker import behaviour
 from segue.actors.worker.context import Worker
-from segue.actors.worker.conversation import launch, obstacles, table, time_limit
+from segue.actors.worker.conversation import launch, obstacles, stopping, table, time_limit
 from segue.actors.worker.prepare import project_script
 from segue.actors.worker.verify import collecting, judging, messes
 from segue.actors.worker.verify import pipeline as verify
@@ -391,6 +393,30 @@ def catch_up_on_the_old_base(patch):
 
 
 CRASHES = ("crash", "torn-trace")
+
+
+def let_a_turn_run_over_its_budget(patch):
+    action(patch, stopping.stop_the_turn, time_limit.let_it_work)
+
+
+def admit_jobs_over_a_budget(patch):
+    patch.setattr(admission, "_first_within_budget", lambda state, lane, ranks: ranks[0])
+
+
+def count_each_total_anew(patch):
+    patch.setattr(
+        Account, "add_up", lambda own: setattr(own, "usage", total((own.usage, own.charges[-1].after)))
+    )
+
+
+def take_a_report_before_its_tokens_are_recorded(patch):
+    patch.setattr(looking, "_RECORD_LAG_MS", 0)
+
+
+def charge_for_a_turn_that_a_budget_stopped(patch):
+    action(patch, stopping.stopped, time_limit.end_the_attempt)
+
+
 BUGS = [
     (skip_the_checks, "verified", ()),
     (ignore_the_scope, "verified", ("out-of-scope",)),
@@ -443,6 +469,11 @@ BUGS = [
     (mask_by_shape_alone, "masked", ("shown-secret",)),
 ]
 LOCAL_BUGS = [
+    (let_a_turn_run_over_its_budget, "budget", ("runaway",)),
+    (admit_jobs_over_a_budget, "budget", ()),
+    (count_each_total_anew, "counted", ()),
+    (take_a_report_before_its_tokens_are_recorded, "counted", ("late-usage-record",)),
+    (charge_for_a_turn_that_a_budget_stopped, "fair", ()),
     (charge_for_a_lost_terminal, "fair", ("dead-server",)),
     (take_a_dead_pane_for_a_live_one, "fair", ("agent-crash",)),
     (give_a_repeated_launch_a_new_name, "one-agent", ("lost-reply",)),
