@@ -20,7 +20,9 @@ BLOCKED = "SUPERSET_WORKER_BLOCKED"
 
 _KEYS = ("task", "turn", "summary", "files", "checks", "handoff", "reason", "needs", "verdict", "subject")
 _NAMES = "|".join(_KEYS)
-_DECORATION = " \t⏺●•✦◦*#`_-+"
+_DECORATION = " \t⏺●•✦◦*#`_-+·‣⁃∙○▪▫■□◆◇►▶➤➜→–—✓✔✅☑\ufe0f"
+_LIST_NUMBER = re.compile(rf"(?:\d{{1,2}}[.)]|\[[xX]\]) [{re.escape(_DECORATION)}]*(?=SUPERSET_WORKER_)")
+_SEPARATOR = re.compile(r"(?: [/·•—–-]|[;,|])? *\Z")
 _MARKER = re.compile(r"SUPERSET_WORKER_(DONE|BLOCKED)(?![^\W_]|_[^\W_])")
 _MENTION = re.compile(r"SUPERSET[_·]WORKER_(?:DONE|BLOCKED)\b")
 _FANG = re.compile(r"(?<=SUPERSET)\\*_(?=WORKER)")
@@ -96,18 +98,30 @@ def find_report(rows: list[str], task: str, wrap: Wrap | None = None) -> Found:
     found, count, at, above = Found(NO_REPORT), 0, 0, ""
     while at < len(rows):
         bare = rows[at].lstrip(_DECORATION)
+        bare = bare[number.end() :] if (number := _LIST_NUMBER.match(bare)) else bare
         envelope = _open(rows, at, bare, above, task, wrap) if bare else None
         if envelope is None:
             above = bare or above
             at += 1
             continue
         report = _judge(envelope, task, at_top=at < 12 and all(rows[1:at]))
-        closes_the_last = not envelope.fields and found.end > 0 and at - found.end <= 1
-        if report.kind != "none" and not closes_the_last:
+        is_alike = found.report.kind in (envelope.marker.lower(), "malformed") or not envelope.marker
+        closes_the_last = is_alike and not envelope.fields and found.end > 0 and at - found.end <= 1
+        follows_a_report = found.report.kind in ("done", "blocked")
+        is_mention = report.kind == "malformed" and follows_a_report and _is_in_prose(rows, at, envelope)
+        if report.kind != "none" and not (closes_the_last or is_mention):
             count += report.kind != "malformed"
             found = Found(report, at, envelope.end)
         at, above = envelope.end, ""
     return Found(replace(found.report, count=count), found.start, found.end)
+
+
+def _is_in_prose(rows: list[str], at: int, envelope: _Envelope) -> bool:
+    """Whether a marker only starts its row by a wrap or in a list. One that stands alone may be meant."""
+    above, row = rows[at - 1].strip(), rows[at].strip()
+    wraps = bool(above) and not above.endswith((".", "!", "?", ":", "```"))
+    is_named = not envelope.fields and (row.startswith(("- ", "* ")) or row.endswith((".", ",")))
+    return is_named or (wraps and envelope.end == at + 1 and "reason" not in envelope.fields)
 
 
 def _open(rows: list[str], at: int, bare: str, above: str, task: str, wrap: Wrap | None) -> _Envelope | None:
@@ -115,11 +129,11 @@ def _open(rows: list[str], at: int, bare: str, above: str, task: str, wrap: Wrap
     if rows[at].endswith(("+" + bare, "-" + bare)):
         return None  # A line of a diff. A bullet has a space after it.
     if marker := _MARKER.match(bare):
-        rest = bare[marker.end() :].lstrip(" \t*_`:/;,|—–-")
+        rest = bare[marker.end() :].lstrip(" \t*_`:/;,|—–-·•")
         if rest and not _KEY.match(rest):
             names_only_the_task = rest.strip("*`.() ").removeprefix("task ") == task
             return _Envelope(marker[1], at, at + 1, {"task": task}) if names_only_the_task else None
-        if rows[at].count("`") == 2 and rows[at].lstrip(" ⏺●•✦").startswith("`"):
+        if rows[at].count("`") == 2 and rows[at].lstrip(" ⏺●•✦-*").startswith("`"):
             rest = rest.removesuffix("`")
         envelope = _read_fields(_Envelope(marker[1], at), rows, rest, wrap)
         sentence_goes_on = not envelope.fields and at + 1 < len(rows) and rows[at + 1].lstrip()[:1].islower()
@@ -138,6 +152,7 @@ def _read_fields(envelope: _Envelope, rows: list[str], first: str, wrap: Wrap | 
     if opening := _KEY.match(first):
         key = opening[1].lower()
         parts = values[key] = [first[opening.end() :].strip()]
+    inline = {match[1].lower() for match in _INLINE_KEY.finditer(first)} if envelope.marker else set[str]()
     envelope.end = envelope.start + 1
     for at in range(envelope.start + 1, len(rows)):
         row, above = rows[at], rows[at - 1]
@@ -149,18 +164,24 @@ def _read_fields(envelope: _Envelope, rows: list[str], first: str, wrap: Wrap | 
         named = _KEY.match(bare)
         if bare.startswith("SUPERSET_WORKER_"):
             break
-        if named and named[1].lower() not in values:
+        if named and named[1].lower() not in (*values, *inline):
             key, key_indent = named[1].lower(), indent(row)
             parts = values[key] = [bare[named.end() :].strip()]
         elif wrap and adjacent and key and wrap.wrapped(above, row) and not _is_item(key, text):
             parts += [wrap.glue(above, row), text]
-        elif text.startswith(_ENDS) or (named and indent(row) <= key_indent):
+        elif (
+            text.startswith(_ENDS)
+            or (named and indent(row) <= key_indent)
+            or (_MENTION.search(text) and parts != [""])
+        ):
             break
         elif _OTHER_KEY.match(bare) and (not key or indent(row) <= key_indent) and parts != [""]:
             key, parts = "", []
         elif not (adjacent or parts == [""]) or (envelope.end == envelope.start + 1 and not values):
             break
-        elif key == "handoff" and parts == ["none"]:
+        elif (key == "handoff" and parts == ["none"]) or (
+            inline and "".join(parts).endswith("handoff: none")
+        ):
             break  # Whatever the program prints next is no part of it.
         elif key in ("task", "turn") and parts != [""] and not _INLINE_KEY.search(parts[0][:300]):
             key, parts = "", []
@@ -185,7 +206,7 @@ def _split_inline(fields: dict[str, str]) -> None:
         start = 0
         for match in _INLINE_KEY.finditer(text):
             if match[1].lower() not in fields:
-                fields[key] = text[start : match.start()].strip().removesuffix(" /").rstrip(";,| ")
+                fields[key] = _SEPARATOR.sub("", text[start : match.start()].strip(), count=1).rstrip()
                 key, start = match[1].lower(), match.end()
                 fields[key] = ""
         fields[key] = text[start:].strip().removesuffix(" /").rstrip("; ")

@@ -44,6 +44,11 @@ def _whole(text: str, details: str, logs: tuple[Log, ...]) -> Note:
 
 
 def from_person(text: str, lead: str = "A person says:") -> Note:
-    """Text that one typed line cannot carry travels as a file too."""
-    fits = len(text.encode(errors="replace")) <= _LINE_BYTES_MAX and "\n" not in text.strip()
-    return Note(f"{lead} {text}", details="" if fits else text)
+    return Note(f"{lead} {text}", details=unless_typable(text))
+
+
+def unless_typable(text: str) -> str:
+    """What one typed line cannot carry exactly travels as a file too. That line is itself in quotes."""
+    words = text.strip()
+    fits = len(words.encode(errors="replace")) <= _LINE_BYTES_MAX
+    return "" if fits and words.isprintable() and "'" not in words and "  " not in words else text

@@ -45,6 +45,8 @@ def observe(screen: Screen, task: str, program: str | None) -> Observation:
     hooked = read_hooks(program, screen.hooks) if program is not None and screen.hooks else _NO_HOOKS
     if hooked is not _NO_HOOKS:
         reading = _with_hooks(reading, hooked, task, dead)
+    if program is None and (dead or screen.reading) and reading.report.kind in ("done", "blocked"):
+        reading = replace(reading, state=reading.report.kind)  # However it is drawn, no more of it will come.
     ends_turn = reading.state in ("done", "blocked")
     if dead and not ends_turn:
         reading = replace(reading, state="exited")

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ...agents.channel import DialogShown, PermissionAsked
 from ...plan.model import Permissions
+from ...policy.retry import unless_typable
 from ...protocol import layout
 from ...protocol import worker_events as e
 from ...protocol.failure import Failure
@@ -39,7 +40,8 @@ def rule_on_permission(worker: Worker, asked: PermissionAsked) -> None:
         worker.ask(_question(asked, ruling))
     elif ruling.verdict in ("deny", "denied"):
         text = f"Your request was denied ({ruling.why}). Do not try it again; go on another way."
-        worker.note(Note(text, reminder=True), "denial")
+        exact = unless_typable(ruling.why) if ruling.verdict == "denied" else ""
+        worker.note(Note(text, exact, reminder=True), "denial")
 
 
 def _by_rule(worker: Worker, asked: PermissionAsked) -> "rules.Ruling":

@@ -2,6 +2,8 @@
 
 from typing import assert_never
 
+from msgspec.structs import replace
+
 from ...protocol import messages as m
 from ...protocol import worker_events as e
 from ...protocol.values import Job, Note, ReadyHost
@@ -19,7 +21,7 @@ _EDITED = "The task has been edited. Its new text replaces the old, so make the 
 def record(worker: Worker, news: News) -> None:
     match news:
         case m.Tell(note):
-            worker.note(note, "person")
+            worker.note(_with_those_waiting(worker, note), "person")
             if worker.progress.asks("blocked", "silent"):
                 worker.withdraw()
         case m.Settle(question):
@@ -43,6 +45,12 @@ def record(worker: Worker, news: News) -> None:
             pass
         case _:
             assert_never(news)
+
+
+def _with_those_waiting(worker: Worker, note: Note) -> Note:
+    """Messages that wait together share one typed line, which has room for two."""
+    waiting = [each.details or each.text for each in (*worker.notes.waiting, note) if not each.reminder]
+    return replace(note, details="\n\n".join(waiting)) if len(waiting) > 2 else note
 
 
 def _revise(worker: Worker, job: Job, ready_host: ReadyHost) -> None:

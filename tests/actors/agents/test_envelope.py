@@ -3,7 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from segue.actors.agents.envelope import BLOCKED, DONE, defang, parse_report
+from segue.actors.agents.terminal.observation import observe
 from segue.actors.agents.terminal.screen.reader import read_screen
+from segue.actors.protocol.sessions import Screen
 from support.profiles import scaled
 from support.screens import SHARED, json_lines, wrong_fields
 
@@ -140,8 +142,62 @@ def test_defanged_text_is_never_a_report(before, layout, hidden):
         (f"{BLOCKED}\ntask: a\nsummary: s", "malformed"),
         ("SUPERSET_WORKER_DOEN\ntask: a\nsummary: s", "malformed"),
         (f"{DONE}\ntask: `a`\nsummary: <Button> renders", "done"),
+        (f"{DONE}\ntask: a\nsummary: s\n\nOn second thoughts:\n{BLOCKED}\nI need a key.", "malformed"),
+        (f"{DONE}\ntask: a\nsummary: s\n\n{BLOCKED}", "malformed"),
+        (f"{DONE}\ntask: a\nsummary: s\n\nI was wrong\n{BLOCKED}\nreason: no key", "malformed"),
         (f"50%\r100%\r{DONE}\rtask: a\rsummary: s", "done"),
     ],
 )
 def test_what_counts(text, kind):
     assert parse_report(text, "a").kind == kind
+
+
+def is_read(text):
+    reading = read_screen(text, "a")
+    return (reading.state, reading.report.summary, reading.report.handoff) == ("done", "Did it", "none")
+
+
+def test_a_report_on_one_line_behind_a_bullet():
+    for bullet in (
+        "-",
+        "*",
+        "•",
+        "●",
+        "⏺",
+        "⏺\ufe0f",
+        "✦",
+        "–",
+        "▪",
+        "✅",
+        "1.",
+        "- [x]",
+        "● Finished.\n\n  -",
+    ):
+        for gap in (" ", "; ", " | ", " - ", " — ", " · "):
+            line = gap.join((DONE, "task: a", "summary: Did it", "handoff: none"))
+            assert is_read(f"{bullet} {line}"), (bullet, gap)
+    assert is_read(f"- `{line}`")
+
+
+@pytest.mark.parametrize(
+    "prose",
+    [
+        f"I printed {DONE}, and had no use for\n{BLOCKED}",
+        f"There was no need for\n{BLOCKED}\nSo that is all.",
+        f"• That is the {DONE} block.",
+        f"⏺ As asked, I ended with\n  {DONE} (task a).",
+        f"The markers are:\n- {DONE}\n- {BLOCKED}",
+        f"Note: {BLOCKED} was not needed.\nSummary: all is well.",
+    ],
+)
+def test_prose_that_names_the_markers_takes_nothing_from_the_report_above(prose):
+    for gap in ("\n", " "):
+        assert is_read(gap.join((DONE, "task: a", "summary: Did it", "handoff: none")) + f"\n\n{prose}")
+
+
+@pytest.mark.parametrize(
+    ("process", "state"), [({}, "working"), ({"exited": True}, "done"), ({"reading": True}, "done")]
+)
+def test_a_bulleted_block_of_an_unknown_program_counts_once_nothing_can_follow(process, state):
+    screen = Screen(f"• {DONE}\n  task: a\n  summary: s", **process)
+    assert observe(screen, "a", None).reading.state == state

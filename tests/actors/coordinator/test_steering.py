@@ -2,6 +2,8 @@ import pytest
 
 from segue.actors.protocol import commands
 from segue.actors.protocol import coordinator_events as ce
+from segue.actors.protocol.effects import Operate
+from segue.actors.protocol.repository import Put
 from segue.simulator.world import facts
 from support.stories import HOUR_MS, Story
 from support.world import plan_of
@@ -143,3 +145,30 @@ def test_no_question_has_the_id_of_a_task():
     story = Story("q1", "q2", permissions={"allow": ["ls"]}, options=ASKS).run()
 
     assert [question.id for question in story.summary.questions] == ["qq1", "qq2"]
+
+
+def given_to(story):
+    """All that the agents were typed, and the files that were written for them."""
+    calls = (
+        effect.operation for step in story.steps for effect in step.effects if isinstance(effect, Operate)
+    )
+    files = [file.text for call in calls if isinstance(call, Put) for file in call.input_files]
+    return "\n".join((*files, *(fact.text for fact in story.facts(facts.TextTyped))))
+
+
+@pytest.mark.parametrize("text", ["Use cfg['db']", 'Say "a\\b" or $HOME', "two  spaces", "a\tb", "one\ntwo"])
+def test_a_persons_words_arrive_exactly(text):
+    blocked = Story("a", inject=[("blocked", "a")]).run()
+    blocked.steer(commands.Answer("a", text))
+    asking = Story("a", permissions={"allow": ["ls"]}, options=ASKS).run()
+    asking.steer(commands.Deny("a", asking.summary.questions[0].id, text))
+
+    assert text in given_to(blocked.run()) and text in given_to(asking.run())
+
+
+def test_messages_that_wait_together_arrive_whole():
+    story, texts = Story("a").run(15_000), [f"{word} " * 60 + "ends" for word in ("one", "two", "three")]
+    for text in texts:
+        story.steer(commands.Say("a", text))
+
+    assert all(text in given_to(story.run()) for text in texts)

@@ -32,6 +32,8 @@ _ACTIVITY_CHARS_MAX = 120
 _TRACE_ROWS = 60
 _RETRYING = re.compile(r"[Rr]etrying in|taking a bit longer|Reconnecting|Cooling down")
 _MOVING = re.compile(r"[⠀-⣿●⏺•◦⊶⊷◐◓◑◒·✢✳✶✻✽]|\d[\d.]{0,9} ?(?:ms|s|m|k? ?tokens)\b|(?<!\S)[|/\\-](?!\S)")
+_OPENS_A_BLOCK = re.compile(r"^\W*SUPERSET_WORKER_\w+\W*(?:task: \S+)?$")
+"""A marker with its fields below it, of which the last may be yet to come."""
 _FAREWELL_ROWS = 12
 _FRAME_ROWS_MAX = 60
 
@@ -135,11 +137,11 @@ def _half_drawn(rows: list[str]) -> bool:
     hangs = False
     for row in reversed(rows):
         if row.startswith(_ANSWER_MARKS):
-            if hangs or "SUPERSET_WORKER_" in row:
+            if hangs or _OPENS_A_BLOCK.search(row):
                 return True
         elif row[:1] not in _MARGIN:
             return False
-        hangs = hangs or (row[:1] == " " and "SUPERSET_WORKER_" in row)
+        hangs = hangs or (row[:1] == " " and _OPENS_A_BLOCK.search(row) is not None)
     return False
 
 
