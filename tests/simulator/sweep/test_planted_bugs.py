@@ -39,6 +39,7 @@ from segue.simulator.sweep.sweep import Brief
 from segue.simulator.sweep.trial import Trial
 from segue.simulator.world.git import linear
 from segue.simulator.world.git.repository import ModelRepository
+from support.world import plan_of
 
 SEEDS = range(300)
 
@@ -469,11 +470,6 @@ BUGS = [
     (mask_by_shape_alone, "masked", ("shown-secret",)),
 ]
 LOCAL_BUGS = [
-    (let_a_turn_run_over_its_budget, "budget", ("runaway",)),
-    (admit_jobs_over_a_budget, "budget", ()),
-    (count_each_total_anew, "counted", ()),
-    (take_a_report_before_its_tokens_are_recorded, "counted", ("late-usage-record",)),
-    (charge_for_a_turn_that_a_budget_stopped, "fair", ()),
     (charge_for_a_lost_terminal, "fair", ("dead-server",)),
     (take_a_dead_pane_for_a_live_one, "fair", ("agent-crash",)),
     (give_a_repeated_launch_a_new_name, "one-agent", ("lost-reply",)),
@@ -481,6 +477,13 @@ LOCAL_BUGS = [
     (leave_a_lost_agent_running, "one-agent", ("dead-server", "ignored-hang-up")),
     (leave_the_hook_log_unmasked, "masked", ("shown-secret",)),
     (mask_a_password_in_segues_own_names, "settles", ()),
+]
+BUDGET_BUGS = [
+    (let_a_turn_run_over_its_budget, "budget", ("runaway",)),
+    (admit_jobs_over_a_budget, "budget", ()),
+    (count_each_total_anew, "counted", ()),
+    (take_a_report_before_its_tokens_are_recorded, "counted", ("late-usage-record",)),
+    (charge_for_a_turn_that_a_budget_stopped, "fair", ()),
 ]
 
 
@@ -505,6 +508,20 @@ def test_the_sweep_catches(plant, invariant, faults, backend):
     with pytest.MonkeyPatch.context() as patch:
         plant(patch)
         scenario, _ = first_catch(invariant, faults, backend)
+
+    assert Trial(scenario).run().invariant is None
+
+
+@pytest.mark.parametrize(
+    ("plant", "invariant", "faults"), BUDGET_BUGS, ids=[bug[0].__name__ for bug in BUDGET_BUGS]
+)
+def test_the_sweep_catches_under_a_budget(plant, invariant, faults):
+    """With a plan of its own, since few drawn ones have a budget."""
+    plan = plan_of("a", {"id": "b", "after": "a", "checks": "test"}, budget={"tokens": 3000})
+    trials = (Brief(plan, faults=faults, backend="local").scenario(seed) for seed in SEEDS)
+    with pytest.MonkeyPatch.context() as patch:
+        plant(patch)
+        scenario = next(each for each in trials if Trial(each).run().invariant == invariant)
 
     assert Trial(scenario).run().invariant is None
 
