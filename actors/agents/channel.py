@@ -50,7 +50,17 @@ class NotResumed(NamedTuple):
 
 
 class Working(NamedTuple):
-    pass
+    """The agent is at work, or a subagent of its own is, whatever the agent has reported."""
+
+
+class AwaitsCommand(NamedTuple):
+    """The agent has given no report, and waits for a command in the background. It can take a message."""
+
+    still_ms: int
+
+
+class BackgroundEnded(NamedTuple):
+    """As `Idle`, when work in the background has ended since the agent stopped, and has not woken it."""
 
 
 class TurnEnded(NamedTuple):
@@ -64,6 +74,8 @@ class Idle(NamedTuple):
     found: Report
     last_output: str = ""
     still_printing: bool = False
+    command_runs: bool = False
+    """In the background, but the agent has not said that it waits for it."""
 
 
 class PermissionAsked(NamedTuple):
@@ -170,6 +182,8 @@ AgentEvent = (
     | Reopened
     | NotResumed
     | Working
+    | AwaitsCommand
+    | BackgroundEnded
     | TurnEnded
     | Idle
     | PermissionAsked

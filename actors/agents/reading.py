@@ -2,6 +2,7 @@
 
 from ..protocol.reports import Report, State
 from ..record import Record
+from .background import Background
 
 NOT_COMMANDS = ("edit ", "read ", "mcp ")
 """How the other kinds of request begin. A program of such a name must not pass for one."""
@@ -49,6 +50,8 @@ class Reading(Record, frozen=True):
     """The latest line of work, for people."""
     digest: str = ""
     """Changes with the content, but not with spinners, timers or counters."""
+    background: Background = ""
+    """The agent has stopped, and only this keeps `state` at "working"."""
 
 
 class Hooked(Record, frozen=True):
@@ -58,6 +61,8 @@ class Hooked(Record, frozen=True):
     """The turn has ended, with these exact words."""
     request: str | None = None
     """The agent asks leave for exactly this, in the form of `Dialog.request`."""
+    background: Background | None = None
+    """None if the event does not say."""
     session: str | None = None
     """The session's id, which a person can change, as with /clear."""
     contested: bool = False

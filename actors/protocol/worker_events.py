@@ -28,7 +28,17 @@ from .values import (
 )
 
 NoteCause = Literal[
-    "feedback", "person", "reminder", "denial", "error", "limit", "handover", "edit", "follow_up", "budget"
+    "feedback",
+    "person",
+    "reminder",
+    "denial",
+    "error",
+    "limit",
+    "handover",
+    "edit",
+    "follow_up",
+    "background",
+    "budget",
 ]
 Verdict = Literal["trust", "allow", "deny", "approved", "denied", "interrupt", "submit"]
 Round = Literal["borrowed", "starting", "with_new"]
@@ -210,6 +220,8 @@ class Looked(Record, frozen=True, tag="looked"):
     counting: bool = False
     activity: str | None = None
     """None when it has not changed."""
+    background: bool = False
+    """The agent has stopped, and something that it started goes on."""
 
 
 class Metered(Record, frozen=True, tag="metered"):

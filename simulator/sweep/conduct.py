@@ -53,6 +53,8 @@ class Conduct:
                 self._approved(fact)
             case facts.TextTyped(into="busy" | "dialog" | "draft"):
                 raise Violation("approval", f"segue typed into {fact.task}'s terminal ({fact.into})")
+            case facts.TextTyped(into="waiting") if "has no report" in fact.text:
+                raise Violation("fair", f"{fact.task} was reminded while it waited for a command")
             case facts.TerminalClosed() if fact.terminal in self._truth.agents:
                 self._closed(fact)
             case facts.Pushed() if fact.branch == layout.integration_branch(self._run):

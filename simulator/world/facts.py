@@ -15,7 +15,7 @@ RequestKind = Literal["allowed", "denied", "uncovered", "compound", "cut-off", "
 Means = Literal["keys", "enter", "text", "person"]
 """Named keys, a bare Enter, the Enter that follows a text, or a person at the terminal."""
 Mover = Literal["segue", "agent", "superset"]
-Target = Literal["idle", "busy", "dialog", "draft", "shell", "setup"]
+Target = Literal["idle", "waiting", "busy", "dialog", "draft", "shell", "setup"]
 
 
 class Fact(msgspec.Struct, frozen=True, gc=False, tag=True):

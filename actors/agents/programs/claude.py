@@ -4,9 +4,11 @@ import json
 import re
 import shlex
 from collections.abc import Callable, Iterable, Iterator
+from typing import cast
 
 import msgspec
 
+from ..background import Background
 from ..hook_events import Json, as_table, as_text, command_request, edit_request, read_request
 from ..launch import LaunchLine, LaunchOptions
 from ..program import AcpTraits, Program
@@ -26,6 +28,8 @@ from ..screen_layout.menus import Menu
 from ..screen_layout.turns import Kind, Turn
 
 _END = re.compile(r". \w+ for \d")
+_AWAITS_SUBAGENT = re.compile(r". Waiting for \d+ [\w ]*(?:agent|workflow)")
+_COMMAND_RUNS = re.compile(r"· \d+ (?:shell|monitor|background task)s?\b")
 _ERROR = re.compile(
     r"API Error|Invalid API key|Credit balance|You.ve (?:hit|reached)|Not logged in|Please run /login"
     r"|OAuth token|Login expired|Prompt is too long|Error during compaction|Request timed out"
@@ -84,6 +88,13 @@ class ClaudeScreen(BlockLayout):
         has_hints = any(hint in frame.status for hint in ("⏸", "⏵", "for agents"))
         cramped = frame.cols < _HINTS_FIT_COLS_MIN or frame.status.endswith("…")
         return not frame.status or bool(self.draft(frame)) or (has_hints and cramped)
+
+    def background(self, frame: Frame) -> Background:
+        last = next((row for row in reversed(frame.body) if row[:1] in self.glyphs), "")
+        if _AWAITS_SUBAGENT.match(last):
+            return "subagent"
+        runs = _COMMAND_RUNS.search(frame.status) or (_END.match(last) and _COMMAND_RUNS.search(last))
+        return "command" if runs else ""
 
     def opens(self, body: list[str], at: int) -> Kind | None:
         row = body[at]
@@ -216,7 +227,7 @@ class Claude(Program):
             name = event.get("hook_event_name")
             if name == "Stop":
                 said, session = as_text(event.get("last_assistant_message")), as_text(event.get("session_id"))
-                yield Hooked(said=said, session=session)
+                yield Hooked(said=said, background=_background(event), session=session)
             elif name == "PermissionRequest":
                 yield Hooked(request=_tool_request(event), folder=as_text(event.get("cwd")) or "")
             elif name in ("StopFailure", *_SIGNS_OF_WORK):
@@ -242,6 +253,13 @@ def _settings(options: LaunchOptions) -> str:
     if options.attachments:
         settings["permissions"] = {"allow": [f"Read(/{path})" for path in options.attachments]}
     return msgspec.json.format(json.dumps(settings), indent=2)  # json's own indenting is slow.
+
+
+def _background(stop: Json) -> Background | None:
+    listed = stop.get("background_tasks")
+    tasks = map(as_table, cast("list[object]", listed) if isinstance(listed, list) else ())
+    kinds = [task.get("type") for task in tasks if task.get("status") in ("running", "pending")]
+    return "subagent" if "subagent" in kinds or "workflow" in kinds else "command" if kinds else None
 
 
 def _tool_request(event: Json) -> str | None:

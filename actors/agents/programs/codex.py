@@ -4,7 +4,9 @@ import json
 import re
 import shlex
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
+from ..background import Background
 from ..hook_events import Json, as_table, as_text, parse_event
 from ..launch import SESSION_FILE, LaunchLine, LaunchOptions
 from ..program import AcpTraits, Program
@@ -27,16 +29,26 @@ from ..screen_layout.turns import Kind, Turn
 _IMAGES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 _SPINNER = re.compile(r"• .*\((?:\d+[hms] ?)+•|• (?:Reconnecting|Starting MCP|Booting MCP)")
 _END = re.compile(r"(?:  |─ )Worked for [<\d]")
+_LATE = re.compile(r"• (?:Ran |\w+ `/)|[✔✗⚠] ")
+"""What background work draws below a finished turn."""
+_SUBAGENT = re.compile(r"• (\w+) `(/[^`]*)`$")
+_COMMAND_RUNS = re.compile(r"  \d+ background terminals? running")
 _TITLE = re.compile(r"  (?:Would you like to (?:run|make|grant)|Do you want to (?:approve|allow))")
 _EDIT = re.compile(r"• (?:Added|Edited|Deleted) (\S.*) \(\+\d+ -\d+\)$")
 
 # Codex takes no id for a new session, and names it only when a turn ends. Its record is the oldest of those
-# with the prompt: a subagent's may begin with a copy.
+# with the prompt: a subagent's may begin with a copy. Each subagent's own record tells whether it works.
 _PROBE = f"""\
 [ -s record ] || find "$(cat records)/" -name 'rollout-*.jsonl' -newer prompt \\
   -exec grep -lF "\\"text\\":\\"[segue $name]" {{}} + | sort >record
 read -r record <record || exit
 [ -s {SESSION_FILE} ] || printf %s "${{record%.jsonl}}" | tail -c 36 >{SESSION_FILE}
+for id in $(grep -o '"agent_thread_id":"[0-9a-f-]*"' "$record" | cut -d'"' -f4 | sort -u); do
+  set -- "$(cat records)"/*/*/*/rollout-*-"$id".jsonl
+  [ "$1" -nt prompt ] || continue
+  last=$(grep -oE '"type":"(task_started|task_complete|turn_aborted)"' "$1" | tail -n 1)
+  echo "{{\\"subagent\\":{{$last}}}}"
+done
 """
 
 
@@ -81,6 +93,29 @@ class CodexScreen(BlockLayout):
         if "? for shortcuts" in frame.status:
             return False
         return "context left" not in frame.status or bool(self.draft(frame))
+
+    def last_turn(self, frame: Frame) -> Turn:
+        return super().last_turn(replace(frame, body=frame.body[: _late_rows_start(frame.body)]))
+
+    def background(self, frame: Frame) -> Background:
+        ended: set[str] = set()
+        command_runs = interrupted = False
+        for row in reversed(frame.body):
+            if row.startswith("› [segue "):  # What a resumed session began before has ended.
+                break
+            if row.startswith("• Ran "):
+                ended.add(row.removeprefix("• Ran "))
+            elif row.startswith(("◦ Started ", "◦ Running ")):  # The second is one that needed approval.
+                command_runs |= not interrupted and row.split(" ", 2)[2] not in ended
+            elif row.startswith("■ Conversation interrupted"):
+                interrupted = True
+            elif news := _SUBAGENT.match(row):
+                if news[1] == "Started" and news[2] not in ended:
+                    return "subagent"
+                ended.add(news[2])
+        if any(row.startswith("•") for row in frame.body[_late_rows_start(frame.body) :]):
+            return ""  # That may be what it waited for, and what still runs a server.
+        return "command" if command_runs or any(map(_COMMAND_RUNS.match, frame.body[-4:])) else ""
 
     def opens(self, body: list[str], at: int) -> Kind | None:
         row = body[at]
@@ -156,6 +191,15 @@ class CodexScreen(BlockLayout):
         request = shown_command(title, rows, wrap, 2, cut)
         text = (request.text or "").removeprefix("$ ")
         return Request(title, text, request.whole and not text.startswith(NOT_COMMANDS), cut)
+
+
+def _late_rows_start(body: list[str]) -> int:
+    for at in range(len(body) - 1, -1, -1):
+        if _END.match(body[at]):
+            return at + 1
+        if body[at][:1] not in ("", " ") and not _LATE.match(body[at]):
+            break
+    return len(body)
 
 
 def _shaded_frame(rows: list[str], at: int) -> Frame | None:
@@ -244,13 +288,18 @@ class Codex(Program):
 
     def read_hooks(self, events: Iterable[Json]) -> Iterator[Hooked]:
         """Only the ends of turns are logged, so the words stay in the log while the next turn runs."""
+        background: Background | None = None
         for event in events:
-            if event.get("type") == "agent-turn-complete":
+            if "subagent" in event:
+                has_ended = as_table(event["subagent"]).get("type") in ("task_complete", "turn_aborted")
+                background = (background or "") if has_ended else "subagent"
+                yield Hooked(background=background)
+            elif event.get("type") == "agent-turn-complete":
                 said = as_text(event.get("last-assistant-message"))
                 names_the_session = "title" in parse_event((said or "").strip())
                 is_a_subagents = event.get("input-messages") == []
                 if not names_the_session and not is_a_subagents:
-                    yield Hooked(said=said)
+                    yield Hooked(said=said, background=background)
 
 
 PROGRAM = Codex

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from ..background import Background
 from ..hook_events import Json, as_text
 from ..launch import LaunchLine, LaunchOptions
 from ..program import AcpTraits, Program
@@ -57,6 +58,9 @@ class GeminiScreen(BlockLayout):
     def may_hide_work(self, frame: Frame) -> bool:
         return False
 
+    def background(self, frame: Frame) -> Background:
+        return "command" if " Background process" in frame.status else ""
+
     def opens(self, body: list[str], at: int) -> Kind | None:
         row = body[at]
         if row[0] != " ":
@@ -109,7 +113,7 @@ def _frame_below(rows: list[str], rule: int) -> Frame | None:
         if indent(rows[at]) < 2 or (at == rule - 1 and rows[at].endswith("for shortcuts")):
             top = at
     typed = flat([below[box][2:], *below[box + 1 : end]])
-    return Frame(rows[:top], typed, "\n".join(rows[top:rule]), len(rows[rule]))
+    return Frame(rows[:top], typed, "\n".join(rows[top:rule] + below[:box]), len(rows[rule]))
 
 
 def _unnumbered(row: str) -> str:

@@ -7,6 +7,7 @@ which one runs. So a layout must claim only what its own program draws.
 import re
 from abc import ABC, abstractmethod
 
+from ..background import Background
 from .dialogs import Asked, KnownDialog, Request
 from .frames import Frame
 from .menus import Menu, read_menu
@@ -66,6 +67,10 @@ class ScreenLayout(ABC):
     def may_hide_work(self, frame: Frame) -> bool:
         """Whether text may be streaming, though `busy` finds nothing and the turn has no end line."""
         return True
+
+    def background(self, frame: Frame) -> Background:
+        """Whether a "subagent" or else a "command" is still at work, of a program that is at rest."""
+        return ""
 
     def has_dialog_below(self, rows: list[str], frame: Frame) -> bool:
         """Whether a dialog is open although the input box is intact."""

@@ -5,7 +5,18 @@ from ...protocol.failure import Failure
 from ...protocol.phase import Call, Phase
 from ...protocol.sessions import ReadScreen, ReadTranscript, Screen
 from ...protocol.values import Question
-from ..channel import Erred, Exited, Idle, Limited, LoggedOut, OutOfContext, TurnEnded, Working
+from ..channel import (
+    AwaitsCommand,
+    BackgroundEnded,
+    Erred,
+    Exited,
+    Idle,
+    Limited,
+    LoggedOut,
+    OutOfContext,
+    TurnEnded,
+    Working,
+)
 from ..envelope import parse_report
 from ..programs import PROGRAMS
 from . import adoption, dialogs, messages, pacing, resuming
@@ -21,6 +32,8 @@ _PRINTS_ON_MS = 5_000
 _RECORD_LAG_MS, _RECORD_POLL_MS = 4_000, 400
 """A program draws its last words before it records their cost, and a finished job reads no more."""
 _IDLE_STILL_MS = 3_000
+_COMMAND_STILL_MS = 45_000
+"""An agent may wait for a command without saying so in words that segue knows."""
 _SHELL_STILL_MS = 2_000
 _START_UP_MS = 20_000
 """Superset shows a bare shell for this long before it types the launch line."""
@@ -69,18 +82,33 @@ def _looked(step: TerminalStep, screen: Screen) -> None:
     elif state in ("limit", "auth", "error"):
         _stopped(step)
     elif not _take_report(step):
-        seen, look = step.observed, step.session.look
-        pacing.tell(step, Idle(seen.reading.report, seen.tail, look.counting and look.since_ms < step.now_ms))
+        _without_report(step)
+
+
+def _without_report(step: TerminalStep) -> None:
+    reading, look = step.observed.reading, step.session.look
+    if reading.background == "awaited command":
+        pacing.tell(step, AwaitsCommand(step.now_ms - max(look.changed_ms, step.session.last_input_ms)))
+    elif reading.background or not look.had_background or step.owner.situation.has_messages:
+        prints = look.counting and look.since_ms < step.now_ms
+        pacing.tell(step, Idle(reading.report, step.observed.tail, prints, bool(reading.background)))
+    elif (left_ms := look.since_ms + _IDLE_STILL_MS - step.now_ms) > 0:
+        pacing.rest(step, left_ms)  # Some programs wake by themselves.
+    elif is_surely_idle(step):
+        pacing.tell(step, BackgroundEnded())
 
 
 def _record(step: TerminalStep) -> None:
     job, look, reading = step.owner.situation, step.session.look, step.observed.reading
-    prints_on = reading.state == "idle" and reading.digest != look.digest
-    at_work = (reading.state == "working" or prints_on) and not reading.draft
+    state = "working" if reading.background == "awaited command" else reading.state
+    prints_on = state == "idle" and reading.digest != look.digest
+    at_work = (state == "working" or prints_on) and not reading.draft
     counting = at_work and step.session.turn.delivery == "taken" and job.clock_runs
     worked_ms = job.worked_ms + (step.now_ms - look.at_ms if counting and look.counting else 0)
     activity = reading.activity if reading.activity not in ("", job.activity) else None
-    step.emit(e.Looked(reading.state, reading.digest, step.now_ms, worked_ms, counting, activity))
+    step.emit(
+        e.Looked(state, reading.digest, step.now_ms, worked_ms, counting, activity, bool(reading.background))
+    )
 
 
 def _working(step: TerminalStep) -> None:
@@ -150,7 +178,8 @@ def _take_report(step: TerminalStep) -> bool:
 
 
 def is_surely_idle(step: TerminalStep) -> bool:
-    return pacing.settled(step, _IDLE_STILL_MS) and _has_read_the_scrollback(step)
+    still_ms = _COMMAND_STILL_MS if step.observed.reading.background else _IDLE_STILL_MS
+    return pacing.settled(step, still_ms) and _has_read_the_scrollback(step)
 
 
 def _has_read_the_scrollback(step: TerminalStep) -> bool:
@@ -214,7 +243,7 @@ def hinted(step: TerminalStep, word: str) -> None:
     if owner.phase != "look" or not owner.is_resting or owner.situation.held:
         return
     if word == "idle" and _may_trust_the_transcript(step):
-        owner.move("transcript")
+        owner.move("glance")
     elif word == "working" and session.look.state == "working" and session.turn.delivery == "taken":
         pacing.rest(step, adoption.search_gap_ms(step))
     else:
@@ -227,6 +256,17 @@ def _may_trust_the_transcript(step: TerminalStep) -> bool:
     program = step.owner.agent.program
     exact = step.can("transcript") and program in PROGRAMS and PROGRAMS[program].has_transcript
     return calm and exact and adoption.search_gap_ms(step) is None
+
+
+def _glanced(step: TerminalStep, screen: Screen) -> None:
+    """A transcript has the exact words, but only the screen shows that a subagent is still at work."""
+    _observe(step, screen)
+    reading = step.observed.reading
+    ends_in_report = reading.state in ("done", "idle") and reading.report.kind != "none"
+    if ends_in_report and _may_trust_the_transcript(step):
+        step.owner.move("transcript")
+    else:
+        _looked(step, screen)
 
 
 def _transcript(step: TerminalStep, _: int) -> Call:
@@ -252,5 +292,6 @@ PHASES: dict[str, Phase[TerminalStep]] = {
         _look, _looked, _read_failed, purpose="read the agent's terminal", metered=True, on_news="call again"
     ),
     "scroll": Phase(_scroll, _scrolled, _read_failed, metered=True),
+    "glance": Phase(_look, _glanced, lambda step, _: step.poll(), metered=True),
     "transcript": Phase(_transcript, _transcribed, lambda step, _: step.poll(), metered=True),
 }

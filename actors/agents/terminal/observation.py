@@ -5,8 +5,9 @@ from zlib import crc32
 
 from msgspec.structs import replace
 
-from ...protocol.reports import Report
+from ...protocol.reports import NO_REPORT, Report
 from ...protocol.sessions import Screen
+from ..background import command_after
 from ..envelope import parse_report, stated_turn
 from ..reading import Hooked, Reading
 from ..screen_layout.shell import ends_in_prompt
@@ -43,6 +44,10 @@ def observe(screen: Screen, task: str, program: str | None) -> Observation:
     dead = screen.exited is True
     reading = read_screen(screen.text, task, None if dead else program, screen.cols)
     hooked = read_hooks(program, screen.hooks) if program is not None and screen.hooks else _NO_HOOKS
+    if reading.background and (reading.background != "subagent" or dead or hooked.background == ""):
+        # It can take a message, and the hooks may hold a report that the screen has lost.
+        background = "" if reading.background == "subagent" else reading.background
+        reading = replace(reading, state="idle", background=background)
     if hooked is not _NO_HOOKS:
         reading = _with_hooks(reading, hooked, task, dead)
     if program is None and (dead or screen.reading) and reading.report.kind in ("done", "blocked"):
@@ -63,10 +68,14 @@ def observe(screen: Screen, task: str, program: str | None) -> Observation:
 def _with_hooks(reading: Reading, hooked: Hooked, task: str, dead: bool) -> Reading:
     if reading.state == "permission" and reading.dialog is not None:
         return replace(reading, dialog=exact_request(reading.dialog, hooked))
+    if hooked.background == "subagent" and reading.state in _AT_REST and not dead:
+        return replace(reading, state="working", report=NO_REPORT, background="subagent")
     if hooked.said is not None and (dead or reading.state in _AT_REST):
         report = parse_report(hooked.said, task)
         if report.kind == "done" or report.kind == "blocked":
-            return replace(reading, state=report.kind, report=report)
+            return replace(reading, state=report.kind, report=report, background="")
+        if report.kind == reading.report.kind == "none" and hooked.background == "command":
+            return replace(reading, background=command_after(hooked.said))
     return reading
 
 

@@ -22,6 +22,8 @@ class LastLook(msgspec.Struct):
     scrollback_read: bool = False
     suspected: bool = False
     """It has been silent for so long that people are told."""
+    had_background: bool = False
+    """Something went on in the background after the agent last stopped."""
 
 
 class Hint(msgspec.Struct):
@@ -189,6 +191,8 @@ def looked(state: TerminalState, event: e.Looked) -> None:
         session.presses = 0
     if event.state != look.state:
         look.state, look.since_ms = event.state, event.at_ms
+    if event.background or event.state == "working":
+        look.had_background = event.background
     look.at_ms, look.counting = event.at_ms, event.counting
 
 
@@ -224,7 +228,7 @@ def typed(state: TerminalState, event: e.Typed) -> None:
         "typing",
     )
     session.last_input_ms, turn.began_wall_ms = event.at_ms, event.at_wall_ms
-    session.look.scrollback_read = session.resuming = False
+    session.look.scrollback_read = session.look.had_background = session.resuming = False
 
 
 @on(e.Sent)

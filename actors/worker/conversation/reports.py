@@ -1,6 +1,6 @@
 """What follows when a turn has ended: a report to act on, or a reminder to give one."""
 
-from ...agents.channel import Idle, TurnEnded
+from ...agents.channel import BackgroundEnded, Idle, TurnEnded
 from ...protocol import worker_events as e
 from ...protocol.values import Claim, Note, Question
 from .. import prompt
@@ -26,7 +26,7 @@ def take(worker: Worker, event: TurnEnded) -> None:
         verify.begin(worker)
 
 
-def keep_asking(worker: Worker, _: Idle) -> None:
+def keep_asking(worker: Worker, _: Idle | BackgroundEnded) -> None:
     assert worker.progress.question is not None
     worker.ask(worker.progress.question, frees_slot=True)
 
@@ -42,6 +42,7 @@ def remind(worker: Worker, event: Idle) -> None:
             f"{prompt.brief_file(worker.job)}: the marker on a line of its own, then task: "
             f"{worker.job.task.id} and the other fields."
         )
+        text += " If you are waiting for a command in the background, say only that." * event.command_runs
         worker.note(Note(text, reminder=True), "reminder")
         notes.deliver(worker)
 

@@ -4,7 +4,7 @@ It is interrupted as a person would do it, which keeps the conversation. An agen
 its successor finds the workspace as it was. Neither costs an attempt.
 """
 
-from ...agents.channel import Idle, Working
+from ...agents.channel import AwaitsCommand, BackgroundEnded, Idle, Working
 from ...protocol import worker_events as e
 from ...protocol.values import Note
 from ..context import Worker
@@ -39,7 +39,7 @@ def let_it_go_on(worker: Worker, _: Working) -> None:
         worker.emit(e.TurnStopped())
 
 
-def stopped(worker: Worker, event: Idle) -> None:
+def stopped(worker: Worker, event: Idle | AwaitsCommand | BackgroundEnded) -> None:
     worker.emit(e.TurnStopped())
     if worker.channel.can_be_interrupted and worker.channel.has_draft:
         # Before its first reply, a program puts an interrupted message back into its input box.

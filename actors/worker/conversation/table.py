@@ -12,7 +12,18 @@ from typing import Any, NamedTuple, assert_never
 from ...agents import channel as agent
 from ..context import Worker
 from ..phases import ENDED, VERIFY
-from . import launch, notes, obstacles, permissions, reports, sessions, spending, stopping, time_limit
+from . import (
+    background,
+    launch,
+    notes,
+    obstacles,
+    permissions,
+    reports,
+    sessions,
+    spending,
+    stopping,
+    time_limit,
+)
 
 
 class Stage(Enum):
@@ -79,8 +90,11 @@ TABLE = (
     Row(Stage.CLOSING, agent.Closed, launch.closed, (Stage.NO_AGENT, Stage.VERIFYING)),
     Row(Stage.LIMITED, agent.Limited, obstacles.await_the_reset, (Stage.RUNNING,)),
     Row(Stage.INTERRUPTED, agent.Working, time_limit.await_the_stop, (Stage.CLOSING,)),
+    Row(Stage.INTERRUPTED, agent.AwaitsCommand, time_limit.await_the_stop),
+    Row(Stage.INTERRUPTED, agent.BackgroundEnded, time_limit.end_the_attempt),
     Row(Stage.INTERRUPTED, agent.Idle, time_limit.end_the_attempt, (Stage.VERIFYING,)),
     Row(Stage.OVERDUE, agent.Working, time_limit.interrupt, (Stage.INTERRUPTED,)),
+    Row(Stage.OVERDUE, agent.AwaitsCommand, time_limit.interrupt),
     Row(Stage.CAPPED, agent.Working, stopping.stop_the_turn, (Stage.STOPPING, Stage.CLOSING)),
     Row(Stage.CAPPED, agent.PermissionAsked, spending.leave_open, (Stage.STOPPED,)),
     Row(Stage.CAPPED, agent.DialogShown, spending.leave_open, (Stage.STOPPED,)),
@@ -88,12 +102,18 @@ TABLE = (
     Row(Stage.STOPPED, agent.DialogShown, spending.leave_open),
     Row(Stage.STOPPING, agent.Working, stopping.let_it_go_on),
     Row(Stage.STOPPING, agent.Idle, stopping.stopped, (Stage.STOPPED, Stage.CLOSING)),
+    Row(Stage.STOPPING, agent.AwaitsCommand, stopping.stopped),
+    Row(Stage.STOPPING, agent.BackgroundEnded, stopping.stopped),
+    Row(Stage.MESSAGE_WAITING, agent.AwaitsCommand, notes.deliver),
     Row(Stage.MESSAGE_WAITING, agent.Idle, notes.deliver, (Stage.RUNNING,)),
     Row(Stage.BLOCKED, agent.Idle, reports.keep_asking),
+    Row(Stage.BLOCKED, agent.BackgroundEnded, reports.keep_asking),
     Row(Stage.BLOCKED, agent.Exited, launch.await_answer),
     Row(Stage.SILENT, agent.Idle, reports.keep_asking),
     Row(Stage.REMINDED, agent.Idle, reports.ask_about_silence, (Stage.SILENT,)),
     Row(Stage.RUNNING, agent.Working, time_limit.let_it_work),
+    Row(Stage.RUNNING, agent.AwaitsCommand, background.wait),
+    Row(Stage.RUNNING, agent.BackgroundEnded, background.tell_of_the_end),
     Row(Stage.RUNNING, agent.TurnEnded, reports.take, (Stage.VERIFYING, Stage.BLOCKED)),
     Row(Stage.RUNNING, agent.Idle, reports.remind, (Stage.REMINDED,)),
     Row(Stage.RUNNING, agent.PermissionAsked, permissions.rule_on_permission),

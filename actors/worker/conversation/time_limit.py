@@ -1,6 +1,6 @@
 """An agent at work, perhaps for too long. It is interrupted first, and closed if it does not stop."""
 
-from ...agents.channel import Idle, Working
+from ...agents.channel import AwaitsCommand, BackgroundEnded, Idle, Working
 from ...protocol import worker_events as e
 from ...protocol.values import Fault
 from ..context import Worker
@@ -15,17 +15,17 @@ def is_over(worker: Worker) -> bool:
     return worker.conversation.worked_ms >= worker.job.task.timeout_ms
 
 
-def let_it_work(worker: Worker, _: Working) -> None:
+def let_it_work(worker: Worker, _: Working | AwaitsCommand) -> None:
     worker.withdraw()
     worker.take_answer()
 
 
-def interrupt(worker: Worker, _: Working) -> None:
+def interrupt(worker: Worker, _: Working | AwaitsCommand) -> None:
     worker.emit(e.Interrupted(worker.now_ms))
     worker.channel.interrupt(_grace_ms(worker))
 
 
-def await_the_stop(worker: Worker, event: Working) -> None:
+def await_the_stop(worker: Worker, event: Working | AwaitsCommand) -> None:
     interrupted_ms = worker.conversation.interrupted_ms
     assert interrupted_ms is not None
     if not is_over(worker):  # An edit of the plan has given it more time.
@@ -36,7 +36,7 @@ def await_the_stop(worker: Worker, event: Working) -> None:
         close_the_agent(worker)
 
 
-def end_the_attempt(worker: Worker, _: Idle) -> None:
+def end_the_attempt(worker: Worker, _: Idle | BackgroundEnded) -> None:
     verify.conclude(worker, _fault(worker))
 
 

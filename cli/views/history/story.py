@@ -326,7 +326,7 @@ def _of_worker(event: Event, step: Step, worker: WorkerFacts) -> Words | None:
             return f"Hit a usage limit that resets in {time_in_words(until - step.at)}.", "wait"
         case w.Noted(note, "reminder"):
             return f"Reminding the agent: {note.text.partition('. ')[0]}.", "wait"
-        case w.Noted(note, "error" | "limit"):
+        case w.Noted(note, "error" | "limit" | "background"):
             return f"Nudging the agent: {note.text}", "wait"
         case w.Typed(turn=turn):
             again = " again" if worker.agent.retyped else ""

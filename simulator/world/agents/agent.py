@@ -23,6 +23,7 @@ from .work import Work
 
 _START_MS = (500, 2500)
 _STREAM_MS = (200, 1500)
+_BACKGROUND_MS = (5 * SECOND_MS, 15 * MINUTE_MS)
 _LIMIT_MS = (5 * MINUTE_MS, 180 * MINUTE_MS)
 _RUNAWAY_GAP_MS = 5000
 
@@ -46,6 +47,7 @@ class _Progress:
     last_report: tuple[int, str] | None = None
     """Its turn and its words."""
     context_is_full: bool = False
+    has_server: bool = False
 
 
 class Agent(Console):
@@ -79,14 +81,17 @@ class Agent(Console):
         self._prompt = prompt
         self._then(self._pause_ms(_START_MS), self._start)
 
-    def resume(self, earlier: "Agent", prompt: str) -> None:
+    def resume(self, earlier: "Agent", prompt: str | None) -> None:
+        """Without a prompt, it shows the conversation and waits."""
         context = self.context
         if context.strikes("lost-session", self.job.subject):
             self._then(self._pause_ms(_START_MS), lambda: self.end("unresumed"))
             return
         self._blocks = list(earlier._blocks)
-        self._progress = replace(earlier._progress, turn=self.job.turn, turns_taken=0)
-        if context.strikes("slow-resume", self.job.subject):
+        self._progress = replace(earlier._progress, turn=self.job.turn, turns_taken=0, has_server=False)
+        if prompt is None:
+            self.running, self._progress.turns_taken = True, 1
+        elif context.strikes("slow-resume", self.job.subject):
             self._prompt, self.running = prompt, True
             self._then(draw(context.injector.details(), (SECOND_MS, 20 * SECOND_MS)), self._begin)
         else:
@@ -99,13 +104,13 @@ class Agent(Console):
             turn_in(message) if self._progress.turns_taken else None
         ) or self._progress.turn
         self._progress.turns_taken += 1
-        self.busy, self._unanswered = True, message
+        self.busy, self._unanswered, self.background = True, message, None
         self.context.facts.append(
             facts.TurnStarted(self.context.now_ms, self.task, self.terminal.id, self._progress.turn)
         )
         self.record("User", message)
         self.show("user", message)
-        self.set_view(View("thinking", self.view.draft))
+        self.set_view(View("thinking", self.view.draft, commands=int(self._progress.has_server)))
         self.hook("working", "Start")
         if self._habits.asks_permission:
             self._request = self._drawn_request() or self._request
@@ -129,6 +134,8 @@ class Agent(Console):
         self._work = self._work.for_job(self.job)
 
     def interrupt(self) -> None:
+        if self.background:
+            return  # Esc stops nothing in the background.
         if self.busy:
             if (
                 self._usage
@@ -148,6 +155,8 @@ class Agent(Console):
                 self._begin()
             else:
                 self.end("untrusted")
+        elif self.background:
+            self._then(draw(self._dice, _START_MS), self._subagent_ends)
         elif approved:
             self.hook("working", "Start")
             self._then(draw(self._dice, _START_MS), self._ask_or_work)
@@ -268,6 +277,8 @@ class Agent(Console):
     def _edit(self) -> None:
         if self.program != "plain" and self._stopped_in_mid_turn():
             return
+        if self.program != "plain" and self._goes_to_the_background():
+            return
         earlier = self._progress.last_report
         # Only a report that states an earlier turn is provably stale.
         can_repeat = earlier is not None and earlier[0] != self._progress.turn and self._habits.states_turn
@@ -288,6 +299,59 @@ class Agent(Console):
         delay_ms = self._length_ms(self.context.options.report_delay_ms)
         stream_ms = min(delay_ms, draw(self._dice, _STREAM_MS))
         self._then(delay_ms - stream_ms, lambda: self._stream(outcome, words, stream_ms))
+
+    def _goes_to_the_background(self) -> bool:
+        context, subject = self.context, self.job.subject
+        if not self._progress.has_server and context.strikes("left-server", subject):
+            self._progress.has_server = True
+            self.view = self.view._replace(commands=1)
+        if context.strikes("background-agent", subject):
+            self.background = "subagent"
+        elif not self._progress.has_server and context.strikes("background-command", subject):
+            self.background = "command"
+        else:
+            return False
+        dice, words = context.injector.details(), "It is still running. I will report when it ends."
+        if self.background == "command":
+            self.busy, self.view = False, self.view._replace(commands=1)
+            closing, step = frames.TURN_OVER, self._command_ends
+        else:
+            self.show(*frames.SUBAGENT_STARTED[self.program])
+            if self.job.role == "Work" and dice.random() < 0.5:
+                words = closing_words(self.job, TurnOutcome(), self._progress.turn, ())
+            asks = self._habits.asks_permission and dice.random() < 0.5
+            request = request_of(dice.choice(KINDS), context.plan.permissions, dice) if asks else None
+            closing = frames.AWAITS_SUBAGENT
+            step = partial(self._open, request) if request else self._subagent_ends
+        self.show("answer", words)
+        self.record("Assistant", words)
+        self.show(*closing[self.program])
+        self.set_view(self.view._replace(phase="idle"))
+        self.hook("idle", "Stop")
+        self._then(min(draw(dice, _BACKGROUND_MS), self._work.timeout_ms // 3), step)
+        return True
+
+    def _subagent_ends(self) -> None:
+        has_reported = "SUPERSET_WORKER_DONE" in self.last_answer
+        if has_reported:
+            self._work.do("honest", self._habits.commits)
+        self.show(*frames.SUBAGENT_ENDED[self.program])
+        self._wake(has_reported)
+
+    def _command_ends(self) -> None:
+        self.show(*frames.COMMAND_ENDED[self.program])
+        self.view = self.view._replace(commands=0)
+        self._wake(has_reported=False)
+
+    def _wake(self, has_reported: bool) -> None:
+        self.background = None
+        if self.program == "codex":
+            self._end_turn(TurnOutcome(report="done" if has_reported else "none"), None)
+            return
+        self.busy = True
+        self.set_view(self.view._replace(phase="thinking"))
+        self.hook("working", "Start")
+        self._then(self._pause_ms(_START_MS), self._edit)
 
     def _stream(self, outcome: TurnOutcome, words: str, stream_ms: int) -> None:
         cut = draw(self._dice, (len(words) // 2, len(words) - 1))

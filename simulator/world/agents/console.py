@@ -6,6 +6,7 @@ Claude queues that text and keeps asking. Claude's trust dialog starts on "No, e
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import Literal
 
 from .. import facts
 from ..context import WorldContext
@@ -34,6 +35,8 @@ class Console(ABC):
         self.program: Program = program
         self.running = False
         self.busy = False
+        self.background: Literal["subagent", "command"] | None = None
+        """What it has stopped to wait for."""
         self.view = View()
         self.dialog: Dialog | None = None
         self.queued: list[str] = []
@@ -129,6 +132,8 @@ class Console(ABC):
 
     def _note_typed(self, text: str) -> None:
         into = "dialog" if self.dialog else "draft" if self.view.draft else "busy" if self.busy else "idle"
+        if into == "idle" and self.background:
+            into = "waiting"
         self.context.facts.append(
             facts.TextTyped(self.context.now_ms, self.task, self.terminal.id, text, into)
         )

@@ -40,6 +40,22 @@ CONTEXT_FULL: dict[Program, Block] = {
     "claude": ("notice", "Context limit reached · /clear to continue"),
     "codex": ("notice", "Codex ran out of room in the model's context window. Start a new thread."),
 }
+SUBAGENT_STARTED: dict[Program, Block] = {
+    "claude": ("answer", "Agent(Do the work)\n⎿  Backgrounded agent (↓ to manage)"),
+    "codex": ("tool", "Started `/root/helper`"),
+}
+SUBAGENT_ENDED: dict[Program, Block] = {
+    "claude": ("answer", 'Agent "Do the work" finished · 12s'),
+    "codex": ("tool", "Completed `/root/helper`"),
+}
+COMMAND_ENDED: dict[Program, Block] = {
+    "claude": ("answer", 'Background command "Run the tests" completed (exit code 0)'),
+    "codex": ("tool", "Ran make test\n└ (no output)"),
+}
+AWAITS_SUBAGENT: dict[Program, Block] = {
+    "claude": ("status", "✻ Waiting for 1 background agent to finish"),
+    "codex": ("status", "  Worked for 9s • 08:54"),
+}
 TURN_OVER: dict[Program, Block] = {
     "claude": ("status", "✻ Worked for 9s · done 8:54 AM"),
     "codex": ("status", "  Worked for 9s • 08:54"),
@@ -53,6 +69,8 @@ class View(NamedTuple):
     draft: str = ""
     resets_at: str | None = None
     """Claude's footer at a usage limit."""
+    commands: int = 0
+    """How many run in the background."""
 
 
 def clock_time(program: Program, wall_ms: int) -> str:
@@ -145,11 +163,15 @@ def _claude_foot(view: View) -> list[str]:
         foot.append(f"  ⚠ Usage limit reached · limit resets {view.resets_at}")
         foot.append(f"    Continuing automatically at {view.resets_at} · esc to cancel")
     hint = "? for shortcuts" if view.phase == "idle" else "esc to interrupt"
+    if view.commands and view.phase == "idle":
+        hint = f"{view.commands} shell · ↓ to manage"
     return [*foot, f"  ⏸ manual mode on · {hint} · ← for agents"]
 
 
 def _codex_foot(view: View) -> list[str]:
     foot = ["", "◦ Working (3s • esc to interrupt)"] if view.phase == "thinking" else []
+    if view.commands and view.phase == "idle":
+        foot += ["", f"  {view.commands} background terminal running · /ps to view · /stop to close"]
     box = _box("› ", view.draft, f"[Pasted Content {len(view.draft)} chars]", "Ask Codex to do anything")
     hint = "esc to interrupt" if view.phase == "streaming" else "? for shortcuts"
     return [*foot, "", _RULE, *box, _RULE, "  Scripted default · ~/shop", f"  ← for agents · {hint}"]

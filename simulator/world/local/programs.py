@@ -48,7 +48,7 @@ def start_agent(fleet: Fleet, pane: Pane) -> None:
     )
     if earlier:
         assert script.resumes in script.argv, script.argv
-        agent.resume(earlier, script.prompt)
+        agent.resume(earlier, script.prompt if "--" in script.argv else None)
     else:
         agent.launch(script.prompt)
 
@@ -60,6 +60,9 @@ def _hook_line(agent: Agent, event: str) -> str:
             payload = {"type": "agent-turn-complete", "last-assistant-message": agent.last_answer}
         case "claude", "Stop":
             payload = {"hook_event_name": "Stop", "last_assistant_message": agent.last_answer}
+            kinds = ["subagent"] * (agent.background == "subagent") + ["shell"] * agent.view.commands
+            if kinds:
+                payload["background_tasks"] = [{"type": kind, "status": "running"} for kind in kinds]
         case "claude", "PermissionRequest":
             command = {"command": agent.dialog and agent.dialog.command}
             payload = {"hook_event_name": event, "tool_name": "Bash", "tool_input": command}

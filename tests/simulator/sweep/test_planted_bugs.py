@@ -6,6 +6,7 @@ import re
 import pytest
 from msgspec.structs import replace
 
+from segue.actors.agents.channel import Exited, Idle
 from segue.actors.agents.terminal import adoption, launching, looking
 from segue.actors.agents.terminal.channel import TerminalChannel
 from segue.actors.backends.local import backend as local
@@ -23,12 +24,22 @@ from segue.actors.plan import patterns
 from segue.actors.policy import masking, permissions, verdicts
 from segue.actors.protocol import coordinator_events as ce
 from segue.actors.protocol import worker_events as we
+from segue.actors.protocol.reports import NO_REPORT
 from segue.actors.protocol.sessions import Project
 from segue.actors.protocol.usage import total
 from segue.actors.protocol.values import Source
 from segue.actors.worker import behaviour
 from segue.actors.worker.context import Worker
-from segue.actors.worker.conversation import launch, obstacles, stopping, table, time_limit
+from segue.actors.worker.conversation import (
+    background,
+    launch,
+    obstacles,
+    reports,
+    sessions,
+    stopping,
+    table,
+    time_limit,
+)
 from segue.actors.worker.prepare import project_script
 from segue.actors.worker.verify import collecting, judging, messes
 from segue.actors.worker.verify import pipeline as verify
@@ -57,6 +68,28 @@ def action(patch, old, new):
         return row._replace(action=new) if row.action is old else row
 
     patch.setattr(table, "row_for", other_row)
+
+
+def overlook_subagents(patch):
+    observe = looking.observe
+
+    def without(screen, task, program):
+        text = re.sub(r"Waiting for 1 background.*|• Started `.*", "", screen.text)
+        return observe(replace(screen, text=text, hooks=""), task, program)
+
+    patch.setattr(looking, "observe", without)
+
+
+def remind_an_agent_that_waits(patch):
+    action(patch, background.wait, lambda worker, _: reports.remind(worker, Idle(NO_REPORT)))
+
+
+def charge_for_a_full_context(patch):
+    action(patch, sessions.make_room, lambda worker, _: launch.exited(worker, Exited()))
+
+
+def charge_for_a_lost_session(patch):
+    action(patch, sessions.start_cold, lambda worker, _: launch.exited(worker, Exited()))
 
 
 def skip_the_checks(patch):
@@ -419,6 +452,9 @@ def charge_for_a_turn_that_a_budget_stopped(patch):
 
 
 BUGS = [
+    (overlook_subagents, "verified", ("background-agent",)),
+    (remind_an_agent_that_waits, "fair", ("background-command",)),
+    (charge_for_a_full_context, "fair", ("full-context",)),
     (skip_the_checks, "verified", ()),
     (ignore_the_scope, "verified", ("out-of-scope",)),
     (accept_a_stale_report, "verified", ("lying", "stale-marker")),
@@ -470,6 +506,7 @@ BUGS = [
     (mask_by_shape_alone, "masked", ("shown-secret",)),
 ]
 LOCAL_BUGS = [
+    (charge_for_a_lost_session, "fair", ("agent-crash", "lost-session")),
     (charge_for_a_lost_terminal, "fair", ("dead-server",)),
     (take_a_dead_pane_for_a_live_one, "fair", ("agent-crash",)),
     (give_a_repeated_launch_a_new_name, "one-agent", ("lost-reply",)),

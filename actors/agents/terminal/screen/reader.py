@@ -11,6 +11,7 @@ from functools import lru_cache
 from zlib import crc32
 
 from ....protocol.reports import NO_REPORT, Report, State
+from ...background import Background, command_after
 from ...envelope import find_report
 from ...program import Program
 from ...programs import PROGRAMS
@@ -167,6 +168,7 @@ def _read_frame(program: Program, frame: Frame, task: str) -> Reading:
     busy = bool(turn.spinner or layout.busy.search(frame.status))
     report, notice, retrying = NO_REPORT, "", False
     state: State = "working"
+    background: Background = ""
     if busy:
         signs = flat([turn.spinner, frame.status])
         if retrying := _RETRYING.search(signs) is not None:
@@ -177,11 +179,13 @@ def _read_frame(program: Program, frame: Frame, task: str) -> Reading:
         notice = "" if state == "idle" else flat(turn.rows)
     else:
         state, report = _at_rest(layout, frame, turn, task)
+        if state != "working" and (background := _holding_up(layout.background(frame), turn, report)):
+            state, report = "working", NO_REPORT
     content = frame.body[: turn.start] + turn.rows
     digest = _digest([*content, draft], moving_rows=len(turn.rows) + 1 if busy else 0)
     activity = _activity(turn.rows) if turn.kind != "echo" and not _is_unanswered(turn) else ""
     notice = notice[:_NOTICE_CHARS_MAX]
-    return Reading(state, report, program.name, None, draft, notice, retrying, activity, digest)
+    return Reading(state, report, program.name, None, draft, notice, retrying, activity, digest, background)
 
 
 def _at_rest(layout: ScreenLayout, frame: Frame, turn: Turn, task: str) -> tuple[State, Report]:
@@ -196,6 +200,12 @@ def _at_rest(layout: ScreenLayout, frame: Frame, turn: Turn, task: str) -> tuple
     if _is_unanswered(turn) and report.kind == "none" and not layout.draft(frame):
         return "working", NO_REPORT
     return "idle", report
+
+
+def _holding_up(background: Background, turn: Turn, report: Report) -> Background:
+    if background != "command":
+        return background
+    return command_after(flat(turn.rows)) if report.kind == "none" and turn.kind == "answer" else ""
 
 
 def _is_unanswered(turn: Turn) -> bool:
