@@ -82,7 +82,6 @@ class Search(NamedTuple):
 class Records(ABC):
     query: str | None = None
     """For an SQLite file: gives `session, entry, updated` for `:place`, of all that is updated `:since`."""
-    has_own_prices: bool = False
 
     @abstractmethod
     def patterns(self, search: Search) -> Iterable[str]:
@@ -93,6 +92,10 @@ class Records(ABC):
 
     def place(self, workspace: str) -> str:
         return workspace
+
+    def needs_listing(self, model: str) -> bool:
+        """Whether replies will bear this very name, and no price of the program's own."""
+        return False
 
     def own_price(self, session: Session, told: Callable[[str], Json]) -> OwnPrice | None:
         """For a program that prices only a whole session. `told` gives a launch's `PRICE_FILE`."""

@@ -5,6 +5,7 @@ agents bend the schema. The client offers no capability, and refuses every reque
 """
 
 import asyncio
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -118,6 +119,7 @@ class Client:
         offers = await (self._load(setup.resume, can_load) if setup.resume else self._new())
         await self._choose(offers, "mode", setup.mode)
         await self._choose(offers, "model", setup.model)
+        self._conversation.meter.model = setup.model or _current_model(offers)
         await self._choose(offers, "thought_level", setup.effort)
         return can_load and len(self._session) <= _SESSION_ID_CHARS_MAX
 
@@ -147,9 +149,7 @@ class Client:
         """An agent that offers no such choice is left as it is."""
         if value is None:
             return
-        options = map(as_table, as_list(offers.get("configOptions")))
-        option = next((each for each in options if category in (each.get("category"), each.get("id"))), None)
-        if option is not None:
+        if (option := _config_option(offers, category)) is not None:
             method, params = "session/set_config_option", {"configId": option.get("id"), "value": value}
         elif offers.get(f"{category}s"):  # The protocol's older way, for modes and models.
             method, params = f"session/set_{category}", {f"{category}Id": value}
@@ -246,6 +246,18 @@ class Client:
 def _option(params: Json, kind: str) -> object | None:
     options = map(as_table, as_list(params.get("options")))
     return next((option.get("optionId") for option in options if option.get("kind") == kind), None)
+
+
+def _config_option(offers: Json, category: str) -> Json | None:
+    options = map(as_table, as_list(offers.get("configOptions")))
+    return next((each for each in options if category in (each.get("category"), each.get("id"))), None)
+
+
+def _current_model(offers: Json) -> str | None:
+    chosen = (_config_option(offers, "model") or {}).get("currentValue")
+    name = as_text(chosen or as_table(offers.get("models")).get("currentModelId")) or ""
+    # Without the provider before it, or the effort after it.
+    return re.sub(r"\[\w+\]$|/(minimal|low|medium|x?high)$", "", label(name)).rpartition("/")[2] or None
 
 
 def _params(model: Any) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from asyncio.subprocess import PIPE, Process
 import psutil
 
 from ..agents.acp.account.conversation import Conversation
+from ..metering.prices import list_price
 from ..process.family import outlasting
 from . import files
 from .transport import LINE_BYTES_MAX, LineTransport
@@ -25,7 +26,7 @@ _READ_BYTES = 1 << 16
 class Holder:
     def __init__(self) -> None:
         self._setup = files.read_setup()
-        self._conversation = Conversation(self._setup)
+        self._conversation = Conversation(self._setup, list_price)
         self._over = asyncio.Event()
         self._publishing: asyncio.TimerHandle | None = None
         self._lasting_session: str | None = None

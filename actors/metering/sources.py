@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..agents.hook_events import parse_event
 from ..agents.records import Records, Session
+from ..text import without_surrogates
 
 _LINE_BYTES_MAX = 16 * 2**20
 """A longer line is passed over. It holds a tool's output or a picture."""
@@ -19,7 +20,7 @@ class LineFile:
         self._records = records
         self._path = path
         self._offset = 0
-        self._session = Session(Path(path).stem)
+        self._session = Session(without_surrogates(Path(path).stem))
 
     def sessions(self, place: str) -> list[Session]:
         """Of a session elsewhere, such as a person's own, only the opening is read."""

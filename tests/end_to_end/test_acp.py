@@ -202,3 +202,21 @@ def test_with_bypass_permissions_each_request_is_allowed_once_and_no_secret_is_s
     assert [option for _, option in answers(project)] == ["allow_once"]
     trace = project.traces()[0].read_text()
     assert "It is [masked]" in trace and secret not in trace
+
+
+@slow
+def test_a_budget_cancels_a_turn_and_the_same_agent_goes_on(project):
+    project.script({"a": ["COST 2\nWAIT", f"COST 3\n{WRITE_OWN_FILE}"]})
+
+    stopped = run(project, budget={"usd": 1}, exit=3)["a"]
+    ended = tasks_of(project.json("resume", "--plan", plan(project, budget={"usd": 5}), "--no-wait"))["a"]
+
+    assert (stopped["status"], stopped["usage"]["cost_usd"]) == ("blocked", 2)
+    assert (ended["attempts"], ended["terminal"], ended["usage"]["cost_usd"]) == (1, stopped["terminal"], 3)
+
+
+@slow
+def test_tokens_without_a_price_get_an_estimate(project):
+    usage = run(project, {"id": "a", "model": "claude-sonnet-4-5"})["a"]["usage"]
+
+    assert (usage["cost_usd"], usage["estimated"]) == (pytest.approx((100 * 3 + 10 * 15) / 1e6), True)

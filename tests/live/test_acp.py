@@ -69,6 +69,8 @@ def test_a_diamond_with_an_allowed_command_a_denied_one_and_a_failing_check(proj
 
     tasks = tasks_of(result)
     assert result["state"] == "completed"
+    assert result["usage"]["cost_usd"] > 0
+    assert result["usage"]["estimated"] == (agent == "gemini")
     assert [task["attempts"] for task in tasks.values()] == [1, 1, 2, 1]
     assert project.files_at(tasks["bottom"]["commit"]) == {"README.md", *FILES}
     assert project.git("show", f"{tasks['bottom']['commit']}:bottom-right.txt") == README

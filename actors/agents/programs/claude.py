@@ -147,8 +147,6 @@ class ClaudeScreen(BlockLayout):
 class ClaudeRecords(Records):
     """A transcript has each reply's tokens. Only the status line is told the price, of the whole process."""
 
-    has_own_prices = True
-
     def patterns(self, search: Search) -> Iterable[str]:
         name = re.sub(r"[^a-zA-Z0-9]", "-", search.workspace)
         name = name if len(name) <= _FOLDER_CHARS_MAX else f"{name[:_FOLDER_CHARS_MAX]}*"

@@ -215,6 +215,9 @@ def _shaded_frame(rows: list[str], at: int) -> Frame | None:
 
 
 class CodexRecords(Records):
+    def needs_listing(self, model: str) -> bool:
+        return True
+
     def patterns(self, search: Search) -> Iterable[str]:
         return (f"{search.folder('CODEX_HOME', '.codex')}/sessions/{day}/*.jsonl" for day in search.days)
 

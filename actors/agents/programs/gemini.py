@@ -122,6 +122,9 @@ def _unnumbered(row: str) -> str:
 
 
 class GeminiRecords(Records):
+    def needs_listing(self, model: str) -> bool:
+        return model.startswith("gemini-")  # Others, such as "auto" and "flash", stand for one of those.
+
     def patterns(self, search: Search) -> Iterable[str]:
         return (f"{search.folder('GEMINI_CLI_HOME', '')}/.gemini/tmp/*/chats/**/*.jsonl",)
 

@@ -197,7 +197,6 @@ def _request(own: list[str], cols: int) -> Request:
 
 
 class OpenCodeRecords(Records):
-    has_own_prices = True
     query = """
         SELECT coalesce(s.parent_id, s.id), json_set(m.data, '$.id', m.id), m.time_updated
         FROM session s JOIN message m ON m.session_id = s.id

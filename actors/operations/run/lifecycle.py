@@ -54,6 +54,7 @@ def create_run(
     if choice.backend == "local":
         preflight.check_local(plan, checkout, base)
     preflight.check_commands(plan, checkout)
+    preflight.check_prices(plan)
     if git(checkout.root, "show-ref", "--verify", "-q", "refs/heads/segue") is not None:
         fix = "Rename it, for example with `git branch -m segue segue-work`."
         raise SegueError("A branch named `segue` is in the way of segue's own, `segue/RUN/TASK`.", fix)

@@ -78,6 +78,23 @@ def check_commands(plan: Plan, checkout: Checkout) -> None:
         raise problem
 
 
+def check_prices(plan: Plan) -> None:
+    """A budget in dollars alone needs a price. A model that is not named is found out in mid-run."""
+    for task in plan.tasks:
+        if task.model and any(budget and budget.units == ("usd",) for budget in (plan.budget, task.budget)):
+            config = plan.agents.get(task.agent) or Agent(like=task.agent)
+            program = None if config.command else PROGRAMS.get(config.like or "")
+            if program and program.records and program.records.needs_listing(task.model):
+                from ...metering.prices import is_listed
+
+                if not is_listed(task.model):
+                    raise SegueError(
+                        f"segue knows no price for {task.model}, the model of task {task.id}, so it cannot "
+                        "hold a budget in dollars.",
+                        "Add `tokens` to the budget, name another model, or upgrade genai-prices.",
+                    )
+
+
 def check_local(plan: Plan, checkout: Checkout, base: str) -> None:
     check_for_local(plan)
     for name in agents_of(plan):

@@ -30,6 +30,7 @@ def load_amendment(path: Path, ledger: Ledger) -> Plan:
     if environment.backend == "local":
         preflight.check_local(plan, checkout, environment.base)
     preflight.check_commands(plan, checkout)
+    preflight.check_prices(plan)
     return plan
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from segue.actors.errors import SegueError
+from segue.actors.operations.run.preflight import check_prices
 from segue.actors.plan.model import Budget
 from segue.actors.plan.parse import parse_plan
 
@@ -51,3 +52,15 @@ def test_only_the_tasks_under_a_budget_must_be_measurable():
     other = '[[tasks]]\nid = "b"\nobjective = "Do it."\nagent = "mine"\n'
 
     assert parsed(OWN + TASK + "budget = { usd = 1 }\n" + other).tasks[0].budget == Budget(1)
+
+
+def test_dollars_alone_need_a_price_for_a_model_that_the_plan_names():
+    def plan(budget, agent, model):
+        return parsed(f'budget = {{ {budget} }}{TASK}agent = "{agent}"\nmodel = "{model}"')
+
+    with pytest.raises(SegueError, match="no price for home-made"):
+        check_prices(plan("usd = 1", "codex", "home-made"))
+    check_prices(plan("usd = 1, tokens = 9", "codex", "home-made"))
+    check_prices(plan("usd = 1", "codex", "gpt-5"))
+    check_prices(plan("usd = 1", "claude", "opus"))
+    check_prices(plan("usd = 1", "gemini", "flash"))

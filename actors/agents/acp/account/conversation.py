@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from ....protocol.acp import AgentError, HolderSetup, Order, Status, ToolRequest
 from ...hook_events import Json, as_table
 from ...rows import without_controls
-from .meter import Meter
+from .meter import ListPrice, Meter
 from .tool_calls import ToolCalls, text_of
 from .transcript import Transcript
 from .values import LINE_CHARS_MAX, head, label, tail, words_of
@@ -31,7 +31,7 @@ class _Turn:
 
 
 class Conversation:
-    def __init__(self, setup: HolderSetup) -> None:
+    def __init__(self, setup: HolderSetup, list_price: ListPrice | None = None) -> None:
         self.state: Literal["starting", "working", "idle"] = "starting"
         self.session: str | None = None
         """Set if the agent can load it again."""
@@ -42,7 +42,7 @@ class Conversation:
         self.transcript = Transcript()
         self._turn = _Turn()
         self._tool_calls = ToolCalls(setup.cwd)
-        self._meter = Meter(setup)
+        self.meter = Meter(setup, list_price)
         self._orders_taken = self._requests_made = 0
         self._stderr = ""
 
@@ -59,7 +59,7 @@ class Conversation:
             turn.error,
             self.session,
             self.is_loading and has_ended,
-            self._meter.usage,
+            self.meter.usage,
             self.ending,
             without_controls(tail(self._stderr, _STDERR_CHARS_MAX)) if has_ended else "",
         )
@@ -102,7 +102,7 @@ class Conversation:
         elif kind in ("tool_call", "tool_call_update"):
             self._called(update)
         elif kind == "usage_update":
-            self._meter.priced(as_table(update.get("cost")))
+            self.meter.priced(as_table(update.get("cost")))
 
     def asked(self, tool_call: Json, can_allow_once: bool) -> int:
         """Gives the request's number."""
@@ -117,7 +117,7 @@ class Conversation:
     def turn_ended(self, result: Json) -> None:
         self.state, self._turn.stop_reason = "idle", label(result.get("stopReason"))
         self._turn.heard += 1
-        self._meter.turn_ended(result)
+        self.meter.turn_ended(result)
         self.transcript.line(f"(The turn has ended: {self._turn.stop_reason or 'no reason given'})")
 
     def failed(self, error: AgentError) -> None:

@@ -1,17 +1,24 @@
 """What an agent has used since its holder began. Tokens come with a turn's end, and the cost at any time."""
 
+from collections.abc import Callable
+
 from msgspec.structs import replace
 
 from ....protocol.acp import HolderSetup
 from ....protocol.usage import Usage, total
 from ...hook_events import Json, as_table, as_text
-from .values import as_amount
+from ...records import Reply
+from .values import as_amount, as_list
 
 _COST_DIGITS = 9
 
+ListPrice = Callable[[Reply], float | None]
+
 
 class Meter:
-    def __init__(self, setup: HolderSetup) -> None:
+    def __init__(self, setup: HolderSetup, list_price: ListPrice | None) -> None:
+        self.model = setup.model
+        self._list_price = list_price
         self._thoughts_apart = setup.thoughts_apart
         self._cost_before_usd = setup.cost_before_usd
         self._cost_usd: float | None = None
@@ -19,9 +26,9 @@ class Meter:
 
     @property
     def usage(self) -> Usage | None:
-        if self._cost_usd is None:
+        if not self._cost_usd:  # An agent says zero for a model whose price it does not know.
             return self._tokens
-        return replace(self._tokens or Usage(), cost_usd=self._cost_usd)
+        return replace(self._tokens or Usage(), cost_usd=self._cost_usd, estimated=False, unpriced=False)
 
     def priced(self, cost: Json) -> None:
         """The cost is the session's so far. In a loaded one, some agents count on and some start again."""
@@ -34,7 +41,8 @@ class Meter:
 
     def turn_ended(self, result: Json) -> None:
         usage = as_table(result.get("usage"))
-        older = as_table(as_table(as_table(result.get("_meta")).get("quota")).get("token_count"))
+        quota = as_table(as_table(result.get("_meta")).get("quota"))
+        older = as_table(quota.get("token_count"))
 
         def count(key: str, older_key: str = "") -> int | None:
             number = as_amount(usage.get(key, older.get(older_key)))
@@ -54,4 +62,8 @@ class Meter:
             given = given + written if whole is None or whole >= parts else max(given - (read or 0), 0)
         if output is not None and (self._thoughts_apart or whole == parts + thoughts):
             output += thoughts
-        self._tokens = total((self._tokens or Usage(), Usage(given, output, read)))
+        named = (as_text(as_table(each).get("model")) for each in as_list(quota.get("model_usage")))
+        turn = Reply(next(named, None) or self.model, given, output, read, written)
+        cost = self._list_price(turn) if self._list_price and not self._cost_usd else None
+        used = replace(turn.usage, cost_usd=cost, estimated=cost is not None)
+        self._tokens = total((self._tokens or Usage(), used))
