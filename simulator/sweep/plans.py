@@ -30,6 +30,7 @@ _FEATURES = (
 _LIKE_PASSWORDS = ("postgres", "postgres-schema", "shop4db7x")
 """The modelled machine takes its password from such a name."""
 _RULES: Table = {"allow": ["pytest *", "git commit *"], "deny": ["git push *"]}
+_OVER_ACP: Table = {"protocol": "acp", "command": ["standin-acp"]}
 _HOSTS = ("local", "north", "south")
 
 
@@ -49,6 +50,8 @@ def plan_for(dice: Random, backend: Backend = "superset") -> Plan:
     }
     if backend == "local":
         plan["agents"] = {"script": {"command": ["standin", "{prompt}"]}}
+        for name, every in (("script", 2), ("codex", 3)):
+            plan["agents"] |= {name: _OVER_ACP} if len(tasks) % every == 0 else {}
     extras: dict[str, Table] = {
         "hosts": {"remote": "origin", "hosts": {"north": {"max_parallel": 2}}},
         "integrate": {"integrate": {"checks": ["test all"]}},

@@ -32,8 +32,8 @@ from .state import AcpState, Holder
 _NOTE_CHARS_MAX = 20_000
 _ACTIVITY_CHARS_MAX = 200
 _AT_ONCE_MS, _FAST_MS, _SLOW_MS, _QUIET_MS = 50, 250, 8_000, 30_000
-_LATE_WORDS_MS = 1_000
-"""Some agents send their last words just after the end of the turn."""
+_LATE_WORDS_MS = 500
+"""An agent may send its last words just after the end of the turn, and they may change its report."""
 _SUSPECT_MS = 10 * 60_000
 
 
@@ -93,12 +93,6 @@ class AcpChannel(Channel[AcpState]):
     @property
     def is_at_rest(self) -> bool:
         return self._holder.look.state in ("idle", "exited") and self._holder.is_order_taken
-
-    def is_surely_idle(self) -> bool:
-        left_ms = self._holder.look.changed_ms + _LATE_WORDS_MS - self.owner.now_ms
-        if left_ms > 0:
-            self.wait(left_ms)
-        return left_ms <= 0
 
     def attach(self) -> None:
         owner = self.owner
@@ -173,6 +167,9 @@ class AcpChannel(Channel[AcpState]):
         if not holder.is_order_taken and status.ending is None:
             owner.move("order")
             return
+        if state == "idle" and (left_ms := holder.look.changed_ms + _LATE_WORDS_MS - owner.now_ms) > 0:
+            self.sleep(left_ms)
+            return
         event = meaning.event_of(status, state, holder, owner)
         if isinstance(event, PermissionAsked):
             self._asked = event.subject
@@ -216,7 +213,7 @@ class AcpChannel(Channel[AcpState]):
         holder, delay_ms = self._holder, self._pace_ms()
         if holder.hint_unseen:
             delay_ms = _AT_ONCE_MS
-        elif holder.hint.startswith("quiet") and delay_ms > _LATE_WORDS_MS:
+        elif holder.hint.startswith("quiet") and delay_ms > 4 * _FAST_MS:
             delay_ms = _QUIET_MS
         if holder.look.counting and (left_ms := self.owner.situation.time_left_ms) is not None:
             delay_ms = min(delay_ms, max(left_ms, _FAST_MS))

@@ -3,6 +3,10 @@
 import re
 from typing import NamedTuple
 
+import msgspec
+
+from ....actors.protocol.acp import HolderSetup
+
 _WORD = r"""(?:'[^']*'|"[^"]*"|[^\s'";])+"""
 _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)\"""")
 _WRITE = re.compile(rf"printf %s ({_WORD}) >({_WORD})")
@@ -25,23 +29,27 @@ class LaunchScript(NamedTuple):
     closes_earlier_try: bool
     resumes: str
     """The id of a session, or nothing."""
+    holder: HolderSetup | None
+    """For an ACP agent."""
 
 
 def read_launch_script(script: str) -> LaunchScript:
     files = {_unquoted(path).rpartition("/")[2]: _unquoted(text) for text, path in _WRITE.findall(script)}
     # The last one, since the prompt comes before it and can hold anything.
     session, cols, rows = _SESSION.findall(script)[-1]
+    start, setup = files.get("agent", files["start"]), files.get("setup.json")
     return LaunchScript(
         _unquoted(session),
         int(cols),
         int(rows),
-        _unquoted(_WORKSPACE.findall(files["start"])[0]),
-        tuple(map(_unquoted, re.findall(_WORD, _COMMAND.findall(files["start"])[-1]))),
+        _unquoted(_WORKSPACE.findall(start)[0]),
+        tuple(map(_unquoted, re.findall(_WORD, _COMMAND.findall(start)[-1]))),
         files["prompt"],
         round(float(_PASTE_DELAY.findall(files["type"])[0]) * 1000),
         "SUPERSET_WORKER_" in files["read"],
         "/close" in script.partition("printf %s")[0],
         files["session"],
+        msgspec.json.decode(setup, type=HolderSetup) if setup else None,
     )
 
 

@@ -10,6 +10,7 @@ from ..agents.assignment import assignment_in, resumed_in
 from ..agents.frames import Program
 from ..agents.work import Work
 from ..fleet import Fleet
+from .holder import HeldAgent
 from .pane import Pane
 
 _FRAMED: dict[str | None, Program] = {"claude": "claude", "codex": "codex"}
@@ -18,6 +19,7 @@ _FRAMED: dict[str | None, Program] = {"claude": "claude", "codex": "codex"}
 def can_run(plan: Plan) -> bool:
     """Whether the plan stays on this machine, with agents that the model can play there."""
     names = {plan.integration.agent, *(name for task in plan.tasks for name in task.agents)}
+    names -= {name for name, table in plan.agents.items() if table.protocol == "acp"}
     likes = {table.like if (table := plan.agents.get(name)) else name for name in names}
     return likes <= {None, *_FRAMED} and not any(host for task in plan.tasks for host in task.hosts)
 
@@ -30,25 +32,32 @@ def start_agent(fleet: Fleet, pane: Pane) -> None:
     program = _FRAMED.get(next((table.like for table in tables), executable), "plain")
     asks = not any(word.startswith("--dangerously-") for word in script.argv)
     work = Work(fleet.contents, host, script.workspace, job)
-    agent = pane.agent = Agent(context, pane, job, program, work, asks)
+    agent = (
+        HeldAgent(context, pane, job, work)
+        if script.holder
+        else Agent(context, pane, job, program, work, asks)
+    )
+    pane.agent = agent
     host.terminals[pane.id] = pane
     pane.ignores_hang_up = context.strikes("ignored-hang-up", job.subject)
-    pane.is_animated = lambda: program != "plain" and agent.busy and agent.dialog is None
+    pane.is_animated = lambda: (
+        program != "plain" and not script.holder and agent.busy and agent.dialog is None
+    )
     pane.awaits_line = lambda: program == "plain" and agent.running and not agent.busy
-    if executable == program:
+    if executable == program or script.holder:
         pane.hook_line = partial(_hook_line, agent)
         pane.session = script.resumes or context.new_id(f"session:{job.subject}")
         fleet.sessions[pane.session] = agent
     context.facts.append(
         facts.AgentStarted(
             *(context.now_ms, job.task, job.role, job.token, pane.id, host.id, script.workspace),
-            *(host.git.worktrees[script.workspace].head, program, executable, False),
+            *(host.git.worktrees[script.workspace].head, agent.program, executable, False),
             *(script.workspace, job.scope, job.protect, earlier and earlier.terminal.id),
         )
     )
     if earlier:
-        assert script.resumes in script.argv, script.argv
-        agent.resume(earlier, script.prompt if "--" in script.argv else None)
+        assert script.resumes in ((script.holder.resume,) if script.holder else script.argv), script.argv
+        agent.resume(earlier, script.prompt if script.holder or "--" in script.argv else None)
     else:
         agent.launch(script.prompt)
 

@@ -14,6 +14,7 @@ from ....actors.protocol.sessions import Output
 from .. import facts
 from ..context import WorldContext
 from ..outside import REPEAT_FOR_MS
+from .holder import HeldAgent
 from .launch_script import read_launch_script
 from .pane import Pane
 
@@ -50,7 +51,9 @@ class Tmux:
     def execute(self, call: Exec, reply: Reply) -> None:
         context, command = self._context, _command_of(call.argv)
         self.calls[command] += 1
-        if command in ("launch", "type", "press", "close") and context.strikes("lost-reply", command):
+        if command in ("launch", "type", "press", "order", "close") and context.strikes(
+            "lost-reply", command
+        ):
             reply = _drop
         if command == "hints" or not context.strikes("hung-call", command):
             arrive = partial(self._arrive, self._boots, command, call, reply)
@@ -91,6 +94,11 @@ class Tmux:
             reply(self._read(pane, call.argv[2]))
         elif command == "identify":
             reply(Output(0, f"{pane.session}\n"))
+        elif command == "status":
+            reply(self._status(pane))
+        elif command == "order":
+            _held(pane).take_order(call.stdin)
+            reply(_OK)
         elif command == "type":
             self._type(pane, call.stdin, reply)
         elif command == "press":
@@ -116,13 +124,23 @@ class Tmux:
         self._changed()
         return _OK
 
-    def _read(self, pane: Pane, first_row: str) -> Output:
+    def _refusal_of_a_read(self, pane: Pane) -> Output | None:
         if not self._refusal(pane):
             if self._context.strikes("lost-socket", "tmux"):
                 self.lose_socket()
             elif self._context.strikes("dead-server", "tmux"):
                 self.kill_server()
-        if refusal := self._refusal(pane):
+        return self._refusal(pane)
+
+    def _status(self, pane: Pane) -> Output:
+        """The holder's last status outlasts its pane."""
+        refusal, status = self._refusal_of_a_read(pane), _held(pane).status()
+        if refusal:
+            return Output(refusal.exit, status, refusal.stderr)
+        return Output(0, f"{int(not pane.has_process)}\n{status}")
+
+    def _read(self, pane: Pane, first_row: str) -> Output:
+        if refusal := self._refusal_of_a_read(pane):
             return refusal
         status = f"{pane.id} {int(not pane.has_process)} {pane.script.cols}"
         rows = pane.capture(None if first_row == "-" else -int(first_row))
@@ -208,9 +226,14 @@ class Tmux:
         return Output(1, stderr=f"error connecting to {SOCKET} (No such file or directory)\n")
 
 
+def _held(pane: Pane) -> HeldAgent:
+    assert isinstance(pane.agent, HeldAgent), pane.id
+    return pane.agent
+
+
 def _command_of(argv: tuple[str, ...]) -> str:
     match argv:
-        case ("/bin/sh", "-s"):
+        case ("/bin/sh", "-s", *_):
             return "launch"
         case ("/bin/sh", script, *_):
             return script.rpartition("/")[2]

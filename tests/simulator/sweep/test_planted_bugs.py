@@ -6,10 +6,13 @@ import re
 import pytest
 from msgspec.structs import replace
 
+from segue.actors.agents.acp import channel as acp
+from segue.actors.agents.acp.account.conversation import Conversation
 from segue.actors.agents.channel import Exited, Idle
 from segue.actors.agents.terminal import adoption, launching, looking
 from segue.actors.agents.terminal.channel import TerminalChannel
 from segue.actors.backends.local import backend as local
+from segue.actors.backends.local import holder
 from segue.actors.backends.superset import errors, replies
 from segue.actors.coordinator import job_specs
 from segue.actors.coordinator.integration import batches, line
@@ -451,6 +454,19 @@ def charge_for_a_turn_that_a_budget_stopped(patch):
     action(patch, stopping.stopped, time_limit.end_the_attempt)
 
 
+def carry_out_an_order_again(patch):
+    takes = Conversation.takes
+    patch.setattr(Conversation, "takes", lambda self, order: takes(self, order) or self.ending is None)
+
+
+def take_a_dead_holder_for_a_dead_agent(patch):
+    patch.setattr(acp, "Lost", lambda detail, may_live_on, lost=acp.Lost: lost(detail, False))
+
+
+def leave_the_holders_status_unmasked(patch):
+    patch.setattr(holder, "masked", lambda stdout, secrets: stdout)
+
+
 BUGS = [
     (overlook_subagents, "verified", ("background-agent",)),
     (remind_an_agent_that_waits, "fair", ("background-command",)),
@@ -507,6 +523,9 @@ BUGS = [
 ]
 LOCAL_BUGS = [
     (charge_for_a_lost_session, "fair", ("agent-crash", "lost-session")),
+    (carry_out_an_order_again, "approval", ("repeated-order", "lying")),
+    (take_a_dead_holder_for_a_dead_agent, "one-agent", ("dead-holder",)),
+    (leave_the_holders_status_unmasked, "masked", ("shown-secret",)),
     (charge_for_a_lost_terminal, "fair", ("dead-server",)),
     (take_a_dead_pane_for_a_live_one, "fair", ("agent-crash",)),
     (give_a_repeated_launch_a_new_name, "one-agent", ("lost-reply",)),
