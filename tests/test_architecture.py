@@ -61,6 +61,15 @@ def test_a_ledgers_states_are_read_through_its_overview(package):
         )
 
 
+def test_the_worker_knows_no_kind_of_channel():
+    paths = list((ROOT / "actors/worker").rglob("*.py"))
+    assert paths
+    for path in paths:
+        assert not re.search(
+            r"(?i)\bacp|agents\.terminal|Terminal(Channel|State)|\.protocol ==", path.read_text()
+        ), path
+
+
 @pytest.mark.parametrize("package", PURE)
 def test_a_pure_package_has_no_threads_clocks_randomness_or_io(package):
     paths = list((ROOT / "actors" / package).rglob("*.py"))

@@ -40,7 +40,10 @@ def with_budgets(plan: Plan, dice: Random, backend: Backend) -> Plan:
         plan,
         budget=budget(len(plan.tasks), 0.7),
         tasks=tuple(replace(task, budget=budget(1, 0.3)) for task in plan.tasks),
-        agents={name: replace(agent, reports_usage=True) for name, agent in plan.agents.items()},
+        agents={
+            name: replace(agent, reports_usage=agent.protocol != "acp" or name != "script")
+            for name, agent in plan.agents.items()
+        },
     )
 
 

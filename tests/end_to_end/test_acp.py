@@ -51,7 +51,9 @@ def tmux(project, *words):
 
 def test_rules_and_feedback_lead_to_a_completed_task_that_replays(project):
     calls = "CALL fs/write_text_file\nCALL terminal/create"
-    project.script({"a": [f"PRINT a banner\n{calls}\nASK touch first\nASK touch denied", "ASK touch second"]})
+    project.script(
+        {"a": [f"PRINT a banner\n{calls}\nASK touch first\nASK touch denied", "COST 0.25\nASK touch second"]}
+    )
 
     task = run(project, {"id": "a", "checks": ["test -e second"]}, permissions=RULES)["a"]
 
@@ -64,6 +66,7 @@ def test_rules_and_feedback_lead_to_a_completed_task_that_replays(project):
     assert [reply["error"]["code"] for reply in project.agent_log("reply")] == [-32601] * 2
     assert not (project.folder / "taken").exists()
     assert "summary: Did a." in project.segue("why", "a").stdout
+    assert [task["usage"][key] for key in ("input_tokens", "output_tokens", "cost_usd")] == [200, 20, 0.25]
     project.segue("replay", "--check")
 
 

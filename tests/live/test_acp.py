@@ -5,6 +5,7 @@ import pytest
 
 from support.project import eventually
 
+from . import mock_usage
 from .project import README, tasks_of
 
 COMMANDS = {"gemini": ["gemini", "--acp"], "opencode": ["opencode", "acp"]}
@@ -76,6 +77,10 @@ def test_a_diamond_with_an_allowed_command_a_denied_one_and_a_failing_check(proj
     assert project.git("show", f"{tasks['bottom']['commit']}:bottom-right.txt") == README
     assert not project.exists_in_any_workspace("denied.txt")
     assert sent(project, "session/new") == 4
+    replies = [each for each in mock_usage.sent(project.rig.home) if not each["side"]]
+    for kind in ("input_tokens", "output_tokens", "cached_tokens"):
+        assert result["usage"][kind] == sum(each[kind] for each in replies)
+    assert result["usage"]["cost_usd"] > 0
     project.segue("replay", "--check")
 
 

@@ -3,6 +3,9 @@
 There is one order under way at most. It is on record before it is sent, and it is sent again, under the same
 number, until a status shows that the holder has taken it. Until then no event is told, so a status from
 before a message can never pass for the answer to it.
+
+Usage comes from the program's own records where it keeps any: they have each reply as it comes, and its
+model. The protocol has tokens only at a turn's end, and some programs give only those of the last reply.
 """
 
 from collections.abc import Callable
@@ -23,29 +26,34 @@ from ...protocol.acp import (
 from ...protocol.phase import Call, Phase
 from ...protocol.reports import State
 from ...protocol.sessions import CloseTerminal, Terminal
+from ...protocol.usage import Reading
 from ...protocol.values import HOSTS
 from ..channel import Channel, Closed, Lost, NotResumed, Owner, PermissionAsked, Started, Used, Working
 from ..envelope import turn_message
+from ..programs import has_records
 from . import meaning
-from .state import AcpState, Holder
+from .state import METER_PREFIX, AcpState, Holder
 
 _NOTE_CHARS_MAX = 20_000
 _ACTIVITY_CHARS_MAX = 200
 _AT_ONCE_MS, _FAST_MS, _SLOW_MS, _QUIET_MS = 50, 250, 8_000, 30_000
 _LATE_WORDS_MS = 500
 """An agent may send its last words just after the end of the turn, and they may change its report."""
+_RECORD_LAG_MS = 4_000
+_BUDGET_MS = 5_000
 _SUSPECT_MS = 10 * 60_000
 
 
 class AcpChannel(Channel[AcpState]):
     CAN_BE_TAKEN_OVER = True
 
-    __slots__ = ("_asked", "_status")
+    __slots__ = ("_asked", "_readings", "_status")
 
     def __init__(self, owner: Owner, state: AcpState) -> None:
         super().__init__(owner, state)
         self._status = Status()
         """What this step's read showed."""
+        self._readings: tuple[Reading, ...] = ()
         self._asked = ""
 
     @property
@@ -93,6 +101,20 @@ class AcpChannel(Channel[AcpState]):
     @property
     def is_at_rest(self) -> bool:
         return self._holder.look.state in ("idle", "exited") and self._holder.is_order_taken
+
+    @property
+    def can_be_interrupted(self) -> bool:
+        """Before its session has begun, that would end it."""
+        return self._status.state != "starting"
+
+    @property
+    def has_records(self) -> bool:
+        agent = self.owner.launched_agent
+        return agent is not None and has_records(agent) and self.state.usage_source != "protocol"
+
+    def metered(self, readings: tuple[Reading, ...]) -> None:
+        super().metered(readings)
+        self._readings = readings
 
     def attach(self) -> None:
         owner = self.owner
@@ -152,7 +174,7 @@ class AcpChannel(Channel[AcpState]):
     def _was_read(self, reading: HolderReading) -> None:
         owner, holder = self.owner, self._holder
         status = self._status = reading.status
-        self._take_note(status)
+        self._take_note(status, is_last=reading.lost is not None or status.ending is not None)
         if status.load_failed:
             owner.tell(NotResumed(f"The agent {status.ending}"))
             return
@@ -167,9 +189,11 @@ class AcpChannel(Channel[AcpState]):
         if not holder.is_order_taken and status.ending is None:
             owner.move("order")
             return
-        if state == "idle" and (left_ms := holder.look.changed_ms + _LATE_WORDS_MS - owner.now_ms) > 0:
-            self.sleep(left_ms)
-            return
+        if state == "idle":
+            if not self._has_settled():
+                self.sleep(_LATE_WORDS_MS)
+                return
+            self._tell_usage(is_due=True)
         event = meaning.event_of(status, state, holder, owner)
         if isinstance(event, PermissionAsked):
             self._asked = event.subject
@@ -178,15 +202,31 @@ class AcpChannel(Channel[AcpState]):
                 owner.emit(e.Suspected())
             self.sleep(self._next_look_ms())
 
-    def _take_note(self, status: Status) -> None:
+    def _take_note(self, status: Status, is_last: bool) -> None:
         """Of what holds even when the holder has gone."""
         owner, holder = self.owner, self._holder
         if status.id is not None and status.id != holder.session:
             owner.emit(e.SessionNamed(status.id, owner.agent_name))
-        if status.usage is not None:
-            owner.tell(Used(holder.terminal, status.usage))
+        self._tell_usage(is_due=is_last)
         if holder.order and not holder.is_order_taken and status.orders_taken >= holder.order.number:
             owner.emit(e.Sent("taken"))
+
+    def _tell_usage(self, is_due: bool) -> None:
+        """Records that have said nothing when it `is_due` are not waited for."""
+        awaits_records = self.has_records and not is_due
+        if self._status.usage and not (awaits_records or self._is_in_records):
+            self.owner.tell(Used(METER_PREFIX + self._holder.terminal, self._status.usage))
+
+    @property
+    def _is_in_records(self) -> bool:
+        return bool(self._readings) or self.state.usage_source == "records"
+
+    def _has_settled(self) -> bool:
+        """After a turn's end. A finished job reads no more, and a record may be written late."""
+        is_missing = self.has_records and self._status.usage is not None and not self._is_in_records
+        is_behind = is_missing or any(reading.is_behind for reading in self._readings)
+        still_ms = self.owner.now_ms - self._holder.look.changed_ms
+        return still_ms >= (_RECORD_LAG_MS if is_behind else _LATE_WORDS_MS)
 
     def _record(self, status: Status, state: State) -> None:
         owner, holder, job = self.owner, self._holder, self.owner.situation
@@ -215,13 +255,17 @@ class AcpChannel(Channel[AcpState]):
             delay_ms = _AT_ONCE_MS
         elif holder.hint.startswith("quiet") and delay_ms > 4 * _FAST_MS:
             delay_ms = _QUIET_MS
+        if holder.look.state == "working" and self.owner.situation.has_budget:
+            delay_ms = min(delay_ms, _BUDGET_MS)
         if holder.look.counting and (left_ms := self.owner.situation.time_left_ms) is not None:
             delay_ms = min(delay_ms, max(left_ms, _FAST_MS))
         return delay_ms
 
     PHASES = {
         "launch": Phase(_launch, _launched, purpose="launch the agent", stoppable=False),
-        "status": Phase(_read, _was_read, purpose="read the agent's status", on_news="call again"),
+        "status": Phase(
+            _read, _was_read, purpose="read the agent's status", metered=True, on_news="call again"
+        ),
         "order": Phase(_send, _sent, _sent),  # Whatever became of the call, the next status tells.
-        "close": Phase(_close, _closed, refused=_closed, stoppable=False),
+        "close": Phase(_close, _closed, refused=_closed, stoppable=False, metered=True),
     }

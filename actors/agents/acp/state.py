@@ -1,5 +1,7 @@
 """What the ACP channel knows, and how each event changes it. Times are on the run's clock."""
 
+from typing import Literal
+
 import msgspec
 
 from ...protocol import worker_events as e
@@ -7,6 +9,9 @@ from ...protocol.acp import Order
 from ...protocol.appliers import Appliers
 from ...protocol.reports import State
 from ..channel import Terminals
+
+METER_PREFIX = "acp:"
+"""Of the meters for what the agent itself says. Each holder has one."""
 
 
 class Look(msgspec.Struct):
@@ -46,7 +51,9 @@ class AcpState(msgspec.Struct):
     """Of the latest launch."""
     known_terminals: tuple[str, ...] = ()
     costs_usd: dict[str, float] = {}
-    """Of the present session, by holder."""
+    """What the agent has said that the present session costs, by holder."""
+    usage_source: Literal["records", "protocol"] | None = None
+    """The first that has told of the session's usage. The other would count it again."""
 
     @property
     def running(self) -> Holder:
@@ -75,7 +82,7 @@ def launched(state: AcpState, event: e.Launched) -> None:
     state.holder = Holder(event.terminal, Look(at, at), at, event.at_wall_ms, event.turn, event.turn)
     state.known_terminals += (event.terminal,)
     if event.turn == 1:
-        state.costs_usd = {}
+        state.costs_usd, state.usage_source = {}, None
 
 
 @on(e.AgentTakenOver)
@@ -105,7 +112,8 @@ def session_named(state: AcpState, event: e.SessionNamed) -> None:
 
 @on(e.Metered)
 def metered(state: AcpState, event: e.Metered) -> None:
-    if event.total.cost_usd is not None and not event.total.estimated:
+    state.usage_source = "protocol" if event.meter.startswith(METER_PREFIX) else "records"
+    if event.total.cost_usd is not None and state.usage_source == "protocol":
         state.costs_usd[event.meter] = event.total.cost_usd
 
 

@@ -76,6 +76,6 @@ def is_configured_sandboxed(config: Agent) -> bool:
 
 
 def has_records(agent: AgentInfo) -> bool:
-    """Whether its usage can be read while it runs in a terminal."""
+    """Whether its usage can be read from a record while it runs."""
     program = PROGRAMS.get(agent.program or "")
     return bool((agent.config and agent.config.reports_usage) or (program and program.records))

@@ -18,6 +18,8 @@ class UsageRecord:
         self._is_priced = not context.strikes("unpriced-model", subject)
         self._total = Usage()
         self._unwritten = 0
+        self.replies: list[Usage] = []
+        """Written or not, if it counts them at all."""
         context.usage_records[terminal] = self.readings
 
     def readings(self) -> tuple[Reading, ...]:
@@ -30,6 +32,7 @@ class UsageRecord:
         used = Usage(tokens[0], tokens[1], tokens[2], cost, unpriced=cost is None)
         if self._is_kept:
             context.facts.append(facts.TokensUsed(context.now_ms, self._terminal, sum(tokens)))
+            self.replies.append(used)
 
         def write() -> None:
             self._total, self._unwritten = total((self._total, used)), self._unwritten - 1

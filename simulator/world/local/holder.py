@@ -10,6 +10,7 @@ import msgspec
 
 from ....actors.agents.acp.account.conversation import Conversation
 from ....actors.protocol.acp import AgentError, Cancel, Decide, Order, Prompt
+from ....actors.protocol.usage import total
 from .. import facts
 from ..agents.agent import Agent
 from ..agents.assignment import Assignment
@@ -42,6 +43,7 @@ class HeldAgent(Agent):
         self._notice = ""
         self._late_words = ""
         self._open_request = 0
+        self._replies_told = 0
 
     # The holder's side.
 
@@ -163,11 +165,29 @@ class HeldAgent(Agent):
         if event == "Failed":
             self._conversation.failed(AgentError(_INTERNAL_ERROR, self._notice))
         else:
-            self._conversation.turn_ended({"stopReason": "end_turn" if event else "cancelled"})
+            self._conversation.turn_ended(
+                {"stopReason": "end_turn" if event else "cancelled", "usage": self._tokens()}
+            )
         if words := self._late_words:
             self._late_words = ""
             self.context.schedule.after(draw(self._dice, _LATE_WORDS_MS), partial(self._say, words))
         super()._end_turn(outcome, event)
+
+    def _reply(self) -> None:
+        super()._reply()
+        if self._usage:
+            cost = {"amount": total(self._usage.replies).cost_usd}
+            self._conversation.updated({"sessionUpdate": "usage_update", "cost": cost})
+
+    def _tokens(self) -> dict[str, int | None]:
+        """Of the replies that it has not told of."""
+        replies = self._usage.replies if self._usage else []
+        used, self._replies_told = total(replies[self._replies_told :]), len(replies)
+        return {
+            "inputTokens": used.input_tokens,
+            "outputTokens": used.output_tokens,
+            "cachedReadTokens": used.cached_tokens,
+        }
 
     def _crash(self) -> None:
         self._conversation.complained("out of memory" + self.context.leaked_secret(self.job.subject, ": "))
