@@ -52,9 +52,13 @@ def session_members(leaders: Iterable[int]) -> list[int]:
     return members
 
 
-def kill_session(leader: int) -> None:
+def kill_group(leader: int) -> None:
     with contextlib.suppress(OSError):
         os.killpg(leader, signal.SIGKILL)
+
+
+def kill_session(leader: int) -> None:
+    kill_group(leader)
     for pid in session_members([leader]):
         with contextlib.suppress(OSError):
             os.killpg(os.getpgid(pid), signal.SIGKILL)

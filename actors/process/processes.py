@@ -30,6 +30,7 @@ from .family import (
     end_family,
     family_of,
     is_marked,
+    kill_group,
     kill_session,
     outlasting,
     session_members,
@@ -84,11 +85,13 @@ class Processes:
         merge_stderr: bool = False,
         stdout_to_file: bool = False,
         unwanted: Callable[[], bool] | None = None,
+        only_reads: bool = False,
     ) -> Finished:
         """Keeps the last `output_bytes_max` of each stream, and the first `beginning_bytes` of piped stdout.
 
         `env` is the whole environment.
         A program that has become `unwanted` is ended as if its time were up. Waiting for a turn is not timed.
+        A program of segue's own that `only_reads` can do no harm as an orphan, so it is spared the gate.
         Raises `OSError` when there are no file descriptors, since that says nothing about the program.
         """
         mark = secrets.token_hex(8)
@@ -100,14 +103,15 @@ class Processes:
             stack.callback(self._turns.release)
             try:
                 _require_program(argv[0], cwd, variables)
-                self._registry.mkdir(mode=0o700, parents=True, exist_ok=True)
+                if stdout_to_file or not only_reads:
+                    self._registry.mkdir(mode=0o700, parents=True, exist_ok=True)
                 file = None
                 if stdout_to_file:
                     file = stack.enter_context(tempfile.TemporaryFile("a+b", 0, dir=self._registry))
                     append_only(file)
                 child = stack.enter_context(
                     subprocess.Popen(
-                        ["/bin/sh", "-c", _GATE, "sh", *argv],
+                        argv if only_reads else ["/bin/sh", "-c", _GATE, "sh", *argv],
                         bufsize=0,
                         cwd=cwd,
                         env=variables,
@@ -117,10 +121,11 @@ class Processes:
                         start_new_session=True,
                     )
                 )
-                # The name is the whole record: it appears at once, and needs no room on a full disk.
-                record = self._registry / f"{child.pid}_{birth_of(child.pid)}_{mark}"
-                record.touch(0o600)
-                stack.callback(record.unlink, missing_ok=True)
+                if not only_reads:
+                    # The name is the whole record: it appears at once, and needs no room on a full disk.
+                    record = self._registry / f"{child.pid}_{birth_of(child.pid)}_{mark}"
+                    record.touch(0o600)
+                    stack.callback(record.unlink, missing_ok=True)
                 streams = Streams(child, file, output_bytes_max, beginning_bytes)
                 stack.callback(streams.close)
             except (OSError, ValueError) as error:
@@ -133,12 +138,12 @@ class Processes:
                     return Finished(-signal.SIGKILL)
                 self._running.add(child.pid)
             try:
-                streams.feed(b"\n" + stdin)
+                streams.feed(stdin if only_reads else b"\n" + stdin)
                 timed_out = not self._attend(streams, timeout_ms, unwanted)
                 if timed_out:
                     end_family(family_of([child.pid]))
             finally:
-                kill_session(child.pid)
+                (kill_group if only_reads else kill_session)(child.pid)
                 with self._guard:
                     self._running.discard(child.pid)
             stdout, stderr, cut, beginning = streams.rest()

@@ -33,7 +33,9 @@ if TYPE_CHECKING:
 
 Reply = TypeVar("Reply")
 
-_REPEAT_GAP_S_MIN, _REPEAT_GAP_S_MAX = 0.1, 0.25
+_REPEAT_GAP_MS_MIN, _REPEAT_GAP_MS_MAX = 100, 1_000
+_REPEATS_PER_WAIT = 30
+"""The gap is this share of the time for which nothing has changed, and so is the delay that it adds."""
 _REPEAT_FOR_MS = 10 * 60_000
 
 
@@ -75,11 +77,15 @@ class MachinePorts:
 
     def execute(self, call: Exec) -> Output:
         output = self._masked(call)
-        gap_s, due_ms = _REPEAT_GAP_S_MIN, self._clock.now_ms() + _REPEAT_FOR_MS
-        while fingerprint(output) == call.unless and self._clock.now_ms() < due_ms:
-            if self._stopped.wait(gap_s):
+        began_ms = self._clock.now_ms()
+        while (
+            fingerprint(output) == call.unless
+            and (waited_ms := self._clock.now_ms() - began_ms) < _REPEAT_FOR_MS
+        ):
+            gap_ms = min(max(waited_ms // _REPEATS_PER_WAIT, _REPEAT_GAP_MS_MIN), _REPEAT_GAP_MS_MAX)
+            if self._stopped.wait(gap_ms / 1000):
                 break
-            output, gap_s = self._masked(call), min(gap_s * 1.2, _REPEAT_GAP_S_MAX)
+            output = self._masked(call)
         metering = call.meter and self._ledger.overview.metering_of(call.meter)
         return replace(output, readings=self._meters.read(metering)) if metering else output
 
@@ -119,6 +125,7 @@ class MachinePorts:
                 stdin=call.stdin.encode(errors="replace"),
                 timeout_ms=call.timeout_ms,
                 stdout_to_file=self._to_file,
+                only_reads=call.stream is not None and not self._to_file,
             )
         stdout, stderr = (stream.decode(errors="replace") for stream in (finished.stdout, finished.stderr))
         return Output(finished.exit, stdout, stderr)

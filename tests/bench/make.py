@@ -33,7 +33,7 @@ def with_segue(folder):
             *tasks_in(GRAPH),
             max_parallel=4,
             defaults={"checks": [CHECK]},
-            integration={"checks": [CHECK_OF_ALL]},
+            integrate={"checks": [CHECK_OF_ALL]},
         )
         cost = cost_of((*SEGUE, "run", plan, "--no-wait", "--json"), cwd=project.root, env=project.env)
     run = json.loads(cost.stdout)

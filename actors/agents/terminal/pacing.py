@@ -38,7 +38,9 @@ def _usual_ms(step: TerminalStep) -> int:
             return 50
         if hint.word.startswith("quiet") and age_ms > _FAST_MS:
             return _QUIET_MS  # Any output changes the hint.
-        return min(max(age_ms // 2, _CHEAP_FAST_MS), _CHEAP_SLOW_MS)
+        # A built-in program may blink at a dialog. Any other stops printing when it waits, which is a hint.
+        prints = hint.word == "busy" and step.owner.agent.program is None
+        return min(max(age_ms // 2, _CHEAP_FAST_MS), _QUIET_MS if prints else _CHEAP_SLOW_MS)
     if hint.unseen:
         return 0
     if hint.word == "working" and session.look.state == "working" and session.turn.delivery == "taken":

@@ -21,6 +21,8 @@ _OPTIONS = (
     ("-g", "history-limit", "3000"),
     ("-g", "status", "off"),
     ("-gw", "remain-on-exit", "on"),
+    # Or the server looks up each pane's program twice a second.
+    ("-gw", "automatic-rename", "off"),
     # The notice that a pane is dead would push the first row of a short screen out of sight.
     ("-gqw", "remain-on-exit-format", ""),
 )
