@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from ..protocol.acp import SubagentSigns
 from .hook_events import Json
 from .launch import NEW_SESSION, LaunchLine, LaunchOptions
 from .reading import Hooked
@@ -17,6 +18,7 @@ class AcpTraits(NamedTuple):
 
     adapter: str | None = None
     """The npm package that speaks the protocol for it."""
+    env: Mapping[str, str] = {}
     ask_mode: str | None = None
     """The session's mode in which it asks before commands and edits."""
     ask_env: Mapping[str, str] = {}
@@ -25,6 +27,7 @@ class AcpTraits(NamedTuple):
     """A request has its command in the title, exactly, and nowhere else."""
     names_folder: re.Pattern[str] | None = None
     """Finds the folder in which a command would run, at the start of what a request says."""
+    subagent_signs: SubagentSigns | None = None
     thoughts_apart: bool = False
     """Neither its output tokens nor its total have the thoughts in them."""
 

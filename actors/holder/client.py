@@ -193,7 +193,8 @@ class Client:
             self._conversation.failed(_error(refusal))
         else:
             self._conversation.turn_ended(as_table(result))
-        self._cancel_requests()
+        if not self._conversation.awaits_subagents:
+            self._cancel_requests()
         self._changed()
 
     async def _handle(self, method: str, params: object, is_notification: bool) -> object:

@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from ..agents.records import PRICE_FILE
 from ..protocol.acp import HolderSetup, Order, Status
 
 _SPOOL_BYTES_MAX = 4 << 20
@@ -42,6 +43,13 @@ def write_status(status: Status, lasting: bool) -> None:
             file.flush()
             os.fsync(file.fileno())
     os.replace("status.new", "status.json")
+
+
+def write_price(session: str, cost_usd: float) -> None:
+    """For a program whose records have no price."""
+    with open("price.new", "wb", opener=_private) as file:
+        file.write(msgspec.json.encode({"session_id": session, "cost": {"total_cost_usd": cost_usd}}))
+    os.replace("price.new", PRICE_FILE)
 
 
 class Spool:

@@ -108,6 +108,8 @@ class Holder:
         """The status first: what the pane prints is segue's hint to read it."""
         status = self._conversation.status()
         try:
+            if status.id and (cost_usd := self._conversation.meter.stated_usd) is not None:
+                files.write_price(status.id, cost_usd)
             files.write_status(status, lasting=status.id != self._lasting_session)
             self._lasting_session = status.id
         except OSError:  # The disk is full, and may not stay so.

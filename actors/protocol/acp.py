@@ -86,6 +86,15 @@ class HolderReading(Record, frozen=True):
     """Why the holder cannot be reached. `status` is then the last that it wrote."""
 
 
+class SubagentSigns(Record, frozen=True):
+    """Keys and values in a tool call's input, for a program whose turn can end before its subagents do."""
+
+    id_key: str
+    news_key: str
+    started: str
+    ended: tuple[str, ...]
+
+
 class HolderSetup(Record, frozen=True):
     cwd: str
     resume: str | None = None
@@ -96,6 +105,7 @@ class HolderSetup(Record, frozen=True):
     thoughts_apart: bool = False
     cost_before_usd: float = 0.0
     """Of the session that is resumed."""
+    subagent_signs: SubagentSigns | None = None
 
 
 class LaunchHolder(Request[str], frozen=True):

@@ -80,7 +80,6 @@ def test_a_diamond_with_an_allowed_command_a_denied_one_and_a_failing_check(proj
     replies = [each for each in mock_usage.sent(project.rig.home) if not each["side"]]
     for kind in ("input_tokens", "output_tokens", "cached_tokens"):
         assert result["usage"][kind] == sum(each[kind] for each in replies)
-    assert result["usage"]["cost_usd"] > 0
     project.segue("replay", "--check")
 
 

@@ -113,7 +113,7 @@ def session_named(state: AcpState, event: e.SessionNamed) -> None:
 @on(e.Metered)
 def metered(state: AcpState, event: e.Metered) -> None:
     state.usage_source = "protocol" if event.meter.startswith(METER_PREFIX) else "records"
-    if event.total.cost_usd is not None and state.usage_source == "protocol":
+    if state.usage_source == "protocol" and event.total.cost_usd and not event.total.estimated:
         state.costs_usd[event.meter] = event.total.cost_usd
 
 

@@ -173,6 +173,8 @@ class ClaudeRecords(Records):
             if after is None or status.get("session_id") != session.id:
                 return None
             cost_usd += after - before if after >= before else after
+        if status and "context_window" not in status:  # From the holder of an ACP agent.
+            return OwnPrice(cost_usd, is_behind=False)
         seen = _reply(None, as_table(as_table(status.get("context_window")).get("current_usage")))
         latest = next(reversed(session.replies.values()), None)
         return OwnPrice(cost_usd, (seen and seen.usage) != (latest and latest.usage)) if status else None
@@ -194,7 +196,12 @@ class Claude(Program):
     package = "@anthropic-ai/claude-code"
     login = "run `claude` and enter /login"
     screen = ClaudeScreen()
-    acp = AcpTraits(adapter="@agentclientprotocol/claude-agent-acp", ask_mode="default")
+    acp = AcpTraits(
+        adapter="@agentclientprotocol/claude-agent-acp",
+        # The adapter would end a turn before such work, and deny its requests unasked.
+        env={"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1"},
+        ask_mode="default",
+    )
     records = ClaudeRecords()
 
     bypass_args = ("--dangerously-skip-permissions",)

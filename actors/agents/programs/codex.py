@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from ...protocol.acp import SubagentSigns
 from ..background import Background
 from ..hook_events import Json, as_table, as_text, parse_event
 from ..launch import SESSION_FILE, LaunchLine, LaunchOptions
@@ -255,7 +256,14 @@ class Codex(Program):
     package = "@openai/codex"
     login = "run `codex login`"
     screen = CodexScreen()
-    acp = AcpTraits(adapter="@agentclientprotocol/codex-acp", ask_mode="read-only")
+    acp = AcpTraits(
+        adapter="@agentclientprotocol/codex-acp",
+        ask_mode="read-only",
+        bypass_mode="agent-full-access",
+        subagent_signs=SubagentSigns(
+            "agentThreadId", "activityKind", "started", ("completed", "interrupted")
+        ),
+    )
     records = CodexRecords()
 
     bypass_args = ("--dangerously-bypass-approvals-and-sandbox",)

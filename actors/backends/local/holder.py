@@ -21,7 +21,7 @@ def launch_script(request: LaunchHolder, tmux: str, socket: str, folder: str) ->
     launch, config = request.launch, request.launch.config
     assert config is not None
     traits, line = acp_traits(request.program), own_line(launch, config)
-    line = LaunchLine(line.argv, {**line.env, **(traits.ask_env if launch.guarded else {})})
+    line = LaunchLine(line.argv, {**line.env, **traits.env, **(traits.ask_env if launch.guarded else {})})
     setup = HolderSetup(
         launch.path,
         launch.resume,
@@ -31,6 +31,7 @@ def launch_script(request: LaunchHolder, tmux: str, socket: str, folder: str) ->
         config.bypass_permissions,
         traits.thoughts_apart,
         request.cost_before_usd,
+        traits.subagent_signs,
     )
     options = LaunchOptions(prompt=launch.prompt, scratch=folder, hook_log="", attachments=launch.attachments)
     files = {

@@ -147,7 +147,7 @@ class HeldAgent(Agent):
             super()._ask_or_work()
 
     def _goes_to_the_background(self) -> bool:
-        """By the protocol, a turn ends only when its work has."""
+        """The holder keeps a turn open for its subagents, so to segue they are only a longer turn."""
         return False
 
     def _say(self, words: str) -> None:

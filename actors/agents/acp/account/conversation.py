@@ -41,15 +41,20 @@ class Conversation:
         self.ending: str | None = None
         self.transcript = Transcript()
         self._turn = _Turn()
-        self._tool_calls = ToolCalls(setup.cwd)
+        self._tool_calls = ToolCalls(setup)
         self.meter = Meter(setup, list_price)
         self._orders_taken = self._requests_made = 0
         self._stderr = ""
 
+    @property
+    def awaits_subagents(self) -> bool:
+        """The turn lasts until they end, whatever the agent has reported."""
+        return self.state == "idle" and bool(self._tool_calls.subagents)
+
     def status(self) -> Status:
         turn, has_ended = self._turn, self.ending is not None
         return Status(
-            self.state,
+            "working" if self.awaits_subagents else self.state,
             self._orders_taken,
             turn.heard,
             turn.activity,
@@ -150,6 +155,8 @@ class Conversation:
 
     def _called(self, update: Json) -> None:
         earlier, call = self._tool_calls.get(update), self._tool_calls.merge(update)
+        if self.state != "starting":  # Those in a loaded session's past have gone.
+            self._tool_calls.follow_subagents(update)
         if earlier is None:
             self._turn.message = _BETWEEN_MESSAGES
         if title := label(call.command or call.title):

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from ....protocol.acp import HolderSetup
 from ....protocol.usage import Usage, total
 from ...hook_events import Json, as_table, as_text
-from ...records import Reply
-from .values import as_amount, as_list
+from ...records import Reply, as_amount, as_count
+from .values import as_list
 
 _COST_DIGITS = 9
 
@@ -19,6 +19,8 @@ class Meter:
     def __init__(self, setup: HolderSetup, list_price: ListPrice | None) -> None:
         self.model = setup.model
         self._list_price = list_price
+        self.stated_usd: float | None = None
+        """The cost as the agent gave it."""
         self._thoughts_apart = setup.thoughts_apart
         self._cost_before_usd = setup.cost_before_usd
         self._cost_usd: float | None = None
@@ -35,6 +37,7 @@ class Meter:
         amount = as_amount(cost.get("amount"))
         if amount is None or (as_text(cost.get("currency")) or "USD").upper() != "USD":
             return
+        self.stated_usd = amount
         if self._cost_usd is None and round(amount - self._cost_before_usd, _COST_DIGITS) < 0:
             self._cost_before_usd = 0.0
         self._cost_usd = round(max(amount - self._cost_before_usd, self._cost_usd or 0.0), _COST_DIGITS)
@@ -45,8 +48,7 @@ class Meter:
         older = as_table(quota.get("token_count"))
 
         def count(key: str, older_key: str = "") -> int | None:
-            number = as_amount(usage.get(key, older.get(older_key)))
-            return None if number is None else int(number)
+            return as_count(usage.get(key, older.get(older_key)))
 
         given, output = count("inputTokens", "input_tokens"), count("outputTokens", "output_tokens")
         read, written, whole = (

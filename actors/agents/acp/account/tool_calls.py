@@ -6,7 +6,7 @@ from typing import cast
 
 from msgspec.structs import replace
 
-from ....protocol.acp import ToolRequest
+from ....protocol.acp import HolderSetup, ToolRequest
 from ...hook_events import Json, as_table, as_text
 from .values import LINE_CHARS_MAX, as_list, head, label, words_of
 
@@ -18,8 +18,10 @@ _SHELLS = ("sh", "bash", "zsh", "dash")
 
 
 class ToolCalls:
-    def __init__(self, workspace: str) -> None:
-        self._workspace = workspace.rstrip("/")
+    def __init__(self, setup: HolderSetup) -> None:
+        self.subagents: set[str] = set()
+        """Those that are at work."""
+        self._workspace, self._signs = setup.cwd.rstrip("/"), setup.subagent_signs
         self._latest: dict[str, ToolRequest] = {}
 
     def get(self, update: Json) -> ToolRequest | None:
@@ -47,6 +49,15 @@ class ToolCalls:
         if len(self._latest) > _CALLS_MAX:
             del self._latest[next(iter(self._latest))]
         return call
+
+    def follow_subagents(self, update: Json) -> None:
+        if signs := self._signs:
+            raw = as_table(update.get("rawInput"))
+            id, news = label(raw.get(signs.id_key)), raw.get(signs.news_key)
+            if news == signs.started and len(self.subagents) < _CALLS_MAX:
+                self.subagents.add(id)
+            elif news in signs.ended:
+                self.subagents.discard(id)
 
     def _read(self, call: Json) -> ToolRequest:
         raw = as_table(call.get("rawInput"))

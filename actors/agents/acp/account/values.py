@@ -15,12 +15,6 @@ def as_list(value: object) -> list[object]:
     return cast("list[object]", value) if isinstance(value, list) else []
 
 
-def as_amount(value: object) -> float | None:
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        return None
-    return value if 0 <= value < _NUMBER_MAX else None
-
-
 def head(text: str, chars_max: int = LINE_CHARS_MAX) -> str:
     """Cut between words, since half of a secret would not be masked."""
     if len(text) <= chars_max:

@@ -96,6 +96,21 @@ def test_words_are_joined_within_a_message_and_parted_by_a_tool_call():
     assert conversation.status().said == "Look.\nDone.\nNew."
 
 
+def test_a_turn_lasts_until_its_subagents_have_ended():
+    conversation = begun(subagent_signs=acp_traits("codex").subagent_signs)
+
+    def state_after(id, news):
+        raw = {"agentThreadId": id, "activityKind": news}
+        conversation.updated({"sessionUpdate": "tool_call", "toolCallId": id + news, "rawInput": raw})
+        return conversation.status().state
+
+    state_after("a", "started")
+    state_after("b", "started")
+    conversation.turn_ended({"stopReason": "end_turn"})
+
+    assert [state_after("a", "completed"), state_after("b", "interrupted")] == ["working", "idle"]
+
+
 @pytest.mark.parametrize(
     ("counts", "thoughts_apart", "usage"),
     [
