@@ -23,7 +23,8 @@ def tell_to_go_on(worker: Worker, _: Reopened) -> None:
     """With what the prompt would have said."""
     if not any(note.text == prompt.RESUMED for note in worker.notes.waiting):
         news = prompt.latest(launch.told_notes(worker, (launch.HANDOVER,)))
-        worker.note(Note(prompt.RESUMED, "".join(news)), "handover")
+        whole = f"The whole task, with the report's form, is in {prompt.brief_file(worker.job)}"
+        worker.note(Note(prompt.RESUMED, "\n\n".join((*news, whole))), "handover")
     notes.deliver(worker)
 
 

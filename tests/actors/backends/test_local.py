@@ -7,10 +7,12 @@ import signal
 import subprocess
 import sys
 import tempfile
+import uuid
 
 import psutil
 import pytest
 
+from segue.actors.agents.terminal.hooks import read_hooks
 from segue.actors.backends.local.backend import FEATURES, LocalBackend
 from segue.actors.plan.model import Agent
 from segue.actors.protocol import sessions as s
@@ -74,6 +76,45 @@ def test_a_prompt_arrives_exactly_wherever_it_stands_and_a_second_launch_starts_
     tmux.last_screen(tmux.launch(script))
     assert (tmux.folder / "got").read_text() == f"{prompt}|--say={prompt}!|last"
     assert not list(tmux.folder.rglob("ran"))
+
+
+def launch_as(tmux, program, script, name="t", args=(), **options):
+    """A script stands in for the built-in program."""
+    file = tmux.folder / program
+    file.write_text(f"#!/bin/sh\n{script}")
+    file.chmod(0o755)
+    env = {"PATH": f"{tmux.folder}:{os.environ['PATH']}", "CODEX_HOME": str(tmux.folder / "its home")}
+    config = Agent(like=program, args=args, env=env)
+    tmux.ask(s.Launch("", "", str(tmux.folder), program, "Go.", name, config=config, **options))
+    return tmux.screen_when(s.Terminal("", "", name), lambda screen: screen.exited)
+
+
+def test_a_new_session_gets_an_id_that_outlasts_its_terminal(tmux):
+    first = launch_as(tmux, "claude", 'echo "$1 $2"')
+    tmux.ask(s.CloseTerminal(terminal := s.Terminal("", "", "t")))
+    second = launch_as(tmux, "claude", 'echo "$1 $2"', "u", resume=tmux.ask(s.FindSession(terminal)))
+    chosen = launch_as(tmux, "claude", 'echo "$1"', "v", args=("--continue",))
+
+    assert first.text == f"--session-id {uuid.UUID(first.session, version=4)}"
+    assert (second.text, second.session) == (f"--resume {first.session}", first.session)
+    assert (chosen.text, chosen.session) == ("--settings", "")
+
+
+def test_codexs_session_and_its_subagents_are_found_in_its_records(tmux):
+    other, own, helper = (str(uuid.UUID(int=number)) for number in range(3))
+    prompt = '{"text":"[segue t] Work"}'
+    records = {
+        other: '{"text":"[segue t-2] Work"}\n{"text":"What is [segue t]?"}',
+        own: f'{prompt}\n{{"agent_thread_id":"{helper}"}}',
+        helper: f'{prompt}\n{{"type":"task_complete"}}\n{{"type":"task_started"}}',
+    }
+    script = 'sleep 0.05; mkdir -p "$CODEX_HOME/sessions/2026/1/2" && cd "$CODEX_HOME"/*/*/*/* || exit\n'
+    script += "".join(f"echo '{text}' >rollout-noon-{id}.jsonl\n" for id, text in records.items())
+    launch_as(tmux, "codex", script)
+
+    screen = tmux.ask(s.ReadScreen(s.Terminal("", "", "t")))
+
+    assert (screen.session, read_hooks("codex", screen.hooks).background) == (own, "subagent")
 
 
 def test_text_reaches_a_waiting_agent_and_none_is_typed_once_it_has_gone(tmux):
