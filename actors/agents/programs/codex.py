@@ -33,6 +33,8 @@ _END = re.compile(r"(?:  |─ )Worked for [<\d]")
 _LATE = re.compile(r"• (?:Ran |\w+ `/)|[✔✗⚠] ")
 """What background work draws below a finished turn."""
 _SUBAGENT = re.compile(r"• (\w+) `(/[^`]*)`$")
+_COMMAND = re.compile(r"(• Ran|◦ Started|◦ Running|• Running(?!.*\w[.:]$)) (.{1,60})")
+"""One that needed approval stays "Running", with its blinking dot caught either way. A sentence is none."""
 _COMMAND_RUNS = re.compile(r"  \d+ background terminals? running")
 _TITLE = re.compile(r"  (?:Would you like to (?:run|make|grant)|Do you want to (?:approve|allow))")
 _EDIT = re.compile(r"• (?:Added|Edited|Deleted) (\S.*) \(\+\d+ -\d+\)$")
@@ -104,10 +106,10 @@ class CodexScreen(BlockLayout):
         for row in reversed(frame.body):
             if row.startswith("› [segue "):  # What a resumed session began before has ended.
                 break
-            if row.startswith("• Ran "):
-                ended.add(row.removeprefix("• Ran "))
-            elif row.startswith(("◦ Started ", "◦ Running ")):  # The second is one that needed approval.
-                command_runs |= not interrupted and row.split(" ", 2)[2] not in ended
+            if (command := _COMMAND.match(row)) and command[1] == "• Ran":
+                ended.add(command[2])
+            elif command:
+                command_runs |= not interrupted and command[2] not in ended
             elif row.startswith("■ Conversation interrupted"):
                 interrupted = True
             elif news := _SUBAGENT.match(row):

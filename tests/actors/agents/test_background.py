@@ -51,6 +51,8 @@ SCREENS = [
     ),
     (codex(HELPER, "› [segue run-a-2] Task a goes on", f"• {REPORT}", END), "done", ""),
     (codex(COMMAND, f"• {WAITS}", END, TERMINAL), "working", "awaited command"),
+    (codex("• Running make test", f"• {WAITS}", END), "working", "awaited command"),
+    (codex("• Running the tests now.", f"• {WAITS}", END), "idle", ""),
     (codex("◦ Running make test", f"• {WAITS}", END), "working", "awaited command"),
     (codex("◦ Running make test", "■ Conversation interrupted", "› More.", f"• {WAITS}", END), "idle", ""),
     (codex(f"• {WAITS}", END, TERMINAL), "working", "awaited command"),

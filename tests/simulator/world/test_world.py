@@ -16,7 +16,7 @@ from support.world import Clock, Rig, plan_of
 
 THE_DRIVERS = {"crash", "torn-trace", "sleep", "clock-jump", "reboot", "branch-meddling", "moving-base"}
 OF_A_PULL_REQUEST = {"pull-request", *FORGE_FAULTS}
-OF_TMUX = {"lost-socket", "dead-server", "ignored-hang-up", "old-tmux"}
+OF_TMUX = {"lost-socket", "dead-server", "ignored-hang-up", "old-tmux", "lost-session", "slow-resume"}
 OF_OTHER_PLANS = {"committed-secret", "weakened-test", "one-sided-repair", "no-findings"}
 """Stories and planted bugs have these strike."""
 
