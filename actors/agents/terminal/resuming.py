@@ -15,10 +15,12 @@ from ..channel import Lost, NotResumed, Reopened
 from ..programs import PROGRAMS
 from . import messages, pacing
 from .context import TerminalStep
+from .screen.reader import NO_CONTENT
 
 _ID = re.compile(r"\w[\w-]{0,99}", re.ASCII)
 _PATIENCE_MS = 30_000
 _LOADED_STILL_MS = 3_000
+_RETYPING_MS_MAX = 3 * 60_000
 _GONE = "The terminal is gone."
 
 
@@ -43,9 +45,8 @@ def is_loading(step: TerminalStep) -> bool:
         return False
     program, turn = PROGRAMS.get(step.owner.agent.program or ""), str(step.session.turn.number)
     if program and not program.resumes_with_prompt and seen.framed and not seen.dead:
-        if pacing.settled(step, _LOADED_STILL_MS):
-            pacing.tell(step, Reopened())
-    elif messages.is_echoed(step) or seen.reading.report.turn == turn or seen.hooked.said:
+        return _awaits_a_message(step)
+    if messages.is_echoed(step) or seen.reading.report.turn == turn or seen.hooked.said:
         step.emit(e.Resumed())
     elif seen.reading.state == "exited":
         step.owner.tell(NotResumed(seen.tail.rpartition("\n")[2].strip()))
@@ -54,6 +55,25 @@ def is_loading(step: TerminalStep) -> bool:
     elif pacing.settled(step, _PATIENCE_MS):
         step.emit(e.Resumed())
     return step.session.resuming
+
+
+def _awaits_a_message(step: TerminalStep) -> bool:
+    """Its input box shows before the session has loaded, and what is typed meanwhile is lost."""
+    reading, session = step.observed.reading, step.session
+    if session.turn.typed is not None:
+        if reading.draft:
+            return False
+        # A history that ends in an unanswered message looks like work.
+        unmoved = reading.state == "working" and not reading.activity and not messages.is_echoed(step)
+        if not unmoved or step.now_ms - session.launched_ms >= _RETYPING_MS_MAX:
+            step.emit(e.Resumed())
+            return False
+    has_loaded = session.turn.typed is None and reading.digest != NO_CONTENT
+    if step.now_ms - session.last_input_ms < _PATIENCE_MS and session.turn.typed is not None:
+        pacing.rest(step, _LOADED_STILL_MS)
+    elif pacing.settled(step, _LOADED_STILL_MS if has_loaded else _PATIENCE_MS):
+        pacing.tell(step, Reopened())
+    return True
 
 
 def lost(step: TerminalStep, detail: str) -> None:

@@ -228,7 +228,7 @@ def typed(state: TerminalState, event: e.Typed) -> None:
         "typing",
     )
     session.last_input_ms, turn.began_wall_ms = event.at_ms, event.at_wall_ms
-    session.look.scrollback_read = session.look.had_background = session.resuming = False
+    session.look.scrollback_read = session.look.had_background = False
 
 
 @on(e.Sent)

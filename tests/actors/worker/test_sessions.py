@@ -7,6 +7,7 @@ import pytest
 from segue.actors.agents.programs import PROGRAMS
 from segue.actors.protocol import worker_events as e
 from segue.simulator.world import facts
+from segue.simulator.world.agents.agent import Agent
 from support.stories import Story
 
 BOTH = pytest.mark.parametrize("backend", ["local", "superset"])
@@ -54,20 +55,30 @@ def test_the_report_that_a_resumed_session_shows_first_is_not_taken():
     assert len(typed(told)) == 1
 
 
-def test_a_program_that_resumes_without_a_prompt_is_told_to_go_on(monkeypatch):
+@pytest.mark.parametrize("loses_a_message", [False, True])
+def test_a_program_that_resumes_without_a_prompt_is_told_to_go_on(monkeypatch, loses_a_message):
     claude, launch = PROGRAMS["claude"], PROGRAMS["claude"].launch
 
     def without_prompt(options):
         line = launch(options)
         return replace(line, argv=line.argv[:-2]) if options.resume else line
 
+    def resume_deafly(agent, earlier, prompt, resume=Agent.resume):
+        resume(agent, earlier, prompt)
+        agent.show("user", "The message before the crash.")
+        agent.paste = lambda text, submit: delattr(agent, "paste")
+
     monkeypatch.setattr(claude, "resumes_with_prompt", False)
     monkeypatch.setattr(claude, "launch", without_prompt)
+
+    if loses_a_message:
+        monkeypatch.setattr(Agent, "resume", resume_deafly)
 
     told = story("lying", ("agent-crash", "a", 1))
 
     assert told.outcome == {"a": ("completed", 3)}
     assert "this session has been resumed" in typed(told)[-1]
+    assert len(told.events(e.Typed)) == 2 + loses_a_message
     assert "Verification failed" in told.events(e.Noted)[-1].note.details
 
 

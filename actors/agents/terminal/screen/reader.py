@@ -228,3 +228,7 @@ def _digest(rows: list[str], moving_rows: int = 0) -> str:
     still = max(len(rows) - moving_rows, 0)
     moving = "".join(_MOVING.sub("", "\n".join(rows[still:])).split())
     return f"{crc32((''.join(rows[:still]) + moving).encode()):08x}"
+
+
+NO_CONTENT = _digest([])
+"""The digest of a screen that is blank, or has only a banner and an empty input box."""
