@@ -76,6 +76,8 @@ class Idle(NamedTuple):
     still_printing: bool = False
     command_runs: bool = False
     """In the background, but the agent has not said that it waits for it."""
+    notice: str = ""
+    """Its last words, if they may be its service's."""
 
 
 class PermissionAsked(NamedTuple):
@@ -137,6 +139,8 @@ class Erred(NamedTuple):
     retrying: bool = False
     """It has been retrying by itself for too long."""
     still_ms: int = 0
+    is_unknown: bool = False
+    """The notice does not read like an error that passes."""
 
 
 class Exited(NamedTuple):
@@ -148,6 +152,8 @@ class Exited(NamedTuple):
     """It was on its way out when the latest message was sent."""
     how: str = "exited without a report."
     """Completes "The agent …"."""
+    notice: str = ""
+    """What it printed, if it may have been turned away by its service."""
 
 
 class Lost(NamedTuple):

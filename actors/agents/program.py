@@ -58,6 +58,8 @@ class Program(ABC):
     """With one of these in its `args`, a plan chooses the session itself, and segue resumes none."""
     resumes_with_prompt: bool = True
     """If not, `launch` leaves the prompt out when it resumes, and segue types it."""
+    screen_env: dict[str, str] = {}
+    """Keeps its screen readable. A command of the user's own that is `like` it gets this too."""
     trust_env: dict[str, str] = {}
     """Trusts the workspace for one launch."""
     nesting_variables: tuple[str, ...] = ()

@@ -52,6 +52,8 @@ class Reading(Record, frozen=True):
     """Changes with the content, but not with spinners, timers or counters."""
     background: Background = ""
     """The agent has stopped, and only this keeps `state` at "working"."""
+    suggestion: str = ""
+    """Text in the input box that the program shows to be no draft."""
 
 
 class Hooked(Record, frozen=True):
@@ -65,6 +67,8 @@ class Hooked(Record, frozen=True):
     """None if the event does not say."""
     session: str | None = None
     """The session's id, which a person can change, as with /clear."""
+    limit: str | None = None
+    """The turn has ended at a usage limit, with this notice."""
     contested: bool = False
     """An earlier request may still be open, so a dialog may be showing that one."""
     folder: str = ""

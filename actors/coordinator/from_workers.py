@@ -11,7 +11,7 @@ from .jobs.state import JobRow
 from .repairs import approval
 from .spending import budgets, counting
 from .state import CoordinatorState
-from .tasks import lifecycle
+from .tasks import lifecycle, turned_away
 
 WorkerMessage = (
     messages.Conflicted
@@ -67,7 +67,9 @@ def handle(coordinator: Coordinator, message: WorkerMessage) -> None:
                 lifecycle.verified(coordinator, job, evidence, claim)
         case messages.Rejected(_, fault):
             coordinator.end_job(job)
-            if not lifecycle.try_again(coordinator, job, fault):
+            if not (
+                turned_away.waits(coordinator, job, fault) or lifecycle.try_again(coordinator, job, fault)
+            ):
                 owner = approval if job.repair else batches if job.for_integration else lifecycle
                 owner.rejected(coordinator, job, fault)
         case messages.Conflicted(_, merged):

@@ -55,6 +55,6 @@ def _in_queue(job: JobFacts, run: Overview) -> Doing:
     hosts = [host for host in (task.hosts if job.host is None else (job.host,)) if host not in run.hosts_down]
     if not hosts:
         return "host"
-    if all(run.asks_for_login(host, agent) for host in hosts):
+    if all(run.asks_about_agent(host, agent) for host in hosts):
         return "person"
     return "limit" if all((host, agent) in run.usage_limits for host in hosts) else "slot"

@@ -287,8 +287,8 @@ class Overview:
         """The integration branch cannot move meanwhile."""
         return self._coordinator.questions.is_open(question_keys.BRANCH_IN_USE)
 
-    def asks_for_login(self, host: str, agent: str) -> bool:
-        return self._coordinator.questions.is_open(question_keys.login(host, agent))
+    def asks_about_agent(self, host: str, agent: str) -> bool:
+        return any(map(self._coordinator.questions.is_open, question_keys.of_agent(host, agent)))
 
     # Hosts.
 

@@ -288,6 +288,8 @@ class Fault(Record, frozen=True):
     fix: str = ""
     """For the agent alone."""
     logs: tuple[Log, ...] = ()
+    notice: str = ""
+    """The words with which the agent exited at once, if they may be its service's."""
 
 
 class Question(Record, frozen=True):

@@ -40,7 +40,7 @@ NoteCause = Literal[
     "background",
     "budget",
 ]
-Verdict = Literal["trust", "allow", "deny", "approved", "denied", "interrupt", "submit"]
+Verdict = Literal["trust", "allow", "deny", "approved", "denied", "interrupt", "submit", "probe"]
 Round = Literal["borrowed", "starting", "with_new"]
 Departure = Literal["exited", "lost", "replaced", "stopped"]
 

@@ -33,6 +33,8 @@ def typed_by(words: Words) -> Typed:
     text, enter = words.flag("text"), () if "no-submit" in words.flags else ("Enter",)
     if real := _REAL_KEY.fullmatch(text):
         return Typed(keys=(_key(real[1]), *enter))
+    if text == " " and not enter:
+        return Typed(keys=("space",))
     if text and (text[0].isprintable() or text[0].isspace()):
         return Typed(text)
     return Typed(keys=enter)

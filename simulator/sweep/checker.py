@@ -22,7 +22,7 @@ from .conduct import Conduct, Grants
 from .diffs import Diffs, forbidden
 from .fairness import Fairness, scope_of
 from .history import History, job_of
-from .questions import check_question
+from .questions import check_asked_once, check_question
 from .repairs import Repairs
 from .truth import Truth
 from .violation import require
@@ -78,7 +78,9 @@ class Checker:
                 case we.Reported():
                     self._reported(job, event)
                 case we.Asked(question) if question:
-                    check_question(history, job, question)
+                    check_question(history, self.truth, job, question)
+                case ce.QuestionOpened():
+                    check_asked_once(history, event.question)
                 case we.Ordered(held=True):
                     self._allow_rereading(job)
                 case ce.TaskCompleted():

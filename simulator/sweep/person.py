@@ -116,7 +116,7 @@ class Person:
             case _:
                 if question.kind == "edited":
                     self._world.undo_readers_edits()
-                elif question.kind in ("login", "host"):
+                elif question.kind in ("login", "host", "stalled"):
                     self._world.log_in()
                 steer(commands.Answer(id, "Go on, the first way."))
 

@@ -21,6 +21,7 @@ class AgentLife(msgspec.Struct):
     work: list[Span] = []
     lost: bool = False
     """Its terminal vanished, whatever became of the agent."""
+    limited: bool = False
 
     def worked_since(self, since_ms: int) -> bool:
         return any(end >= since_ms for _, end in map(_bounds, self.work))
@@ -49,7 +50,9 @@ class Truth:
                 self.agents[fact.terminal] = self.living[fact.terminal] = AgentLife(fact)
                 self.of_task.setdefault(fact.task, []).append(self.agents[fact.terminal])
             case facts.TurnStarted():
-                self._set_busy(fact.terminal, fact.at_ms, True)
+                self._set_busy(fact.terminal, fact.at_ms, True).limited = False
+            case facts.LimitHit():
+                self.agents[fact.terminal].limited = True
             case facts.TurnEnded():
                 agent = self._set_busy(fact.terminal, fact.at_ms, False)
                 agent.dones += fact.report == "done"

@@ -9,7 +9,7 @@ INVARIANTS = {
     "final": "Completed stays completed, at the same commit. A follow-up leaves its branch there too.",
     "approval": "segue approves only for a person or by a whole rule, and types only to an idle agent.",
     "fair": "Outages, limits, waits, sleep and downtime use up no attempt and no time limit.",
-    "undisturbed": "A person is not asked what segue can settle by itself.",
+    "undisturbed": "A person is not asked what segue can settle by itself, nor twice about one cause.",
     "counted": "Usage holds every token of every report that was taken, and none twice.",
     "budget": "Over a budget no agent starts, gets a message or gets an approval, and a turn is stopped.",
     "consent": "Nothing destructive or public happens without consent.",

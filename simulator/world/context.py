@@ -24,6 +24,9 @@ class Accounts:
     """Agent programs, and superset."""
     limited_until_ms: dict[str, int] = field(default_factory=dict[str, int])
     """By agent program."""
+    limit_forms: dict[str, str] = field(default_factory=dict[str, str])
+    turned_away: list[str] = field(default_factory=list[str])
+    """Agent programs that get a notice in place of every answer."""
 
 
 class WorldContext:
@@ -108,6 +111,7 @@ class WorldContext:
         self.injector.heal()
         self.accounts.limited_until_ms.clear()
         self.accounts.logged_out.clear()
+        self.accounts.turned_away.clear()
         actions, self._on_heal = self._on_heal, []
         for action in actions:
             action()

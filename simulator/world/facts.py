@@ -69,7 +69,7 @@ class TokensUsed(Fact, frozen=True):
 class AgentEnded(Fact, frozen=True):
     task: str
     terminal: str
-    cause: Literal["crashed", "untrusted", "unresumed", "closed", "lost"]
+    cause: Literal["crashed", "untrusted", "unresumed", "limited", "closed", "lost"]
 
 
 class DialogOpened(Fact, frozen=True):

@@ -14,7 +14,7 @@ SCROLLBACK_ROWS = 1000
 PROMPT = "❯ "
 
 HookState = Literal["none", "starting", "working", "blocked", "idle", "exited"]
-EndCause = Literal["crashed", "untrusted", "unresumed", "closed", "lost"]
+EndCause = Literal["crashed", "untrusted", "unresumed", "limited", "closed", "lost"]
 
 _PRINTS_EXIT = re.compile(r"printf '(\w+)_%s=%s\\n' (\w+) \$\?")
 _PRINTS_EXIT_IN_ANY_SHELL = re.compile(

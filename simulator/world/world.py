@@ -117,6 +117,7 @@ class World:
 
     def log_in(self) -> None:
         self._context.accounts.logged_out.clear()
+        self._context.accounts.turned_away.clear()
 
     def settle(self, terminal: str, approve: bool = True) -> None:
         """Answers the terminal's dialog at its keyboard, or else clears its draft."""

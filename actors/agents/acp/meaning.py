@@ -16,7 +16,7 @@ from ..channel import (
 )
 from ..envelope import parse_report, stated_turn
 from ..programs import PROGRAMS, acp_traits
-from ..terminal.screen.notices import is_out_of_context, named_trouble
+from ..terminal.screen.notices import is_out_of_context, is_unknown, named_trouble, other_notice
 from ..terminal.screen.resets import reset_at
 from .permissions import permission_asked
 from .state import Holder
@@ -66,7 +66,9 @@ def event_of(status: Status, state: State, holder: Holder, owner: Owner) -> Agen
         case "error" if is_out_of_context(notice):
             return OutOfContext(notice)
         case "error":
-            return Erred(notice, still_ms=owner.now_ms - holder.look.changed_ms)
+            return Erred(
+                notice, still_ms=owner.now_ms - holder.look.changed_ms, is_unknown=is_unknown(notice)
+            )
         case _:
             return _after_the_turn(status, holder, owner)
 
@@ -86,6 +88,7 @@ def _after_the_turn(status: Status, holder: Holder, owner: Owner) -> AgentEvent:
         _tail(f"{status.said}\n{status.stderr}"),
         missed_message=is_unanswered or is_unheard,
         how=status.ending,
+        notice="" if status.said else other_notice(status.stderr.split("\n")),
     )
 
 

@@ -35,6 +35,7 @@ _ERROR = re.compile(
     r"|OAuth token|Login expired|Prompt is too long|Error during compaction|Request timed out"
     r"|(?:Claude )?[\w-]+ limit reached"
 )
+_SUGGESTION = re.compile(r"(?!Coordinator|\[Pasted|!).{1,120}")
 _EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 _MCP_NAME = re.compile(r"mcp__(\S+?)__(\S+)")
 _MCP_TITLE = re.compile(r" (\S+) — (.+) Tool: \(MCP\)")
@@ -81,6 +82,13 @@ class ClaudeScreen(BlockLayout):
     def frame_at(self, rows: list[str], at: int) -> Frame | None:
         return ruled_frame(rows, at, ("❯", "!"))
 
+    def may_suggest(self, text: str) -> bool:
+        return _SUGGESTION.fullmatch(text) is not None
+
+    def box_is_empty(self, frame: Frame) -> bool:
+        """The first key that is typed takes this hint away. Not every permission mode has it."""
+        return "? for shortcuts" in frame.status and self.may_suggest(frame.typed)
+
     def may_hide_work(self, frame: Frame) -> bool:
         """While text streams, only a hint in the footer says so. A draft or a narrow screen displaces it."""
         if "? for shortcuts" in frame.status:
@@ -109,7 +117,8 @@ class ClaudeScreen(BlockLayout):
 
     def refine(self, turn: Turn) -> Turn:
         """An error is drawn as a result under the echo, or as an answer."""
-        if turn.kind != "notice" and (result := self.last_result(turn.rows)) and _ERROR.match(result[0]):
+        result = self.last_result(turn.rows) if turn.kind != "notice" else []
+        if result and (_ERROR.match(result[0]) or _is_message(turn)):
             return turn._replace(kind="notice", rows=result, headless=False)
         turn = super().refine(turn)
         failed = turn.kind == "answer" and turn.rows[0].startswith("  API Error")
@@ -141,7 +150,15 @@ class ClaudeScreen(BlockLayout):
         rows = own[rules[0] + 1 if len(rules) > 1 else 0 : rules[-1]]
         gutter = all(row.startswith(" │") for row in rows)
         rows = [("  " + row[2:]).rstrip() for row in rows] if gutter else rows
-        return shown_command(title, rows, Wrap(len(own[rules[-1]]) - 1), 3 if gutter else 1, len(rules) < 2)
+        cut = len(rules) < 2 or not topped  # Without its title, it may be any tool's arguments.
+        return shown_command(title, rows, Wrap(len(own[rules[-1]]) - 1), 3 if gutter else 1, cut)
+
+
+def _is_message(turn: Turn) -> bool:
+    """Nothing but the program's own notices hangs from one."""
+    if turn.kind == "echo":
+        return not turn.rows[0].startswith(("❯ /", "❯ !"))
+    return turn.headless and "  needs: <what you need>" in turn.rows
 
 
 class ClaudeRecords(Records):
@@ -210,6 +227,7 @@ class Claude(Program):
         r"(?<!\S)--(dangerously-skip-permissions|permission-mode[= ]"
         r"(bypassPermissions|auto|dontAsk|acceptEdits))(?!\S)"
     )
+    screen_env = {"CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION": "false"}
     nesting_variables = ("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT")
     session_options = ("--session-id", "--resume", "-r", "--continue", "-c")
     has_transcript = True
@@ -235,6 +253,8 @@ class Claude(Program):
                 yield Hooked(said=said, background=_background(event), session=session)
             elif name == "PermissionRequest":
                 yield Hooked(request=_tool_request(event), folder=as_text(event.get("cwd")) or "")
+            elif name == "StopFailure" and event.get("error") in ("rate_limit", "billing_error"):
+                yield Hooked(limit=as_text(event.get("last_assistant_message")) or "")
             elif name in ("StopFailure", *_SIGNS_OF_WORK):
                 yield Hooked()
 

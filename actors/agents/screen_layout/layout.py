@@ -61,6 +61,14 @@ class ScreenLayout(ABC):
     def draft(self, frame: Frame) -> str:
         return "" if self.placeholder and self.placeholder.fullmatch(frame.typed) else frame.typed
 
+    def may_suggest(self, text: str) -> bool:
+        """Whether it may have put this in its empty input box itself."""
+        return False
+
+    def box_is_empty(self, frame: Frame) -> bool:
+        """Whether the status rows prove that the box's text is a suggestion."""
+        return False
+
     @abstractmethod
     def last_turn(self, frame: Frame) -> Turn: ...
 

@@ -33,6 +33,11 @@ class TerminalStep(Channel[TerminalState], ABC):
     def observed(self, observation: Observation) -> None:
         self._observed = observation
 
+    @property
+    def may_suggest(self) -> bool:
+        """A launch of segue's own turns suggestions off."""
+        return self.owner.agent.config is None
+
     def can(self, feature: Feature) -> bool:
         return feature in self.owner.ready_host.features
 

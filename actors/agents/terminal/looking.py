@@ -22,7 +22,7 @@ from ..programs import PROGRAMS
 from . import adoption, dialogs, messages, pacing, resuming
 from .context import TerminalStep
 from .observation import Observation, is_fresh, observe
-from .screen.notices import is_out_of_context
+from .screen.notices import is_out_of_context, is_unknown
 from .screen.resets import reset_at
 
 _PLAIN_REPORT_STILL_MS = 400
@@ -38,6 +38,8 @@ _SHELL_STILL_MS = 2_000
 _START_UP_MS = 20_000
 """Superset shows a bare shell for this long before it types the launch line."""
 _ONE_SHOT_MS = 5_000
+_TURNED_AWAY_MS = 60_000
+"""A program that exits this soon may have been refused by its service."""
 _UNKNOWN_SCREEN_MS = 2 * 60_000
 _SUSPECT_MS = 10 * 60_000
 _RETRYING_PATIENCE_MS = 30 * 60_000
@@ -50,9 +52,11 @@ def _look(step: TerminalStep, _: int) -> Call:
 def _observe(step: TerminalStep, screen: Screen) -> None:
     """An agent that was taken over may go on naming an earlier task. The turn tells old from new."""
     session, program = step.session, step.owner.agent.program
-    step.observed = observe(screen, step.owner.job.task.id, program)
+    step.observed = observe(screen, step.owner.job.task.id, program, step.may_suggest)
     for task in reversed(session.earlier_tasks):
-        if _worth(step, step.observed) < _worth(step, seen := observe(screen, task, program)):
+        if _worth(step, step.observed) < _worth(
+            step, seen := observe(screen, task, program, step.may_suggest)
+        ):
             step.observed = seen
 
 
@@ -72,7 +76,7 @@ def _looked(step: TerminalStep, screen: Screen) -> None:
     elif resuming.is_loading(step):
         pass
     elif step.observed.at_shell:
-        _at_shell(step)
+        (_stopped if state == "limit" else _at_shell)(step)
     elif state in ("permission", "trust", "dialog"):
         dialogs.shown(step)
     elif messages.is_unconfirmed(step):
@@ -91,7 +95,16 @@ def _without_report(step: TerminalStep) -> None:
         pacing.tell(step, AwaitsCommand(step.now_ms - max(look.changed_ms, step.session.last_input_ms)))
     elif reading.background or not look.had_background or step.owner.situation.has_messages:
         prints = look.counting and look.since_ms < step.now_ms
-        pacing.tell(step, Idle(reading.report, step.observed.tail, prints, bool(reading.background)))
+        pacing.tell(
+            step,
+            Idle(
+                reading.report,
+                step.observed.tail,
+                prints,
+                bool(reading.background),
+                notice=step.observed.last_notice,
+            ),
+        )
     elif (left_ms := look.since_ms + _IDLE_STILL_MS - step.now_ms) > 0:
         pacing.rest(step, left_ms)  # Some programs wake by themselves.
     elif is_surely_idle(step):
@@ -150,12 +163,13 @@ def _stopped(step: TerminalStep) -> None:
                 reading.notice, owner.wall_ms, owner.environment.utc_offset_ms, session.turn.began_wall_ms
             ),
             resumes_itself="automatically" in reading.notice or reading.retrying,
-            needs_restart=reading.dialog is not None or reading.retrying,
+            needs_restart=reading.dialog is not None or reading.retrying or step.observed.at_shell,
             last_output=step.observed.tail,
         )
         pacing.tell(step, limited)
     else:
-        pacing.tell(step, Erred(reading.notice, reading.retrying, step.now_ms - session.look.changed_ms))
+        still_ms = step.now_ms - session.look.changed_ms
+        pacing.tell(step, Erred(reading.notice, reading.retrying, still_ms, is_unknown(reading.notice)))
 
 
 def _take_report(step: TerminalStep) -> bool:
@@ -197,7 +211,9 @@ def _at_shell(step: TerminalStep) -> None:
         (seen.dead or _shell_has_settled(step)) and (job.has_news or _has_read_the_scrollback(step))
     ):
         last_line = seen.tail.rpartition("\n")[2].strip() if seen.dead and not seen.framed else ""
-        pacing.tell(step, Exited(last_line, seen.tail, _missed_the_message(step)))
+        at_once = step.session.look.since_ms - step.session.last_input_ms < _TURNED_AWAY_MS
+        notice = seen.last_notice if at_once else ""
+        pacing.tell(step, Exited(last_line, seen.tail, _missed_the_message(step), notice=notice))
 
 
 def _shell_has_settled(step: TerminalStep) -> bool:

@@ -17,6 +17,7 @@ from ...protocol.phase import Call, Phase
 from ...protocol.sessions import SendKeys, SendText
 from ...protocol.values import Question
 from ..envelope import turn_message
+from ..programs import PROGRAMS
 from . import pacing
 from .context import TerminalStep
 from .follow_up import PREFIX, follow_up
@@ -29,6 +30,10 @@ _WRITTEN_GRACE_MS = 10_000
 _UNKNOWN_GRACE_MS = 45_000
 """A remote call that timed out may still take effect."""
 _DRAFT_PATIENCE_MS = 120_000
+_PROBE_STILL_MS = 5_000
+"""A person who is typing has changed the text by then."""
+_PROBE_AGAIN_MS = 60_000
+"""Somebody has been typing there. A suggestion comes back when they clear the box."""
 _ENTER_GAP_MS = 2_000
 _PLAIN_ENTER_MS = 60_000
 _DELIVERY_POLL_MS = 3_000
@@ -53,11 +58,29 @@ def _fitted(words: Callable[[int], str]) -> str:
 
 
 def await_draft(step: TerminalStep) -> None:
+    if _probes(step):
+        return
     if step.now_ms - step.session.look.changed_ms >= _DRAFT_PATIENCE_MS:
         text = "There is unsent text in the agent's input box, so segue will not type there."
         remedy = "Attach, and send the text or clear it."
         step.owner.ask(Question("dialog", text, step.observed.reading.draft, remedy))
     pacing.rest(step)
+
+
+def _probes(step: TerminalStep) -> bool:
+    """Without colours a suggestion can look just like a draft. A space makes it vanish, and sends nothing."""
+    reading, pressed = step.observed.reading, step.session.pressed
+    if not step.may_suggest or reading.program is None or reading.state == "working":
+        return False
+    turn = f"turn {step.session.turn.number}: "
+    subject = turn + reading.draft.replace(" ", "")
+    earlier = pressed.subject if pressed and pressed.verdict == "probe" else ""
+    if earlier == subject or not PROGRAMS[reading.program].screen.may_suggest(reading.draft):
+        return False
+    if pacing.settled(step, _PROBE_AGAIN_MS if earlier.startswith(turn) else _PROBE_STILL_MS):
+        step.emit(e.Pressed((" ",), subject, "probe", step.now_ms))
+        step.owner.move("press")
+    return True
 
 
 def is_unconfirmed(step: TerminalStep) -> bool:
@@ -188,8 +211,8 @@ def _press_failed(step: TerminalStep, failure: Failure) -> None:
         _unsent(step, failure)
         return
     pressed = step.session.pressed
-    if failure.kind == "unknown" and pressed is not None and pressed.verdict == "submit":
-        step.emit(e.PressLost())  # If the line is still unsent at the next look, it was.
+    if failure.kind == "unknown" and pressed is not None and pressed.verdict in ("submit", "probe"):
+        step.emit(e.PressLost())  # If the box is the same at the next look, it was.
     step.sleep(_DELIVERY_POLL_MS)
 
 

@@ -10,8 +10,10 @@ from ...protocol.sessions import Screen
 from ..background import command_after
 from ..envelope import parse_report, stated_turn
 from ..reading import Hooked, Reading
+from ..rows import without_controls
 from ..screen_layout.shell import ends_in_prompt
 from .hooks import exact_request, read_hooks
+from .screen.notices import limit_at_end, other_notice
 from .screen.reader import read_screen
 from .state import Turn
 
@@ -36,13 +38,23 @@ class Observation(NamedTuple):
         return self.reading.program is not None
 
     @property
+    def last_notice(self) -> str:
+        """The last words, if they may be a service's and not the agent's."""
+        if self.reading.report.kind != "none":
+            return ""
+        return other_notice([self.reading.activity] if self.framed else _last_rows(self.text))
+
+    @property
     def tail(self) -> str:
         return "\n".join(self.text.rstrip().split("\n")[-_TAIL_ROWS:])[-_TAIL_CHARS_MAX:]
 
 
-def observe(screen: Screen, task: str, program: str | None) -> Observation:
+def observe(screen: Screen, task: str, program: str | None, may_suggest: bool = False) -> Observation:
+    """Without `may_suggest`, all text in an input box is somebody's."""
     dead = screen.exited is True
     reading = read_screen(screen.text, task, None if dead else program, screen.cols)
+    if reading.suggestion and not may_suggest:
+        reading = replace(reading, draft=reading.suggestion)
     hooked = read_hooks(program, screen.hooks) if program is not None and screen.hooks else _NO_HOOKS
     if reading.background and (reading.background != "subagent" or dead or hooked.background == ""):
         # It can take a message, and the hooks may hold a report that the screen has lost.
@@ -53,6 +65,7 @@ def observe(screen: Screen, task: str, program: str | None) -> Observation:
     if program is None and (dead or screen.reading) and reading.report.kind in ("done", "blocked"):
         reading = replace(reading, state=reading.report.kind)  # However it is drawn, no more of it will come.
     ends_turn = reading.state in ("done", "blocked")
+    limit = reading.notice if reading.state == "limit" else ""
     if dead and not ends_turn:
         reading = replace(reading, state="exited")
     elif reading.state == "exited" and screen.exited is False:
@@ -60,9 +73,17 @@ def observe(screen: Screen, task: str, program: str | None) -> Observation:
     if screen.reading and reading.state == "working" and program is None:
         reading = replace(reading, state="idle")
     at_shell = reading.state == "exited"
+    if (at_shell or screen.reading) and reading.state in ("exited", "idle") and reading.program is None:
+        limit = limit or limit_at_end(_last_rows(screen.text), has_exited=at_shell)
+    if limit:
+        reading = replace(reading, state="limit", notice=limit)
     if ends_turn and screen.exited is None and reading.program is None:
         at_shell = ends_in_prompt([row.rstrip() for row in screen.text.rstrip().split("\n")[-40:]])
     return Observation(reading, screen.text, dead, at_shell or dead, screen.reading, hooked)
+
+
+def _last_rows(text: str) -> list[str]:
+    return without_controls(text.rstrip()[-_TAIL_CHARS_MAX:]).split("\n")
 
 
 def _with_hooks(reading: Reading, hooked: Hooked, task: str, dead: bool) -> Reading:
@@ -70,6 +91,8 @@ def _with_hooks(reading: Reading, hooked: Hooked, task: str, dead: bool) -> Read
         return replace(reading, dialog=exact_request(reading.dialog, hooked))
     if hooked.background == "subagent" and reading.state in _AT_REST and not dead:
         return replace(reading, state="working", report=NO_REPORT, background="subagent")
+    if hooked.limit is not None and reading.state in ("idle", "error") and not reading.retrying:
+        return replace(reading, state="limit", notice=hooked.limit or reading.notice)
     if hooked.said is not None and (dead or reading.state in _AT_REST):
         report = parse_report(hooked.said, task)
         if report.kind == "done" or report.kind == "blocked":

@@ -50,8 +50,9 @@ def launch_script(launch: Launch, tmux: str, socket: str, folder: str) -> str:
 
 def agent_script(launch: Launch, line: LaunchLine, program: str | None, folder: str) -> str:
     trust = PROGRAMS[program].trust_env if program and launch.trusted else {}
+    screen = PROGRAMS[program].screen_env if program else {}
     own = launch.config.env if launch.config else {}
-    variables = {**line.env, **trust, **own, **launch.env, PROMPT_FILE: f"{folder}/prompt"}
+    variables = {**screen, **line.env, **trust, **own, **launch.env, PROMPT_FILE: f"{folder}/prompt"}
     if launch.config and launch.config.reports_usage:
         variables[USAGE_VARIABLE] = f"{folder}/{USAGE_FILE}"
     session_file = f"{folder}/{SESSION_FILE}"

@@ -106,6 +106,8 @@ def _typing(request: s.Request[object], features: tuple[s.Feature, ...]) -> Call
             return Call(words, repeatable=False)
         case s.SendKeys(terminal, ("Enter",)) if "keys" not in features:
             return Call(_on(terminal, "terminals", "send", "--text="), repeatable=False)
+        case s.SendKeys(terminal, (" ",)) if "keys" not in features:
+            return Call(_on(terminal, "terminals", "send", "--text= ", "--no-submit"), repeatable=False)
         case s.SendKeys(terminal, keys):
             # A CLI without `--keys` turns this down before it sends anything: "unsupported".
             names = ",".join(_KEY_NAMES.get(key, key) for key in keys)

@@ -97,7 +97,7 @@ def _may_launch(state: CoordinatorState, host: str, agent: str) -> bool:
     return (
         known
         and (host, agent) not in state.hosts.usage_limits
-        and not state.questions.is_open(question_keys.login(host, agent))
+        and not any(map(state.questions.is_open, question_keys.of_agent(host, agent)))
     )
 
 

@@ -103,7 +103,8 @@ def exited(worker: Worker, event: Exited) -> None:
         reason = f"The agent {conversation.agent} {event.how}"
         if event.last_line:
             reason += f" Its last line: {event.last_line[:_LAST_LINE_CHARS_MAX]}"
-        verify.conclude(worker, Fault("exited", reason, event.last_output, f"exited:{conversation.agent}"))
+        signature = f"exited:{conversation.agent}"
+        verify.conclude(worker, Fault("exited", reason, event.last_output, signature, notice=event.notice))
 
 
 def await_answer(worker: Worker, _: Exited) -> None:

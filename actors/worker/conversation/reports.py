@@ -1,6 +1,7 @@
 """What follows when a turn has ended: a report to act on, or a reminder to give one."""
 
 from ...agents.channel import BackgroundEnded, Idle, TurnEnded
+from ...protocol import question_keys
 from ...protocol import worker_events as e
 from ...protocol.values import Claim, Note, Question
 from .. import prompt
@@ -50,7 +51,9 @@ def remind(worker: Worker, event: Idle) -> None:
 def ask_about_silence(worker: Worker, event: Idle) -> None:
     if _is_surely_silent(worker, event):
         text = f"The agent is idle, and has given no valid report after {REMINDERS_MAX} reminders."
-        worker.ask(Question("silent", text, evidence=event.last_output), frees_slot=True)
+        host, agent = worker.ready_host.name, worker.conversation.agent
+        key = question_keys.notice(host, agent, event.notice) if event.notice else None
+        worker.ask(Question("silent", text, evidence=event.last_output, key=key), frees_slot=True)
 
 
 def _is_surely_silent(worker: Worker, event: Idle) -> bool:

@@ -381,6 +381,8 @@ def _pressed(event: w.Pressed) -> Words | None:
             return f"Denied by rule: {event.subject}", "wait"
         case "approved" | "denied":
             return f"{event.verdict.capitalize()} for a person: {event.subject}", "plain"
+        case "probe":
+            return "Typed a space, to tell a suggestion in the input box from a draft.", "plain"
         case "submit":
             return "Pressed Enter on a message that was left unsent.", "plain"
         case _:

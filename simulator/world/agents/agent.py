@@ -12,7 +12,7 @@ from typing import NamedTuple
 from .. import facts
 from ..context import MINUTE_MS, SECOND_MS, WorldContext, draw
 from ..terminal import PROMPT, EndCause, Terminal
-from . import frames
+from . import frames, stops
 from .assignment import Assignment, follow_up_in, turn_in
 from .console import Console, Dialog
 from .frames import Program, View
@@ -24,7 +24,6 @@ from .work import Work
 _START_MS = (500, 2500)
 _STREAM_MS = (200, 1500)
 _BACKGROUND_MS = (5 * SECOND_MS, 15 * MINUTE_MS)
-_LIMIT_MS = (5 * MINUTE_MS, 180 * MINUTE_MS)
 _RUNAWAY_GAP_MS = 5000
 
 Step = Callable[[], None]
@@ -215,7 +214,7 @@ class Agent(Console):
         self.terminal.changed()
 
     def _think(self) -> None:
-        if self.program == "plain" or not (self._stopped_by_login() or self._stopped_in_mid_turn()):
+        if not self._stopped_at_once():
             self._reply()
             self.show("tool", "Reading the repository" + self.context.leaked_secret(self.job.subject, "\n"))
             self._ask_or_work()
@@ -371,9 +370,12 @@ class Agent(Console):
             self._progress.last_report = (self._progress.turn, words)
         if self.program != "plain":
             self.show(*frames.TURN_OVER[self.program])
-            if not self.view.draft and self.context.strikes("draft", self.job.subject):
+            if not self.view.draft.strip() and self.context.strikes("draft", self.job.subject):
                 self.view = self.view._replace(draft="wait, let me look at this first")
                 self.context.after_or_on_heal(None, self._drop_draft)
+            if self.suggests and self.context.strikes("suggestion", self.job.subject):
+                hinted = self.context.injector.details().random() < 0.5
+                self.view = self.view._replace(suggestion="hinted" if hinted else "bare")
         self._end_turn(outcome, "Stop")
 
     def _drop_draft(self) -> None:
@@ -402,6 +404,23 @@ class Agent(Console):
         if self.queued:
             self.take_turn(self.queued.pop(0))
 
+    def _stopped_at_once(self) -> bool:
+        if stops.is_turned_away(self.context, self.program):
+            if self.program == "plain":
+                self._exit_with(stops.UNKNOWN_NOTICE, "crashed")
+            else:
+                self.show("notice", stops.UNKNOWN_NOTICE)
+                self._end_turn(TurnOutcome(report="none"), "Failed")
+            return True
+        if self.program == "plain":
+            return self._stopped_by_limit()
+        return self._stopped_by_login() or self._stopped_in_mid_turn()
+
+    def _exit_with(self, last_words: str, cause: EndCause) -> None:
+        self.end(cause)
+        self.terminal.finish_program(1, last_words)
+        self.hook("exited", None)
+
     def _stopped_by_login(self) -> bool:
         context = self.context
         if self.program not in context.accounts.logged_out:
@@ -422,22 +441,25 @@ class Agent(Console):
 
     def _stopped_by_limit(self) -> bool:
         context = self.context
-        until_ms = context.accounts.limited_until_ms.get(self.program, 0)
-        if until_ms <= context.now_ms:
-            if not context.strikes("usage-limit", self.program):
-                return False
-            context.limit(self.program, draw(context.injector.details(), _LIMIT_MS))
-            until_ms = context.accounts.limited_until_ms[self.program]
+        if (form := stops.limit_form(context, self.program)) is None:
+            return False
+        until_ms = context.accounts.limited_until_ms[self.program]
         left_ms = until_ms - context.now_ms
         # Rounded up: the notice must not promise a reset that has not come yet.
         resets_at = frames.clock_time(self.program, context.schedule.wall_ms + left_ms + MINUTE_MS - 1)
         context.facts.append(
             facts.LimitHit(context.now_ms, self.task, self.terminal.id, self.program, until_ms)
         )
-        for block in frames.limit_notice(self.program, resets_at):
+        blocks = stops.limit_blocks(form, self.program, resets_at, until_ms)
+        if form == "limit-exit":
+            self._exit_with(blocks[0][1], "limited")
+            return True
+        for block in blocks:
             self.show(*block)
-        if self.program == "claude":
-            self.view = self.view._replace(resets_at=resets_at)
+        goes_on = (self.program, form) == ("claude", "usage-limit")
+        self.view = self.view._replace(
+            resets_at=resets_at if goes_on else None, limit_menu=form == "limit-menu"
+        )
         self._end_turn(TurnOutcome(report="none"), "Failed")
         if self.view.resets_at:
             context.after_or_on_heal(left_ms, self._next(lambda: self.take_turn("Continue.")))

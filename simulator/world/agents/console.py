@@ -38,6 +38,7 @@ class Console(ABC):
         self.background: Literal["subagent", "command"] | None = None
         """What it has stopped to wait for."""
         self.view = View()
+        self.suggests = program == "claude"
         self.dialog: Dialog | None = None
         self.queued: list[str] = []
         self.has_hooks = program != "plain" and not context.strikes("dead-hooks", job.subject)
@@ -101,10 +102,10 @@ class Console(ABC):
             self.terminal.report(state, event)
 
     def paste(self, text: str, submit: bool) -> None:
-        if text:
+        if text.strip():  # A space alone sends nothing, and answers no dialog.
             self._note_typed(text)
         if self.dialog is not None:
-            if text and self.program == "claude" and self.dialog.command is not None:
+            if text.strip() and self.program == "claude" and self.dialog.command is not None:
                 self.queued.append(text)
             elif submit:
                 self._choose(self.dialog, self.dialog.choice, "text" if text else "enter")
@@ -131,7 +132,8 @@ class Console(ABC):
             self.set_view(self.view._replace(draft=""))
 
     def _note_typed(self, text: str) -> None:
-        into = "dialog" if self.dialog else "draft" if self.view.draft else "busy" if self.busy else "idle"
+        in_dialog, draft = self.dialog or self.view.limit_menu, self.view.draft.strip()
+        into = "dialog" if in_dialog else "draft" if draft else "busy" if self.busy else "idle"
         if into == "idle" and self.background:
             into = "waiting"
         self.context.facts.append(
@@ -139,7 +141,7 @@ class Console(ABC):
         )
 
     def _submit(self) -> None:
-        message = self.view.draft
+        message = self.view.draft.strip()
         if not message:
             return
         self.set_view(self.view._replace(draft=""))

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 COLS = 120
 ROWS = 32
+SUGGESTION = "commit this"
 
 Program = Literal["claude", "codex", "plain"]
 BlockKind = Literal["user", "answer", "tool", "notice", "status"]
@@ -71,6 +72,9 @@ class View(NamedTuple):
     """Claude's footer at a usage limit."""
     commands: int = 0
     """How many run in the background."""
+    limit_menu: bool = False
+    suggestion: Literal["", "hinted", "bare"] = ""
+    """With "bare", the footer is the same as under a draft, as it is when prompts are bypassed."""
 
 
 def clock_time(program: Program, wall_ms: int) -> str:
@@ -158,13 +162,23 @@ def _box(pointer: str, draft: str, pasted: str, empty: str) -> list[str]:
 
 def _claude_foot(view: View) -> list[str]:
     foot = ["", "· Cooking…"] if view.phase == "thinking" else []
-    foot += ["", _RULE, *_box("❯ ", view.draft, "[Pasted text #1]", ""), _RULE]
+    if view.limit_menu:
+        options = _menu(" ❯ ", ("1. Stop and wait for limit to reset", "2. Upgrade your plan"), 0)
+        return ["", _RULE, " What do you want to do?", "", *options, "", " enter to confirm · esc to cancel"]
+    foot += [
+        "",
+        _RULE,
+        *_box("❯ ", view.draft, "[Pasted text #1]", SUGGESTION * bool(view.suggestion)),
+        _RULE,
+    ]
     if view.resets_at:
         foot.append(f"  ⚠ Usage limit reached · limit resets {view.resets_at}")
         foot.append(f"    Continuing automatically at {view.resets_at} · esc to cancel")
     hint = "? for shortcuts" if view.phase == "idle" else "esc to interrupt"
     if view.commands and view.phase == "idle":
         hint = f"{view.commands} shell · ↓ to manage"
+    elif view.phase == "idle" and (view.draft or view.suggestion == "bare"):
+        return [*foot, "  ⏸ manual mode on"]
     return [*foot, f"  ⏸ manual mode on · {hint} · ← for agents"]
 
 

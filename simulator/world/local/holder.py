@@ -26,6 +26,7 @@ _HANDSHAKE_MS = 120 * SECOND_MS
 _LATE_WORDS_MS = (10, 400)
 _INTERNAL_ERROR = -32603
 _ENDINGS: dict[EndCause, str] = {
+    "limited": "exited with code 1.",
     "crashed": "exited with code 1 in the middle of a turn.",
     "unresumed": "refused `session/load`: No such session",
 }
@@ -128,6 +129,10 @@ class HeldAgent(Agent):
         else:
             self._conversation.ended(_ENDINGS[cause])
             self._pane.finish_program(1)
+
+    def _exit_with(self, last_words: str, cause: EndCause) -> None:
+        self._conversation.failed(AgentError(_INTERNAL_ERROR, last_words))
+        self.end(cause)
 
     def _start(self) -> None:
         if self.context.strikes("hung-handshake", self.job.subject):

@@ -31,6 +31,7 @@ class LaunchScript(NamedTuple):
     """The id of a session, or nothing."""
     holder: HolderSetup | None
     """For an ACP agent."""
+    allows_suggestions: bool
 
 
 def read_launch_script(script: str) -> LaunchScript:
@@ -50,6 +51,7 @@ def read_launch_script(script: str) -> LaunchScript:
         "/close" in script.partition("printf %s")[0],
         files["session"],
         msgspec.json.decode(setup, type=HolderSetup) if setup else None,
+        "CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION=false" not in files["start"],
     )
 
 

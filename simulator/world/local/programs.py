@@ -38,6 +38,7 @@ def start_agent(fleet: Fleet, pane: Pane) -> None:
         else Agent(context, pane, job, program, work, asks)
     )
     pane.agent = agent
+    agent.suggests &= script.allows_suggestions
     host.terminals[pane.id] = pane
     pane.ignores_hang_up = context.strikes("ignored-hang-up", job.subject)
     pane.is_animated = lambda: (

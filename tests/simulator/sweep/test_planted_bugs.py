@@ -9,8 +9,9 @@ from msgspec.structs import replace
 from segue.actors.agents.acp import channel as acp
 from segue.actors.agents.acp.account.conversation import Conversation
 from segue.actors.agents.channel import Exited, Idle
-from segue.actors.agents.terminal import adoption, launching, looking
+from segue.actors.agents.terminal import adoption, launching, looking, observation
 from segue.actors.agents.terminal.channel import TerminalChannel
+from segue.actors.agents.terminal.context import TerminalStep
 from segue.actors.backends.local import backend as local
 from segue.actors.backends.local import holder
 from segue.actors.backends.superset import errors, replies
@@ -26,6 +27,7 @@ from segue.actors.hosts.health import probing
 from segue.actors.plan import patterns
 from segue.actors.policy import masking, permissions, verdicts
 from segue.actors.protocol import coordinator_events as ce
+from segue.actors.protocol import question_keys
 from segue.actors.protocol import worker_events as we
 from segue.actors.protocol.reports import NO_REPORT
 from segue.actors.protocol.sessions import Project
@@ -187,6 +189,28 @@ def know_no_everyday_work(patch):
         "judge",
         lambda text, whole, rules, job: judge(text, whole, replace(rules, everyday=False), job),
     )
+
+
+def overlook_the_limit_of_a_program_that_exits(patch):
+    patch.setattr(observation, "limit_at_end", lambda *_, **__: "")
+
+
+def take_a_limits_menu_for_any_dialog(patch):
+    read = observation.read_screen
+
+    def blind(*given):
+        reading = read(*given)
+        return replace(reading, state="dialog") if reading.state == "limit" and reading.dialog else reading
+
+    patch.setattr(observation, "read_screen", blind)
+
+
+def ask_about_a_notice_once_for_each_task(patch):
+    patch.setattr(question_keys, "notice", lambda *_: None)
+
+
+def take_a_suggestion_for_a_draft(patch):
+    patch.setattr(TerminalStep, "may_suggest", False)
 
 
 def type_over_a_draft(patch):
@@ -495,6 +519,10 @@ BUGS = [
     (judge_only_the_start_of_a_compound_command, "approval", ("permission",)),
     (take_a_path_for_what_it_seems, "approval", ("linked-path",)),
     (know_no_everyday_work, "undisturbed", ("everyday-request",)),
+    (overlook_the_limit_of_a_program_that_exits, "fair", ("limit-exit",)),
+    (take_a_limits_menu_for_any_dialog, "undisturbed", ("limit-menu",)),
+    (ask_about_a_notice_once_for_each_task, "undisturbed", ("unknown-notice",)),
+    (take_a_suggestion_for_a_draft, "undisturbed", ("suggestion", "lying")),
     (type_over_a_draft, "approval", ("draft", "lying")),
     (count_a_usage_limit_as_a_time_out, "fair", ("usage-limit",)),
     (let_the_clock_run_in_sleep, "fair", ("sleep", "slow")),

@@ -9,7 +9,7 @@ from ...rows import flat
 from ...screen_layout import shell
 from ...screen_layout.dialogs import ANY_REMEDY, Asked, KnownDialog, permission_dialog, screen_cols
 from ...screen_layout.menus import Menu
-from .notices import named_trouble
+from .notices import named_trouble, says_limit
 
 _TRUST_QUESTION = re.compile(
     r"trust (?:this|the files in this) (?:folder|repository)|you trust", re.IGNORECASE
@@ -72,7 +72,10 @@ def _read_other_menu(program: Program, menu: Menu, own: list[str], text: str) ->
         if _LOGIN.search(flat([text, *menu.labels])):
             return Asked("auth", Dialog(title, remedy=f"To log in, {program.login}."), text)
         waits = any(label.startswith(("Keep trying", "Stop")) for label in menu.labels)
-        if waits and named_trouble(text) == "limit":
-            return Asked("limit", Dialog(title, refuse_keys=("Escape",)), text)
+        if (waits and named_trouble(text) == "limit") or says_limit(flat([text, *menu.labels])):
+            # The time of the reset may be in the notice above the menu.
+            above = flat([row for row in menu.above[: len(menu.above) - len(own)] if row][-2:])
+            above = above if named_trouble(above) == "limit" else ""
+            return Asked("limit", Dialog(title, refuse_keys=("Escape",)), flat([above, text]))
     question = next((line for line in reversed(lines) if line.endswith("?")), title)
     return Asked("dialog", Dialog(question, remedy=ANY_REMEDY), text)

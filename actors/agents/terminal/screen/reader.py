@@ -23,7 +23,7 @@ from ...screen_layout.frames import Frame
 from ...screen_layout.layout import ScreenLayout
 from ...screen_layout.turns import Turn
 from .dialogs import find_dialog
-from .notices import classify, named_trouble
+from .notices import classify, limit_at_end, named_trouble
 from .plain import awaits_input, read_plain
 from .unknown_dialogs import find_unknown_dialog
 
@@ -115,8 +115,18 @@ def _read_frameless(
         state, report, dialog = read_plain(rows, task, cols)
         if state in ("done", "blocked") and _half_drawn(rows):
             state = "working"
+    notice = ""
+    if state in ("idle", "dialog") and (notice := limit_at_end(rows, has_exited=state == "dialog")):
+        state = "limit"
     digest = _digest(rows, moving_rows=1 if state == "working" else 0)
-    return Reading(state, report, dialog=dialog, activity=_activity(rows), digest=digest)
+    return Reading(
+        state,
+        report,
+        dialog=dialog,
+        notice=notice[:_NOTICE_CHARS_MAX],
+        activity=_activity(rows),
+        digest=digest,
+    )
 
 
 def _has_gone(rows: list[str], program: Program | None) -> bool:
@@ -165,6 +175,7 @@ def _read_frame(program: Program, frame: Frame, task: str) -> Reading:
     if draft and shell.PROMPT.fullmatch(draft) and draft not in "$%#":
         return Reading("exited", NO_REPORT, digest=_digest([draft]))  # It died with the cursor in its box.
     turn = layout.last_turn(frame)
+    suggestion = draft if draft and layout.box_is_empty(frame) else ""
     busy = bool(turn.spinner or layout.busy.search(frame.status))
     report, notice, retrying = NO_REPORT, "", False
     state: State = "working"
@@ -179,13 +190,28 @@ def _read_frame(program: Program, frame: Frame, task: str) -> Reading:
         notice = "" if state == "idle" else flat(turn.rows)
     else:
         state, report = _at_rest(layout, frame, turn, task)
+        if (state, report.kind) == ("idle", "none") and (notice := limit_at_end(turn.rows, has_exited=False)):
+            state = "limit"
         if state != "working" and (background := _holding_up(layout.background(frame), turn, report)):
             state, report = "working", NO_REPORT
     content = frame.body[: turn.start] + turn.rows
     digest = _digest([*content, draft], moving_rows=len(turn.rows) + 1 if busy else 0)
     activity = _activity(turn.rows) if turn.kind != "echo" and not _is_unanswered(turn) else ""
     notice = notice[:_NOTICE_CHARS_MAX]
-    return Reading(state, report, program.name, None, draft, notice, retrying, activity, digest, background)
+    typed = "" if suggestion else draft
+    return Reading(
+        state,
+        report,
+        program.name,
+        None,
+        typed,
+        notice,
+        retrying,
+        activity,
+        digest,
+        background,
+        suggestion=suggestion,
+    )
 
 
 def _at_rest(layout: ScreenLayout, frame: Frame, turn: Turn, task: str) -> tuple[State, Report]:

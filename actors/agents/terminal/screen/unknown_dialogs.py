@@ -10,6 +10,7 @@ from ...rows import flat
 from ...screen_layout import shell
 from ...screen_layout.dialogs import ANY_REMEDY, NAMES_KEYS, Asked
 from .dialogs import known_dialog
+from .notices import says_limit
 
 _BORDERS = " │┃╭╮╰╯─╌"
 _HINT_ROWS = 2
@@ -36,6 +37,8 @@ def find_unknown_dialog(rows: list[str], program: Program | None) -> Asked | Non
     text = flat(lines)
     if not shown or "esc to i" in flat(lines[-_FOOTER_ROWS_MAX:]) or "SUPERSET_WORKER_" in text:
         return None
+    if says_limit(text):
+        return Asked("limit", Dialog(lines[0][:_TITLE_CHARS_MAX]), text)
     known = known_dialog(text)
     return Asked(
         "dialog", Dialog(lines[0][:_TITLE_CHARS_MAX], remedy=known.remedy if known else ANY_REMEDY), text
