@@ -369,11 +369,6 @@ class Channel(ABC, Generic[State]):
         return True
 
     @property
-    def has_draft(self) -> bool:
-        """After `Idle`: unsent text is in the way of a message."""
-        return False
-
-    @property
     def has_records(self) -> bool:
         """Whether the agent's program keeps a record of its usage, on this machine."""
         return False

@@ -8,6 +8,8 @@ last step. When a state changes shape, only this file and
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Generic, TypeVar
 
+from msgspec.structs import replace
+
 from ..coordinator.jobs.state import JobRow
 from ..coordinator.needs_person import needs_person
 from ..coordinator.questions.state import OpenQuestion
@@ -22,7 +24,7 @@ from ..protocol.coordinator_events import Ending, FollowUpAdded, RunHalted
 from ..protocol.messages import HostDown
 from ..protocol.repository import Place
 from ..protocol.sessions import Feature
-from ..protocol.usage import Metering, Usage, total
+from ..protocol.usage import Metering, Usage, dollars, total
 from ..protocol.values import HostNeed, RunWarning
 from ..worker.state.root import WorkerState
 from .facts import (
@@ -335,7 +337,12 @@ class Overview:
         tasks = [self._coordinator.jobs[job].task for job in asked.jobs]
         if task := question_keys.task_of_budget(asked.question.key):
             tasks = [task]
-        return QuestionFacts(asked.id, asked.question, tasks, asked.at_wall_ms)
+        question = asked.question
+        if question.kind == "budget" and not question.approvable:  # Turns that were under way add to it.
+            tokens, usd = self._coordinator.spending.used_by(task)
+            used = filter(None, (dollars(usd) if usd else "", f"{tokens:,} tokens" if tokens else ""))
+            question = replace(question, evidence=f"Used so far: {' and '.join(used)}.")
+        return QuestionFacts(asked.id, question, tasks, asked.at_wall_ms)
 
 
 def _task(row: TaskRow) -> TaskFacts:

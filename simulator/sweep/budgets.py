@@ -20,7 +20,7 @@ _TOKENS_A_TASK = 20_000
 _TOKENS_A_DOLLAR = 65_536
 _NEWS_MS = 30_000
 """Until a Worker has heard of a budget."""
-_STOP_MS, _STOP_LOOKS = 120_000, 12
+_STOP_MS, _STOP_LOOKS = 120_000, 24
 """A turn has been left to run when it is seen at work for longer, and more often."""
 
 

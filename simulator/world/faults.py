@@ -124,7 +124,7 @@ _TABLE = (
     ("no-usage-record", 0.05, "A program keeps no record of its usage."),
     ("unpriced-model", 0.1, "No price is known for an agent's model."),
     ("ignored-interrupt", 0.3, "Under a budget, an agent works on after Esc."),
-    ("returned-message", 0.7, "Esc before the first reply puts the message back into the input box."),
+    ("slow-first-reply", 0.2, "A model takes long over its first reply. Esc then puts the message back."),
     ("pull-request", 0.7, "A person opens a pull request for the finished run, and has it followed."),
     *_OF_THE_FORGE,
     # The driver carries these out.

@@ -9,14 +9,18 @@ shell tool are the programs' side requests (titles, routing) and get a fixed ans
 import json
 import re
 import sys
+import time
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 from .mock_script import FOR_HELPER, Call, ContextFull, next_move
 from .mock_usage import anthropic_usage, gemini_usage, openai_usage
 
 COMPACTION = re.compile(r"(?:detailed|anchored) summary|summary of the conversation", re.IGNORECASE)
 """Only a full context leads a program to ask for one, and it is to stay full."""
+HOLD = "mock-hold"
+"""While this file is in HOME, a task that says `SAY: late` gets no reply."""
 TITLE = json.dumps({"title": "Scripted work"})
 ROUTE = json.dumps(
     {"complexity_reasoning": "-", "complexity_score": 1, "reasoning": "-", "next_speaker": "user"}
@@ -119,6 +123,8 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         path = self.path.partition("?")[0]
+        while "SAY: late" in str(request) and (Path.home() / HOLD).exists():
+            time.sleep(0.2)
         try:
             self._answer(path, request)
         except ContextFull:

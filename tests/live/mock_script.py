@@ -10,6 +10,7 @@ lines of its objective steer the model:
                     (Codex asks first if the objective has an ASK)
     SAY: malformed  end the first turn with a misspelt marker; also `blocked`, or `nothing` for no report,
                     `waiting` to say that it waits for a command, or `full` for a context that stays full
+    SAY: late       give no reply while the file mock-hold is in HOME
     START: command  as RUN, but in the background
     HELPER: command have a subagent in the background run it (Claude Code and Codex)
 

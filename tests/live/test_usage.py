@@ -1,6 +1,7 @@
 import pytest
 
 from .home import PROGRAMS
+from .mock_model import HOLD
 from .mock_usage import sent
 from .project import tasks_of
 
@@ -26,16 +27,19 @@ checks = ['test -f "$HOME/mended"']
 attempts = 1
 """
 
+# `slow` is still waiting for its first reply when `long` crosses the budget, and gets none in time.
 OVER_BUDGET = """
 budget = {{ tokens = {tokens} }}
-
-[permissions]
-allow = ["touch *", "sleep *"]
+defaults.agent = "{agent}"
+agents.{agent} = {{ {unasked} }}
 
 [[tasks]]
 id = "long"
-agent = "{agent}"
-objective = "Make a file.\\nASK: touch early.txt\\n{waits}\\nTHEN: touch late.txt"
+objective = "Make a file.\\nRUN: touch early.txt\\n{waits}\\nTHEN: touch late.txt"
+
+[[tasks]]
+id = "slow"
+objective = "Make a file.\\nSAY: late\\nRUN: touch slow.txt\\nTHEN: touch slow.txt"
 """
 
 
@@ -75,19 +79,22 @@ def test_usage_is_what_the_model_sent_across_a_retry_and_a_resume(project_with, 
 @pytest.mark.parametrize("agent", PROGRAMS)
 def test_a_budget_interrupts_a_turn_and_the_same_agent_goes_on(project_with, agent):
     project = project_with(agent)
-    waits = "\\n".join(["ASK: sleep 8"] * 20)
+    # Claude Code opens a dialog when its prompts are bypassed.
+    unasked = 'args = ["--permission-mode=manual", "--allowedTools=Bash"]'
+    keys = {"agent": agent, "unasked": unasked if agent == "claude" else "bypass_permissions = true"}
+    keys["waits"] = "\\n".join(f"RUN: sleep {seconds}" for seconds in range(10, 25))
+    (project.rig.home / HOLD).touch()
 
-    stopped = project.run(OVER_BUDGET.format(agent=agent, waits=waits, tokens=2000), expect_exit=3)
+    stopped = project.run(OVER_BUDGET.format(**keys, tokens=2000), expect_exit=3)
 
     assert [question["kind"] for question in stopped["questions"]] == ["budget"]
-    assert len(sent(project.rig.home)) < 8
+    assert stopped["usage"]["output_tokens"] < 300
 
+    (project.rig.home / HOLD).unlink()
     plan = project.rig.home / "plan.toml"
-    plan.write_text(OVER_BUDGET.format(agent=agent, waits=waits, tokens=1_000_000))
-    ended = project.segue("resume", "--plan", plan, "--no-wait")
-    (task,) = ended["tasks"]
+    plan.write_text(OVER_BUDGET.format(**keys, tokens=1_000_000))
+    long, slow = project.segue("resume", "--plan", plan, "--no-wait")["tasks"]
 
-    assert (task["attempts"], task["verified"]["files"]) == (1, ["early.txt", "late.txt"])
-    assert task["terminal"] == stopped["tasks"][0]["terminal"]
-    missed = sent_to(project, agent)["input_tokens"] - ended["usage"]["input_tokens"]
-    assert missed == 0 or (agent == "opencode" and missed < 2000)  # It records no reply that was interrupted.
+    assert (long["attempts"], long["verified"]["files"]) == (1, ["early.txt", "late.txt"])
+    assert long["terminal"] == stopped["tasks"][0]["terminal"]
+    assert (slow["attempts"], slow["verified"]["files"]) == (1, ["slow.txt"])

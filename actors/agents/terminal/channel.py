@@ -62,10 +62,6 @@ class TerminalChannel(TerminalStep):
         return self.can("keys") and self.owner.agent.program is not None
 
     @property
-    def has_draft(self) -> bool:
-        return bool(self.observed.reading.draft)
-
-    @property
     def has_records(self) -> bool:
         agent = self.owner.launched_agent
         return agent is not None and has_records(agent) and self.owner.ready_host.repository.host is None

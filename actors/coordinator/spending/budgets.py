@@ -88,13 +88,13 @@ def _jobs_under(state: CoordinatorState, scope: Scope) -> list[JobRow]:
 
 
 def _overruns(state: CoordinatorState, scope: Scope, budget: Budget) -> list[str]:
-    """In words."""
+    """In words, without what is used: that may still grow while the question is open."""
     tokens, usd = state.spending.used_by(scope)
     found: list[str] = []
     if budget.usd is not None and usd >= budget.usd:
-        found.append(f"{dollars(usd)} of {dollars(budget.usd)}")
+        found.append(dollars(budget.usd))
     if budget.tokens is not None and tokens >= budget.tokens:
-        found.append(f"{tokens:,} of {budget.tokens:,} tokens")
+        found.append(f"{budget.tokens:,} tokens")
     return found
 
 
@@ -122,7 +122,7 @@ def _question(state: CoordinatorState, reached: events.BudgetReached) -> Questio
     resume = f"run `{join(('segue', 'resume', state.environment.run, '--plan', file))}`"
     key = question_keys.budget(scope)
     if agent is None:
-        text = f"{whose} has reached its budget: {' and '.join(_overruns(state, scope, budget))}."
+        text = f"{whose} has reached its budget of {' and '.join(_overruns(state, scope, budget))}."
         remedy = f"Raise `budget` {where}, and {resume}. The work so far is kept, and no attempt is spent."
         return Question("budget", text, remedy=remedy, key=key)
     unknown = " or ".join(_UNKNOWN[unit].format(agent) for unit in budget.units)

@@ -47,6 +47,7 @@ class ChannelOwner(Worker):
     def situation(self) -> Situation:
         progress, conversation, orders, notes = self.progress, self.conversation, self.orders, self.notes
         interrupted = conversation.interrupted_ms is not None
+        is_waiting = orders.held or conversation.spending.gave_way
         return Situation(
             held=orders.held,
             has_orders=orders.stop or orders.claim is not None,
@@ -56,7 +57,7 @@ class ChannelOwner(Worker):
             blocked=progress.asks("blocked"),
             has_reported=self.state.claim is not None,
             has_slot=progress.has_slot,
-            clock_runs=not (orders.held or progress.host_away is not None or progress.asks("dialog")),
+            clock_runs=not (is_waiting or progress.host_away is not None or progress.asks("dialog")),
             worked_ms=conversation.worked_ms,
             time_left_ms=None if interrupted else self.job.task.timeout_ms - conversation.worked_ms,
             activity=conversation.activity,

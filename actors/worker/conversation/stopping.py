@@ -2,6 +2,9 @@
 
 It is interrupted as a person would do it, which keeps the conversation. An agent that works on is closed, and
 its successor finds the workspace as it was. Neither costs an attempt.
+
+A turn is not interrupted before the model's first reply: Claude Code would put the message back into its
+input box, and Gemini CLI would forget it. The request is paid for by then anyway.
 """
 
 from ...agents.channel import AwaitsCommand, BackgroundEnded, Idle, Working
@@ -10,26 +13,31 @@ from ...protocol.values import Note
 from ..context import Worker
 from . import launch, notes
 
-_GRACE_MS = 20_000
+_GRACE_MS, _REPLY_MS = 20_000, 60_000
 _AGAIN_MS = 5_000
 """A program that is still starting takes no interrupt."""
 _GO_ON = "segue paused you at its budget. Go on with the task now."
 
 
 def stop_the_turn(worker: Worker, _: Working) -> None:
-    spending, channel = worker.conversation.spending, worker.channel
+    spending, channel, now_ms = worker.conversation.spending, worker.channel, worker.now_ms
+    stopping = spending.stopping
+    is_too_soon = channel.can_be_interrupted and channel.has_records and not spending.has_replied
     worker.withdraw()
-    if spending.stopping is None or worker.now_ms - spending.stopping.latest_ms >= _AGAIN_MS:
-        if spending.stopping is not None and worker.now_ms - spending.stopping.first_ms >= _GRACE_MS:
-            launch.dismiss(worker, e.AgentLeaving("replaced"))
+    if stopping is not None and now_ms - stopping.latest_ms < _AGAIN_MS:
+        channel.wait(_AGAIN_MS)
+    elif stopping is not None and now_ms - stopping.first_ms >= (_REPLY_MS if is_too_soon else _GRACE_MS):
+        if is_too_soon and worker.notes.turn == 1 and worker.conversation.session_id:
+            worker.emit(e.SessionDropped("it was stopped before its first reply."))
+        launch.dismiss(worker, e.AgentLeaving("replaced"))
+    else:
+        worker.emit(e.TurnStopping(now_ms))
+        if is_too_soon or not channel.can_be_interrupted:
+            channel.wait(_AGAIN_MS)
             return
-        worker.emit(e.TurnStopping(worker.now_ms))
-        if channel.can_be_interrupted:
-            if not worker.notes.waiting:
-                worker.note(Note(_GO_ON, reminder=True), "budget")
-            channel.interrupt(_AGAIN_MS)
-            return
-    channel.wait(_AGAIN_MS)
+        if not worker.notes.waiting:
+            worker.note(Note(_GO_ON, reminder=True), "budget")
+        channel.interrupt(_AGAIN_MS)
 
 
 def let_it_go_on(worker: Worker, _: Working) -> None:
@@ -41,9 +49,5 @@ def let_it_go_on(worker: Worker, _: Working) -> None:
 
 def stopped(worker: Worker, event: Idle | AwaitsCommand | BackgroundEnded) -> None:
     worker.emit(e.TurnStopped())
-    if worker.channel.can_be_interrupted and worker.channel.has_draft:
-        # Before its first reply, a program puts an interrupted message back into its input box.
-        worker.emit(e.SessionDropped("It was stopped before it had taken its message."))
-        launch.dismiss(worker, e.AgentLeaving("replaced"))
-    elif worker.notes.waiting:
+    if worker.notes.waiting:
         notes.deliver(worker, event)

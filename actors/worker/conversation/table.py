@@ -101,7 +101,7 @@ TABLE = (
     Row(Stage.STOPPED, agent.PermissionAsked, spending.leave_open),
     Row(Stage.STOPPED, agent.DialogShown, spending.leave_open),
     Row(Stage.STOPPING, agent.Working, stopping.let_it_go_on),
-    Row(Stage.STOPPING, agent.Idle, stopping.stopped, (Stage.STOPPED, Stage.CLOSING)),
+    Row(Stage.STOPPING, agent.Idle, stopping.stopped, (Stage.STOPPED,)),
     Row(Stage.STOPPING, agent.AwaitsCommand, stopping.stopped),
     Row(Stage.STOPPING, agent.BackgroundEnded, stopping.stopped),
     Row(Stage.MESSAGE_WAITING, agent.AwaitsCommand, notes.deliver),

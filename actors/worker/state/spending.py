@@ -26,6 +26,8 @@ class Spending(msgspec.Struct):
     """By meter: what the Coordinator has been told of that agent."""
     unknown_units: tuple[Unit, ...] = ()
     """Likewise."""
+    has_replied: bool = False
+    """Its usage has grown in this turn."""
     capped: bool = False
     stopping: Stopping | None = None
     gave_way: bool = False
@@ -34,7 +36,7 @@ class Spending(msgspec.Struct):
     def launched(self, name: str, agent: AgentInfo | None) -> None:
         if name != self.name:
             self.totals, self.unknown_units = {}, ()
-        self.name, self.agent, self.stopping = name, agent, None
+        self.name, self.agent, self.stopping, self.has_replied = name, agent, None, False
 
 
 APPLIERS = Appliers[Spending]()
@@ -43,6 +45,8 @@ on = APPLIERS.on
 
 @on(e.Metered)
 def metered(state: Spending, event: e.Metered) -> None:
+    if not state.has_replied and event.total.tokens != state.totals.get(event.meter, Usage()).tokens:
+        state.has_replied, state.stopping = True, None
     state.totals[event.meter] = event.total
 
 
@@ -73,7 +77,7 @@ def reported(state: Spending, event: e.Reported) -> None:
 
 @on(e.Typed)
 def typed(state: Spending, event: e.Typed) -> None:
-    state.stopping = None
+    state.stopping, state.has_replied = None, False
 
 
 @on(e.GaveWay)

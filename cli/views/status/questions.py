@@ -56,7 +56,7 @@ def question_text(question: QuestionSummary, among: list[QuestionSummary], run: 
     lines += quoted_lines(question.text)
     if evidence and question.evidence.strip():
         lines += ["  Evidence:", *quoted_lines(question.evidence)]
-    elif question.kind == "blocked":
+    elif question.kind in ("blocked", "budget"):
         lines += quoted_lines(question.evidence)
     if question.remedy:
         lines.append(f"  {one_line(question.remedy)}")

@@ -24,6 +24,7 @@ from .work import Work
 _START_MS = (500, 2500)
 _STREAM_MS = (200, 1500)
 _BACKGROUND_MS = (5 * SECOND_MS, 15 * MINUTE_MS)
+_SLOW_REPLY_MS = (15_000, 100_000)
 _RUNAWAY_GAP_MS = 5000
 
 Step = Callable[[], None]
@@ -113,7 +114,10 @@ class Agent(Console):
         self.hook("working", "Start")
         if self._habits.asks_permission:
             self._request = self._drawn_request() or self._request
-        self._then(self._pause_ms(_START_MS), self._think)
+        if self._usage and self.context.strikes("slow-first-reply", self.job.subject):
+            self._then(draw(self.context.injector.details(), _SLOW_REPLY_MS), self._think)
+        else:
+            self._then(self._pause_ms(_START_MS), self._think)
 
     def _drawn_request(self) -> Request | None:
         context, subject, rules = self.context, self.job.subject, self.context.plan.permissions
@@ -136,11 +140,7 @@ class Agent(Console):
         if self.background:
             return  # Esc stops nothing in the background.
         if self.busy:
-            if (
-                self._usage
-                and self._unanswered
-                and self.context.strikes("returned-message", self.job.subject)
-            ):
+            if self._usage and self._unanswered:
                 self.view = self.view._replace(draft=self._unanswered.partition("\n")[0][:60])
             self.show(*frames.INTERRUPTED[self.program])
             self._end_turn(TurnOutcome(report="none"), None)

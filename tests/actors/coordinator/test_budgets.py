@@ -32,6 +32,7 @@ def test_a_budget_stops_ten_tasks_with_one_question_and_costs_no_attempt(backend
 
     assert asked(story) == [("budget", [])]
     assert "--plan" in story.summary.questions[0].remedy
+    assert f"{spent:,} tokens" in story.summary.questions[0].evidence
     assert story.summary.usage.tokens == spent >= 70_000
     assert used(story.idle(HOUR_MS)) == spent
     assert {"blocked", "ready"} <= {task.status for task in story.summary.tasks}
@@ -115,6 +116,23 @@ def test_an_agent_that_works_on_is_closed_and_its_successor_has_the_same_attempt
     assert [fact.cause for fact in story.facts(facts.AgentEnded)] == ["closed"]
     assert story["a"].usage.tokens == used(story)
     with_budget(story, None)
+    assert story.run().outcome == {"a": ("completed", 1)}
+
+
+def test_a_turn_is_not_interrupted_before_its_first_reply():
+    story = Story("a", "b", budget={"tokens": 1}, inject=[("slow-first-reply", "b")], options=LOCAL).run()
+
+    assert asked(story) == [("budget", [])]
+    with_budget(story, None)
+    assert story.run().outcome == {"a": ("completed", 1), "b": ("completed", 1)}
+
+
+def test_the_wait_for_a_budget_is_no_part_of_the_time_limit():
+    waits = [("background-command", "a")]
+    story = Story({"id": "a", "timeout": "5m"}, budget={"tokens": 1}, inject=waits, options=LOCAL).run()
+
+    with_budget(story.idle(HOUR_MS), None)
+
     assert story.run().outcome == {"a": ("completed", 1)}
 
 

@@ -28,7 +28,7 @@ FAULTS = [
     "dead-server",
     "full-context",
 ]
-BUDGET_FAULTS = ["ignored-interrupt", "returned-message", "permission", "trust-dialog"]
+BUDGET_FAULTS = ["ignored-interrupt", "runaway", "permission", "trust-dialog"]
 
 
 def diagram():
