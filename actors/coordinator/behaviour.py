@@ -108,5 +108,7 @@ def _alarm(coordinator: Coordinator, timer: tickets.TimerKey) -> None:
             branch.inspect_again(coordinator)
         case tickets.LIFT_LIMITS:
             usage_limits.lift_limits(coordinator)
+        case tickets.GATHER:
+            batches.end_gathering(coordinator)
         case _:
             assert_never(timer)

@@ -24,6 +24,8 @@ def needs_person(state: CoordinatorState) -> bool:
         if job.question is None and not held and not awaits_lock and job.host not in stuck_hosts:
             return False
     integration = state.integration
+    if integration and integration.next_batch.gathering == "begun":
+        return False
     calling = integration and (integration.inspection or (integration.batch and integration.batch.passed))
     if integration and calling and not state.questions.is_open(question_keys.BRANCH_IN_USE):
         return integration.host in stuck_hosts

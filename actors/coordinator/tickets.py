@@ -6,12 +6,13 @@ import msgspec
 
 Call = Literal["push", "land", "inspect"]
 """A call's ticket is also the key of the timer after which it is made again."""
-TimerKey = Literal[Call, "limits"]
+TimerKey = Literal[Call, "limits", "gather"]
 
 PUSH: Final = "push"
 MOVE_BRANCH: Final = "land"
 INSPECT_BRANCH: Final = "inspect"
 LIFT_LIMITS: Final = "limits"
+GATHER: Final = "gather"
 
 
 def call_named(ticket: str) -> Call:

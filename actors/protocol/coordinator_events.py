@@ -388,6 +388,12 @@ class MoveRefused(Record, frozen=True, tag="move_refused"):
     pass
 
 
+class BatchGathering(Record, frozen=True, tag="batch_gathering"):
+    """The short wait for more tasks to land with those that are completed."""
+
+    stage: Literal["begun", "over"]
+
+
 class BranchInspection(Record, frozen=True, tag="branch_inspection"):
     """A look at the integration branch, for what others have done to it. None ends it."""
 
@@ -505,6 +511,7 @@ CoordinatorEvent = (
     | BatchPassed
     | BatchLanded
     | MoveRefused
+    | BatchGathering
     | BranchInspection
     | BranchChanged
     | LandingLost

@@ -34,7 +34,12 @@ def batch_tried(state: CoordinatorState, event: events.BatchTried) -> None:
     if integration.batch is None:
         catch_up = integration.catching_up.wanted if event.catches_up else None
         integration.batch = Batch(event.tasks, event.job, catch_up=catch_up)
-    integration.batch.job = event.job
+    integration.batch.job, integration.next_batch.gathering = event.job, None
+
+
+@on(events.BatchGathering)
+def batch_gathering(state: CoordinatorState, event: events.BatchGathering) -> None:
+    state.begun_integration.next_batch.gathering = event.stage
 
 
 @on(events.CatchUpRequested)
@@ -57,7 +62,7 @@ def _end_catch_up(integration: Integration) -> None:
 
 @on(events.BatchNarrowed)
 def batch_narrowed(state: CoordinatorState, event: events.BatchNarrowed) -> None:
-    state.begun_integration.batch, state.begun_integration.batch_size_max = None, event.size or None
+    state.begun_integration.batch, state.begun_integration.next_batch.size_max = None, event.size or None
 
 
 @on(events.BaseChecked)
@@ -65,7 +70,7 @@ def base_checked(state: CoordinatorState, event: events.BaseChecked) -> None:
     integration = state.begun_integration
     integration.batch, integration.base_passes = None, event.passes
     if not event.passes:
-        integration.batch_size_max = None
+        integration.next_batch.size_max = None
 
 
 @on(events.BatchRepairing)
@@ -96,7 +101,7 @@ def batch_landed(state: CoordinatorState, event: events.BatchLanded) -> None:
         integration.catching_up.reached = batch.catch_up.source
     integration.landed += event.tasks
     del integration.waiting[: len(event.tasks)]
-    integration.batch, integration.batch_size_max, integration.base_passes = None, None, True
+    integration.batch, integration.next_batch.size_max, integration.base_passes = None, None, True
 
 
 @on(events.MoveRefused)
@@ -116,7 +121,7 @@ def branch_inspection(state: CoordinatorState, event: events.BranchInspection) -
 def branch_changed(state: CoordinatorState, event: events.BranchChanged) -> None:
     integration = state.begun_integration
     if "extended" in (integration.change, event.change):  # What the batch was built on no longer holds.
-        integration.batch = integration.batch_size_max = None
+        integration.batch = integration.next_batch.size_max = None
         integration.base_passes = True if integration.head and event.change != "extended" else None
     integration.tip, integration.change = event.tip, event.change
     if integration.batch is not None:
@@ -131,7 +136,7 @@ def landing_lost(state: CoordinatorState, _: events.LandingLost) -> None:
     integration = state.begun_integration
     integration.waiting, integration.landed = integration.landed + integration.waiting, []
     integration.head = integration.evidence = integration.base_passes = integration.catching_up.reached = None
-    integration.batch = integration.batch_size_max = None
+    integration.batch = integration.next_batch.size_max = None
 
 
 @on(events.LandingRetried)
@@ -141,7 +146,7 @@ def landing_retried(state: CoordinatorState, event: events.LandingRetried) -> No
     waiting = {*integration.waiting, *event.tasks}
     integration.waiting = [task for task in state.tally.completed if task in waiting]
     integration.left_out = {task: why for task, why in integration.left_out.items() if task not in waiting}
-    integration.batch_size_max = None
+    integration.next_batch.size_max = None
 
 
 @on(events.LeftOut)
@@ -150,4 +155,4 @@ def left_out(state: CoordinatorState, event: events.LeftOut) -> None:
     integration.left_out |= event.reasons
     integration.waiting = [task for task in integration.waiting if task not in event.reasons]
     if event.ends_batch:
-        integration.batch = integration.batch_size_max = None
+        integration.batch = integration.next_batch.size_max = None

@@ -11,7 +11,7 @@ from ...protocol import coordinator_events as events
 from ...protocol import layout
 from ...protocol.repository import Merged
 from ...protocol.values import Evidence, Fault, Job, Role, Source
-from .. import job_specs
+from .. import job_specs, tickets
 from ..context import Coordinator
 from ..jobs.state import JobRow
 from ..repairs import involvement, resolutions, sharing, specs
@@ -21,6 +21,7 @@ from . import branch, catching_up, line, second_chances
 from .state import CatchUp, Integration
 
 REPAIRS_MAX = 2
+_GATHER_MS = 2_000
 
 
 def choose_host(state: CoordinatorState) -> str | None:
@@ -73,9 +74,26 @@ def advance(coordinator: Coordinator) -> None:
         _leave_out_dependents(coordinator, integration)
     # Checks that fail on the base may need the work of every task.
     if integration.waiting and (integration.base_passes is not False or state.tally.is_settled):
-        _start_merge(coordinator, tuple(integration.waiting[: integration.batch_size_max]))
+        if _has_gathered(coordinator, integration):
+            _start_merge(coordinator, tuple(integration.waiting[: integration.next_batch.size_max]))
     elif not integration.waiting and integration.catching_up.wanted is not None:
         _start_merge(coordinator, (), integration.catching_up.wanted)
+
+
+def _has_gathered(coordinator: Coordinator, integration: Integration) -> bool:
+    """Tasks that began together end together, and their dependents' start matters more than a landing."""
+    batch = integration.next_batch
+    if batch.gathering == "over" or batch.size_max is not None or not coordinator.state.live_jobs:
+        return True
+    if batch.gathering is None:
+        coordinator.emit(events.BatchGathering("begun"))
+        coordinator.decision.alarm(tickets.GATHER, _GATHER_MS)
+    return False
+
+
+def end_gathering(coordinator: Coordinator) -> None:
+    if coordinator.state.begun_integration.next_batch.gathering == "begun":
+        coordinator.emit(events.BatchGathering("over"))
 
 
 def _leave_out_dependents(coordinator: Coordinator, integration: Integration) -> None:

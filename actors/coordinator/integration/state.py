@@ -1,5 +1,7 @@
 """How far integration has come. A task has landed once its work is on the integration branch."""
 
+from typing import Literal
+
 import msgspec
 
 from ...protocol.coordinator_events import BranchChange, Inspection
@@ -34,6 +36,12 @@ class Batch(msgspec.Struct):
     catch_up: CatchUp | None = None
 
 
+class NextBatch(msgspec.Struct):
+    size_max: int | None = None
+    """Set while a failed batch is being halved."""
+    gathering: Literal["begun", "over"] | None = None
+
+
 class Integration(msgspec.Struct):
     branch: str
     host: str
@@ -46,8 +54,7 @@ class Integration(msgspec.Struct):
     left_out: dict[str, str] = {}
     """By task: why."""
     batch: Batch | None = None
-    batch_size_max: int | None = None
-    """Set while a failed batch is being halved."""
+    next_batch: NextBatch = msgspec.field(default_factory=NextBatch)
     base_passes: bool | None = None
     """Whether the checks pass without the batch. None until that has been tried."""
     jobs_made: int = 0

@@ -6,7 +6,10 @@ from segue.actors.engine.replay import first_divergence
 from segue.actors.protocol import commands
 from segue.actors.protocol import coordinator_events as e
 from segue.actors.protocol.failure import Failure
+from segue.simulator.simulation import Simulation
 from segue.simulator.sweep.sweep import Brief, Trial
+from segue.simulator.world.options import Options
+from support.played import plan_of
 from support.stories import MINUTE_MS, Story
 
 KINDS = {
@@ -133,3 +136,16 @@ def test_the_sweep_meddles_with_the_branch_across_crashes():
         assert trial.run().invariant is None, seed
 
     assert len(changes) > 1
+
+
+def test_tasks_that_end_together_land_in_one_batch_while_their_dependent_works():
+    plan = plan_of("a", "b", "c", {"id": "d", "after": ["a", "b", "c"]}, integrate={"checks": ["test all"]})
+    alike = Options("local", work_ms=(MINUTE_MS, MINUTE_MS), report_delay_ms=(9, 9), command_ms=(9, 9))
+    simulation = Simulation(plan, options=alike)
+    events = []
+    simulation.driver.on_step.append(lambda step: events.extend(step.events))
+
+    assert simulation.run().state == "completed"
+
+    landed = [set(event.tasks) for event in events if isinstance(event, e.BatchLanded)]
+    assert landed == [{"a", "b", "c"}, {"d"}]
