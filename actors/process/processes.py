@@ -40,7 +40,7 @@ from .streams import Streams, append_only
 OUTPUT_BYTES_MAX = 16 << 20
 ORPHAN_PATIENCE_MS = 500
 _TURN_POLL_S = 0.2
-_GATE = 'read -r _ && exec "$@"'
+_GATE = "read -r _ || exit; "
 
 
 class Clock(Protocol):
@@ -111,7 +111,7 @@ class Processes:
                     append_only(file)
                 child = stack.enter_context(
                     subprocess.Popen(
-                        argv if only_reads else ["/bin/sh", "-c", _GATE, "sh", *argv],
+                        argv if only_reads else _behind_gate(argv),
                         bufsize=0,
                         cwd=cwd,
                         env=variables,
@@ -194,6 +194,15 @@ class Processes:
             if streams.pump(min(left_ms, 50 if unwanted else 1000)):
                 return True
         return streams.pump(0)
+
+
+def _behind_gate(argv: Sequence[str]) -> Sequence[str]:
+    """Most programs are scripts, whose own shell can be the gate."""
+    match argv:
+        case ("/bin/sh", "-c", script):
+            return "/bin/sh", "-c", _GATE + script
+        case _:
+            return "/bin/sh", "-c", f'{_GATE}exec "$@"', "sh", *argv
 
 
 def _require_program(program: str, cwd: Path | str | None, env: Mapping[str, str]) -> None:
