@@ -76,7 +76,10 @@ class Holder:
             ):
                 break
             await asyncio.sleep(_PUBLISH_S)
-        self._give_up(_ending(agent.returncode, conversation.state, transport.stray_line))
+        conversation.ended(
+            _ending(agent.returncode, conversation.state, transport.stray_line), by_itself=True
+        )
+        self._over.set()
 
     async def _read_stderr(self, stderr: asyncio.StreamReader, transport: LineTransport) -> None:
         decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")

@@ -78,6 +78,8 @@ class Status(Record, frozen=True):
     """Completes "The agent …", once its process has ended."""
     stderr: str = ""
     """Its end, with an `ending`."""
+    has_quit: bool = False
+    """It ended by itself, so its stderr may say why."""
 
 
 class HolderReading(Record, frozen=True):

@@ -1,10 +1,12 @@
 """The real holder, in real tmux, with a scripted ACP agent."""
 
+import contextlib
 import json
 import os
 import signal
 import subprocess
 import sys
+import time
 
 import psutil
 import pytest
@@ -35,6 +37,12 @@ def prompts(project):
 
 def agent_of(project):
     return psutil.Process(project.agent_log()[-1]["pid"])
+
+
+def holder_bytes(project):
+    for file in project.home.glob("runs/*/terminals/*/pid"):
+        with contextlib.suppress(ValueError, psutil.Error):
+            yield psutil.Process(int(file.read_text())).memory_info().rss
 
 
 def is_gone(pid):
@@ -171,8 +179,13 @@ def test_an_agent_that_breaks_the_protocol_fails_with_the_reason(project, act, a
     project.script({"a": act})
     limits = {"id": "a", "attempts": 1, "timeout": "10s" if act == "HANG" else "5m"}
 
-    task = run(project, limits, at_start=[act] * at_start, exit=1)["a"]
+    segue, peak_bytes = project.start("run", plan(project, limits, at_start=[act] * at_start)), 0
+    while segue.poll() is None:
+        peak_bytes = max((peak_bytes, *holder_bytes(project)))
+        time.sleep(0.2)
 
+    task = tasks_of(project.json("status", exit=None))["a"]
+    assert peak_bytes < 200 << 20
     assert task["status"] == "failed"
     assert reason in task["reason"]
     assert sum(path.stat().st_size for path in project.home.rglob("*") if path.is_file()) < 10 << 20

@@ -175,14 +175,14 @@ class AcpChannel(Channel[AcpState]):
         owner, holder = self.owner, self._holder
         status = self._status = reading.status
         self._take_note(status, is_last=reading.lost is not None or status.ending is not None)
-        if status.load_failed:
+        state = meaning.state_of(status, holder.is_order_taken)
+        if status.load_failed and state == "exited":  # A login or a limit is no fault of the session's.
             owner.tell(NotResumed(f"The agent {status.ending}"))
             return
         if reading.lost is not None:
             # After a power cut, a report may have reached the disk without its work. So none is taken.
             owner.tell(Lost(reading.lost, may_live_on=True))
             return
-        state = meaning.state_of(status, holder.is_order_taken)
         self._record(status, state)
         if owner.obey_orders(limited=state == "limit", asks_permission=state == "permission"):
             return

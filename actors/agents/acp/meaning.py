@@ -23,13 +23,13 @@ from .state import Holder
 
 _AUTH_REQUIRED = -32000
 _TAIL_LINES, _TAIL_CHARS_MAX = 25, 3000
-_NOTICE_CHARS_MAX = 1000
+_NOTICE_CHARS_MAX, _SAID_NOTICE_CHARS_MAX = 1000, 300
 _UNFINISHED = ("cancelled", "max_tokens", "max_turn_requests", "refusal")
 """A turn that stopped for one of these reasons may have stopped in the middle of its report."""
 
 
 def state_of(status: Status, is_order_taken: bool) -> State:
-    if status.error is not None and is_order_taken and (trouble := _trouble(status)):
+    if is_order_taken and (trouble := _trouble(status)):
         return trouble  # Some agents exit after it.
     if status.ending is not None:
         return "exited"
@@ -41,16 +41,32 @@ def state_of(status: Status, is_order_taken: bool) -> State:
 
 
 def _trouble(status: Status) -> State | None:
-    assert status.error is not None
+    if status.error is None:
+        return "limit" if named_trouble(_notice(status)) == "limit" else None
     named = named_trouble(f"{status.error.code} {status.error.message}")
     # Hand-written agents use this code, JSON-RPC's first for a server's errors, for anything at all.
     has_no_session = status.state == "starting" and status.error.code == _AUTH_REQUIRED
     return named or ("auth" if has_no_session else None)
 
 
+def _notice(status: Status) -> str:
+    """What may be the program's own word on why it has stopped. Its model's words are none."""
+    if status.error is not None:
+        return status.error.message[:_NOTICE_CHARS_MAX]
+    if status.has_quit and status.state != "idle":
+        return _last_line(status)
+    said = status.said.strip()
+    is_one_line = status.state == "idle" and len(said) < _SAID_NOTICE_CHARS_MAX and "\n" not in said
+    return said if is_one_line and "SUPERSET_WORKER_" not in said and reset_at(said, 0, 0) is not None else ""
+
+
+def _last_line(status: Status) -> str:
+    return status.stderr.strip().rpartition("\n")[2][:_NOTICE_CHARS_MAX] if status.has_quit else ""
+
+
 def event_of(status: Status, state: State, holder: Holder, owner: Owner) -> AgentEvent:
     program = PROGRAMS.get(owner.agent.program or "")
-    notice = status.error.message[:_NOTICE_CHARS_MAX] if status.error else ""
+    notice = _notice(status)
     match state:
         case "working":
             return Working()
@@ -84,7 +100,7 @@ def _after_the_turn(status: Status, holder: Holder, owner: Owner) -> AgentEvent:
         return Idle(report, _tail(status.said + stopped))
     is_unheard = isinstance(holder.order, Prompt) and not status.heard
     return Exited(
-        status.stderr.strip().rpartition("\n")[2],
+        _last_line(status),
         _tail(f"{status.said}\n{status.stderr}"),
         missed_message=is_unanswered or is_unheard,
         how=status.ending,

@@ -127,7 +127,7 @@ class HeldAgent(Agent):
         if cause not in _ENDINGS:
             self._lose_the_holder()
         else:
-            self._conversation.ended(_ENDINGS[cause])
+            self._conversation.ended(_ENDINGS[cause], by_itself=cause == "crashed")
             self._pane.finish_program(1)
 
     def _exit_with(self, last_words: str, cause: EndCause) -> None:

@@ -44,7 +44,7 @@ class Conversation:
         self._tool_calls = ToolCalls(setup)
         self.meter = Meter(setup, list_price)
         self._orders_taken = self._requests_made = 0
-        self._stderr = ""
+        self._stderr, self._has_quit = "", False
 
     @property
     def awaits_subagents(self) -> bool:
@@ -67,6 +67,7 @@ class Conversation:
             self.meter.usage,
             self.ending,
             without_controls(tail(self._stderr, _STDERR_CHARS_MAX)) if has_ended else "",
+            self._has_quit,
         )
 
     # segue's side.
@@ -134,10 +135,10 @@ class Conversation:
         """On its stderr."""
         self._stderr = (self._stderr + text)[-2 * _STDERR_CHARS_MAX :]
 
-    def ended(self, how: str) -> None:
+    def ended(self, how: str, by_itself: bool = False) -> None:
         """The first cause stands."""
         if self.ending is None:
-            self.ending = how
+            self.ending, self._has_quit = how, by_itself
             self.requests.clear()
             self.transcript.line(f"{tail(self._stderr, _STDERR_CHARS_MAX)}\n! The agent {how}")
 

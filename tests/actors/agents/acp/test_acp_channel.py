@@ -4,12 +4,14 @@ import json
 
 import pytest
 
+from segue.actors.agents.acp.meaning import state_of
 from segue.actors.errors import SegueError
 from segue.actors.operations.run.preflight import choose_backend
 from segue.actors.plan.parse import parse_plan
 from segue.actors.plan.problems import PlanError
 from segue.actors.protocol import commands
 from segue.actors.protocol import coordinator_events as ce
+from segue.actors.protocol.acp import AgentError, Status
 from segue.simulator.world import facts
 from support.stories import Story
 
@@ -67,6 +69,29 @@ def test_a_budget_cancels_a_turn_for_no_attempt():
     assert story.summary.usage.tokens == sum(used.tokens for used in story.facts(facts.TokensUsed))
     assert [ended.report for ended in story.facts(facts.TurnEnded)] == ["none"]
     assert story.events(ce.JobFaulted) == story.facts(facts.AgentEnded) == []
+
+
+def failed(code, message, state="idle"):
+    return Status(state, error=AgentError(code, message))
+
+
+@pytest.mark.parametrize(
+    ("status", "state"),
+    [
+        (failed(429, "Slow down."), "limit"),
+        (failed(-32000, "Authentication required"), "auth"),
+        (failed(-32000, "Not configured.", "starting"), "auth"),
+        (failed(-32000, "The disk is gone."), "error"),
+        (Status("working", ending="exited.", has_quit=True, stderr="Start\nQuota exceeded\n"), "limit"),
+        (Status("working", ending="exited.", has_quit=True, stderr="429, retrying\nSegfault"), "exited"),
+        (Status("working", ending="was stopped.", stderr="429, retrying"), "exited"),
+        (Status("idle", said="You've hit your limit · resets 3pm"), "limit"),
+        (Status("idle", said="I have added the rate limit."), "idle"),
+        (Status("idle", said="SUPERSET_WORKER_DONE task: a summary: The quota resets in 2 hours"), "idle"),
+    ],
+)
+def test_a_limit_or_a_login_is_told_from_the_programs_words_alone(status, state):
+    assert state_of(status, is_order_taken=True) == state
 
 
 def plan_with(table, **top):
