@@ -15,6 +15,7 @@ from ..agents.envelope import defang
 from ..process.processes import Finished
 from ..protocol.layout import READ_EXPORTS
 from ..protocol.repository import Ran, Run
+from . import setup_store
 from .files import Store
 from .freshness import AFTER_SETUP, BEFORE_SETUP
 from .leftovers import ABSENT, UNCOMMITTED_MAX, Change, parents
@@ -43,20 +44,34 @@ def run(
     # What a check overwrites can only be put back if git has its content.
     edited = [path for path, change in before.changes.items() if _is_file(change.committed, change.present)]
     stored = storing(edited if operation.purpose == "check" else [])
-    stored += pointing + BEFORE_SETUP * operation.note_reads
+    stored += pointing + BEFORE_SETUP * (operation.note_reads and not operation.sharing)
     *_, stamp = workdir.parts(
         f"find_own\n: >{COMMAND_ENDED}\n{stored}{before.ledger.saving()}part; printf %s {COMMAND_ENDED}"
     )
     pointer.relink(workdir)
-    stamping = f"code=$?\necho 2>/dev/null >{quote(stamp)}\nexit $code"
-    finished = _execute(workdir, operation, f"trap : TERM HUP\n{command}\n{stamping}", unwanted)
+
+    def execute(first: str = "", on_success: str = ":", lock: str | None = operation.lock) -> Finished:
+        stamping = f"code=$?\necho 2>/dev/null >{quote(stamp)}\n[ $code != 0 ] || {on_success}\nexit $code"
+        script = f"trap : TERM HUP\n{first}\n{command}\n{stamping}"
+        return _execute(workdir, replace(operation, lock=lock), script, unwanted)
+
+    finished, remark, lists_reads = None, "", operation.note_reads
+    if operation.sharing:
+        shared = setup_store.share(workdir, operation, operation.sharing, execute, unwanted)
+        finished, remark = shared.finished, shared.remark
+        if finished is not None:
+            lists_reads &= not shared.has_noted_reads
+        elif lists_reads:
+            workdir.run(f"find_own{BEFORE_SETUP}")
+    if finished is None:
+        finished = execute()
     if operation.purpose == "setup":  # For the agent's own runs.
         pointer.relink(workdir)
-    after = survey(workdir, first=AFTER_SETUP * operation.note_reads)
+    after = survey(workdir, first=AFTER_SETUP * lists_reads)
     changed = _settle(workdir, after)
     ran = _result(finished, store, mask)
     if operation.purpose == "setup":
-        return ran
+        return replace(ran, remark=mask(remark)) if remark else ran
     return replace(ran, changed=tuple(map(printable, changed[:UNCOMMITTED_MAX])), head=after.head)
 
 

@@ -12,6 +12,7 @@ from collections.abc import Collection
 from posixpath import dirname, splitext
 from shlex import quote
 
+from ..plan.patterns import matches
 from ..policy.dependencies import is_installed, is_manifest
 from ..protocol.repository import EXCHANGE, Borrow, CompareWithCommit, Differences, Done
 from .leftovers import ABSENT, parents
@@ -27,8 +28,8 @@ _HARMLESS = (
 """What running the tests leaves, and no later run depends on."""
 _NAMED_MAX = 20
 _ENTRIES_MAX = 500
-_FINGERPRINTS, _READ, _LONG_AGO = '"$own/segue-untracked"', '"$own/segue-setup-read"', '"$own/segue-long-ago"'
-_NO_ACCESS_TIMES = "/"
+_FINGERPRINTS, READ, _LONG_AGO = '"$own/segue-untracked"', '"$own/segue-setup-read"', '"$own/segue-long-ago"'
+NO_ACCESS_TIMES = "/"
 
 _OTHERS = "ls-files --others --directory " + " ".join(f"-x {name}" for name in (*_HARMLESS, f"/{EXCHANGE}"))
 _PRUNE = (
@@ -61,16 +62,24 @@ BEFORE_SETUP = f"""
 touch -t 200201010000 {_LONG_AGO}
 git ls-files -z | xargs -0 touch -a -c -h -t 200101010000 -- .git 2>/dev/null || :
 """
-# The worktree's `.git` file is read here, to see whether reading shows at all.
-AFTER_SETUP = f"""
+ONLY_READ = f"""xargs -0 sh -c '[ $# = 0 ] || find "$@" -prune -anewer "$0" 2>/dev/null || :' {_LONG_AGO}"""
+"""A filter on paths. It does not itself read a folder."""
+
+
+def listing_reads(file: str) -> str:
+    """The worktree's `.git` file is read here, to see whether reading shows at all."""
+    return f"""
 find_own
 make_scratch
 find . \\( -name node_modules -o -name .venv \\) -prune \\
   -o ! -type d -anewer {_LONG_AGO} -print >"$scratch/read" || :
-grep -qx './.git' "$scratch/read" || echo {_NO_ACCESS_TIMES} >>{_READ}
-git ls-files | awk 'NR == FNR {{ read[$0]; next }} ("./" $0) in read' "$scratch/read" - >>{_READ}
+grep -qx './.git' "$scratch/read" || echo {NO_ACCESS_TIMES} >>{file}
+git ls-files | awk 'NR == FNR {{ read[$0]; next }} ("./" $0) in read' "$scratch/read" - >>{file}
 git update-index -q --refresh >/dev/null 2>&1 || :
 """
+
+
+AFTER_SETUP = listing_reads(READ)
 
 
 def compare(workdir: Workdir, operation: CompareWithCommit) -> Differences:
@@ -91,7 +100,7 @@ written() {{
 untracked | head -n {_ENTRIES_MAX} | written; part
 git -c core.fileMode=true diff --name-only --ignore-submodules HEAD -- | written; part
 git diff-tree -r -z --no-renames {revision(operation.start)} {revision(operation.commit)} --; part
-cat {_READ} 2>/dev/null || echo {_NO_ACCESS_TIMES}; part
+cat {READ} 2>/dev/null || echo {NO_ACCESS_TIMES}; part
 git ls-files -z""")
     before, after = _by_name(then), _by_name(now)
     files = [line.removeprefix("./") for line in (written + modified).splitlines()]
@@ -113,7 +122,7 @@ git ls-files -z""")
         sparse=sparse.strip() == "true",
         extra=_bounded(extra, _NAMED_MAX),
         gone=_bounded(gone, _NAMED_MAX),
-        setup_inputs=_bounded(_inputs(is_new, set(read.splitlines()), operation.setup), _NAMED_MAX),
+        setup_inputs=_bounded(_inputs(is_new, set(read.splitlines()), operation), _NAMED_MAX),
         installed=_bounded(installed, _ENTRIES_MAX),
         set_up=_bounded([name for name in after if name in before and name not in changed], _ENTRIES_MAX),
         manifests=_bounded([path for path in manifests if dirname(path) in ("", *folders)], _ENTRIES_MAX),
@@ -128,9 +137,9 @@ def _bounded(paths: list[str], count_max: int) -> tuple[str, ...]:
     return tuple(map(printable, list(dict.fromkeys(paths))[:count_max]))
 
 
-def _inputs(is_new: dict[str, bool], read: Collection[str], setup: tuple[str, ...]) -> list[str]:
+def _inputs(is_new: dict[str, bool], read: Collection[str], operation: CompareWithCommit) -> list[str]:
     """Those of the work's paths that another set-up would read. A new file goes by its neighbours."""
-    if not setup:
+    if not (setup := operation.setup):
         return []
     folders = {dirname(path) + "/" for path in read}
     kinds_at_root = {splitext(path)[1] for path in read if "/" not in path}
@@ -139,9 +148,9 @@ def _inputs(is_new: dict[str, bool], read: Collection[str], setup: tuple[str, ..
     }
 
     def is_input(path: str) -> bool:
-        if path in read or is_manifest(path):
+        if path in read or is_manifest(path) or matches(printable(path), operation.inputs):
             return True
-        if _NO_ACCESS_TIMES in read:
+        if NO_ACCESS_TIMES in read:
             return any(name.rstrip("/") in words for name in (path, *parents(path)))
         beside = not folders.isdisjoint(parents(path)) if "/" in path else splitext(path)[1] in kinds_at_root
         return is_new[path] and (beside or path in words)

@@ -28,6 +28,7 @@ from . import (
     refs,
     resolutions,
     salvage,
+    setup_store,
     shared_state,
     worktrees,
 )
@@ -145,6 +146,8 @@ class GitRepository:
             case port.Interrupt():
                 commands.settled_survey(workdir)
                 return port.Done()
+            case port.EmptySetupStore():
+                return setup_store.empty(workdir, operation)
             case port.Collect():
                 return collect.collect(workdir, operation, self._source)
             case port.CompareWithCommit():
@@ -190,7 +193,7 @@ class GitRepository:
 def _writes(operation: Operation) -> bool:
     """What `Diff` and `Keep` write, the store syncs."""
     reads = port.Resolve | port.InspectBranch | port.AwaitTips | port.Diff | port.Keep | port.Push
-    return not isinstance(operation, reads | port.FindRealPaths | port.RemoveCheckout)
+    return not isinstance(operation, reads | port.FindRealPaths | port.RemoveCheckout | port.EmptySetupStore)
 
 
 def _subject(place: Place, operation: Operation) -> object:

@@ -141,6 +141,11 @@ class Workdir:
         return GitError(words, "gone" if finished.exit == _GONE else "refused")
 
 
+def in_own_shell(script: str) -> str:
+    """A command that runs the script with these words, and keeps them from what comes after it."""
+    return f"/bin/sh -c {quote(_WORDS + script)}"
+
+
 def revision(name: str) -> str:
     """A ref, a commit or a remote as one shell word that git cannot take for a flag."""
     if not name or name.startswith("-") or "\n" in name:

@@ -1,6 +1,7 @@
 """Every key of a plan as it is written. The parser and the JSON Schema both come from these tables."""
 
 import re
+from functools import partial
 from typing import Any, cast
 
 from ..program_names import PROGRAM_NAMES
@@ -45,15 +46,22 @@ def _variable(value: object) -> str:
     return name
 
 
-def _check(value: object, where: Where, problems: Problems) -> Check | None:
+def _command(as_table: Kind, value: object, where: Where, problems: Problems) -> Check | None:
     if not isinstance(value, dict):
         return Check(values.prose(value), _CHECK_TIMEOUT_MS)
-    found: Table = _CHECK_TABLE.read(cast(object, value), where, problems)
+    found: Table = as_table.read(cast(object, value), where, problems)
+    for given, lacking in (("inputs", "outputs"), ("outputs", "inputs")):
+        if found.get(given) and cast(dict[str, object], value).get(lacking) in (None, [], ""):
+            fix = 'Give both, as in inputs = ["package-lock.json"], outputs = ["node_modules"].'
+            problems.add(found.at(given), f'"{given}" does nothing without "{lacking}"', fix)
     if "run" not in found:
         return None
-    return Check(
-        found["run"], found.get("timeout", _CHECK_TIMEOUT_MS), found.get("lock"), found.get("retries", 0)
-    )
+    limits = (found.get("timeout", _CHECK_TIMEOUT_MS), found.get("lock"), found.get("retries", 0))
+    return Check(found["run"], *limits, inputs=found.get("inputs", ()), outputs=found.get("outputs", ()))
+
+
+def _commands(as_table: Kind) -> Kind:
+    return many(Kind(partial(_command, as_table), {"anyOf": [PROSE.schema, as_table.schema]}))
 
 
 def _places(value: object, where: Where, problems: Problems) -> tuple[str, ...]:
@@ -130,8 +138,17 @@ CHECK_KEYS = {
     "timeout": Key(DURATION, "After this long it is killed with its children, and has failed.", "30m"),
 }
 _CHECK_TIMEOUT_MS: int = default(CHECK_KEYS, "timeout")
-_CHECK_TABLE = table(CHECK_KEYS, dict.fromkeys(("command", "cmd"), 'Did you mean "run"?'), ("run",))
-CHECKS = many(Kind(_check, {"anyOf": [PROSE.schema, _CHECK_TABLE.schema]}))
+SETUP_KEYS = CHECK_KEYS | {
+    "inputs": Key(PATTERNS, "The files that decide what it makes. It runs once on a host for each content."),
+    "outputs": Key(
+        many(scalar(values.output, "string", minLength=1)),
+        "The files and folders that it makes. Other workspaces get a copy.",
+    ),
+}
+_COMMAND_HINTS = dict.fromkeys(("command", "cmd"), 'Did you mean "run"?')
+_ONLY_FOR_SETUP = dict.fromkeys(("inputs", "outputs"), "It belongs in `setup`. A check runs every time.")
+CHECKS = _commands(table(CHECK_KEYS, _COMMAND_HINTS | _ONLY_FOR_SETUP, ("run",)))
+SETUP = _commands(table(SETUP_KEYS, _COMMAND_HINTS, ("run",)))
 
 _PLACES = Kind(_places, {"anyOf": [FLAG.schema, *PATTERNS.schema["anyOf"]]})
 ALLOW_KEYS: dict[MessKind, Key] = {
@@ -164,7 +181,7 @@ DEFAULTS_KEYS = {
     "protect": Key(PATTERNS, "Files that the task may not change. Adds to the plan's and the defaults'."),
     "acceptance": Key(many(PROSE), "What must be true of the result. The worker and the reviewer read it."),
     "checks": Key(CHECKS, "Shell commands that segue runs on the result. Each must exit 0."),
-    "setup": Key(CHECKS, "Shell commands that must succeed in the workspace before the agent starts."),
+    "setup": Key(SETUP, "Shell commands that must succeed in the workspace before the agent starts."),
     "copy": Key(PATTERNS, "Ignored files, such as .env, to put in the workspace. They are never committed."),
     "copy_to_hosts": Key(FLAG, "Whether the `copy` files may be sent to other hosts.", False),
     "read_only": Key(FLAG, "The task changes nothing, and hands its findings to its dependents.", False),
@@ -237,7 +254,7 @@ PERMISSION_KEYS = {
 }
 INTEGRATE_KEYS = {
     "checks": Key(CHECKS, "Shell commands that must pass on the merged result. Default: the defaults'."),
-    "setup": Key(CHECKS, "Shell commands that prepare its workspace. Default: the defaults'."),
+    "setup": Key(SETUP, "Shell commands that prepare its workspace. Default: the defaults'."),
     "agent": Key(AGENT, "The agent that repairs conflicts and failures. Default: the defaults'."),
     "attempts": Key(DEFAULTS_KEYS["attempts"].kind, "How many tries a repair has. Default: the defaults'."),
     "timeout": Key(DURATION, "How long one try at a repair may take. Default: the defaults'."),
@@ -278,7 +295,7 @@ PLAN_KEYS = {
     "max_parallel": Key(whole(1, TASKS_MAX), "The most tasks that run at once.", 4),
     "budget": Key(_BUDGET, "The most that the whole run may use."),
     "context": Key(TEXT, "Text that every worker gets."),
-    "setup": Key(CHECKS, "Set-up commands for every workspace. They run before a task's own."),
+    "setup": Key(SETUP, "Set-up commands for every workspace. They run before a task's own."),
     "copy": Key(PATTERNS, "Ignored files, such as .env, to put in every workspace."),
     "copy_to_hosts": DEFAULTS_KEYS["copy_to_hosts"],
     "protect": Key(PATTERNS, "Files that no worker may change."),

@@ -22,6 +22,9 @@ class Check(Record, frozen=True):
     retries: int = 0
     task: str | None = None
     """Whose it is, when a repair runs it. No plan sets this."""
+    inputs: tuple[str, ...] = ()
+    outputs: tuple[str, ...] = ()
+    """With them, a set-up command runs once on a host for each content of its `inputs`."""
 
 
 MessKind = Literal["conflict_markers", "tokens", "large_files", "outside_links", "reverts", "whitespace_only"]

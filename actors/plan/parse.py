@@ -14,7 +14,7 @@ from ..program_names import PROGRAM_NAMES
 from . import keys, values
 from .document import read_document
 from .kinds import Table
-from .model import THIS_MACHINE, Agent, Host, Integrate, Permissions, Plan, Task
+from .model import THIS_MACHINE, Agent, Check, Host, Integrate, Permissions, Plan, Task
 from .placeholders import has_placeholder
 from .problems import Problems, Where, printable, quoted
 from .rules import check_for_local, check_rules
@@ -133,7 +133,7 @@ def _integration(written: Written, tasks: tuple[Task, ...]) -> Integrate:
         checks=tuple(
             check for check in settings.get("checks", ()) if _whole(check.run, written.own, "checks")
         ),
-        setup=tuple(check for check in settings["setup"] if _whole(check.run, written.own, "setup")),
+        setup=tuple(_for_all(each) for each in settings["setup"] if _whole(each.run, written.own, "setup")),
         copy=unique(
             *(pattern for pattern in settings["copy"] if not has_placeholder(pattern)),
             *(pattern for task in tasks if not task.read_only for pattern in task.copy),
@@ -141,6 +141,11 @@ def _integration(written: Written, tasks: tuple[Task, ...]) -> Integrate:
         protect=tuple(pattern for pattern in settings["protect"] if not has_placeholder(pattern)),
         history=settings.get("history", INTEGRATE_KEYS["history"].default),
     )
+
+
+def _for_all(command: Check) -> Check:
+    is_of_an_item = any(map(has_placeholder, (*command.inputs, *command.outputs)))
+    return replace(command, inputs=(), outputs=()) if is_of_an_item else command
 
 
 def _whole(command: str, integrate: Table, key: str) -> bool:

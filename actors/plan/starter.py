@@ -7,6 +7,9 @@ from ..program_names import PROGRAM_NAMES
 from .keys import DEFAULTS_KEYS
 from .problems import printable
 
+SetupEntry = str | dict[str, str | list[str]]
+"""A command, or its table."""
+
 _STARTER = """\
 # A segue plan. Check it with `segue validate FILE`, and start it with `segue run FILE`.
 name = {name}
@@ -50,14 +53,14 @@ _EVERYDAY_LATER = (
 
 
 def starter_plan(
-    name: str, test_command: str | None, setup: Sequence[str] = (), agents_ask: bool = True
+    name: str, test_command: str | None, setup: Sequence[SetupEntry] = (), agents_ask: bool = True
 ) -> str:
     checks = '# checks = ["make test"]            # put the test command here'
     if test_command and test_command.strip():
         checks = f"checks = [{_toml_string(test_command)}]"
     prepare = '# setup = ["make deps"]             # must succeed in each workspace before the agent starts'
     if setup:
-        commands = ", ".join(map(_toml_string, setup))
+        commands = ", ".join(map(_toml_value, setup))
         prepare = f"# These must succeed in each workspace before the agent starts.\nsetup = [{commands}]"
     agent = DEFAULTS_KEYS["agent"].default
     return _STARTER.format(
@@ -68,6 +71,12 @@ def starter_plan(
         setup=prepare,
         permissions=_EVERYDAY if agents_ask else _EVERYDAY_LATER,
     )
+
+
+def _toml_value(value: SetupEntry | list[str]) -> str:
+    if isinstance(value, dict):
+        return f"{{ {', '.join(f'{key} = {_toml_value(each)}' for key, each in value.items())} }}"
+    return f"[{', '.join(map(_toml_string, value))}]" if isinstance(value, list) else _toml_string(value)
 
 
 def _toml_string(text: str) -> str:

@@ -248,7 +248,9 @@ class Resolver:
 def _fill_value(key: str, value: Any, item: Item) -> Any:
     if isinstance(value, Check):
         lock = value.lock and fill_text(value.lock, item)
-        return replace(value, run=fill_command(value.run, item), lock=lock)
+        inputs = _fill_value("files", value.inputs, item)
+        outputs = tuple(_fill_output(path, item) for path in value.outputs)
+        return replace(value, run=fill_command(value.run, item), lock=lock, inputs=inputs, outputs=outputs)
     if isinstance(value, Allowance):
         return replace(value, paths=_fill_value("files", value.paths, item))
     if isinstance(value, str):
@@ -263,9 +265,17 @@ def _fill_value(key: str, value: Any, item: Item) -> Any:
     )
 
 
+def _fill_output(path: str, item: Item) -> str:
+    if has_placeholder(path) and "*" in item.text:
+        raise InvalidError(f"{quoted(item.text)} would be a wildcard in {quoted(path)}", "Rename the item.")
+    return values.output(fill_text(path, item))
+
+
 def _texts(value: Any) -> Sequence[str]:
     if isinstance(value, str | int | Budget):
         return (str(value),)
     if value and isinstance(value[0], Allowance):
         return [path for entry in value for path in entry.paths]
-    return [entry.run if isinstance(entry, Check) else entry for entry in value]
+    if value and isinstance(value[0], Check):
+        return [text for entry in value for text in (entry.run, *entry.inputs, *entry.outputs)]
+    return value

@@ -125,6 +125,22 @@ def pattern(value: object) -> str:
     return found
 
 
+def output(value: object) -> str:
+    """A path from the root, in its plainest spelling, in which only `*` is special."""
+    found = line(value)
+    stays_inside(found)
+    names = [name for name in found.split("/") if name not in ("", ".")]
+    while names and not names[-1].strip("*"):  # All that is in a folder is that folder.
+        names.pop()
+    if not names or {".git", ".segue"} & {*map(str.lower, names)}:
+        fix = 'Name what the command makes, such as "node_modules".'
+        raise InvalidError(f"{quoted(found)} cannot be an output", fix)
+    if re.search(r"\*\*|[?\\]|\{.*,.*\}|, |^!", path := "/".join(names)):
+        fix = 'List each path, as in ["node_modules", "packages/*/node_modules"].'
+        raise InvalidError(f"{quoted(found)} is not one path, and * is the only wildcard here", fix)
+    return path
+
+
 def flag(value: object) -> bool:
     word = describe(value).strip('" ').lower()
     if word not in (*TRUE_WORDS, *FALSE_WORDS, "1", "0"):

@@ -27,6 +27,8 @@ _MANIFEST = re.compile(
     | pom\.xml | .*\.gradle(?:\.kts)? | .*\.csproj | CMakeLists\.txt | Makefile | Podfile""",
     re.VERBOSE,
 )
+MANIFEST_ERE = "".join(_MANIFEST.pattern.split()).replace("(?:", "(")
+"""For `grep -E`."""
 _ALWAYS_INSTALLED = re.compile(r"node_modules|\.?venv.*|bower_components|site-packages|\.tox|.*\.egg-info")
 _INSTALLED_AT_A_ROOT = re.compile(
     r"""\.?env | [._]?deps | vendor | third_party | \.?packages | __pypackages__ | \.bundle | \.yarn

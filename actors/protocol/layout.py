@@ -49,6 +49,13 @@ def scratch(environment: RunEnvironment, repository: Place, job: str) -> str:
     return f"{repository.path}.segue/{environment.run}/{job}"
 
 
+def setup_store(environment: RunEnvironment, repository: Place) -> str:
+    """Where the outputs of set-up are kept. It outlives the run: on this machine it lies beside `runs`."""
+    if repository.host is None:
+        return f"{environment.folder.rsplit('/', 2)[0]}/setup"
+    return f"{repository.path}.segue/_setup"
+
+
 def launches_folder(environment: RunEnvironment) -> str:
     """On the local backend, each launch has a folder here, named by its token."""
     return f"{environment.folder}/terminals"

@@ -168,6 +168,14 @@ class Provision(Record, frozen=True, tag="furnish"):
     """In a workspace of the user's: the refs under which what is uncommitted at first is saved."""
 
 
+class Sharing(Record, frozen=True):
+    """A set-up command makes these `outputs` from these `inputs`, so a copy from `store` can stand for it."""
+
+    store: str
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+
+
 class Run(Record, frozen=True, tag="run"):
     """Gives `Ran`: a shell command, killed with its children after `timeout_ms` of waking time.
 
@@ -188,6 +196,15 @@ class Run(Record, frozen=True, tag="run"):
     """The refs under which a check's changes are saved. Empty in a scratch checkout, where nobody works."""
     note_reads: bool = False
     """For set-up in a workspace that segue made: note which files it reads, for `CompareWithCommit`."""
+    sharing: Sharing | None = None
+    """It counts only where no agent has been yet, and the outputs are not there."""
+
+
+class EmptySetupStore(Record, frozen=True, tag="empty_setup_store"):
+    """Gives `StoreSize`, as it was before. It is safe while runs use the store."""
+
+    store: str
+    only_measure: bool = False
 
 
 class Interrupt(Record, frozen=True, tag="interrupt"):
@@ -244,6 +261,8 @@ class CompareWithCommit(Record, frozen=True, tag="compare_with_commit"):
     start: str
     commit: str
     setup: tuple[str, ...] = ()
+    inputs: tuple[str, ...] = ()
+    """Patterns of the files that the plan says `setup` reads."""
 
 
 class Borrow(Record, frozen=True, tag="borrow"):
@@ -422,6 +441,7 @@ Operation = (
     | BranchOff
     | Provision
     | Run
+    | EmptySetupStore
     | Interrupt
     | Collect
     | CompareWithCommit
@@ -500,6 +520,12 @@ class Ran(Record, frozen=True, tag="ran"):
     """After a check, the commit checked out."""
     log: str | None = None
     """After a set-up or a check that failed: the digest of its masked output in the run's store."""
+    remark: str = ""
+    """What kept a command from being shared in full, as the rest of a sentence about it."""
+
+
+class StoreSize(Record, frozen=True, tag="store_size"):
+    size_bytes: int = 0
 
 
 class Hazard(Record, frozen=True):
@@ -648,6 +674,7 @@ Result = (
     | Merged
     | Linearised
     | Ran
+    | StoreSize
     | Collected
     | Differences
     | Judges

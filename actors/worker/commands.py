@@ -6,7 +6,7 @@ from ..plan.model import Check
 from ..protocol import layout
 from ..protocol import worker_events as e
 from ..protocol.phase import Call
-from ..protocol.repository import Place, Ran, Run
+from ..protocol.repository import Place, Ran, Run, Sharing
 from ..protocol.values import CheckResult, Fault
 from ..text import first_few
 from .context import Worker
@@ -29,7 +29,19 @@ def run(
     note_reads = purpose == "setup" and worked_in and worker.workspace.made and judges_commit
     variables = worker.variables | {"SEGUE_TASK": command.task or task.id}
     limits = (command.timeout_ms, variables, command.lock)
-    return place, Run(command.run, purpose, *limits, save_under=refs, note_reads=note_reads)
+    sharing = _sharing(worker, place, command)
+    return place, Run(command.run, purpose, *limits, save_under=refs, note_reads=note_reads, sharing=sharing)
+
+
+def _sharing(worker: Worker, place: Place, command: Check) -> Sharing | None:
+    """Not in a workspace of the user's, nor where `[regenerate]` commands have run first."""
+    if not command.outputs:
+        return None
+    job = worker.job
+    if place == worker.place and not (worker.workspace.made if job.has_agent else not job.conflicts):
+        return None
+    store = layout.setup_store(worker.environment, worker.ready_host.repository)
+    return Sharing(store, command.inputs, command.outputs)
 
 
 def result_of(command: Check, ran: Ran, flaky: bool = False) -> CheckResult:
@@ -41,6 +53,8 @@ def record(
     worker: Worker, command: Check, ran: Ran, setup: bool = False, starting: bool = False
 ) -> Literal["passed", "again", "failed"]:
     passed, reruns = ran.exit == 0, worker.verification.reruns
+    if ran.remark:
+        worker.warn("sharing", f"Set-up `{command.run}` {ran.remark}")
     again = not passed and reruns < command.retries
     worker.emit(e.Checked(result_of(command, ran, flaky=passed and reruns > 0), again, setup, starting))
     return "passed" if passed else "again" if again else "failed"

@@ -14,9 +14,19 @@ from ..options import Json, RunArgument, Yes
 from ..output import consent, notice, show, show_json
 
 _VERBS = {
-    "planned": {"terminal": "Would close", "process": "Would end", "workspace": "Would delete"},
-    "done": {"terminal": "Closed", "process": "Ended", "workspace": "Deleted"},
-    "refused": {"terminal": "Cannot close", "process": "Cannot end", "workspace": "Will not delete"},
+    "planned": {
+        "terminal": "Would close",
+        "process": "Would end",
+        "workspace": "Would delete",
+        "store": "Would empty",
+    },
+    "done": {"terminal": "Closed", "process": "Ended", "workspace": "Deleted", "store": "Emptied"},
+    "refused": {
+        "terminal": "Cannot close",
+        "process": "Cannot end",
+        "workspace": "Will not delete",
+        "store": "Cannot empty",
+    },
     "kept": {"terminal": "Keeping", "process": "Keeping", "workspace": "Keeping"},
 }
 
@@ -35,7 +45,7 @@ def clean(
     yes: Yes = False,
     json: Json = False,
 ) -> None:
-    """Close the terminals that a run left open. Shows what it would do, and asks first.
+    """Close the terminals that a run left open, and empty set-up's store. Asks first.
 
     Branches, findings and the trace always stay, and what only a workspace holds is saved first.
     Exits with 2 if something had to be left.

@@ -12,6 +12,7 @@ from ...actors.errors import SegueError
 from ...actors.git.user_checkout import find_checkout
 from ...actors.operations.planning.new_files import create, require_toml
 from ...actors.operations.planning.project_commands import guess_commands
+from ...actors.operations.planning.shared_setup import with_sharing
 from ...actors.operations.run.preflight import find_superset
 from ...actors.plan.schema import json_schema
 from ...actors.plan.starter import starter_plan
@@ -52,7 +53,8 @@ def init(
         file = file or Path("plan.toml")
         require_toml(file)
         setup, tests = guess_commands(root)
-        starter = starter_plan(root.name, tests, setup, agents_ask=find_superset()[0] is None)
+        entries = with_sharing(root, setup)
+        starter = starter_plan(root.name, tests, entries, agents_ask=find_superset()[0] is None)
         if not create(file, starter.encode(errors="replace")):
             raise SegueError(f"{file} exists already.", "Name another file: `segue init FILE`.")
         written.append(file)

@@ -13,12 +13,15 @@ from ...runtime.ports import MachinePorts
 from ...store.folder import RunFolder
 from ...store.trace_file import TraceReader
 from .inventory import THREADS, Action, Inventory, Item
+from .setup_stores import survey_setup_stores
 from .terminals import end_server, survey_terminals
 from .workspaces import find_used, survey_workspaces
 
 
 @contextlib.contextmanager
-def surveyed(folder: RunFolder, *, workspaces: bool, unfinished: bool) -> Generator[Inventory]:
+def surveyed(
+    folder: RunFolder, *, workspaces: bool, unfinished: bool, stores: bool = True
+) -> Generator[Inventory]:
     """Holds the run's lock, so it refuses a live run, and none starts meanwhile.
 
     With `unfinished`, the agents of unfinished tasks go too. Their workspaces always stay.
@@ -33,6 +36,8 @@ def surveyed(folder: RunFolder, *, workspaces: bool, unfinished: bool) -> Genera
             survey_terminals(inventory, in_use, unfinished)
             if workspaces:
                 survey_workspaces(inventory, in_use)
+            if stores:
+                survey_setup_stores(inventory)
             yield inventory
         finally:
             ports.stop()
@@ -51,7 +56,7 @@ def carry_out(inventory: Inventory) -> None:
 
 def clean_up(folder: RunFolder, *, workspaces: bool = False, unfinished: bool = False) -> list[Item]:
     """Without asking: for a run that segue made for its own ends."""
-    with surveyed(folder, workspaces=workspaces, unfinished=unfinished) as inventory:
+    with surveyed(folder, workspaces=workspaces, unfinished=unfinished, stores=False) as inventory:
         carry_out(inventory)
         return inventory.items
 

@@ -21,6 +21,7 @@ _OF_THIS_MACHINE = frozenset(
     (
         *(OVERWRITES, "command", "repository-gone", "branch-moved", "branch-gone", "branch-restored"),
         *("branch-failing", "branch-stuck", "refs", "stash", "config", "hooks", "checkout", "stray"),
+        "sharing",
     )
 )
 """Kinds of warning that say nothing about the proposed commit. Any other is published."""

@@ -68,7 +68,9 @@ def _compare(worker: Worker, _: int) -> Call | None:
     if not _has_checks(worker) or (task.verify == "workspace" and not _holds_others_edits(worker)):
         return None
     setup = tuple(command.run for command in task.setup)
-    return worker.place, git.CompareWithCommit(worker.workspace.start, worker.verification.commit, setup)
+    inputs = tuple(pattern for command in task.setup for pattern in command.inputs)
+    start, commit = worker.workspace.start, worker.verification.commit
+    return worker.place, git.CompareWithCommit(start, commit, setup, inputs)
 
 
 def _compared(worker: Worker, differences: git.Differences) -> None:

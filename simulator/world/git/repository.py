@@ -173,6 +173,8 @@ class ModelRepository:
                 self._provision(worktree, operation)
             case port.Run():
                 return self._run_command(worktree, operation)
+            case port.EmptySetupStore():
+                return port.StoreSize()
             case port.Collect():
                 return self._collect(worktree, operation)
             case port.CompareWithCommit(start):
