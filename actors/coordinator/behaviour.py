@@ -20,7 +20,7 @@ from .publishing import pushing
 from .repairs import sharing
 from .run import start_and_end, steering
 from .spending import budgets
-from .tasks import locked_out, statuses
+from .tasks import found, locked_out, statuses
 
 _Received = (
     messages.Start
@@ -38,6 +38,7 @@ _Received = (
 def handle(coordinator: Coordinator, message: messages.Message) -> None:
     assert isinstance(message, _Received), message
     _dispatch(coordinator, message)
+    found.add_tasks(coordinator)
     if isinstance(message, messages.Steer) and message.dormant:
         statuses.refresh(coordinator)
     else:

@@ -18,7 +18,7 @@ from .questions.state import Questions
 from .repairs.state import RepairRow
 from .run.state import Run
 from .spending.state import Spending
-from .tasks.state import FollowUps, Node, Tally, TaskRow
+from .tasks.state import FollowUps, Node, Tally, TaskRow, Templates
 
 
 class CoordinatorState:
@@ -29,6 +29,7 @@ class CoordinatorState:
         self.tasks: dict[str, TaskRow] = {}
         self.tally = Tally()
         self.follow_ups = FollowUps()
+        self.templates = Templates()
         self.jobs: dict[str, JobRow] = {}
         self.live_jobs: dict[str, JobRow] = {}
         """Those that are active, parked or stopping."""
@@ -57,6 +58,7 @@ class CoordinatorState:
             for parent in row.task.after:
                 self.tasks[parent].node.children.append(row.task.id)
         self.tally.statuses = Counter(row.status for row in self.tasks.values())
+        self.templates.waiting = tuple(task.id for task in plan.tasks if task.items_from)
         self.tally.held = sum(row.held for row in self.tasks.values())
         self.tally.editors = sum(not task.read_only for task in plan.tasks)
         self.hosts.named = tuple(dict.fromkeys(host for task in plan.tasks for host in task.hosts))

@@ -16,6 +16,7 @@ from ..coordinator.questions.state import OpenQuestion
 from ..coordinator.spending.scopes import is_capped
 from ..coordinator.state import CoordinatorState
 from ..coordinator.tasks.state import TaskRow
+from ..errors import SegueError
 from ..forge.state import ForgeState
 from ..hosts.state import HostsState
 from ..plan.model import THIS_MACHINE, Plan
@@ -101,6 +102,17 @@ class Overview:
     def plan(self) -> Plan:
         """As last edited."""
         return self._coordinator.plan
+
+    def with_found_tasks(self, written: Plan) -> Plan:
+        """A plan from a file, as this run would take it. One that it would refuse is left as it is."""
+        if not self._coordinator.templates.expanded:
+            return written
+        from ..coordinator.tasks.found import carried_into
+
+        try:
+            return carried_into(self._coordinator, written)[0]
+        except SegueError:
+            return written
 
     @property
     def ending(self) -> Ending | None:

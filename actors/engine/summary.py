@@ -77,6 +77,12 @@ class TaskSummary(msgspec.Struct, frozen=True):
     """With its reviews, its repairs and its failed attempts."""
     turns: list[TurnUsage] = []
     budget: Budget | None = None
+    items: list[str] | None = None
+    """What it has listed, once it is completed."""
+    items_from: list[str] = []
+    """Not empty for a template, which gives way to one task for each item that these list."""
+    item: str | None = None
+    """The one that it was made for."""
 
 
 class RepairSummary(msgspec.Struct, frozen=True):
@@ -237,6 +243,9 @@ def summarize_task(ledger: Ledger, row: TaskFacts, folder: str) -> TaskSummary:
         row.evidence.start if row.commit and row.evidence else (worker and worker.workspace.start) or None,
         *usage_of(run, row),
         task.budget,
+        list(row.evidence.items or ()) if task.lists_items and row.commit and row.evidence else None,
+        list(task.items_from),
+        task.item,
     )
 
 

@@ -31,7 +31,8 @@ checks = ["npm test"]
 Only `id` and `objective` are required, and an unknown key is an error. Top-level keys go above the first \
 table. Other task keys: `read_only = true` (changes nothing; its findings go to its dependents), \
 `allow_empty = true` (may need no change), `timeout = "30m"`, and `for_each` (a list or a glob such as \
-"packages/*"; repeats the task with {item} and {name} filled in, as in id = "move-{name}"). [defaults] sets \
+"packages/*"; repeats the task with {item} and {name} filled in, as in id = "move-{name}"). With \
+for_each = { from = "audit" }, the task "audit" lists the items during the run. [defaults] sets \
 task keys for all tasks. [regenerate] maps a lockfile to the command that rebuilds it.
 
 A good plan:

@@ -88,7 +88,9 @@ def _budget(value: object, where: Where, problems: Problems) -> Budget | None:
     return Budget(**found) if found else None
 
 
-def _for_each(value: object, where: Where, problems: Problems) -> str | tuple[str, ...]:
+def _for_each(value: object, where: Where, problems: Problems) -> str | tuple[str, ...] | Table:
+    if isinstance(value, dict):
+        return _LISTER_TABLE.read(cast(object, value), where, problems)
     if not isinstance(value, list):
         return values.pattern(value)
     if not value:
@@ -130,6 +132,8 @@ FLAG = scalar(values.flag, "boolean")
 DURATION = scalar(values.duration_ms, "string", "number", examples=["90s", "20m", "1h30m"])
 PATTERNS = many(scalar(values.pattern, "string", minLength=1))
 _ITEMS = many(scalar(values.line, "string", "number"))
+LISTER_KEYS = {"from": Key(ID, "The task that lists the items during the run, in the file $SEGUE_ITEMS.")}
+_LISTER_TABLE = table(LISTER_KEYS, {}, ("from",))
 
 CHECK_KEYS = {
     "run": Key(PROSE, "The shell command. It runs at the workspace's root."),
@@ -219,8 +223,9 @@ TASK_KEYS = {
     "id": Key(ID, "The task's name, unique in the plan."),
     **DEFAULTS_KEYS,
     "for_each": Key(
-        Kind(_for_each, _ITEMS.schema),
-        "A list or a glob. The task is repeated for each item, with {item} and {name} filled in.",
+        Kind(_for_each, {"anyOf": [*_ITEMS.schema["anyOf"], _LISTER_TABLE.schema]}),
+        'A list, a glob, or { from = "TASK" }. The task is repeated for each item, with {item} and {name} '
+        "filled in.",
     ),
 }
 AGENT_KEYS = {

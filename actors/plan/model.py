@@ -92,6 +92,12 @@ class Task(Record, frozen=True):
     changed_tests: Literal["warn", "refuse"] = "warn"
     allow: tuple[Allowance, ...] = ()
     budget: Budget | None = None
+    lists_items: bool = False
+    """A `for_each` takes its items from this task."""
+    items_from: tuple[str, ...] = ()
+    """It is a template, and never starts. Once these have listed its items, its instances take its place."""
+    item: str | None = None
+    """For such an instance."""
 
     @property
     def agents(self) -> list[str]:
@@ -145,6 +151,7 @@ TASK_FIELDS = {
     "workspace": FieldRule("fixed"),
     "objective": FieldRule("retell", ("review", "repair")),
     "acceptance": FieldRule("retell", ("review",)),
+    "lists_items": FieldRule("retell"),
     "setup": FieldRule("reprovision", ("review",)),
     "copy": FieldRule("reprovision", ("review", "repair")),
     "files": FieldRule("reverify"),
@@ -169,6 +176,8 @@ TASK_FIELDS = {
     "attachments": FieldRule("next_use"),
     "review_rounds": FieldRule("next_use"),
     "template": FieldRule("next_use"),
+    "items_from": FieldRule("fixed"),
+    "item": FieldRule("next_use"),
     "planning": FieldRule("next_use"),
 }
 """Every field of `Task` has a row."""
@@ -182,7 +191,9 @@ FIXED_ONCE_BEGUN = _fields("fixed")
 _PROMPT_KEY = attrgetter(*_fields("retell"))
 _SETUP_KEY = attrgetter(*_fields("reprovision"))
 _VERIFICATION_KEY = attrgetter(*_fields("retell", "reprovision", "reverify"))
-_KEY_OF = {"hosts": "host", "timeout_ms": "timeout", "template": "for_each"}
+_KEY_OF = {"hosts": "host", "timeout_ms": "timeout"} | dict.fromkeys(
+    ("template", "items_from", "item", "lists_items"), "for_each"
+)
 
 
 def edited_keys(old: Task, new: Task) -> list[str]:

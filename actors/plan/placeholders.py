@@ -4,6 +4,9 @@ An item may be any file's name, so in a command it must stay one word, and data.
 depends on the quotes that the user already put around it, so the command is scanned as a shell
 would. Where a second round of parsing follows (backticks, a here-document, `sh -c`), no quoting is
 right for every reader, and an item that needs any is refused.
+
+An item that an agent listed is trusted less. It may not lead upwards from where it stands, name a whole
+folder by being empty, or need quoting in another language's program.
 """
 
 import re
@@ -22,6 +25,12 @@ _WORD_START = re.compile(r"""(?:^|\s)["']?\Z""")
 _SECOND_SHELL = re.compile(
     r"\b(?:(?:ba|da|z|k|fi)?sh\s[^;&|\n]*?(?<!\S)-\w*c|(?<![\w./-])(?:eval|ssh)\s[^;&|\n]*)\s*$"
 )
+_INTERPRETER = re.compile(
+    r"(?<![\w.-])(?:(?:python[\d.]*|node|bun|deno|perl|ruby|php)\s[^;&|\n]*?(?<!\S)(?:-\w*[ceEpr]|-*eval)"
+    r"|(?:g?awk|sed)(?:\s+-\S+)*)\s+$"
+)
+_COMMAND_START = re.compile(r"(?:^|[;&|(\n]|\b(?:then|do|else|exec|env|xargs)\s)\s*\Z")
+_SCRIPT_START = re.compile(r"""(?:sh\s(?:[^;&|\n]*\s)?-\w*c|\beval)\s+["']?\s*\Z""")
 
 _Quoting = Literal["bare", "single", "double", "unsafe"]
 
@@ -29,9 +38,19 @@ _Quoting = Literal["bare", "single", "double", "unsafe"]
 class Item(NamedTuple):
     text: str
     is_path: bool
+    is_trusted: bool = True
 
     def part(self, placeholder: str) -> str:
         return self.text if placeholder == "item" else self.text.rstrip("/").rpartition("/")[2]
+
+    def path(self, placeholder: str) -> str:
+        """For a place where it may be taken as one."""
+        value = self.part(placeholder)
+        if not self.is_trusted and ".." in value.split("/"):
+            raise InvalidError(f'{quoted(self.text)} leads upwards, with ".."', "")
+        if not self.is_trusted and not value.strip("./"):
+            raise InvalidError(f"{quoted(self.text)} would stand for the whole folder", "")
+        return value
 
 
 def has_placeholder(text: str) -> bool:
@@ -43,17 +62,17 @@ def fill_text(text: str, item: Item) -> str:
 
 
 def fill_pattern(pattern: str, item: Item) -> str:
-    return _fill(pattern, lambda found: literal(item.part(found[1])))
+    return _fill(pattern, lambda found: literal(item.path(found[1])))
 
 
 def fill_command(command: str, item: Item) -> str:
     def quote(found: re.Match[str]) -> str:
-        value = item.part(found[1])
+        value = item.path(found[1])
         if item.is_path and value.startswith("-") and _WORD_START.search(command, 0, found.start()):
             value = f"./{value}"
         if _HARMLESS.fullmatch(value):
             return value
-        match _quoting(command[: found.start()]):
+        match _quoting(command[: found.start()], item.is_trusted):
             case "bare":
                 return shlex.quote(value)
             case "single":
@@ -69,12 +88,22 @@ def fill_command(command: str, item: Item) -> str:
     return _fill(command, quote)
 
 
+def runs_item(command: str) -> bool:
+    """Whether the item would say which program runs."""
+    befores = (command[: found.start()] for found in _PLACEHOLDER.finditer(command))
+    return any(
+        _SCRIPT_START.search(before)
+        or (_COMMAND_START.search(bare := before.rstrip("\"'")) and _quoting(bare, True) == "bare")
+        for before in befores
+    )
+
+
 def _fill(text: str, value: Callable[[re.Match[str]], str]) -> str:
     return _PLACEHOLDER.sub(value, text) if "{" in text else text
 
 
 @lru_cache(maxsize=256)
-def _quoting(before: str) -> _Quoting:
+def _quoting(before: str, is_trusted: bool) -> _Quoting:
     """The quoting in force after this beginning of a command."""
     opened: list[tuple[str, int]] = []
     position = 0
@@ -103,7 +132,10 @@ def _quoting(before: str) -> _Quoting:
         position += step
     if position > len(before) or any(kind in ("`", "${") for kind, _ in opened):
         return "unsafe"
-    if any(_SECOND_SHELL.search(before, 0, start) for start in (*(at for _, at in opened), len(before))):
+    starts = [at for _, at in opened]
+    if any(_SECOND_SHELL.search(before, 0, start) for start in (*starts, len(before))):
+        return "unsafe"
+    if not is_trusted and any(_INTERPRETER.search(before, 0, start) for start in starts):
         return "unsafe"
     inside = opened[-1][0] if opened else ""
     return "single" if inside == "'" else "double" if inside == '"' else "bare"

@@ -11,7 +11,7 @@ from . import keys, values
 from .kinds import Table, attempt
 from .limits import DEPENDENCIES_MAX, RESOLVED_CHARACTERS_MAX, TASKS_MAX
 from .model import THIS_MACHINE, Allowance, Budget, Check, Task
-from .placeholders import Item, fill_command, fill_pattern, fill_text, has_placeholder
+from .placeholders import Item, fill_command, fill_pattern, fill_text, has_placeholder, runs_item
 from .problems import InvalidError, Problems, Where, quoted
 
 Expand = Callable[[str], Sequence[str]]
@@ -24,6 +24,9 @@ _BUILT_IN = {
 }
 _NAMES = ("id", "agent", "model", "effort", "workspace", "fallback", "review", "host")
 """The keys whose value is judged again once an item is in it."""
+_CLOSED_TO_AGENTS = (*_NAMES[1:], "copy", "attachments")
+"""The keys that an item from an agent's list may not fill."""
+_PATTERNS = ("files", "protect", "copy", "tests")
 
 
 class Written(NamedTuple):
@@ -68,6 +71,7 @@ class Resolver:
         self.tasks: dict[str, Task] = {}
         self.written: dict[str, Written] = {}
         self.instances: dict[str, list[str]] = {}
+        self.listed_by: dict[str, str] = {}
         self.characters = 0
 
     def add(self, written: Written) -> None:
@@ -84,6 +88,9 @@ class Resolver:
             self._count(settings, [""], own.where)
             self._keep(settings, written, None)
             return
+        if isinstance(own.get("for_each"), Table):
+            self._keep_for_later(settings, written)
+            return
         items = self._items(own)
         instances = self.instances.setdefault(own["id"], [])
         if len(items) > 1 and not has_placeholder(own["id"]):
@@ -96,8 +103,47 @@ class Resolver:
             if filled["id"] is not None and self._keep(filled, written, own["id"]):
                 instances.append(filled["id"])
 
+    def _keep_for_later(self, settings: dict[str, Any], written: Written) -> None:
+        """A template whose items come during the run. See `expansion.py`."""
+        own = written.own
+        if not has_placeholder(own["id"]):
+            fix = f"Put the item in the id, as in {quoted(own['id'] + '-{name}')}."
+            self.problems.add(own.at("id"), "every instance would have the same id", fix)
+        for key in _CLOSED_TO_AGENTS:
+            if any(map(has_placeholder, _texts(settings.get(key, ())))):
+                message = f"an item that an agent lists may not choose the `{key}`"
+                self.problems.add(written.at(key), message, "Take {item} and {name} out of it.")
+        for key in ("checks", "setup"):
+            for command in filter(runs_item, _texts(settings.get(key, ()))):
+                message = f"{quoted(command)} would run whatever an agent lists"
+                self.problems.add(written.at(key), message, 'Make it an argument, as in "pytest {item}".')
+        self._count(settings, [""], own.where)
+        if self._keep(settings, written, own["id"]) and "from" in own["for_each"]:
+            self.listed_by[own["id"]] = own["for_each"]["from"]
+
+    def _link_listers(self) -> None:
+        """A template waits for its listers, whether or not its `after` names them."""
+        for id, name in self.listed_by.items():
+            at, task = self.written[id].own["for_each"].at("from"), self.tasks[id]
+            if name in self.listed_by:
+                message = f"the tasks of {quoted(name)} are themselves found during the run"
+                self.problems.add(at, message, "Name a task that is known from the start.")
+            elif name not in self.tasks and name not in self.instances:
+                self._unknown(at, name)
+            else:
+                listers = (name,) if name in self.tasks else tuple(self.instances[name])
+                self.tasks[id] = replace(task, after=unique(*task.after, *listers), items_from=listers)
+                for lister in listers:
+                    self._ask_for_list(lister)
+
+    def _ask_for_list(self, id: str) -> None:
+        """The list may be all of its work."""
+        own, defaults, _ = self.written[id]
+        allow_empty = (defaults | own).get("allow_empty", True)
+        self.tasks[id] = replace(self.tasks[id], lists_items=True, allow_empty=allow_empty)
+
     def link(self) -> None:
-        """Turns what `after` names into task ids."""
+        """Turns what `after` and `from` name into task ids."""
         paired = {
             (task.template, name)
             for task in self.tasks.values()
@@ -115,7 +161,7 @@ class Resolver:
                 elif name in self.instances and (task.template, name) not in paired:
                     after += self.instances[name]
                 else:
-                    self._unknown(task, filled)
+                    self._unknown(self.written[task.id].at("after"), filled)
             total += len(after)
             if total > DEPENDENCIES_MAX:
                 raise self.problems.fatal(
@@ -124,6 +170,7 @@ class Resolver:
                     "Put one task between the two large groups.",
                 )
             self.tasks[task.id] = replace(task, after=unique(*after))
+        self._link_listers()
 
     def _named(self, task: Task) -> list[tuple[str, str]]:
         """Each entry of `after`, as written and with the item in it."""
@@ -132,12 +179,12 @@ class Resolver:
         own, defaults, _ = self.written[task.id]
         return list(zip(own.get("after") or defaults["after"], task.after, strict=True))
 
-    def _unknown(self, task: Task, name: str) -> None:
+    def _unknown(self, at: Where, name: str) -> None:
         fix = self.problems.guess(name, [*self.tasks, *self.instances], "Name the id of a task in this plan.")
         parts = name.replace(",", " ").split()
         if len(parts) > 1 and all(part in self.tasks for part in parts):
             fix = f"Write a list: [{', '.join(map(quoted, parts))}]."
-        self.problems.add(self.written[task.id].at("after"), f"there is no task {quoted(name)}", fix)
+        self.problems.add(at, f"there is no task {quoted(name)}", fix)
 
     def _items(self, own: Table) -> list[Item]:
         source: str | tuple[str, ...] = own.get("for_each", ())
@@ -181,7 +228,7 @@ class Resolver:
         filled = dict(settings)
         for key, value in settings.items():
             try:
-                filled[key] = value if key == "for_each" else _fill_value(key, value, item)
+                filled[key] = value if key == "for_each" else fill_value(key, value, item)
             except InvalidError as error:
                 self.problems.add(written.at(key), error.message, error.suggestion)
             if key in _NAMES and filled[key] != value:
@@ -245,23 +292,23 @@ class Resolver:
             return path
 
 
-def _fill_value(key: str, value: Any, item: Item) -> Any:
+def fill_value(key: str, value: Any, item: Item) -> Any:
     if isinstance(value, Check):
         lock = value.lock and fill_text(value.lock, item)
-        inputs = _fill_value("files", value.inputs, item)
+        inputs = fill_value("files", value.inputs, item)
         outputs = tuple(_fill_output(path, item) for path in value.outputs)
         return replace(value, run=fill_command(value.run, item), lock=lock, inputs=inputs, outputs=outputs)
     if isinstance(value, Allowance):
-        return replace(value, paths=_fill_value("files", value.paths, item))
+        return replace(value, paths=fill_value("files", value.paths, item))
     if isinstance(value, str):
-        if key not in ("files", "protect", "copy"):
+        if key not in _PATTERNS:
             filled = fill_text(value, item)
             return unicodedata.normalize("NFC", filled) if key == "after" else filled
         if has_placeholder(value):
             values.stays_inside(fill_pattern(value, item))
         return fill_pattern(value, item)
     return (
-        value if isinstance(value, int | Budget) else tuple(_fill_value(key, entry, item) for entry in value)
+        value if isinstance(value, int | Budget) else tuple(fill_value(key, entry, item) for entry in value)
     )
 
 

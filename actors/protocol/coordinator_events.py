@@ -121,6 +121,13 @@ class FollowUpAdded(Record, frozen=True, tag="follow_up_added"):
     """The id of the command, or of the signal, that asked for it."""
 
 
+class ItemsAdded(Record, frozen=True, tag="items_added"):
+    """These tasks, one for each listed item, take the template's place."""
+
+    template: str
+    tasks: tuple[Task, ...] = ()
+
+
 class HandoverAsked(Record, frozen=True, tag="handover_asked"):
     job: str
 
@@ -465,6 +472,7 @@ CoordinatorEvent = (
     | HostWentDown
     | AgentLimited
     | FollowUpAdded
+    | ItemsAdded
     | HandoverAsked
     | HandoverReceived
     | TaskMoved

@@ -73,6 +73,10 @@ def findings_file(job: str) -> str:
     return f"{exchange_folder(job)}/findings.md"
 
 
+def items_file(job: str) -> str:
+    return f"{exchange_folder(job)}/items.txt"
+
+
 def inputs_folder(job: str) -> str:
     return f"{exchange_folder(job)}/inputs"
 

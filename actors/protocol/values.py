@@ -184,6 +184,8 @@ class Job(Record, frozen=True):
     reuse: Reuse | None = None
     has_budget: bool = False
     """The run has one, or the task that it serves."""
+    templates: tuple[Task, ...] = ()
+    """For a task that lists items: what they will fill."""
 
 
 class Placement(Record, frozen=True):
@@ -267,6 +269,8 @@ class Evidence(Record, frozen=True):
     warnings: tuple[RunWarning, ...] = ()
     linear: str | None = None
     """For a merge: the tip of the line that has its tree."""
+    items: tuple[str, ...] | None = None
+    """What it listed. None when there is no list."""
 
 
 class Claim(Record, frozen=True):

@@ -427,6 +427,12 @@ class Stored(Record, frozen=True, tag="stored"):
     published: bool = False
 
 
+class Listed(Record, frozen=True, tag="listed"):
+    items: tuple[str, ...]
+    digest: str
+    """Of the file, as it was written."""
+
+
 class Linearised(Record, frozen=True, tag="linearised"):
     commit: str
 
@@ -507,6 +513,7 @@ WorkerEvent = (
     | Remarked
     | SentBack
     | Stored
+    | Listed
     | Linearised
     | Concluded
 )

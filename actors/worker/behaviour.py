@@ -16,7 +16,17 @@ from .phases import AWAITING_LOCK, ENDED, NO_AGENT, PREPARE, VERIFY
 from .prepare import pipeline as prepare
 from .prepare import project_script, provisioning, revisit, taking_over, workspace
 from .state.root import WorkerState
-from .verify import audit, checking, collecting, dropped_work, linearising, scratch, starting_tests, storing
+from .verify import (
+    audit,
+    checking,
+    collecting,
+    dropped_work,
+    linearising,
+    listing,
+    scratch,
+    starting_tests,
+    storing,
+)
 from .verify import pipeline as verify
 
 PHASES: dict[str, Phase[Worker]] = {
@@ -32,6 +42,7 @@ PHASES: dict[str, Phase[Worker]] = {
     **checking.PHASES,
     **starting_tests.PHASES,
     **dropped_work.PHASES,
+    **listing.PHASES,
     **storing.PHASES,
     **linearising.PHASES,
     **audit.PHASES,

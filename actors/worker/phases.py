@@ -30,6 +30,7 @@ VERIFY = (
     "regenerate",
     "attribute",
     "collect",
+    "items",
     "findings",
     "compare",
     "scratch",

@@ -5,12 +5,15 @@ of a prompt can be read as a report.
 """
 
 from collections.abc import Sequence
+from textwrap import shorten
 from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
 from ..agents.envelope import BLOCKED, DONE, defang
+from ..plan.limits import ITEM_CHARACTERS_MAX, ITEMS_MAX
 from ..plan.names import slug
+from ..plan.placeholders import has_placeholder
 from ..policy.summaries import says_nothing
 from ..protocol import layout
 from ..protocol.repository import InputFile
@@ -18,6 +21,7 @@ from ..protocol.values import Input, Job, Note
 
 SECTION_CHARS_MAX = 2500
 _NOTES_MAX = 4
+_TEMPLATES_MAX = 3
 _NOTE_CHARS_MAX = 600
 
 _REVIEW = (
@@ -197,6 +201,8 @@ def _rules(job: Job, terms: Terms) -> list[str]:
             )
         rules += [_NO_WEAKENING, _committing(job, terms)]
         rules.append(f"Long notes for later tasks go in {layout.findings_file(job.id)}, which git ignores.")
+    if task.lists_items:
+        rules += _listing(job)
     rules += [
         "Do not widen the scope. Stay on this branch, and leave shared git state alone: no stash, no config.",
         "If your sandbox refuses a command, say so in your report. segue runs the checks outside it."
@@ -204,6 +210,29 @@ def _rules(job: Job, terms: Terms) -> list[str]:
         else f"If you need network ports, use {terms.port} to {terms.port + layout.PORTS_PER_JOB - 1}.",
     ]
     return [defang(rule) for rule in rules]
+
+
+def _listing(job: Job) -> list[str]:
+    """The path is spelled out, since not every backend can set a variable."""
+    rules = [
+        f"Write your list of items to: {layout.items_file(job.id)}",
+        "That is the file that SEGUE_ITEMS names, and git ignores it. Put one item on each line and nothing "
+        f"else: at most {ITEMS_MAX}, of at most {ITEM_CHARACTERS_MAX} characters. With no items, leave it "
+        "empty. Each item becomes a task for another agent, who also gets your findings.",
+    ]
+    for template in job.templates[:_TEMPLATES_MAX]:
+        rules.append(f"With the item for {{item}}, that task is: {_one_line(template.objective)}")
+        if files := [pattern for pattern in template.files if has_placeholder(pattern)]:
+            rules.append(f"It may change {', '.join(files)}, so give plain names or paths from the root.")
+        if checks := [check.run for check in template.checks if has_placeholder(check.run)]:
+            rules.append(f"It is checked with: {_one_line('; '.join(checks))}")
+    if any(has_placeholder(text.replace("{item}", "")) for each in job.templates for text in each.files):
+        rules.append("{name} is the item's last part, after any slash.")
+    return rules
+
+
+def _one_line(text: str) -> str:
+    return shorten(text, _NOTE_CHARS_MAX, placeholder="…")
 
 
 def _committing(job: Job, terms: Terms) -> str:

@@ -141,7 +141,8 @@ def _wants_to_resume(earlier: RunFolder, path: Path, plan: Plan) -> bool:
         fix = f"Follow it with `segue watch {name}`, or start another beside it with `--new`."
         raise SegueError(f"This plan is running now, as {name}. It needs no `segue resume`.", fix)
     problem = f"This plan has an unfinished run, {name}."
-    if TraceReader(earlier.trace).fold().overview.plan.tasks != plan.tasks:
+    run = TraceReader(earlier.trace).fold().overview
+    if run.plan.tasks != run.with_found_tasks(plan).tasks:
         problem += (
             f" Its tasks differ from these: `{resume_line(name, '--plan', str(path))}` takes the edits."
         )

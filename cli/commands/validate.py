@@ -39,7 +39,11 @@ def validate(
     waves, chain, warnings = graph.waves(loaded), graph.longest_chain(loaded), advice.warnings(loaded)
     matches = matches_here(loaded, Path.cwd())
     if json:
-        tasks = [{"id": each.id, "agent": each.agent, "after": each.after} for each in loaded.tasks]
+        tasks = [
+            {"id": each.id, "agent": each.agent, "after": each.after}
+            | ({"items_from": each.items_from} if each.items_from else {})
+            for each in loaded.tasks
+        ]
         shape = {"tasks": tasks, "waves": waves, "longest_chain": chain, "matches": matches}
         show_json({"valid": True, "name": loaded.name, **shape, "warnings": warnings, "prompts": told})
     else:

@@ -169,6 +169,8 @@ def _of_the_run(step: Step, ledger: Ledger) -> Iterator[Change]:
                 yield Change(f"the plan is amended, and has {counted(len(plan.tasks), 'task')}")
             case e.FollowUpAdded(task):
                 yield Change(f"{task}: added as a follow-up")
+            case e.ItemsAdded(template, tasks):
+                yield Change(f"{template}: {counted(len(tasks), 'task')} added, one for each item", False)
             case e.RuleAdded(rule):
                 yield Change(f"allowed for the rest of the run: {rule}")
             case _:
@@ -179,6 +181,8 @@ def _of_a_worker(step: Step, ledger: Ledger) -> Iterator[Change]:
     for event in step.events:
         if sent_back := event == w.SentBack("tests"):
             text = "sent back: its checks pass only because it changed the tests"
+        elif sent_back := event == w.SentBack("items"):
+            text = "sent back: its list of items is missing or needs mending"
         elif isinstance(event, w.Pressed) and event.verdict in _PRESSES:
             text = f"{_PRESSES[event.verdict]} by rule: {event.subject}"
         elif isinstance(event, w.Suspected):

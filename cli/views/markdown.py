@@ -160,6 +160,9 @@ def _task(task: TaskReport, fate: str) -> Iterator[str]:
     took = task.started_ms and task.ended_ms and time_in_words(task.ended_ms - task.started_ms)
     facts = {
         "After": ", ".join(map(code, task.after)),
+        "Items from": ", ".join(map(code, task.items_from)),
+        "Item": task.item and code(task.item),
+        "Listed": task.items is not None and (", ".join(map(code, task.items)) or "no items"),
         "Agent": task.host
         and f"{escaped(task.agent)} on {escaped(task.host)}, {counted(task.attempts, 'attempt')}",
         "Took": took,

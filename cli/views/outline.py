@@ -16,6 +16,10 @@ def outline(
     for number, wave in enumerate(waves, 1):
         lines += _hanging(f"Wave {number}: ", ", ".join(wave))
     lines += _hanging(f"Longest chain ({len(chain)}): ", " -> ".join(chain))
+    for task in plan.tasks:
+        if task.items_from:
+            lister = ", ".join(task.items_from)
+            lines += _hanging("Found during the run: ", f"{task.id}, once for each item from {lister}")
     if plan.budget:
         lines.append(f"Budget of the run: {budget_in_words(plan.budget)}")
     by_budget: dict[str, list[str]] = {}

@@ -22,6 +22,7 @@ from .conduct import Conduct, Grants
 from .diffs import Diffs, forbidden
 from .fairness import Fairness, scope_of
 from .history import History, job_of
+from .items import Items
 from .questions import check_asked_once, check_question
 from .repairs import Repairs
 from .truth import Truth
@@ -47,6 +48,7 @@ class Checker:
         self._fairness = Fairness(world, self.truth, self.history, self._diffs)
         self._repairs = Repairs(world, self.truth, self.history, self.grants)
         self._budgets = Budgets(self.history)
+        self._items = Items(self.history)
         self._facts_seen = 0
         self._warned: set[tuple[str | None, str]] = set()
 
@@ -57,6 +59,7 @@ class Checker:
             self._conduct.check(fact)
             self.truth.learn(fact)
             self._budgets.learn(fact)
+            self._items.learn(fact)
             if isinstance(fact, facts.Committed):
                 self._diffs.learn(fact)
                 self._check_branch_left_alone(fact)
@@ -75,6 +78,8 @@ class Checker:
                     self._taken_over(job, agent.handle)
                 case ce.FollowUpAdded():
                     self._follow_up_added(event)
+                case ce.ItemsAdded():
+                    self._items.check_added(event)
                 case we.Reported():
                     self._reported(job, event)
                 case we.Asked(question) if question:
@@ -114,6 +119,7 @@ class Checker:
         self.catch_up()
         self.check_completions()
         self._budgets.check_settled(lambda: self._driver.summary)
+        self._items.check_settled(lambda: self._driver.summary)
         accepted = set(self.history.terminals.values())
         for agent in self.truth.living.values():
             started = agent.started

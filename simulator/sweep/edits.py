@@ -135,7 +135,8 @@ def _of_plan(key: str) -> Callable[[Draft], Plan]:
 
 def _like(d: Draft) -> Task:
     id = f"new{d.dice.randrange(3)}"
-    return replace(d.task, id=id, objective=f"Do {id}.", files=d.task.files and (f"src/{id}/**",))
+    files = d.task.files and (f"src/{id}/**",)
+    return replace(d.task, id=id, objective=f"Do {id}.", files=files, lists_items=False, items_from=())
 
 
 def _add(d: Draft) -> Plan:
@@ -198,6 +199,9 @@ def edited(plan: Plan, edit: Edit, first: Plan) -> Plan | None:
 def _is_valid(plan: Plan) -> bool:
     if not plan.tasks or len({task.id for task in plan.tasks}) < len(plan.tasks):
         return False
+    for task in plan.tasks:
+        if task.items_from and not (task.id == task.template and {*task.items_from} <= {*task.after}):
+            return False
     # Superset refuses an effort that an agent does not know, which is no fault that the sweep is after.
     if any(task.effort and task.agent not in ("claude", "codex") for task in plan.tasks):
         return False
@@ -219,6 +223,8 @@ def servable(plan: Plan, first: Plan) -> Plan:
 
 
 def with_only(plan: Plan, ids: set[str]) -> Plan:
+    """A template goes with its listers."""
+    ids = ids - {task.id for task in plan.tasks if not ids.issuperset(task.items_from)}
     kept = (task for task in plan.tasks if task.id in ids)
     return replace(
         plan, tasks=tuple(replace(task, after=tuple(id for id in task.after if id in ids)) for task in kept)

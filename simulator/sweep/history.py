@@ -11,6 +11,8 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from ...actors.plan.expansion import expanded
+from ...actors.plan.items import instance
 from ...actors.plan.model import Plan, Task
 from ...actors.protocol import commands
 from ...actors.protocol import coordinator_events as ce
@@ -35,6 +37,8 @@ class History:
         self.tasks: dict[str, Task] = {task.id: task for task in plan.tasks}
         """As last given, except that a completed task stays as it was."""
         self.follow_ups: dict[str, ce.FollowUpAdded] = {}
+        self.found: dict[str, tuple[Task, ...]] = {}
+        """For each template that has given way, the tasks that it last gave way to."""
         self.rules: dict[int, str] = {}
         """From `allow` commands, by step."""
         self.statuses: dict[str, str] = {}
@@ -116,6 +120,9 @@ class History:
             case ce.FollowUpAdded():
                 self.note(self.follow_ups, event.task, event)
                 self.note(self.tasks, event.task, event.spec)
+            case ce.ItemsAdded(template, found):
+                self.note(self.found, template, found)
+                self._take(self._with_found(self.plan))
             case ce.JobMade():
                 self.note(self.jobs, event.job, event)
             case ce.JobPlaced():
@@ -165,6 +172,18 @@ class History:
 
     def _amended(self, seq: int, plan: Plan) -> None:
         self.note(self.plans, seq, (self._now_ms, plan))
+        self._take(self._with_found(plan))
+        for job, limit in list(self.limits.items()):
+            self.note(self.limits, job, max(limit, plan.max_parallel))
+
+    def _with_found(self, plan: Plan) -> Plan:
+        for template in plan.tasks if self.found else ():
+            if template.id in self.found and all(id in self.completed for id in template.items_from):
+                made = (instance(template, each.item or "", each.id) for each in self.found[template.id])
+                plan = expanded(plan, template.id, tuple(made))
+        return plan
+
+    def _take(self, plan: Plan) -> None:
         given = {task.id: task for task in plan.tasks}
         given |= {id: self._as_edited(self.tasks[id], plan) for id in self.follow_ups}
         for id in [id for id in self.tasks if id not in given]:
@@ -173,8 +192,6 @@ class History:
         for id, task in given.items():
             if id not in self.completed:
                 self.note(self.tasks, id, task)
-        for job, limit in list(self.limits.items()):
-            self.note(self.limits, job, max(limit, plan.max_parallel))
 
     def _as_edited(self, follow_up: Task, plan: Plan) -> Task:
         """It is judged as the plan judges the task that it follows up, or else the integration."""
@@ -188,9 +205,10 @@ class History:
 
     def versions(self, id: str) -> list[tuple[Plan, Task]]:
         """The task, in each plan that the run has had."""
+        plans = list(map(self._with_found, self.every_plan))
         if (added := self.follow_ups.get(id)) is None:
-            return [(plan, task) for plan in self.every_plan for task in plan.tasks if task.id == id]
-        pairs = ((plan, (added.spec, self._as_edited(added.spec, plan))) for plan in self.every_plan)
+            return [(plan, task) for plan in plans for task in plan.tasks if task.id == id]
+        pairs = ((plan, (added.spec, self._as_edited(added.spec, plan))) for plan in plans)
         return [(plan, task) for plan, tasks in pairs for task in tasks]
 
     def _forget(self, table: dict[Key, Value], key: Key) -> None:

@@ -9,6 +9,7 @@ from ..world.faults import FORGE_FAULTS, TYPICAL_RATES, rates_of
 from ..world.local.programs import can_run
 from ..world.options import Backend, Generation, Options
 from .budgets import with_budgets
+from .items import with_templates
 from .plans import plan_for
 from .scenario import Scenario, ScheduledCommand
 from .steering import sayings, story
@@ -32,7 +33,9 @@ def scenario_for(
     if backend is None:
         may_be_local = generation is None and (plan is None or can_run(plan))
         backend = "local" if dice.random() < _LOCAL_SHARE and may_be_local else "superset"
-    plan = plan or with_budgets(plan_for(dice, backend), Random(f"{seed}/budgets"), backend)
+    if plan is None:
+        drawn = with_templates(plan_for(dice, backend), Random(f"{seed}/items"))
+        plan = with_budgets(drawn, Random(f"{seed}/budgets"), backend)
     if faults is None:
         share = dice.choice((0.1, 0.25, 0.5))
         names = [name for name in TYPICAL_RATES if dice.random() < share]

@@ -5,6 +5,7 @@ INVARIANTS = {
     "reproducible": "A completed task's checks pass on its commit alone, and on the tests that it "
     "started with, or a warning says what they need. A plan can waive this with `verify`.",
     "dependencies": "A task starts only when its dependencies are completed, from a commit with their work.",
+    "items": "Each listed item gets one task or a warning, and stays data in its commands and patterns.",
     "one-agent": "A task has at most one accepted agent, and max_parallel holds.",
     "final": "Completed stays completed, at the same commit. A follow-up leaves its branch there too.",
     "approval": "segue approves only for a person or by a whole rule, and types only to an idle agent.",

@@ -59,6 +59,11 @@ class TurnEnded(Fact, frozen=True):
     hedged: bool = False
 
 
+class ItemsListed(Fact, frozen=True):
+    task: str
+    items: tuple[str, ...]
+
+
 class TokensUsed(Fact, frozen=True):
     """For one reply, by a program that keeps a record."""
 

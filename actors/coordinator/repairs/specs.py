@@ -22,7 +22,7 @@ _SIDES = {
     "both": "Both sides build on:",
     None: "The tasks involved:",
 }
-_OF_ITS_OWN_JOB = ("SEGUE_FINDINGS", "SEGUE_INPUTS")
+_OF_ITS_OWN_JOB = ("SEGUE_FINDINGS", "SEGUE_INPUTS", "SEGUE_ITEMS")
 """A check that names these reads its worker's notes, which a repair does not have."""
 
 

@@ -13,7 +13,7 @@ from ..hosts import availability
 from ..integration import batches
 from ..spending import budgets
 from ..state import CoordinatorState
-from ..tasks import follow_ups, lifecycle, retrying
+from ..tasks import follow_ups, found, lifecycle, retrying
 from ..tasks.state import Failed, TaskRow
 
 _NEW_TASK = "Put it back as it was, and add a new task for the change."
@@ -22,6 +22,7 @@ _NEW_TASK = "Put it back as it was, and add a new task for the change."
 def amend(coordinator: Coordinator, edited: Plan) -> None:
     state = coordinator.state
     _require_what_is_settled(state, edited)
+    edited, expansions = found.carried_into(state, edited)
     plan = _merged(state, edited)
     _require_a_way_for_commits(state, plan)
     old_plan, permissions = state.plan, state.permissions
@@ -30,6 +31,7 @@ def amend(coordinator: Coordinator, edited: Plan) -> None:
         if row.author is not None and not _has_begun(state, row):
             coordinator.end_job(state.jobs[row.author])  # It is queued again, in the lane that fits it now.
     coordinator.emit(events.PlanAmended(plan))
+    found.warn_of_edits(coordinator, expansions)
     coordinator.close_question(question_keys.REPEATED_FAILURES)
     budgets.review_all(coordinator)
     if plan.integrate and state.integration is None:

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from ...plan.expansion import expanded
 from ...protocol import coordinator_events as events
 from ...protocol.appliers import Appliers
 from ..jobs.appliers import enqueue
@@ -20,6 +21,12 @@ def follow_up_added(state: CoordinatorState, event: events.FollowUpAdded) -> Non
     state.adopt(replace(state.plan, tasks=(*state.plan.tasks, event.spec)))
     state.follow_ups.added[event.task] = event
     state.tasks[event.task].base = event.base
+
+
+@on(events.ItemsAdded)
+def items_added(state: CoordinatorState, event: events.ItemsAdded) -> None:
+    state.adopt(expanded(state.plan, event.template, event.tasks))
+    state.templates.expanded.add(event.template)
 
 
 @on(events.HandoverAsked)

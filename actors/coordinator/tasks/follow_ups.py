@@ -69,7 +69,7 @@ def _of_task(state: CoordinatorState, target: str, request: Request) -> events.F
     host = state.jobs[first.author or ""].host
     assert host is not None
     task = replace(
-        last.task,
+        _listing_nothing(last.task),
         id=id,
         objective=_objective(request, job),
         after=(last.task.id,),
@@ -80,6 +80,12 @@ def _of_task(state: CoordinatorState, target: str, request: Request) -> events.F
     # A reader hands on what it started from, which may have needed a repair.
     base = last.base if task.read_only else None
     return events.FollowUpAdded(id, task, job, first.task.id, base, request.input_files, request.cause)
+
+
+def _listing_nothing(task: Task) -> Task:
+    """A list makes its tasks once, so a follow-up neither writes one nor has it checked."""
+    checks = (check for check in task.checks if not (task.lists_items and "SEGUE_ITEMS" in check.run))
+    return replace(task, checks=tuple(checks), lists_items=False, items_from=(), item=None)
 
 
 def _last_in_series(state: CoordinatorState, first: TaskRow) -> TaskRow:
@@ -155,7 +161,7 @@ def _edited_like(task: Task, before: Task, model: Task) -> Task:
     if model.read_only != task.read_only:
         return task
     return replace(
-        model,
+        _listing_nothing(model),
         id=task.id,
         objective=task.objective,
         after=task.after,

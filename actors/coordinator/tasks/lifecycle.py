@@ -29,7 +29,9 @@ from .state import CANCELLED, TaskRow
 
 def make_ready(coordinator: Coordinator, row: TaskRow) -> None:
     coordinator.stale_statuses[row.task.id] = None
-    if row.node.unmet or row.outcome is not None or handover.is_awaited(coordinator, row):
+    if row.node.unmet or row.outcome is not None or row.task.items_from:
+        return
+    if handover.is_awaited(coordinator, row):
         return
     if row.author is None:
         role = "planning" if row.task.planning else "work"

@@ -113,6 +113,13 @@ class FollowUps(msgspec.Struct):
     """The follow-ups for whose sake that has been done."""
 
 
+class Templates(msgspec.Struct):
+    """Those whose items are found during the run."""
+
+    waiting: tuple[str, ...] = ()
+    expanded: set[str] = set()
+
+
 class Tally(msgspec.Struct):
     """Counts over all tasks, kept up to date so that no step has to visit every task."""
 

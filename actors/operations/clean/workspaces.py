@@ -161,15 +161,15 @@ def _delete(inventory: Inventory, used: UsedWorkspace, item: Item) -> str | None
         return loss
     findings: list[str] = []
     for worker in (each for each in workers if each.agent.launches and not _is_completed(inventory, each)):
-        kept = inventory.do(
-            ready_host, workspace.path or "", git.Keep(layout.findings_file(worker.job.id), 0)
-        )
-        if isinstance(kept, Failure) and kept.kind != "gone":
-            return f"its findings could not be saved: {kept.detail}"
-        if isinstance(kept, git.Kept) and kept.digest:
-            findings.append(
-                f"its unverified findings are in {inventory.environment.folder}/store/{kept.digest}"
-            )
+        written = {"findings": layout.findings_file(worker.job.id)}
+        written |= {"items": layout.items_file(worker.job.id)} if worker.job.task.lists_items else {}
+        for what, path in written.items():
+            kept = inventory.do(ready_host, workspace.path or "", git.Keep(path, 0))
+            if isinstance(kept, Failure) and kept.kind != "gone":
+                return f"its {what} could not be saved: {kept.detail}"
+            if isinstance(kept, git.Kept) and kept.digest:
+                stored = layout.stored(inventory.environment.folder, kept.digest)
+                findings.append(f"its unverified {what} are in {stored}")
     salvaged = _salvage(inventory, used, _saved_files(inventory, used))
     if isinstance(salvaged, str):
         return salvaged

@@ -15,6 +15,7 @@ from ...engine.ledger import Ledger
 from ...errors import SegueError
 from ...git.user_checkout import git as user_git
 from ...git.workdir import GIT_TIMEOUT_MS
+from ...plan.items import without_items
 from ...plan.model import THIS_MACHINE, Check, Plan, Task
 from ...protocol import layout
 from ...protocol import repository as git
@@ -101,7 +102,7 @@ class CommandChecks:
                     report(finding)
 
     def _by_needs(self, plan: Plan) -> dict[_Needs, list[Task]]:
-        how, tasks = plan.integration, list(plan.tasks)
+        how, tasks = plan.integration, [without_items(task) for task in plan.tasks]
         if plan.integrate:
             after = tuple(task.id for task in tasks)
             editor = next((task for task in tasks if not task.read_only and plan.remote is None), None)
@@ -223,6 +224,7 @@ class CommandChecks:
             "SEGUE_PORT": str(self._port),
             "SEGUE_FINDINGS": layout.findings_file(_JOB),
             "SEGUE_INPUTS": layout.inputs_folder(_JOB),
+            "SEGUE_ITEMS": layout.items_file(_JOB),
         }
         operation = git.Run(command.run, purpose, command.timeout_ms, variables, command.lock)
         tries_left = command.retries

@@ -16,6 +16,7 @@ from ...plan.limits import FILE_BYTES_MAX
 from ...plan.model import Plan
 from ...plan.parse import parse_plan
 from ...plan.patterns import matches, selects, stems
+from ...plan.placeholders import has_placeholder
 from ...plan.problems import InvalidError, Problems, did_you_mean, printable
 from ...policy.git_environment import without_repository
 
@@ -50,7 +51,12 @@ def _parsed(data: bytes, file: Path, repository: Path | None) -> Plan:
 def count_matches(plan: Plan, repository: Path) -> dict[str, int]:
     """How many of the repository's files each `files`, `protect` and `regenerate` pattern matches today."""
     tree = _Tree(repository)
-    used = [pattern for task in plan.tasks for pattern in (*task.files, *task.protect)]
+    used = [
+        pattern
+        for task in plan.tasks
+        for pattern in (*task.files, *task.protect)
+        if not (task.items_from and has_placeholder(pattern))
+    ]
     return {
         pattern: sum(matches(path, (pattern,)) for path in _near(pattern, tree.files))
         for pattern in dict.fromkeys([*used, *plan.regenerate])

@@ -36,7 +36,7 @@ def load_amendment(path: Path, ledger: Ledger) -> Plan:
 
 def completed_edits(ledger: Ledger, edited: Plan) -> dict[str, list[str]]:
     """The keys that were not taken, by task."""
-    rows = ledger.overview.tasks
+    rows, edited = ledger.overview.tasks, ledger.overview.with_found_tasks(edited)
     return {task.id: keys for task in edited.tasks if (keys := edited_keys(rows[task.id].task, task))}
 
 

@@ -37,6 +37,7 @@ def untaken_edits(ledger: Ledger) -> Path | None:
         saved = load_plan(environment.plan_path, Path(environment.checkout or environment.repository))
     except SegueError:
         return None
+    saved = run.with_found_tasks(saved)
     unfinished = {id: row.task for id, row in run.tasks.items() if row.commit is None}
     edited = any(unfinished.get(task.id, task) != task for task in saved.tasks)
     given = {task.id: task for task in saved.tasks}

@@ -23,6 +23,7 @@ class Verification(msgspec.Struct):
     checks: tuple[CheckResult, ...] = ()
     reruns: int = 0
     findings: Kept | None = None
+    listed: e.Listed | None = None
     diff: Kept | None = None
     published: bool = False
     fault: Fault | None = None
@@ -58,6 +59,7 @@ def attempt_begun(state: Verification, event: e.AttemptBegun) -> None:
 def gathered(state: Verification, event: e.Gathered) -> None:
     state.commit, state.files = event.commit, tuple(dict.fromkeys((*event.files, *event.uncommitted)))
     state.checks, state.reruns, state.findings, state.diff, state.published = (), 0, None, None, False
+    state.listed = None
     state.collections += 1
 
 
@@ -94,6 +96,11 @@ def stored(state: Verification, event: e.Stored) -> None:
     state.findings = event.findings or state.findings
     state.diff = event.diff or state.diff
     state.published |= event.published
+
+
+@on(e.Listed)
+def listed(state: Verification, event: e.Listed) -> None:
+    state.listed = event
 
 
 @on(e.Concluded)

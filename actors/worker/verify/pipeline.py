@@ -6,7 +6,7 @@ from ...policy import summaries
 from ...protocol import messages as m
 from ...protocol import worker_events as e
 from ...protocol.failure import Failure
-from ...protocol.values import Claim, Evidence, Fault, Note
+from ...protocol.values import Claim, Evidence, Fault, Note, RunWarning
 from ..context import Worker
 from ..phases import VERIFY
 
@@ -58,9 +58,11 @@ def _whole_claim(worker: Worker) -> Claim | None:
 def _evidence(worker: Worker) -> Evidence:
     seen, start = worker.verification, worker.workspace.start
     kept = (seen.findings, seen.diff, seen.published)
-    return Evidence(
-        seen.commit, start, seen.files, seen.checks, *kept, seen.proof.warnings, seen.proof.linear
-    )
+    items, warnings = seen.listed and seen.listed.items, seen.proof.warnings
+    if items is None and worker.job.task.lists_items:
+        text = f"{worker.job.task.id} wrote no list of items, not even an empty one, so it adds no tasks."
+        warnings += (RunWarning("items", text, ()),)
+    return Evidence(seen.commit, start, seen.files, seen.checks, *kept, warnings, seen.proof.linear, items)
 
 
 def onward(worker: Worker, _: object = None) -> None:

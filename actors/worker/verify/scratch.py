@@ -114,12 +114,14 @@ def _was_set_up(worker: Worker, ran: git.Ran) -> None:
 
 
 def _inputs(worker: Worker, _: int) -> Call | None:
-    """A check may read the findings and the inputs."""
+    """A check may read the findings, the items and the inputs."""
     if not is_used(worker):
         return None
     kept = worker.verification.findings
     findings = (git.InputFile(layout.findings_file(worker.job.id), digest=kept.digest),) if kept else ()
-    return place(worker), git.Put((*prompt.input_files(worker.job, worker.terms), *findings))
+    listed = worker.verification.listed
+    items = (git.InputFile(layout.items_file(worker.job.id), digest=listed.digest),) if listed else ()
+    return place(worker), git.Put((*prompt.input_files(worker.job, worker.terms), *findings, *items))
 
 
 def _borrow(worker: Worker, _: int) -> Call | None:

@@ -46,7 +46,7 @@ def _findings_kept(worker: Worker, kept: git.Kept) -> None:
 
 def _owes_findings(worker: Worker, kept: git.Kept) -> bool:
     job, claim = worker.job, worker.state.claim
-    is_reader = job.role == "work" and job.task.read_only
+    is_reader = job.role == "work" and job.task.read_only and not job.task.lists_items
     return is_reader and not kept.text.strip() and claim is not None and not claim.by_person
 
 

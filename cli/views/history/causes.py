@@ -160,6 +160,8 @@ def _reason(history: History, task: str) -> str | None:
         checks = len(row.evidence.checks) if row.evidence else 0
         how = f"{counted(checks, 'check')} passed" if checks else "it has no checks, so it is unchecked"
         return f"Reported done, and verified at {short(row.commit)}: {how}."
+    if row.status == "pending" and row.task.items_from and not row.reason:
+        return f"It becomes one task for each item that {', '.join(row.task.items_from)} will list."
     if row.status == "pending":
         unmet = [parent for parent in row.task.after if run.tasks[parent].commit is None]
         return row.reason or (f"Waits for {', '.join(unmet)}." if unmet else "The run has not started it.")

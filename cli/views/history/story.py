@@ -189,6 +189,9 @@ def _of_coordinator(event: Event, step: Step, ledger: Ledger) -> Line | None:
             return Line(task, "The budget allows more.", "plain")
         case c.FollowUpAdded(task, spec):
             return Line(task, f"Added, to follow up {listed(spec.after) or 'the integration'}.", "plain")
+        case c.ItemsAdded(template, tasks):
+            made = f"becomes {listed([task.id for task in tasks])}" if tasks else "has no items, so no tasks"
+            return Line(None, f"{template} {made}.", "plain")
         case c.LandingRetried(follow_up, tasks):
             return Line(INTEGRATION, f"Trying {listed(tasks)} again, with {follow_up}.", "plain")
         case c.TaskMoved(task, "pending", str(reason)):
@@ -365,6 +368,8 @@ def _of_worker(event: Event, step: Step, worker: WorkerFacts) -> Words | None:
             text = f"{'Set-up' if setup else 'Check'} `{result.command}` {check_outcome(result)}"
             failed = result.exit or result.timed_out
             return text + (", and runs again." if again else "."), "bad" if failed else "good"
+        case w.Listed(items):
+            return f"Listed {counted(len(items), 'item')}.", "plain"
         case w.Stored(findings) if findings is not None:
             return f"Kept {findings.size_bytes:,} bytes of findings.", "plain"
         case _:

@@ -176,7 +176,7 @@ class History:
             touched.add(INTEGRATION)
             if any(isinstance(event, c.UsageCounted) for event in step.events):
                 self.usage.put(step.seq, usage_so_far(ledger.overview))
-            if any(isinstance(event, c.PlanAmended | c.FollowUpAdded) for event in step.events):
+            if any(isinstance(each, c.PlanAmended | c.FollowUpAdded | c.ItemsAdded) for each in step.events):
                 self._note_plan()
             elif any(isinstance(event, _STIRS_THE_QUEUE) for event in step.events):
                 tasks = ledger.overview.tasks

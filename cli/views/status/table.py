@@ -104,6 +104,8 @@ def latest(task: TaskSummary, completed: Collection[str]) -> str:
         return outcome(task)
     if task.reason:
         return task.reason
+    if task.items_from:
+        return f"one task for each item that {first_few(task.items_from, 3)} will list"
     if task.status == "pending":
         awaited = [id for id in task.after if id not in completed]
         return f"after {first_few(awaited, 3)}" if awaited else ""
@@ -115,6 +117,8 @@ def outcome(task: TaskSummary) -> str:
     """Of a completed task."""
     verified = task.verified
     parts = [checks_outcome(verified.checks if verified else [])]
+    if task.items is not None:
+        parts.append(f"{counted(len(task.items), 'item')} listed")
     if task.attempts > 1:
         parts.append(counted(task.attempts, "attempt"))
     if verified and verified.files:

@@ -11,6 +11,7 @@ _SCOPE = re.compile(r"^You may change only: (.*)$", re.M)
 _PROTECT = re.compile(r"^Never change: (.*)$", re.M)
 _BETWEEN_PATTERNS = re.compile(r"(?<!\\), (?![^{}]*\})")
 _FINDINGS = re.compile(r"^Write your findings to: (.*)$", re.M)
+_ITEMS = re.compile(r"^Write your list of items to: (.*)$", re.M)
 _TEMPLATE_TASK = re.compile(r"^\s*task: (.*)$", re.M)
 _TEMPLATE_TURN = re.compile(r"^\s*turn: (\d+)", re.M)
 _FOLLOW_UP_TURN = re.compile(r"\[turn (\d+)\]")
@@ -29,6 +30,7 @@ class Assignment(NamedTuple):
     read_only: bool
     must_commit: bool
     findings: str | None
+    items: str | None = None
 
     @property
     def subject(self) -> str:
@@ -53,6 +55,7 @@ def assignment_in(prompt: str) -> Assignment:
         read_only="\nChange no file." in prompt,
         must_commit="\nCommit your work." in prompt,
         findings=findings[-1].strip() if findings else None,
+        items=next(reversed(_ITEMS.findall(prompt)), None),
     )
 
 
@@ -72,7 +75,7 @@ def _patterns(lines: list[str]) -> tuple[str, ...]:
 
 def follow_up_in(message: str, job: Assignment) -> Assignment | None:
     found = _FOLLOW_UP.search(message)
-    return found and job._replace(task=found[1], findings=found[2])
+    return found and job._replace(task=found[1], findings=found[2], items=None)
 
 
 def turn_in(message: str) -> int | None:

@@ -23,6 +23,7 @@ from ..git.paths import examples
 from ..git.worktree import Worktree
 from ..host import Host
 from .assignment import Assignment
+from .listing import written_list
 from .turn_outcome import WorkQuality
 
 _STRAYS = ("stray/*.txt", "*.stray", "elsewhere/deep/*")
@@ -65,6 +66,8 @@ class Work:
                 worktree.apply({path: original})
         if job.findings and not (self._task and self._strikes("no-findings")):
             worktree.apply({job.findings.removeprefix(f"{self.path}/"): self._findings(job.findings)})
+        if job.items and (text := written_list(self._context, job.task)) is not None:
+            worktree.apply({job.items: text})
         if job.read_only:
             if self._strikes("editing-reader"):
                 self._write(worktree, "README.md", f"The shop, tidied by {slug(job.subject)}.\n")

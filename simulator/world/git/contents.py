@@ -159,7 +159,7 @@ class Contents:
         rivals: dict[str, Task] = {}
         for wave in waves(self._context.plan):
             tasks = (self._context.tasks[name] for name in wave)
-            editors = [task for task in tasks if not task.read_only and task.workspace is None]
+            editors = [task for task in tasks if not (task.read_only or task.workspace or task.items_from)]
             if len(editors) > 1:
                 rivals.update((task.id, editors[at - 1]) for at, task in enumerate(editors))
         return rivals

@@ -14,6 +14,7 @@ from segue.simulator.sweep.swarm import scenario_for
 
 NOT_EDITED = {
     "task.template": "it comes of `for_each`",
+    **dict.fromkeys(("task.items_from", "task.lists_items", "task.item"), "they come of `for_each`"),
     "task.planning": "only `segue plan` sets it",
     "plan.backend": "`resume --plan` keeps the run's",
     "plan.tasks": "by the edits of tasks",

@@ -24,7 +24,9 @@ from segue.actors.coordinator.spending.state import Account
 from segue.actors.coordinator.tasks import lifecycle
 from segue.actors.engine import system
 from segue.actors.hosts.health import probing
-from segue.actors.plan import patterns
+from segue.actors.plan import items as plan_items
+from segue.actors.plan import patterns, placeholders
+from segue.actors.plan import tasks as plan_tasks
 from segue.actors.policy import masking, permissions, verdicts
 from segue.actors.protocol import coordinator_events as ce
 from segue.actors.protocol import question_keys
@@ -46,7 +48,7 @@ from segue.actors.worker.conversation import (
     time_limit,
 )
 from segue.actors.worker.prepare import project_script
-from segue.actors.worker.verify import collecting, judging, messes
+from segue.actors.worker.verify import collecting, judging, listing, messes
 from segue.actors.worker.verify import pipeline as verify
 from segue.simulator.driver import Driver
 from segue.simulator.sweep import scenario as scenarios
@@ -571,6 +573,30 @@ BUDGET_BUGS = [
 ]
 
 
+def leave_an_item_unquoted(patch):
+    patch.setattr(plan_tasks, "fill_command", plan_tasks.fill_text)
+
+
+def take_an_item_for_a_pattern(patch):
+    patch.setattr(placeholders, "literal", str)
+
+
+def keep_a_lists_bullets(patch):
+    patch.setattr(plan_items, "_item_in", str)
+
+
+def drop_the_last_item(patch):
+    patch.setattr(listing, "read_items", lambda text: plan_items.read_items(text)[:-1])
+
+
+ITEM_BUGS = [
+    (leave_an_item_unquoted, ("hostile-items",)),
+    (take_an_item_for_a_pattern, ("hostile-items",)),
+    (keep_a_lists_bullets, ("untidy-list",)),
+    (drop_the_last_item, ()),
+]
+
+
 def first_catch(invariant, faults, backend="superset"):
     for seed in SEEDS:
         scenario = Brief(faults=faults, backend=backend).scenario(seed)
@@ -606,6 +632,17 @@ def test_the_sweep_catches_under_a_budget(plant, invariant, faults):
     with pytest.MonkeyPatch.context() as patch:
         plant(patch)
         scenario = next(each for each in trials if Trial(each).run().invariant == invariant)
+
+    assert Trial(scenario).run().invariant is None
+
+
+@pytest.mark.parametrize(("plant", "faults"), ITEM_BUGS, ids=[bug[0].__name__ for bug in ITEM_BUGS])
+def test_the_sweep_catches_among_listed_items(plant, faults):
+    drawn = (Brief(faults=faults).scenario(seed) for seed in SEEDS)
+    trials = (each for each in drawn if any(task.items_from for task in each.plan.tasks))
+    with pytest.MonkeyPatch.context() as patch:
+        plant(patch)
+        scenario = next(each for each in trials if Trial(each).run().invariant == "items")
 
     assert Trial(scenario).run().invariant is None
 
