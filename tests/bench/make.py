@@ -28,14 +28,19 @@ def makefile():
 
 def with_segue(folder):
     with closing(Project(Path(tempfile.mkdtemp(dir=folder)))) as project:
-        project.script({"*": WORK})
-        plan = project.plan(
-            *tasks_in(GRAPH),
-            max_parallel=4,
-            defaults={"checks": [CHECK]},
-            integrate={"checks": [CHECK_OF_ALL]},
-        )
-        cost = cost_of((*SEGUE, "run", plan, "--no-wait", "--json"), cwd=project.root, env=project.env)
+        return run_plan(project)
+
+
+def run_plan(project, **top):
+    project.script({"*": WORK})
+    plan = project.plan(
+        *tasks_in(GRAPH),
+        max_parallel=4,
+        defaults={"checks": [CHECK]},
+        integrate={"checks": [CHECK_OF_ALL]},
+        **top,
+    )
+    cost = cost_of((*SEGUE, "run", plan, "--no-wait", "--json"), cwd=project.root, env=project.env)
     run = json.loads(cost.stdout)
     assert run["state"] == "completed" and len(run["integration"]["landed"]) == len(GRAPH)
     return cost

@@ -12,6 +12,7 @@ sys.path[0] = str(Path(__file__).parents[1])
 
 NAMES = (
     "make",
+    "set_up",
     "engine",
     "calls",
     "opening",
