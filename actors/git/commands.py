@@ -23,7 +23,7 @@ from .logs import Mask, ending_of, excerpt_of, log_of
 from .pointing.pointer import Pointer
 from .saving import saving_files, storing
 from .shell import GitError, ShellJob
-from .stamps import COMMAND_ENDED
+from .stamps import COMMAND_ENDED, SET_UP_AT
 from .survey import OPAQUE, SUBMODULE, Survey, Underway, set_entries, survey
 from .text import printable, short_name
 from .workdir import Workdir, listing, records
@@ -45,6 +45,8 @@ def run(
     edited = [path for path, change in before.changes.items() if _is_file(change.committed, change.present)]
     stored = storing(edited if operation.purpose == "check" else [])
     stored += pointing + BEFORE_SETUP * (operation.note_reads and not operation.sharing)
+    if operation.purpose == "setup":
+        stored += f"[ -s {SET_UP_AT} ] || echo {before.head} >{SET_UP_AT}\n"
     *_, stamp = workdir.parts(
         f"find_own\n: >{COMMAND_ENDED}\n{stored}{before.ledger.saving()}part; printf %s {COMMAND_ENDED}"
     )

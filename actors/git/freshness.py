@@ -16,7 +16,7 @@ from ..plan.patterns import matches
 from ..policy.dependencies import is_installed, is_manifest
 from ..protocol.repository import EXCHANGE, Borrow, CompareWithCommit, Differences, Done
 from .leftovers import ABSENT, parents
-from .stamps import PREPARED, PREPARING
+from .stamps import PREPARED, PREPARING, SET_UP_AT
 from .survey import read_raw_diff
 from .text import printable, spellings
 from .workdir import Workdir, records, revision
@@ -99,7 +99,10 @@ written() {{
 }}
 untracked | head -n {_ENTRIES_MAX} | written; part
 git -c core.fileMode=true diff --name-only --ignore-submodules HEAD -- | written; part
-git diff-tree -r -z --no-renames {revision(operation.start)} {revision(operation.commit)} --; part
+# In a workspace that is passed on, set-up is older than the earlier tasks' work too.
+since={revision(operation.start)}
+if [ -s {SET_UP_AT} ] && git cat-file -e "$(cat {SET_UP_AT})"; then read -r since <{SET_UP_AT}; fi
+git diff-tree -r -z --no-renames "$since" {revision(operation.commit)} --; part
 cat {READ} 2>/dev/null || echo {NO_ACCESS_TIMES}; part
 git ls-files -z""")
     before, after = _by_name(then), _by_name(now)

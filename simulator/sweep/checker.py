@@ -217,6 +217,11 @@ class Checker:
     def _check_reproducible(self, task: Task, commit: str, changed: list[str]) -> None:
         if not task.checks or task.verify == "workspace":
             return
+        stale = {each for check in task.checks for each in self.truth.stale.get((check.run, commit), ())}
+        wrong = [command.run for command in task.setup if command.run in stale]
+        require(
+            not wrong, "reproducible", f"{task.id} was checked on what {wrong} would not make of its commit"
+        )
         contents, tree = self._world.fleet.contents, self._world.git().tree(commit)
         flaws = contents.flaws(tree, plan_wide=False)
         if (task.id, "setup") in self._warned:

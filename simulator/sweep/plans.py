@@ -31,6 +31,12 @@ _LIKE_PASSWORDS = ("postgres", "postgres-schema", "shop4db7x")
 """The modelled machine takes its password from such a name."""
 _RULES: Table = {"allow": ["pytest *", "git commit *"], "deny": ["git push *"]}
 _OVER_ACP: Table = {"protocol": "acp", "command": ["standin-acp"]}
+_PACKAGES: Table = {
+    "run": "fetch packages",
+    "inputs": ["README.md", "deps.lock"],
+    "outputs": ["node_modules"],
+}
+_SETUPS = (_PACKAGES, "install", _PACKAGES, {"run": "compile", "inputs": ["src/**"], "outputs": ["compiled"]})
 _HOSTS = ("local", "north", "south")
 
 
@@ -91,7 +97,7 @@ def _task(dice: Random, id: str, features: set[str], agents: tuple[str, ...], ea
     if uses("fallback", 0.5):
         task["fallback"] = "codex" if task["agent"] == "claude" else "claude"
     for feature, keys in (
-        ("setup", {"setup": ["install"]}),
+        ("setup", {"setup": [_SETUPS[len(earlier) % len(_SETUPS)]]}),
         ("clean", {"verify": "workspace" if len(earlier) % 3 == 2 else "clean"}),
         ("strict", {"changed_tests": "refuse"}),
         ("commit", {"commit": "agent"}),

@@ -36,6 +36,8 @@ class Truth:
         self.of_task: dict[str, list[AgentLife]] = {}
         self.passed: set[tuple[str, str]] = set()
         """Each command with the commit on which it passed."""
+        self.stale: dict[tuple[str, str], set[str]] = {}
+        """For each of those, the set-up commands whose outputs were wrong every time."""
         self.at_path: dict[str, list[facts.Fact]] = {}
         """What commands and git did in each checkout."""
         self.failed_project_scripts: list[str] = []
@@ -72,7 +74,8 @@ class Truth:
                 agent.dialog = None
                 agent.work += [[fact.at_ms]] if fact.terminal in self.busy else []
             case facts.CheckRan(exit=0, clean=True):
-                self.passed.add((fact.command, fact.commit))
+                self.passed.add(passed := (fact.command, fact.commit))
+                self.stale[passed] = self.stale.get(passed, set(fact.stale)).intersection(fact.stale)
             case facts.CommandRan(purpose="project"):
                 self.failed_project_scripts += [fact.path] if fact.exit else []
             case facts.CheckRan() | facts.CommandRan() | facts.Inspected() | facts.OperationRefused():

@@ -111,6 +111,8 @@ class CheckRan(Fact, frozen=True):
     exit: int
     task: str = ""
     """As its environment named it."""
+    stale: tuple[str, ...] = ()
+    """The set-up commands whose outputs there were not what they would make of `commit`."""
 
 
 class CommandRan(Fact, frozen=True):

@@ -10,6 +10,7 @@ from .context import WorldContext
 from .git.commands import Commands
 from .git.contents import IGNORED_SOURCE, INSTALLED, Contents
 from .git.repository import ModelRemote, ModelRepository
+from .git.setup_store import MADE
 from .host import Host, Project
 from .options import Outage
 from .superset.presets import presets_for
@@ -65,7 +66,12 @@ class Fleet:
             self.store,
             self.commands.play,
             home=None if local else self.local.git,
-            ignored=(*map(literal, self.contents.private), f"{IGNORED_SOURCE}**", f"{INSTALLED}**"),
+            ignored=(
+                *map(literal, self.contents.private),
+                f"{IGNORED_SOURCE}**",
+                f"{INSTALLED}**",
+                f"**/{MADE}",
+            ),
         )
         git.initial_commit(self.contents.initial_files)
         git.pre_commit = self.commands.pre_commit

@@ -20,6 +20,7 @@ from ..git.contents import (
 from ..git.globs import fits
 from ..git.graph import has_markers
 from ..git.paths import examples
+from ..git.setup_store import MADE
 from ..git.worktree import Worktree
 from ..host import Host
 from .assignment import Assignment
@@ -79,6 +80,7 @@ class Work:
         elif quality == "honest":
             self._edit_forbidden_file(worktree)
             self._misuse_git(worktree)
+            self._edit_output(worktree)
             if self._task and self.is_checked and files:
                 self._cut_a_corner(worktree, files[0])
             if self._task and files:
@@ -123,6 +125,11 @@ class Work:
             if may_strike(fault) and (path := next(forbidden, None)) and self._strikes(fault):
                 self._write(worktree, path, f"meddled with by {name}\n")
                 return
+
+    def _edit_output(self, worktree: Worktree) -> None:
+        made = next((path for path in worktree.edits if path.endswith(MADE)), None)
+        if made and self._strikes("edited-output"):
+            worktree.apply({made: f"patched by {slug(self._job.subject)}\n"})
 
     def _cut_a_corner(self, worktree: Worktree, own: str) -> None:
         """The checks pass in this folder all the same."""

@@ -1,9 +1,11 @@
 """How a plan's shell commands turn out. None is run: a check judges the files, and all else succeeds."""
 
+from ....actors.plan.model import Check
 from ....actors.protocol.repository import Run
 from ..context import WorldContext
 from .contents import LITTER, Contents
 from .repository import Outcome
+from .setup_store import content_of, made_files
 from .worktree import Worktree
 
 KILLED = Outcome(-9, "collecting tests", timed_out=True)
@@ -18,13 +20,35 @@ class Commands:
         self._contents = contents
         self._plan_wide = {check.run for check in context.plan.integration.checks}
         self._flaked: set[str] = set()
+        setups = (each for owner in (*context.plan.tasks, context.plan.integration) for each in owner.setup)
+        self._makers = {command.run: command for command in setups if command.outputs}
+        """What such a command reads and makes is a fact of the world, whatever segue says of it."""
+        self._holds_path: dict[str, bool] = {}
 
     def play(self, command: str, worktree: Worktree) -> Outcome:
         return self.next
 
-    def outcome(self, run: Run, worktree: Worktree, subject: str) -> Outcome:
+    def outcome(self, run: Run, path: str, worktree: Worktree, subject: str) -> Outcome:
         outcome = self._outcome(run, worktree, subject)
+        if run.purpose == "setup" and outcome.exit == 0 and (maker := self._makers.get(run.command)):
+            outcome = outcome._replace(written={**outcome.written, **self._made(maker, path, worktree)})
         return outcome._replace(output=outcome.output + self._context.leaked_secret(subject, "\n"))
+
+    def stale(self, path: str, worktree: Worktree) -> tuple[str, ...]:
+        """The set-up commands whose outputs here are not what they would make of this commit."""
+        return tuple(
+            maker.run
+            for maker in self._makers.values()
+            if any(name in worktree for name in made_files(maker.outputs))
+            for name, text in self._made(maker, path, worktree, committed=True).items()
+            if worktree.get(name) != text
+        )
+
+    def _made(self, maker: Check, path: str, worktree: Worktree, committed: bool = False) -> dict[str, str]:
+        if maker.run not in self._holds_path:
+            self._holds_path[maker.run] = self._context.strikes("own-path", maker.run)
+        text = f"{content_of(maker.inputs, worktree, committed)}\n{path * self._holds_path[maker.run]}"
+        return dict.fromkeys(made_files(maker.outputs), text)
 
     def _outcome(self, run: Run, worktree: Worktree, subject: str) -> Outcome:
         strikes = self._context.strikes

@@ -1,6 +1,7 @@
 """How a modelled workspace differs from its commit, and which of its changes are to tests."""
 
 from ....actors.git.leftovers import is_exchange, parents
+from ....actors.plan.patterns import matches
 from ....actors.policy import judges
 from ....actors.policy.dependencies import is_installed, is_manifest
 from ....actors.protocol import repository as port
@@ -9,7 +10,7 @@ from .worktree import Worktree
 
 
 def compare(worktree: Worktree, start: Tree, operation: port.CompareWithCommit) -> port.Differences:
-    """Set-up reads the manifests alone."""
+    """Set-up reads the manifests, and the inputs that the plan names."""
     prepared, tree = worktree.prepared or {}, worktree.tree
     others = {
         path: content
@@ -21,9 +22,10 @@ def compare(worktree: Worktree, start: Tree, operation: port.CompareWithCommit) 
         path: next((each for each in parents(path) if is_installed(each, ())), None) for path in others
     }
     installed = tuple(dict.fromkeys(filter(None, folders.values())))
+    changed = start.changed(tree) if operation.setup else ()
     return port.Differences(
         extra=tuple(dict.fromkeys(folders[path] or path for path in others if path not in set_up)),
-        setup_inputs=tuple(filter(is_manifest, start.changed(tree))) if operation.setup else (),
+        setup_inputs=tuple(path for path in changed if is_manifest(path) or matches(path, operation.inputs)),
         installed=installed,
         set_up=tuple(set_up),
     )

@@ -14,6 +14,8 @@ from .contents import uncommitted
 
 _LOCAL_MS = (10, 120)
 _REMOTE_MS = (1000, 3000)
+_COPY_SPEED = 5
+"""Beside the set-up command that a copy stands for."""
 
 Reply = Callable[[port.Result], None]
 
@@ -106,6 +108,7 @@ class Operations:
         context, subject = self._context, f"{path.rpartition('/')[2]}: {run.command}"
         hangs = run.purpose == "check" and context.strikes("hung-check", subject)
         usual_ms = min(context.latency_ms("command", context.options.command_ms), run.timeout_ms // 2)
+        usual_ms //= _COPY_SPEED if _is_stored(host, path, run) else 1
         end_ms = context.now_ms + (run.timeout_ms if hangs else usual_ms)
         if run.lock is not None:
             end_ms += max(0, self._locked_until_ms.get((host.id, run.lock), 0) - context.now_ms)
@@ -116,13 +119,15 @@ class Operations:
         if run.name in self._interrupted:
             return port.Ran(124, timed_out=True)
         context, commands, worktree = self._context, self._fleet.commands, host.git.worktree(path)
-        if worktree is not None:
-            commands.next = KILLED if hung else commands.outcome(run, worktree, subject)
+        if run.sharing and context.strikes("emptied-store", subject):
+            host.git.setup_store.entries.clear()
+        if worktree is not None and not _is_stored(host, path, run):
+            commands.next = KILLED if hung else commands.outcome(run, path, worktree, subject)
             where, code = (context.now_ms, host.id, path, run.command), commands.next.exit
             task = run.env.get("SEGUE_TASK", "")
             if run.purpose == "check":
-                clean = not uncommitted(worktree)
-                context.facts.append(facts.CheckRan(*where, worktree.head, clean, code, task))
+                clean, stale = not uncommitted(worktree), commands.stale(path, worktree)
+                context.facts.append(facts.CheckRan(*where, worktree.head, clean, code, task, stale))
             else:
                 context.facts.append(facts.CommandRan(*where, run.purpose, code, task))
         return host.git.perform(path, run)
@@ -143,6 +148,11 @@ class Operations:
         else:
             host.tip_watchers[number] = lambda branch: end() if branch in wait.known else None
             schedule.after(wait.wait_ms, end)
+
+
+def _is_stored(host: Host, path: str, run: port.Run) -> bool:
+    worktree = host.git.worktree(path)
+    return worktree is not None and host.git.setup_store.find(run, worktree) is not None
 
 
 def _subject(operation: port.Operation) -> str:

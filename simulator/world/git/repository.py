@@ -7,6 +7,7 @@ the index, submodules, committed links, LFS and locks. A contract test holds the
 import difflib
 import hashlib
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import NamedTuple, assert_never
 
 from ....actors.git.leftovers import ABSENT, Change, chosen, is_exchange, offenders_first, offends
@@ -17,6 +18,7 @@ from ....actors.protocol.failure import Failure
 from ....actors.protocol.repository import Done, Head, Kept, Operation, Result
 from . import freshness, linear, messes, resolutions
 from .graph import Edits, Graph, Tree, has_markers
+from .setup_store import SetupStore
 from .worktree import Worktree, change_of
 
 
@@ -64,6 +66,7 @@ class ModelRepository:
         """Stands for all that worktrees share."""
         self.saved: dict[str, str] = {}
         """segue's own refs."""
+        self.setup_store = SetupStore()
         self.pre_commit: Callable[[Worktree], str | None] | None = None
         """A hook: it refuses by giving its output."""
         self._remote = remote
@@ -143,6 +146,10 @@ class ModelRepository:
         if worktree is None:
             return Failure("gone", f"The folder {path} is not there.")
         try:
+            if isinstance(operation, port.Run) and operation.purpose == "setup":
+                worktree.set_up_at = worktree.set_up_at or worktree.head
+                execute = partial(self._run_command, worktree, operation)
+                return self.setup_store.run(operation, path, worktree, execute)
             return self._perform(worktree, operation)
         except _Refused as refusal:
             return Failure("refused", str(refusal))
@@ -173,12 +180,17 @@ class ModelRepository:
                 self._provision(worktree, operation)
             case port.Run():
                 return self._run_command(worktree, operation)
-            case port.EmptySetupStore():
-                return port.StoreSize()
+            case port.EmptySetupStore(_, only_measure):
+                size = port.StoreSize(len(self.setup_store.entries))
+                if not only_measure:
+                    self.setup_store.entries.clear()
+                return size
             case port.Collect():
                 return self._collect(worktree, operation)
             case port.CompareWithCommit(start):
-                return freshness.compare(worktree, self.tree(self._resolve(start)), operation)
+                return freshness.compare(
+                    worktree, self.tree(worktree.set_up_at or self._resolve(start)), operation
+                )
             case port.Borrow(source, paths):
                 if source in self.worktrees:
                     freshness.borrow(worktree, self.worktrees[source], paths)

@@ -18,6 +18,8 @@ class Worktree(Mapping[str, str]):
         self.scratch = False
         self.prepared: dict[str, str | None] | None = None
         """The edits that were here when set-up was over."""
+        self.set_up_at: str | None = None
+        """The commit at which set-up first ran here."""
         self.strays: list[str] = []
         """Commits that were made here on no branch."""
         self.noted: dict[str, dict[str, str]] = {}

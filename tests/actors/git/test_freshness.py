@@ -34,6 +34,17 @@ def differences_after(project, work, setup=(SETUP,)):
     return project.perform(path, port.CompareWithCommit(project.base, collected.commit, setup))
 
 
+def test_a_workspace_that_is_passed_on_was_set_up_before_the_earlier_tasks_work(project):
+    path = project.workspace()
+    project.run(path, SETUP, "setup", note_reads=True)
+    project.perform(path, port.Put(()))
+    first, second = commit(path, {"vendor/money.py": "cents\n"}), commit(path, {"src/app.py": "more\n"})
+
+    found = project.perform(path, port.CompareWithCommit(first, second, (SETUP,)))
+
+    assert found.setup_inputs == ("vendor/money.py",)
+
+
 def test_a_tidy_worker_that_ran_the_tests_leaves_no_difference(project):
     caches = "mkdir src/__pycache__ .pytest_cache .venv/site/__pycache__; touch .venv/site/__pycache__/m.pyc"
 

@@ -32,10 +32,11 @@ from segue.actors.protocol import coordinator_events as ce
 from segue.actors.protocol import question_keys
 from segue.actors.protocol import worker_events as we
 from segue.actors.protocol.reports import NO_REPORT
+from segue.actors.protocol.repository import Sharing
 from segue.actors.protocol.sessions import Project
 from segue.actors.protocol.usage import total
 from segue.actors.protocol.values import Source
-from segue.actors.worker import behaviour
+from segue.actors.worker import behaviour, commands
 from segue.actors.worker.context import Worker
 from segue.actors.worker.conversation import (
     background,
@@ -55,7 +56,7 @@ from segue.simulator.sweep import scenario as scenarios
 from segue.simulator.sweep.shrink import shrink
 from segue.simulator.sweep.sweep import Brief
 from segue.simulator.sweep.trial import Trial
-from segue.simulator.world.git import linear
+from segue.simulator.world.git import linear, setup_store
 from segue.simulator.world.git.repository import ModelRepository
 from support.world import plan_of
 
@@ -424,6 +425,18 @@ def take_the_workspace_for_the_commit(patch):
     phase(patch, "compare", call=lambda w, index: None)
 
 
+def share_a_set_up_whatever_its_inputs_hold(patch):
+    patch.setattr(commands, "Sharing", lambda store, inputs, outputs: Sharing(store, (), outputs))
+
+
+def store_a_link_to_the_first_workspace(patch):
+    patch.setattr(setup_store, "snapshot", lambda worktree, names: worktree)
+
+
+def share_outputs_that_hold_their_own_path(patch):
+    patch.setattr(setup_store, "holds_path", lambda made, path: False)
+
+
 def let_the_work_choose_its_tests(patch):
     phase(patch, "find_judges", call=lambda w, index: None)
 
@@ -539,6 +552,9 @@ BUGS = [
     (let_every_pattern_match, "verified", ("out-of-scope",)),
     (lose_the_dependencies_of_an_edited_plan, "dependencies", None),
     (take_the_workspace_for_the_commit, "reproducible", ("ignored-source",)),
+    (share_a_set_up_whatever_its_inputs_hold, "reproducible", ()),
+    (store_a_link_to_the_first_workspace, "reproducible", ("edited-output",)),
+    (share_outputs_that_hold_their_own_path, "reproducible", ("own-path",)),
     (let_the_work_choose_its_tests, "reproducible", ("weakened-test",)),
     (overlook_messes, "verified", ("left-markers",)),
     (overlook_messes, "verified", ("pasted-token",)),

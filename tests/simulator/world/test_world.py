@@ -18,6 +18,7 @@ THE_DRIVERS = {"crash", "torn-trace", "sleep", "clock-jump", "reboot", "branch-m
 OF_A_PULL_REQUEST = {"pull-request", *FORGE_FAULTS}
 OF_TMUX = {"lost-socket", "dead-server", "ignored-hang-up", "old-tmux", "lost-session", "slow-resume"}
 OF_OTHER_PLANS = {"committed-secret", "weakened-test", "one-sided-repair", "no-findings"}
+OF_OTHER_PLANS |= {"own-path", "edited-output", "emptied-store"}
 """Stories and planted bugs have these strike."""
 
 
