@@ -149,8 +149,10 @@ SETUP_KEYS = CHECK_KEYS | {
         "The files and folders that it makes. Other workspaces get a copy.",
     ),
 }
-_COMMAND_HINTS = dict.fromkeys(("command", "cmd"), 'Did you mean "run"?')
-_ONLY_FOR_SETUP = dict.fromkeys(("inputs", "outputs"), "It belongs in `setup`. A check runs every time.")
+_COMMAND_HINTS: dict[str, str] = dict.fromkeys(("command", "cmd"), 'Did you mean "run"?')
+_ONLY_FOR_SETUP: dict[str, str] = dict.fromkeys(
+    ("inputs", "outputs"), "It belongs in `setup`. A check runs every time."
+)
 CHECKS = _commands(table(CHECK_KEYS, _COMMAND_HINTS | _ONLY_FOR_SETUP, ("run",)))
 SETUP = _commands(table(SETUP_KEYS, _COMMAND_HINTS, ("run",)))
 
