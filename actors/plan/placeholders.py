@@ -29,7 +29,9 @@ _INTERPRETER = re.compile(
     r"(?<![\w.-])(?:(?:python[\d.]*|node|bun|deno|perl|ruby|php)\s[^;&|\n]*?(?<!\S)(?:-\w*[ceEpr]|-*eval)"
     r"|(?:g?awk|sed)(?:\s+-\S+)*)\s+$"
 )
-_COMMAND_START = re.compile(r"(?:^|[;&|(\n]|\b(?:then|do|else|exec|env|xargs)\s)\s*\Z")
+_COMMAND_START = re.compile(
+    r"(?:^|[;&|(]|(?<!\\)\n)\s*(?:(?:if|then|do|else|exec|env|xargs|time|sudo|!|\w+=\S*)\s+)*\Z"
+)
 _SCRIPT_START = re.compile(r"""(?:sh\s(?:[^;&|\n]*\s)?-\w*c|\beval)\s+["']?\s*\Z""")
 
 _Quoting = Literal["bare", "single", "double", "unsafe"]

@@ -114,7 +114,7 @@ class Resolver:
                 message = f"an item that an agent lists may not choose the `{key}`"
                 self.problems.add(written.at(key), message, "Take {item} and {name} out of it.")
         for key in ("checks", "setup"):
-            for command in filter(runs_item, _texts(settings.get(key, ()))):
+            for command in filter(runs_item, (check.run for check in settings.get(key, ()))):
                 message = f"{quoted(command)} would run whatever an agent lists"
                 self.problems.add(written.at(key), message, 'Make it an argument, as in "pytest {item}".')
         self._count(settings, [""], own.where)

@@ -112,6 +112,15 @@ def test_an_item_that_cannot_be_used_is_named_and_the_rest_go_on(item):
     assert ([task.item for task in tasks], len(refusals)) == (["good"], 1)
 
 
+@pytest.mark.parametrize(
+    "command", ["cd {item} && t", "t \\\n {item}", "grep -E 'a|{item}' f", "A={item} t", "make do {item}"]
+)
+def test_an_item_may_be_any_argument(command):
+    setup = [{"run": command, "inputs": "{item}/package.json", "outputs": "{item}/node_modules"}]
+
+    assert made("ui", setup=setup).tasks[0].setup[0].outputs == ("ui/node_modules",)
+
+
 def test_any_path_will_do_in_words():
     assert made("../a", "/api", objective="See {item}.").refusals == ()
 
@@ -126,7 +135,10 @@ def test_any_path_will_do_in_words():
         ({"id": "fix"}, "same id"),
         *(({key: "{item}"}, f"choose the `{key}`") for key in ("agent", "host", "workspace", "copy")),
         ({"attachments": "{name}"}, "choose the `attachments`"),
-        *(({"checks": run}, "would run") for run in ("{item}", 'a && "{item}"', "sh -c {item}")),
+        *(
+            ({"checks": run}, "would run")
+            for run in ("{item}", 'a && "{item}"', "A=1 {item}", "sh -c {item}")
+        ),
     ],
 )
 def test_a_template_that_is_refused(keys, message):
