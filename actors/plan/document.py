@@ -27,10 +27,10 @@ def read_document(data: bytes, filename: str, problems: Problems) -> object:
             f"the file is larger than the limit of {FILE_BYTES_MAX // 2**20} MiB",
             "Check that this is the plan. Long text belongs in files that the objectives name.",
         )
-    text = _decode(data, problems)
+    text = decode(data, problems)
     if not text.strip():
         raise problems.fatal((), "the file is empty", "Run `segue init` for a starter plan.", 1)
-    form = _format(filename, text)
+    form = named_format(filename) or likely_format(text)
     if form == "yaml":
         from .yaml_document import read_yaml  # ruamel is slow to import.
 
@@ -41,22 +41,22 @@ def read_document(data: bytes, filename: str, problems: Problems) -> object:
         raise too_deep(problems, None) from None
 
 
-def _decode(data: bytes, problems: Problems) -> str:
+def decode(data: bytes, problems: Problems) -> str:
     try:
         text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         message = f"this is not {error.encoding.upper()} text (byte 0x{error.object[error.start]:02x})"
-        raise problems.fatal((), message, "Save the plan as plain text in UTF-8.", line) from None
+        raise problems.fatal((), message, "Save it as plain text in UTF-8.", line) from None
     return re.sub(r"\r\r\n|\r\n?", "\n", text.lstrip("\ufeff").rstrip("\x1a\0"))
 
 
-def _format(filename: str, text: str) -> str:
-    """By extension, also under a second one such as `.txt`; else by the first line that says anything."""
+def named_format(filename: str) -> str | None:
+    """By extension, also under a second one such as `.txt`."""
     for extension in reversed(filename.rpartition("/")[2].lower().split(".")[1:]):
         if extension in _FORMATS:
             return _FORMATS[extension]
-    return likely_format(text)
+    return None
 
 
 def _read_toml(text: str, problems: Problems) -> object:

@@ -5,7 +5,7 @@ import re
 from .limits import DEPTH_MAX
 from .problems import PlanError, Problems, Where, quoted
 
-_SIGNS = {
+SIGNS = {
     "toml": re.compile(r"^\[\[tasks\]\]", re.MULTILINE),
     "yaml": re.compile(r"^tasks:", re.MULTILINE),
     "json": re.compile(r'"tasks"\s*:'),
@@ -32,7 +32,7 @@ def syntax_error(problems: Problems, form: str, reason: str, text: str, line: in
         fix = "Resolve the merge conflict in this file."
     elif source.startswith("```"):
         fix = "Remove the Markdown fence around the plan."
-    elif (likely := likely_format(text)) != form.lower() and _SIGNS[likely].search(text):
+    elif (likely := likely_format(text)) != form.lower() and SIGNS[likely].search(text):
         fix = f"This looks like {likely.upper()}. If it is, let the file's name end in .{likely}."
     key = re.match(r"""[\s-]*["']?([\w.-]{1,80})["']?\s*[=:]""", source)
     shown = f" in {quoted(source.strip())}" if source.strip() else ""

@@ -13,6 +13,7 @@ from ...actors.errors import SegueError
 from ...actors.git.user_checkout import find_checkout
 from ...actors.operations.clean.cleanup import clean_up
 from ...actors.operations.planning import planning_run
+from ...actors.operations.planning.goal_file import goal_from
 from ...actors.operations.planning.new_files import require_toml
 from ...actors.operations.planning.plan_file import load_plan
 from ...actors.operations.run import lifecycle
@@ -34,7 +35,12 @@ _AGAIN = "To get the plan saved, run this same command again: it takes up the sa
 
 
 def plan(
-    goal: Annotated[str, typer.Argument(metavar="GOAL", help="What you want done, in your own words.")],
+    goal: Annotated[
+        str,
+        typer.Argument(
+            metavar="GOAL", help="What you want done, in your own words, or a file that lists it."
+        ),
+    ],
     agent: Annotated[
         str | None,
         typer.Option(help="Who plans, and the plan's default agent. One of your own needs --from."),
@@ -64,7 +70,7 @@ def plan(
             raise SegueError(f"{output} exists already.", "Name another file with `-o`.")
     checkout = find_checkout(Path.cwd())
     settings = planning_run.settings_of(source, agent, backend and backend.value)
-    planner = planning_run.planning_plan(goal, settings, checkout)
+    planner = planning_run.planning_plan(goal_from(goal), settings, checkout)
     folder = planning_run.earlier_run(planner, checkout) or lifecycle.create_run(
         planner, Path.cwd(), None, notice
     )

@@ -17,7 +17,7 @@ from ...plan.model import Plan
 from ...plan.parse import parse_plan
 from ...plan.patterns import matches, selects, stems
 from ...plan.placeholders import has_placeholder
-from ...plan.problems import InvalidError, Problems, did_you_mean, printable
+from ...plan.problems import InvalidError, PlanError, Problems, did_you_mean, printable
 from ...policy.git_environment import without_repository
 
 _GIT_TIMEOUT_S = 120
@@ -45,7 +45,13 @@ def load_edits(file: Path, repository: Path, running: Plan) -> Plan:
 
 def _parsed(data: bytes, file: Path, repository: Path | None) -> Plan:
     folder = str(file.absolute().parent)
-    return parse_plan(data, str(file), expand=_Tree(repository).glob, folder=folder, attach=_attachment)
+    try:
+        return parse_plan(data, str(file), expand=_Tree(repository).glob, folder=folder, attach=_attachment)
+    except PlanError:
+        from ...plan.foreign import refuse_foreign
+
+        refuse_foreign(data, str(file))
+        raise
 
 
 def count_matches(plan: Plan, repository: Path) -> dict[str, int]:

@@ -15,6 +15,7 @@ from ...errors import SegueError
 from ...git.user_checkout import Checkout, pin_base
 from ...hosts.matching import local_agents
 from ...plan.document import read_document
+from ...plan.foreign import refuse_foreign
 from ...plan.guide import PLAN_GUIDE
 from ...plan.limits import FILE_BYTES_MAX
 from ...plan.model import THIS_MACHINE, Plan
@@ -73,6 +74,7 @@ def _document(source: Path) -> Settings:
             data = file.read(FILE_BYTES_MAX + 1)
     except OSError as error:
         raise SegueError(f"Cannot read {source}: {error.strerror}.", "Give `--from` a plan's file.") from None
+    refuse_foreign(data, str(source))
     document = read_document(data, str(source), Problems(str(source)))
     if not isinstance(document, dict):
         raise SegueError(f"{source} is not a plan.", f"`segue validate {source}` says more.")

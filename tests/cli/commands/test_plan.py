@@ -47,6 +47,19 @@ def test_a_planner_is_asked_corrected_and_closed_and_its_plan_is_saved_but_not_r
     assert len(project.traces()) == 1
 
 
+@pytest.mark.slow
+def test_a_checklist_that_is_not_committed_reaches_the_planner_whole(project):
+    (project.root / "to do.md").write_text("".join(f"- [ ] Entry {number}\n" for number in range(500)))
+    (project.folder / "good.toml").write_text(WRITTEN)
+    read = 'grep -q "Entry 499" .segue/plan/task.md'
+    project.script({"planning:plan": f'{read} && cp "$HOME/good.toml" "$SEGUE_FINDINGS"'})
+
+    assert "segue plan 'to do.md'" in project.segue("run", "to do.md", exit=2).stderr
+    project.segue("plan", "to do.md", "--from", project.plan("a"), "--no-wait")
+
+    assert load_plan(project.root / "plan.toml").tasks[0].id == "api"
+
+
 @pytest.mark.parametrize(
     "settings",
     [{"agents": {"claude": {"bypass_permissions": True}}}, {"permissions": {"allow": ["ls"]}}],
