@@ -1,11 +1,11 @@
 """The `segue` command. It loads only the command that is asked for, so that each starts quickly."""
 
-import io
 import sys
 from importlib import import_module
-from typing import Annotated, cast
+from typing import Annotated, Any
 
 import typer
+import typer.main
 
 from ..actors.errors import SegueError
 from ..actors.version import VERSION
@@ -21,6 +21,7 @@ COMMANDS: dict[str, dict[str, str]] = {
         "validate": "validate:validate",
     },
     "Run": {
+        "do": "do:do",
         "run": "running:run",
         "resume": "running:resume",
         "wait": "wait:wait",
@@ -96,11 +97,22 @@ def build(only: str | None = None) -> typer.Typer:
     return app
 
 
+def _with_bare_flags(command: Any) -> Any:
+    """A flag takes no value, but Typer's help would show `<bool>` beside it."""
+    for parameter in command.get_params(typer.Context(command, **command.context_settings)):
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    for each in getattr(command, "commands", {}).values():
+        each.context_settings = command.context_settings | each.context_settings
+        _with_bare_flags(each)
+    return command
+
+
 def dispatch() -> None:
     word = sys.argv[1] if len(sys.argv) > 1 else None
-    cast("io.TextIOWrapper", sys.stdout).reconfigure(errors="replace")
     try:
-        build(word if any(word in commands for commands in COMMANDS.values()) else None)()
+        app = build(word if any(word in commands for commands in COMMANDS.values()) else None)
+        _with_bare_flags(typer.main.get_command(app))()
     except SegueError as error:
         complain(error)
         sys.exit(BAD_INPUT)

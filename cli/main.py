@@ -1,10 +1,15 @@
 """The entry point. It imports the rest late, so that even the earliest Ctrl-C shows no traceback."""
 
 import gc
+import io
 import os
 import sys
+from typing import TYPE_CHECKING, TextIO
 
 from .exits import BAD_INPUT, INTERRUPTED
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
 
 _ALLOCATIONS_PER_COLLECTION = 50_000
 """Imports and folds make many objects and few cycles. At the usual 700, collecting costs a tenth more."""
@@ -14,13 +19,12 @@ def main() -> None:
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     try:
         _open_closed_streams()
+        sys.stdout, sys.stderr = _patient(sys.stdout, "replace"), _patient(sys.stderr, "backslashreplace")
         from .app import dispatch
 
         dispatch()
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
-    except BrokenPipeError:
-        pass
     except (OSError, UnicodeEncodeError) as error:
         from ..actors.process.machine_errors import explained
         from .output import complain
@@ -34,9 +38,25 @@ def main() -> None:
 
 def _open_closed_streams() -> None:
     """In this order each gets its own number, which a run's trace might otherwise be given."""
-    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+    for name, flags in (("stdin", os.O_RDONLY), ("stdout", os.O_WRONLY), ("stderr", os.O_WRONLY)):
         if getattr(sys, name) is None:
-            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+            stream = open(os.open(os.devnull, flags), "w" if flags else "r", closefd=False)  # noqa: SIM115
+            setattr(sys, name, stream)
+
+
+class _Output(io.FileIO):
+    """A reader that has left, such as `head`, changes neither what a command does nor its exit code."""
+
+    def write(self, data: "ReadableBuffer", /) -> int:
+        try:
+            return super().write(data)
+        except BrokenPipeError:
+            return memoryview(data).nbytes
+
+
+def _patient(stream: TextIO, errors: str) -> TextIO:
+    output = io.BufferedWriter(_Output(stream.fileno(), "w", closefd=False))
+    return io.TextIOWrapper(output, stream.encoding, errors, line_buffering=True)
 
 
 def _drop_unwritable_output() -> None:

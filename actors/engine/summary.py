@@ -174,6 +174,8 @@ class RunSummary(msgspec.Struct, frozen=True):
     following: FollowingFacts | None = None
     usage: UsageSummary = UNKNOWN
     budget: Budget | None = None
+    merged_into: str | None = None
+    """The branch that the run started from, once it has all the work. Found with `moved_base`."""
 
 
 def summarize(ledger: Ledger, trace: str | None, live: bool) -> RunSummary:

@@ -19,6 +19,7 @@ _UNIT_MS = {
         ("m min mins minute minutes", 60_000),
         ("h hr hrs hour hours", 3_600_000),
         ("d day days", 86_400_000),
+        ("w week weeks", 604_800_000),
     )
     for unit in units.split()
 }
@@ -168,15 +169,20 @@ def duration_ms(value: object) -> int:
     fix = 'Write seconds as a number, or give units, as in "90s", "20m" or "1h30m".'
     if (seconds := _number(value)) is not None:
         total_ms = round(seconds * 1000)
-    else:
-        written = value.strip().lower() if isinstance(value, str) and len(value) < 100 else ""
-        spans = _SPAN.findall(written)
-        if not spans or _SPAN.sub("", written) or any(unit not in _UNIT_MS for _, unit in spans):
-            raise InvalidError(f"expected a duration, found {describe(value)}", fix)
-        total_ms = round(sum(float(number) * _UNIT_MS[unit] for number, unit in spans))
+    elif (total_ms := span_ms(value)) is None:
+        raise InvalidError(f"expected a duration, found {describe(value)}", fix)
     if not 0 < total_ms <= DURATION_MS_MAX:
         raise InvalidError(f"{describe(value)} is not above zero and within 30 days", fix)
     return total_ms
+
+
+def span_ms(value: object) -> int | None:
+    """Of a duration with units, such as "1h30m"."""
+    written = value.strip().lower() if isinstance(value, str) and len(value) < 100 else ""
+    spans = _SPAN.findall(written)
+    if not spans or _SPAN.sub("", written) or any(unit not in _UNIT_MS for _, unit in spans):
+        return None
+    return round(sum(float(number) * _UNIT_MS[unit] for number, unit in spans))
 
 
 def _number(value: object) -> float | None:

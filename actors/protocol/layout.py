@@ -96,3 +96,8 @@ def saved_files(environment: RunEnvironment, repository: Place, workspace: str) 
 def merges_ref(run: str) -> str:
     """Keeps the checked merges, of which a linear integration branch is a view."""
     return f"refs/segue/{run}/run.merges"
+
+
+def merged_ref(run: str, branch: str) -> str:
+    """Keeps the commits of a branch that `clean` has deleted, when only their content was merged."""
+    return f"refs/segue/{run}/run.merged/{branch.rpartition('/')[2]}"

@@ -8,11 +8,11 @@ import typer
 
 from ...actors.errors import SegueError
 from ...actors.operations.terminals.attaching import attachment_for
+from ...actors.policy.command_lines import shell_line
 from ...actors.store.runs import find_run
 from ...actors.store.trace_file import TraceReader
 from ..options import Json, RunOption, task_argument
 from ..output import notice, show, show_json
-from ..views.status.questions import shell_line
 
 _ADVICE_MS = 3000
 

@@ -10,13 +10,15 @@ import typer
 from msgspec.structs import replace
 
 from ...actors.errors import SegueError
-from ...actors.operations.planning.plan_file import load_plan
+from ...actors.operations.planning.plan_file import PLAN_SUFFIXES, load_plan
 from ...actors.operations.report.offers import current_summary
 from ...actors.operations.run import lifecycle, resuming
 from ...actors.operations.run.steering import steer
 from ...actors.operations.run.unfinished import unfinished_run
 from ...actors.plan import advice, select
 from ...actors.plan.model import Plan
+from ...actors.plan.problems import printable
+from ...actors.policy.command_lines import shell_line
 from ...actors.protocol.commands import Amend
 from ...actors.store.folder import RunFolder
 from ...actors.store.runs import find_run
@@ -54,6 +56,7 @@ def run(
     yes: Yes = False,
 ) -> None:
     """Run a plan. Ctrl-C leaves the workers running, and `segue resume` takes them up again."""
+    _refuse_a_sentence(str(plan), [] if only else more or [])
     plan, ids = _plan_and_ids(plan, only or [], more or [])
     whole = load_plan(plan)
     chosen = select.only(whole, ids) if ids else whole
@@ -117,6 +120,15 @@ def _go(folder: RunFolder, no_wait: bool, detach: bool, json: bool, yes: bool, k
         detach_and_report(folder, no_wait=no_wait, json=json, yes=yes, keep=keep)
         return SUCCESS
     return exit_code(drive_and_report(folder, no_wait=no_wait, json=json, yes=yes, keep=keep).state)
+
+
+def _refuse_a_sentence(first: str, more: list[str]) -> None:
+    text = " ".join((first, *more))
+    if " " in text and not os.path.lexists(os.path.expanduser(first)):
+        fix = f"To run it as one task, with no plan file: {shell_line(('segue', 'do', text))}"
+        if text.lower().endswith(PLAN_SUFFIXES):
+            fix = f"Check the path. {fix}"
+        raise SegueError(f"The plan {printable(first)} does not exist.", fix)
 
 
 def _plan_and_ids(plan: Path, only: list[str], more: list[str]) -> tuple[Path, list[str]]:

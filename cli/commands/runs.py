@@ -21,13 +21,24 @@ def runs(
         show_json(entries)
     elif not entries:
         others = "" if everywhere else " here. `segue runs --all` lists those of every repository"
-        show(f"There is no run{others}. `segue run PLAN` starts one.")
+        show(f"There is no run{others}. `segue do TEXT` or `segue run PLAN` starts one.")
     else:
-        rows = [("RUN", "STATE", "STARTED", "TASKS", "REPOSITORY"), *map(_row, entries)]
+        rows = [("RUN", "STATE", "STARTED", "TASKS", "HOLDS", "REPOSITORY"), *map(_row, entries)]
         show("\n".join(aligned(rows if everywhere else [row[:-1] for row in rows])))
         for entry in entries:
             if entry.problem:
                 show(one_line(f"{entry.run}: {entry.problem}"))
+
+
+def _holds(entry: RunEntry) -> str:
+    if (held := entry.holds) is None:
+        return ""
+    parts = [
+        *([counted(held.agents, "agent")] if held.agents else []),
+        *([counted(held.workspaces, "workspace")] if held.workspaces else []),
+        *([f"{held.branches} branch{'es' * (held.branches > 1)}"] if held.branches else []),
+    ]
+    return ", ".join(parts) or "-"
 
 
 def _row(entry: RunEntry) -> tuple[str, ...]:
@@ -39,5 +50,8 @@ def _row(entry: RunEntry) -> tuple[str, ...]:
         *([counted(entry.warnings, "warning")] if entry.warnings else []),
     ]
     return tuple(
-        map(one_line, (entry.run, entry.state, started or "", ", ".join(tasks), entry.repository or ""))
+        map(
+            one_line,
+            (entry.run, entry.state, started or "", ", ".join(tasks), _holds(entry), entry.repository or ""),
+        )
     )

@@ -10,6 +10,7 @@ from ...actors.errors import SegueError
 from ...actors.operations.run import approvals
 from ...actors.operations.run.steering import await_hold, steer
 from ...actors.operations.run.unfinished import close_cancelled, has_agents_to_close
+from ...actors.policy.command_lines import command_line
 from ...actors.protocol import commands
 from ...actors.store import command_queue
 from ...actors.store.folder import RunFolder
@@ -19,7 +20,7 @@ from ..options import Json, RunOption, task_argument
 from ..output import notice, show, show_json
 from ..views.status.next_steps import resume_line
 from ..views.status.plan_edits import point_out_edits
-from ..views.status.questions import asker, command_line, question_text
+from ..views.status.questions import asker, question_text
 from ..views.text import counted, quoted_lines
 
 _ASKER_HELP = "A task's id, or a question's."

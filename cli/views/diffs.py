@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Literal
 
 from ...actors.operations.report.changes import Change, Excerpt
+from ...actors.policy.command_lines import command_line
 from ..output import visible
-from .status.questions import command_line
 
 Kind = Literal["file", "hunk", "added", "removed", "same"]
 

@@ -23,11 +23,11 @@ Action = Callable[[], str | None]
 
 
 class Item(msgspec.Struct):
-    kind: Literal["terminal", "process", "workspace", "store", "host"]
+    kind: Literal["terminal", "process", "workspace", "branch", "store", "host"]
     task: str | None
     host: str
     name: str
-    """A terminal's id, a folder's path, processes with their ids, or a host that does not answer."""
+    """A terminal's id, a folder's path, a branch, processes with their ids, or a host that is away."""
     outcome: Literal["planned", "done", "kept", "refused"] = "planned"
     note: str | None = None
 

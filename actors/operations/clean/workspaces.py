@@ -1,6 +1,7 @@
 """A run's workspaces: which are still there, and whether deleting one would lose anything."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Container, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -69,7 +70,10 @@ def _workspaces_of(
         yield from ((workspace, True) for workspace in listing.values() if workspace.branch == branch)
 
 
-def survey_workspaces(inventory: Inventory, in_use: list[UsedWorkspace]) -> None:
+def survey_workspaces(
+    inventory: Inventory, in_use: list[UsedWorkspace], only: Container[str] | None = None
+) -> None:
+    """`only` narrows it to these real paths on this machine."""
     rows = inventory.ledger.overview.tasks.values() if inventory.may_go_on else ()
     awaited = {row.task.workspace for row in rows if row.status not in ("completed", "failed")} - {None}
 
@@ -80,6 +84,9 @@ def survey_workspaces(inventory: Inventory, in_use: list[UsedWorkspace]) -> None
         return UNFINISHED if needed else _loss(inventory, used) or _salvage(inventory, used, None)
 
     ours = [used for used in in_use if used.made and not used.workspace.main]
+    if only is not None:
+        here = (used for used in ours if used.ready_host.repository.host is None and used.workspace.path)
+        ours = [used for used in here if os.path.realpath(used.workspace.path or "") in only]
     with ThreadPoolExecutor(THREADS) as pool:
         for used, obstacle in zip(ours, pool.map(obstacle_to, ours), strict=True):
             ready_host, workspace, _, _ = used
@@ -90,7 +97,7 @@ def survey_workspaces(inventory: Inventory, in_use: list[UsedWorkspace]) -> None
                 item.note = _remarks(inventory, used, obstacle, "will be")
                 inventory.to_save += [item] if obstacle.files or obstacle.commits else []
             inventory.add(item, partial(_delete, inventory, used, item), keep=obstacle == UNFINISHED)
-    for worker in inventory.workers:
+    for worker in inventory.workers if only is None else ():
         _survey_scratch(inventory, worker)
 
 

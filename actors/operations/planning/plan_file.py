@@ -21,7 +21,7 @@ from ...plan.problems import InvalidError, PlanError, Problems, did_you_mean, pr
 from ...policy.git_environment import without_repository
 
 _GIT_TIMEOUT_S = 120
-_PLAN_SUFFIXES = (".toml", ".yaml", ".yml", ".json")
+PLAN_SUFFIXES = (".toml", ".yaml", ".yml", ".json")
 
 
 def load_plan(path: str | Path, repository: Path | None = None) -> Plan:
@@ -89,7 +89,7 @@ def _read(file: Path) -> bytes:
 
 def _plans_in(folder: Path) -> list[str]:
     try:
-        return sorted(name for name in os.listdir(folder) if name.lower().endswith(_PLAN_SUFFIXES))
+        return sorted(name for name in os.listdir(folder) if name.lower().endswith(PLAN_SUFFIXES))
     except (OSError, ValueError):
         return []
 

@@ -48,10 +48,12 @@ The goal:
 {goal}"""
 
 
-def settings_of(source: Path | None, agent: str | None, backend: str | None) -> Settings:
-    """What both the planner and its plan run with. `source` needs no tasks."""
+def settings_of(
+    source: Path | None, agent: str | None, backend: str | None, more: tuple[str, ...] = ()
+) -> Settings:
+    """What both the planner and its plan run with. `source` needs no tasks. `more` are further keys."""
     document = {} if source is None else _document(source)
-    settings: Settings = {key: document[key] for key in _KEPT if document.get(key) is not None}
+    settings: Settings = {key: document[key] for key in (*_KEPT, *more) if document.get(key) is not None}
     defaults = settings.setdefault("defaults", {})
     if not isinstance(defaults, dict):
         raise SegueError(f"`defaults` in {source} is not a table.", f"`segue validate {source}` says more.")

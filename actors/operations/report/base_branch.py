@@ -4,7 +4,7 @@ import os
 import tempfile
 
 from ...engine.summary import MovedBase
-from .reading_git import read_git
+from ...git.reading_git import read_git
 
 _CONFLICTS_MAX = 100
 

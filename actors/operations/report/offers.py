@@ -17,10 +17,10 @@ from msgspec.structs import replace
 from ...engine.ledger import Ledger
 from ...engine.summary import MovedBase, RunSummary, StaleBranch, TaskSummary, summarize
 from ...errors import repository_moved
+from ...git.reading_git import read_git
 from ...protocol import layout
 from ...protocol.values import RunEnvironment, RunWarning
 from ...store.runs import own_folder
-from .reading_git import read_git
 
 OVERWRITES = "merge-overwrites"
 """The kind of the warning that merging the work would destroy files of the user's."""
@@ -51,13 +51,16 @@ def current_summary(ledger: Ledger, trace: Path, live: bool) -> RunSummary:
         ],
     )
     stale = _stale(environment, offers, tips)
+    merged_into = _merged_into(environment, summary, tips)
     if tips is None:
         text = f"git cannot read the repository {environment.repository}, which held this run's branches."
         if not os.path.isdir(environment.repository):
             text = str(repository_moved(environment.repository))
         found = {RunWarning("repository-gone", text, ()): None}
     else:
-        found = {**dict(_branch_warnings(summary, stale)), **dict.fromkeys(_overwrites(environment, summary))}
+        # Deleting a branch that is merged is only tidying up.
+        amiss = {offer: each for offer, each in stale.items() if each.tip or not merged_into}
+        found = {**dict(_branch_warnings(summary, amiss)), **dict.fromkeys(_overwrites(environment, summary))}
     of_task: defaultdict[str | None, list[RunWarning]] = defaultdict(list)
     for warning, task in found.items():
         of_task[task].append(warning)
@@ -66,8 +69,21 @@ def current_summary(ledger: Ledger, trace: Path, live: bool) -> RunSummary:
         tasks=[replace(task, warnings=task.warnings + of_task[task.id]) for task in summary.tasks],
         warnings=[*summary.warnings, *found],
         stale_branches=list(stale.values()),
-        moved_base=_moved_base(environment, summary, tips),
+        moved_base=None if merged_into else _moved_base(environment, summary, tips),
+        merged_into=merged_into,
     )
+
+
+def _merged_into(environment: RunEnvironment, summary: RunSummary, tips: dict[str, str] | None) -> str | None:
+    branch, results = environment.base_branch, results_of(summary)
+    if branch is None or tips is None or tips.get(branch) == environment.base or not results:
+        return None
+    from ...git.merged import has_taken_in  # Slow to load, and seldom needed.
+
+    is_merged = len(results) <= _MERGES_EXAMINED_MAX and all(
+        has_taken_in(environment.repository, tips.get(branch, branch), offer.commit) for offer in results
+    )
+    return branch if is_merged else None
 
 
 def _moved_base(

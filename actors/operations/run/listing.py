@@ -1,6 +1,8 @@
 """A few facts about each run, including those whose trace is damaged."""
 
 import os
+from collections import Counter
+from functools import cache
 from typing import Literal
 
 import msgspec
@@ -9,6 +11,7 @@ from ...engine.summary import RunState, state_of
 from ...errors import SegueError
 from ...store.runs import ListedRun, all_folders, all_runs, runs_here
 from ...store.trace_file import TraceReader
+from ..clean.holdings import Holdings, count_branches, holdings
 
 
 class RunEntry(msgspec.Struct, frozen=True):
@@ -25,12 +28,14 @@ class RunEntry(msgspec.Struct, frozen=True):
     questions: int | None = None
     problem: str | None = None
     warnings: int | None = None
+    holds: Holdings | None = None
 
 
 def list_runs(everywhere: bool) -> list[RunEntry]:
     """Newest first. A run whose first line is damaged names no repository, so it shows only `everywhere`."""
     listed = all_runs() if everywhere else runs_here()
-    entries = [_entry(run) for run in listed]
+    branches = cache(count_branches)
+    entries = [_entry(run, branches(run.environment.repository)) for run in listed]
     known = {run.folder.trace for run in listed}
     for trace in sorted(folder.trace for folder in all_folders()) if everywhere else ():
         if trace not in known and os.path.exists(trace):
@@ -39,7 +44,7 @@ def list_runs(everywhere: bool) -> list[RunEntry]:
     return entries
 
 
-def _entry(run: ListedRun) -> RunEntry:
+def _entry(run: ListedRun, branches: Counter[str]) -> RunEntry:
     folder, environment = run.folder, run.environment
     facts = (
         str(folder.trace),
@@ -62,5 +67,11 @@ def _entry(run: ListedRun) -> RunEntry:
     )
     problem = overview.halted and overview.halted.problem
     return RunEntry(
-        folder.path.name, state_of(ledger, live), *facts, *counts, problem, len(overview.warnings)
+        folder.path.name,
+        state_of(ledger, live),
+        *facts,
+        *counts,
+        problem,
+        len(overview.warnings),
+        holdings(ledger, branches),
     )

@@ -8,6 +8,7 @@ import msgspec
 from ....actors.engine.overview import Overview
 from ....actors.engine.summary import QuestionSummary, RunState, state_of
 from ....actors.operations.terminals.probe import TerminalProbe
+from ....actors.policy.command_lines import command_line
 from ....actors.protocol import layout
 from ....actors.protocol.step import cause_seq
 from ....actors.protocol.values import COORDINATOR, HOSTS, RunWarning, Status
@@ -15,7 +16,7 @@ from ....actors.store.runs import is_live, own_folder
 from ....actors.store.trace_file import TraceReader
 from ..phrasing import clock, last_lines, short
 from ..status.next_steps import resume_line
-from ..status.questions import command_line, commands_for
+from ..status.questions import commands_for
 from ..status.warnings import Raised, warning_paragraphs
 from ..text import counted, one_line, quoted_lines
 from .story import host_name

@@ -4,9 +4,10 @@ import shlex
 
 from ....actors.engine.summary import RunSummary, StaleBranch
 from ....actors.operations.report.offers import OVERWRITES, Offer, results_of
+from ....actors.policy.command_lines import command_line
 from ..phrasing import FATES, listed
 from ..text import aligned, counted, one_line
-from .questions import command_line, question_text
+from .questions import question_text
 
 LISTED_MAX = 10
 
@@ -45,6 +46,8 @@ def _work(summary: RunSummary) -> list[str]:
         return []
     if landing and results[0].task is None and len(landing.landed) != landing.expected:
         what = "The work that landed"
+    if summary.merged_into:
+        return [f"{what} is merged into {one_line(summary.merged_into)}."]
     if len(results) == 1 and (results[0].host == "local" or results[0].task is None):
         return _merge_advice(summary, what, results[0], stale.get(results[0].branch))
     rows = [(f"  {one_line(offer.branch)}", _remark(offer, stale.get(offer.branch))) for offer in results]

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ....actors.engine.summary import RunSummary
+from ....actors.policy.command_lines import shell_line
 from ....actors.protocol.values import RunWarning
 from ..phrasing import brief, listed
 from ..text import counted, one_line, quoted_lines
-from .questions import shell_line
 
 LISTED_MAX = 10
 _PATHS_NAMED_MAX = 8

@@ -19,12 +19,13 @@ from ....actors.errors import SegueError
 from ....actors.operations.report.offers import current_summary
 from ....actors.operations.run.steering import steer
 from ....actors.operations.terminals.probe import TerminalProbe
+from ....actors.policy.command_lines import TAKES_NO_TEXT
 from ....actors.protocol.commands import Answer, Approve, Command, Deny
 from ....actors.store.runs import is_live, own_folder
 from ...output import harmless
 from ..history.tracks import History
 from ..phrasing import clock, last_lines
-from ..status.questions import TAKES_NO_TEXT, asker
+from ..status.questions import asker
 from ..status.warnings import Raised, raised_in
 from ..text import one_line
 from . import panels

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 
-from ...policy.git_environment import without_repository
+from ..policy.git_environment import without_repository
 
 
 def read_git(
