@@ -8,7 +8,7 @@ from ..plan.model import THIS_MACHINE, Plan, Task
 from ..plan.patterns import matches
 from ..protocol import layout
 from ..protocol.repository import Work
-from ..protocol.values import Handover, Input, Job, Source
+from ..protocol.values import Handover, Input, Job, Listing, Source
 from . import review_briefs
 from .jobs.state import JobRow
 from .repairs.resolutions import reuse
@@ -69,13 +69,15 @@ def author(state: CoordinatorState, row: TaskRow) -> Job:
         built_on=() if task.read_only or added else _built_on(state, task),
         is_follow_up=added is not None,
         reuse=reuse(state) if task.workspace or len(sources_of(state, task)) > 1 else None,
-        templates=_templates(state, task) if task.lists_items else (),
+        listing=_listing(state, task) if task.lists_items else None,
     )
 
 
-def _templates(state: CoordinatorState, lister: Task) -> tuple[Task, ...]:
+def _listing(state: CoordinatorState, lister: Task) -> Listing:
+    run = state.environment.run if lister.workspace else None
+    path = layout.items_file(layout.author_job(lister.id), run)
     waiting = (state.tasks[id].task for id in state.templates.waiting)
-    return tuple(template for template in waiting if lister.id in template.items_from)
+    return Listing(path, tuple(template for template in waiting if lister.id in template.items_from))
 
 
 def _built_on(state: CoordinatorState, task: Task) -> tuple[Work, ...]:

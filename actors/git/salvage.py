@@ -19,7 +19,7 @@ _INSTALLED = " -o ".join(f"-name {quote(name)}" for name in (*CACHES, "node_modu
 _WALK = f"find . \\( {_INSTALLED} \\) -prune -o -name .git -prune"
 _SIGNS_OF_A_CACHE = ("CACHEDIR.TAG", "pyvenv.cfg")
 _SEGUES_OWN = re.compile(
-    rf"{re.escape(EXCHANGE)}/(\.gitignore|[^/]*/(task\.md|findings\.md|items\.txt|note-\d+(-findings)?\.md"
+    rf"{re.escape(EXCHANGE)}/(\.gitignore|[^/]*/(task\.md|findings\.md|items[^/]*\.txt|note-\d+(-findings)?\.md"
     r"|inputs/.*))|.*\.py[co]"
 )
 

@@ -73,8 +73,9 @@ def findings_file(job: str) -> str:
     return f"{exchange_folder(job)}/findings.md"
 
 
-def items_file(job: str) -> str:
-    return f"{exchange_folder(job)}/items.txt"
+def items_file(job: str, run: str | None = None) -> str:
+    """`run` is for a workspace that an earlier run may have left a list in."""
+    return f"{exchange_folder(job)}/items{f'-{run}' if run else ''}.txt"
 
 
 def inputs_folder(job: str) -> str:

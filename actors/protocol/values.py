@@ -148,6 +148,14 @@ class Handover(Record, frozen=True):
     """The workspace was set up as the follow-up wants it."""
 
 
+class Listing(Record, frozen=True):
+    """For a task that lists items."""
+
+    path: str
+    templates: tuple[Task, ...] = ()
+    """What the items will fill."""
+
+
 class Job(Record, frozen=True):
     """What one Worker does. Authors, reviewers, repairers and planners differ only in this."""
 
@@ -184,8 +192,7 @@ class Job(Record, frozen=True):
     reuse: Reuse | None = None
     has_budget: bool = False
     """The run has one, or the task that it serves."""
-    templates: tuple[Task, ...] = ()
-    """For a task that lists items: what they will fill."""
+    listing: Listing | None = None
 
 
 class Placement(Record, frozen=True):

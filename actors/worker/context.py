@@ -116,7 +116,7 @@ class Worker(ABC):
             "SEGUE_PORT": str(self.state.placement.port),
             "SEGUE_FINDINGS": layout.findings_file(job.id),
             "SEGUE_INPUTS": layout.inputs_folder(job.id),
-            **({"SEGUE_ITEMS": layout.items_file(job.id)} if job.task.lists_items else {}),
+            **({"SEGUE_ITEMS": job.listing.path} if job.listing else {}),
         }
 
     def emit(self, event: e.WorkerEvent) -> None:

@@ -17,7 +17,7 @@ from ..plan.placeholders import has_placeholder
 from ..policy.summaries import says_nothing
 from ..protocol import layout
 from ..protocol.repository import InputFile
-from ..protocol.values import Input, Job, Note
+from ..protocol.values import Input, Job, Listing, Note
 
 SECTION_CHARS_MAX = 2500
 _NOTES_MAX = 4
@@ -201,8 +201,8 @@ def _rules(job: Job, terms: Terms) -> list[str]:
             )
         rules += [_NO_WEAKENING, _committing(job, terms)]
         rules.append(f"Long notes for later tasks go in {layout.findings_file(job.id)}, which git ignores.")
-    if task.lists_items:
-        rules += _listing(job)
+    if job.listing:
+        rules += _listing(job.listing)
     rules += [
         "Do not widen the scope. Stay on this branch, and leave shared git state alone: no stash, no config.",
         "If your sandbox refuses a command, say so in your report. segue runs the checks outside it."
@@ -212,21 +212,21 @@ def _rules(job: Job, terms: Terms) -> list[str]:
     return [defang(rule) for rule in rules]
 
 
-def _listing(job: Job) -> list[str]:
+def _listing(listing: Listing) -> list[str]:
     """The path is spelled out, since not every backend can set a variable."""
     rules = [
-        f"Write your list of items to: {layout.items_file(job.id)}",
+        f"Write your list of items to: {listing.path}",
         "That is the file that SEGUE_ITEMS names, and git ignores it. Put one item on each line and nothing "
         f"else: at most {ITEMS_MAX}, of at most {ITEM_CHARACTERS_MAX} characters. With no items, leave it "
         "empty. Each item becomes a task for another agent, who also gets your findings.",
     ]
-    for template in job.templates[:_TEMPLATES_MAX]:
+    for template in listing.templates[:_TEMPLATES_MAX]:
         rules.append(f"With the item for {{item}}, that task is: {_one_line(template.objective)}")
         if files := [pattern for pattern in template.files if has_placeholder(pattern)]:
             rules.append(f"It may change {', '.join(files)}, so give plain names or paths from the root.")
         if checks := [check.run for check in template.checks if has_placeholder(check.run)]:
             rules.append(f"It is checked with: {_one_line('; '.join(checks))}")
-    if any(has_placeholder(text.replace("{item}", "")) for each in job.templates for text in each.files):
+    if any("{name}" in rule for rule in rules):
         rules.append("{name} is the item's last part, after any slash.")
     return rules
 

@@ -170,7 +170,7 @@ def _of_the_run(step: Step, ledger: Ledger) -> Iterator[Change]:
             case e.FollowUpAdded(task):
                 yield Change(f"{task}: added as a follow-up")
             case e.ItemsAdded(template, tasks):
-                yield Change(f"{template}: {counted(len(tasks), 'task')} added, one for each item", False)
+                yield Change(f"{template}: {counted(len(tasks), 'task')} found", False)
             case e.RuleAdded(rule):
                 yield Change(f"allowed for the rest of the run: {rule}")
             case _:

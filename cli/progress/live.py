@@ -13,7 +13,7 @@ from rich.text import Text
 from ...actors.engine.ledger import Ledger
 from ...actors.engine.summary import TaskSummary, open_questions, state_of, summarize_task
 from ...actors.engine.usage_summary import usage_so_far
-from ...actors.protocol.coordinator_events import PlanAmended, UsageCounted
+from ...actors.protocol.coordinator_events import ItemsAdded, PlanAmended, UsageCounted
 from ...actors.protocol.step import Step
 from ...actors.protocol.values import COORDINATOR, WORKER_PREFIX
 from ...actors.store.folder import RunFolder
@@ -65,7 +65,7 @@ class LiveProgress(Progress):
         if step.actor.startswith(WORKER_PREFIX):
             self._stale.add(jobs[step.actor.removeprefix(WORKER_PREFIX)].task)
         for event in step.events if step.actor == COORDINATOR else ():
-            if isinstance(event, PlanAmended):
+            if isinstance(event, PlanAmended | ItemsAdded):
                 self._stale = None
                 return
             job = jobs.get(getattr(event.spent if isinstance(event, UsageCounted) else event, "job", ""))

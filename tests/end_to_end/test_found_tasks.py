@@ -52,3 +52,15 @@ def test_hostile_items_run_nothing(project):
     assert [task["verified"]["files"] for task in result["tasks"][1:]] == [[f"src/{each}"] for each in items]
     assert not (project.folder / "ran").exists()
     assert "no task for 3" in tasks_of(result)["audit"]["warnings"][0]["text"]
+
+
+def test_a_list_that_an_earlier_run_left_in_the_workspace_is_not_taken(project):
+    audit = {"id": "audit", "read_only": True, "workspace": "current"}
+    listing(project, "old.py")
+    assert "fix-old.py" in tasks_of(project.run(audit, FIX))
+    project.script({"audit": "true"})
+
+    result = project.run(audit, FIX)
+
+    assert (result["state"], list(tasks_of(result))) == ("completed", ["audit"])
+    assert "wrote no list" in result["warnings"][0]["text"]

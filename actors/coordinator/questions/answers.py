@@ -9,6 +9,7 @@ from ...policy import retry
 from ...protocol import commands, messages, question_keys
 from ...protocol import coordinator_events as events
 from ...protocol.values import HOSTS
+from ...text import first_few
 from ..context import Coordinator
 from ..repairs import approval
 from ..spending import budgets
@@ -43,6 +44,9 @@ def task_named(state: CoordinatorState, id: str) -> TaskRow:
 def _way_to_task(state: CoordinatorState, unknown: str, otherwise: str) -> str:
     if unknown == state.environment.run:
         return f"That is the run's name. Give it as `--run {unknown}`."
+    if unknown in state.templates.expanded:
+        found = [id for id, row in state.tasks.items() if row.task.template == unknown]
+        return f"It has become {first_few(found, 5)}." if found else "No items were listed for it."
     close = get_close_matches(unknown, state.tasks, n=1)
     return f"Did you mean {close[0]}?" if close else otherwise
 

@@ -169,7 +169,7 @@ def _delete(inventory: Inventory, used: UsedWorkspace, item: Item) -> str | None
     findings: list[str] = []
     for worker in (each for each in workers if each.agent.launches and not _is_completed(inventory, each)):
         written = {"findings": layout.findings_file(worker.job.id)}
-        written |= {"items": layout.items_file(worker.job.id)} if worker.job.task.lists_items else {}
+        written |= {"items": worker.job.listing.path} if worker.job.listing else {}
         for what, path in written.items():
             kept = inventory.do(ready_host, workspace.path or "", git.Keep(path, 0))
             if isinstance(kept, Failure) and kept.kind != "gone":

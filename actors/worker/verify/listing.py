@@ -7,7 +7,6 @@ an item that cannot be used is left to the Coordinator's warning, and a list tha
 from ...plan.items import read_items, unusable
 from ...plan.limits import ITEMS_FILE_BYTES_MAX
 from ...plan.problems import InvalidError
-from ...protocol import layout
 from ...protocol import repository as git
 from ...protocol import worker_events as e
 from ...protocol.phase import Call, Phase
@@ -19,14 +18,15 @@ _ABOUT = "items"
 
 
 def _keep(worker: Worker, _: int) -> Call | None:
-    job = worker.job
-    if not job.task.lists_items:
-        return None
-    return worker.place, git.Keep(layout.items_file(job.id), ITEMS_FILE_BYTES_MAX)
+    listing = worker.job.listing
+    return listing and (worker.place, git.Keep(listing.path, ITEMS_FILE_BYTES_MAX))
 
 
 def _kept(worker: Worker, kept: git.Kept) -> None:
-    path, claim = layout.items_file(worker.job.id), worker.state.claim
+    if (listing := worker.job.listing) is None:  # The plan has been edited meanwhile.
+        onward(worker)
+        return
+    path, claim = listing.path, worker.state.claim
     may_ask = _ABOUT not in worker.notes.free_turns and claim is not None and not claim.by_person
     try:
         items = _items_in(kept)
@@ -40,7 +40,7 @@ def _kept(worker: Worker, kept: git.Kept) -> None:
     if may_ask and kept.digest is None:
         text = f"You wrote no list. Write it to {path} , one item a line. With no items, leave it empty."
         send_back(worker, _ABOUT, Note(text))
-    elif may_ask and (refusals := unusable(worker.job.templates, items)):
+    elif may_ask and (refusals := unusable(listing.templates, items)):
         text = f"Some items in {path} cannot become tasks. Write them in another way, and keep the rest."
         send_back(worker, _ABOUT, Note(text, "\n".join(refusals)))
     else:

@@ -119,8 +119,8 @@ def _inputs(worker: Worker, _: int) -> Call | None:
         return None
     kept = worker.verification.findings
     findings = (git.InputFile(layout.findings_file(worker.job.id), digest=kept.digest),) if kept else ()
-    listed = worker.verification.listed
-    items = (git.InputFile(layout.items_file(worker.job.id), digest=listed.digest),) if listed else ()
+    listing, listed = worker.job.listing, worker.verification.listed
+    items = (git.InputFile(listing.path, digest=listed.digest),) if listing and listed else ()
     return place(worker), git.Put((*prompt.input_files(worker.job, worker.terms), *findings, *items))
 
 

@@ -149,6 +149,8 @@ def checks(view: View, task: str, output_rows: int, counts: Text) -> list[Text]:
     summary, proof = frame
     doing = view.history.doings[task].at(view.seq)
     state = summary.reason or summary.activity or (WORDS[doing] if doing else "")
+    if summary.items_from and not state:
+        state = f"one task for each item that {listed(summary.items_from)} will list"
     if summary.status == "pending" and not state and summary.after:
         state = f"after {listed(summary.after)}"
     lines = [Text.assemble((summary.status, COLOURS[summary.status]), ": " * bool(state), one_line(state))]

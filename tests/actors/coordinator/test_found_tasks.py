@@ -38,6 +38,7 @@ def test_with_no_items_a_dependent_waits_for_what_the_template_did():
 
     assert (story.summary.state, story.summary.warnings) == ("completed", [])
     assert (story["audit"].items, story["end"].after) == ([], ["a", "audit"])
+    assert "No items were listed" in story.steer(commands.Retry("fix-{name}"))
 
 
 @pytest.mark.parametrize(("times", "tasks", "warnings"), [(1, FOUND, []), (2, [], ["items"])])

@@ -84,6 +84,17 @@ def test_a_trace_can_be_stepped_and_scrubbed(tmp_path):
     watch(saved(tmp_path, lied()), person)
 
 
+def test_found_tasks_can_be_watched_from_before_they_were_listed(tmp_path):
+    plan = plan_of("audit", {"id": "fix-{name}", "for_each": {"from": "audit"}})
+
+    async def person(w):
+        await w.sees("fix-audit-item3")
+        await w.press("down", "home", "right", "right")
+        await w.sees("It is not in the plan at this step.")
+
+    watch(saved(tmp_path, unattended(plan)), person, size=(120, 30))
+
+
 def test_one_key_answers_the_question_that_is_shown(tmp_path):
     trace = as_own_run(tmp_path, asking())
 
