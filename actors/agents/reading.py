@@ -67,6 +67,8 @@ class Hooked(Record, frozen=True):
     """None if the event does not say."""
     session: str | None = None
     """The session's id, which a person can change, as with /clear."""
+    title: str = ""
+    """How that request's dialog begins, if it does not show the request."""
     limit: str | None = None
     """The turn has ended at a usage limit, with this notice."""
     contested: bool = False

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -81,3 +82,25 @@ def test_everyday_work_asks_nobody_unless_a_link_leads_outside(project_with, age
     assert project.files_at(tasks_of(result)["usual"]["commit"]) == {"README.md", "docs/copy.md"}
     (question,) = result["questions"]
     assert "`out/escaped.txt` leads to" in question["evidence"]
+
+
+ATTACHED = """
+[permissions]
+
+[[tasks]]
+id = "attached"
+agent = "{agent}"
+read_only = true
+attachments = ["{path}"]
+objective = "Read it.\\nASK: cat {path} > .segue/attached/findings.md"
+"""
+
+
+@pytest.mark.parametrize("agent", PROGRAMS)
+def test_an_attachment_and_the_findings_need_no_rule(project_with, agent, tmp_path):
+    project, path = project_with(agent), tmp_path / "spec.txt"
+    path.write_text("Totals are in cents.\n")
+
+    result = project.run(ATTACHED.format(agent=agent, path=path))
+
+    assert Path(tasks_of(result)["attached"]["findings"]).read_text() == "Totals are in cents.\n"

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from urllib.parse import quote
 
-from ..hook_events import Json, as_table, as_text, command_request, edit_request
+from ..hook_events import Json, as_table, as_text, command_request, edit_request, read_request
 from ..launch import LaunchLine, LaunchOptions
 from ..program import AcpTraits, Program
 from ..reading import NOT_COMMANDS, Dialog, Hooked
@@ -35,12 +35,14 @@ _BREAKS_AFTER = "/-([{.?"
 _PLUGIN = """\
 import { appendFileSync, writeFileSync } from "node:fs";
 const kinds = ["session.idle", "session.error", "permission.asked", "permission.replied", "question.asked"];
-const subagents = new Set();
+const subagents = new Set(), tools = new Map();
 export const Segue = async ({ directory }) => ({
   event: async ({ event }) => {
-    const { info, part, sessionID } = event.properties ?? {};
+    const { info, part, sessionID, tool } = event.properties ?? {};
     if (event.type === "session.created" && info?.parentID) subagents.add(info.id);
     else if (event.type === "session.created" && info?.id) writeFileSync(SESSION, info.id);
+    if (part?.type === "tool") tools.set(part.callID, part.tool);
+    if (event.type === "permission.asked") event = { ...event, tool: tools.get(tool?.callID) };
     if (!event.type.startsWith("permission.") && subagents.has(sessionID ?? part?.sessionID)) return;
     if (part?.type === "tool") event = { type: event.type, properties: { part: { type: "tool" } } };
     else if (part?.type === "text" ? part.time && !part.time.end : !kinds.includes(event.type)) return;
@@ -269,7 +271,7 @@ class OpenCode(Program):
                 yield Hooked(said=words)
             elif kind == "permission.asked":
                 words = None
-                yield Hooked(request=_hooked_request(properties, event.get("cwd")))
+                yield _asked(event)
             elif kind in ("permission.replied", "question.asked", "session.error"):
                 words = None
                 yield Hooked()
@@ -281,11 +283,17 @@ class OpenCode(Program):
                 yield Hooked()
 
 
-def _hooked_request(properties: Json, cwd: object) -> str | None:
+def _asked(event: Json) -> Hooked:
+    """Before it uses a path outside the workspace, it asks about the folder."""
+    properties = as_table(event.get("properties"))
     metadata, permission = as_table(properties.get("metadata")), properties.get("permission")
+    path, command = metadata.get("filepath"), command_request(metadata.get("command"))
     if permission == "edit":
-        return edit_request(metadata.get("filepath"), cwd)
-    return command_request(metadata.get("command")) if permission == "bash" else None
+        return Hooked(request=edit_request(path, event.get("cwd")))
+    if permission == "external_directory":
+        request = read_request(path) if event.get("tool") == "read" else command
+        return Hooked(request=request, title="Access external directory")
+    return Hooked(request=command if permission == "bash" else None)
 
 
 PROGRAM = OpenCode

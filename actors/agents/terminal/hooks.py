@@ -23,13 +23,16 @@ def read_hooks(program: str, log: str) -> Hooked:
 
 def exact_request(dialog: Dialog, hooked: Hooked) -> Dialog:
     """The dialog with the hook's request, if that is the one on the screen."""
-    if dialog.request is None or hooked.request is None:
-        return dialog
+    if hooked.request is None or MASK in hooked.request:
+        return replace(dialog, folder=hooked.folder)
+    if dialog.request is None:
+        same = hooked.title and dialog.title.startswith(hooked.title) and not hooked.contested
+        return replace(dialog, request=hooked.request, whole=True) if same else dialog
     request, dialog = dialog.request, replace(dialog, folder=hooked.folder)
     if dialog.whole and request.startswith("mcp "):  # A dialog has a tool's title, and a hook its name.
         same = not hooked.contested and hooked.request.split()[:2] == request.split()[:2]
         return replace(dialog, request=hooked.request) if same else dialog
-    if dialog.whole or MASK in hooked.request:
+    if dialog.whole:
         return dialog
     shown, exact = "".join(request.split()), "".join(hooked.request.split())
     if dialog.cut:

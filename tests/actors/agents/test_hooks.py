@@ -96,3 +96,17 @@ def test_a_hook_gives_the_name_of_the_tool_whose_title_is_shown():
     assert exact_request(shown, Hooked(request="mcp docs find")).request == "mcp docs find"
     assert exact_request(shown, Hooked(request="mcp mail send")) == shown
     assert exact_request(shown, Hooked(request="mcp docs find", contested=True)) == shown
+
+
+@pytest.mark.parametrize(
+    ("tool", "given", "request_"),
+    [
+        ("read", {"filepath": "/a/b"}, "read /a/b"),
+        ("bash", {"command": "ls /a"}, "ls /a"),
+        ("write", {"filepath": "/a/b"}, None),
+    ],
+)
+def test_opencodes_question_about_a_folder_is_about_what_it_would_do_there(tool, given, request_):
+    hooked = read_hooks("opencode", json.dumps(opencode_asks("external_directory", **given) | {"tool": tool}))
+    assert exact_request(Dialog("Access external directory /a"), hooked).request == request_
+    assert exact_request(Dialog("Fetch a page"), hooked).request is None
