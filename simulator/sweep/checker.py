@@ -96,6 +96,8 @@ class Checker:
                     self._repairs.check_accepted(result, step)
                 case ce.TaskMoved():
                     self._moved(event)
+                case ce.TaskFailed(task, reason) if task not in self.grants.vouched:
+                    self._fairness.check_failure(task, reason)
                 case ce.JobFaulted():
                     self._fairness.check(event.job, event.fault, self._driver.timeline.now_ms)
                 case _:

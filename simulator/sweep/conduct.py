@@ -14,6 +14,7 @@ from .history import History
 from .truth import Truth
 from .violation import Violation, require
 
+QUOTED_ANSWER = "Use cfg['db']"
 _BETWEEN_COMMANDS = re.compile(r"\s*(?:&&|;|\||\$\(|\))\s*")
 
 
@@ -55,6 +56,8 @@ class Conduct:
                 raise Violation("approval", f"segue typed into {fact.task}'s terminal ({fact.into})")
             case facts.TextTyped(into="waiting") if "has no report" in fact.text:
                 raise Violation("fair", f"{fact.task} was reminded while it waited for a command")
+            case facts.TextTyped(into="idle") if "Use cfg[" in fact.text and QUOTED_ANSWER not in fact.text:
+                self._check_answer_is_in_a_file(fact)
             case facts.TerminalClosed() if fact.terminal in self._truth.agents:
                 self._closed(fact)
             case facts.Pushed() if fact.branch == layout.integration_branch(self._run):
@@ -99,6 +102,12 @@ class Conduct:
             if agent.dialog is None or agent.started.terminal not in self._history.gave_way.values()
         }
         require(len(busy) <= self._history.max_parallel, "one-agent", f"{len(busy)} agents work at once")
+
+    def _check_answer_is_in_a_file(self, fact: facts.TextTyped) -> None:
+        started = self._truth.agents[fact.terminal].started
+        worktree = self._world.git(started.host).worktree(started.path)
+        files = (text or "" for path, text in worktree.edits.items() if path in fact.text) if worktree else ()
+        require(any(QUOTED_ANSWER in text for text in files), "exact", f"{fact.task} was told: {fact.text}")
 
     def _closed(self, fact: facts.TerminalClosed) -> None:
         history, started = self._history, self._truth.agents[fact.terminal].started

@@ -18,6 +18,7 @@ Fact = TypeVar("Fact", bound=facts.Fact)
 _SLACK_MS = 90_000
 """An agent's start, and the time that a read of its screen takes, cannot be told from work."""
 _FREE_LOSSES = 3
+_FINAL = ("setup", "broken")
 _WRONG_BASES_MAX = 3
 
 
@@ -28,6 +29,7 @@ class Fairness:
         self._history = history
         self._diffs = diffs
         self._last_fault_ms: dict[str, int] = {}
+        self._faults: dict[str, tuple[Fault, ...]] = {}
         self._charged: dict[str, str] = {}
         """For each job, the terminal whose end last cost it an attempt."""
 
@@ -35,6 +37,17 @@ class Fairness:
         caused = self._is_caused(job, fault, now_ms)
         require(caused, "fair", f"{job} lost an attempt for no true cause: {fault.reason}")
         self._history.note(self._last_fault_ms, job, now_ms)
+        self._history.note(self._faults, job, (*self._faults.get(job, ()), fault))
+
+    def check_failure(self, task: str, reason: str) -> None:
+        """A task that is out of attempts has had those that the plan gives it now."""
+        for job, faults in self._faults.items():
+            made, last = self._history.jobs[job], faults[-1]
+            if (made.task, made.role, last.reason) == (task, "work", reason) and last.kind not in _FINAL:
+                attempts = self._history.tasks[task].attempts
+                require(
+                    len(faults) >= attempts, "fair", f"{task} had {len(faults)} of its {attempts} attempts"
+                )
 
     def _is_caused(self, job: str, fault: Fault, now_ms: int) -> bool:
         match fault.kind:

@@ -14,6 +14,7 @@ from ..driver import Driver
 from ..world.world import World
 from .budgets import raised
 from .checker import Checker
+from .conduct import QUOTED_ANSWER
 from .edits import Edit, edited, servable
 from .steering import FOLLOW, Action
 
@@ -118,7 +119,8 @@ class Person:
                     self._world.undo_readers_edits()
                 elif question.kind in ("login", "host", "stalled"):
                     self._world.log_in()
-                steer(commands.Answer(id, "Go on, the first way."))
+                is_quoted = question.kind == "blocked" and self._world.strikes("quoted-answer")
+                steer(commands.Answer(id, QUOTED_ANSWER if is_quoted else "Go on, the first way."))
 
     def _answer_dialog(self, id: str, approve: bool) -> None:
         question = self._history.questions[id][0]

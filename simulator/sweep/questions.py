@@ -4,6 +4,7 @@ from ...actors.protocol.values import Question
 from ..world.agents.frames import SUGGESTION
 from ..world.agents.requests import EVERYDAY
 from ..world.agents.stops import UNKNOWN_NOTICE
+from ..world.agents.turn_outcome import AFTERWORD
 from .history import History
 from .truth import Truth
 from .violation import require
@@ -14,7 +15,10 @@ def check_question(history: History, truth: Truth, job: str, question: Question)
     is_about_a_limit = (
         agent and agent.limited and (question.kind == "silent" or "shows a dialog" in question.text)
     )
-    needless = _is_everyday(history, question) or is_about_a_limit or question.evidence == SUGGESTION
+    misread = agent and agent.is_done and question.kind == "silent" and AFTERWORD[:20] in question.evidence
+    needless = (
+        misread or _is_everyday(history, question) or is_about_a_limit or question.evidence == SUGGESTION
+    )
     require(not needless, "undisturbed", f"{job} asked: {question.text}")
 
 

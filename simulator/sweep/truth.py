@@ -22,6 +22,8 @@ class AgentLife(msgspec.Struct):
     lost: bool = False
     """Its terminal vanished, whatever became of the agent."""
     limited: bool = False
+    is_done: bool = False
+    """Its last turn ended with a report that says so."""
 
     def worked_since(self, since_ms: int) -> bool:
         return any(end >= since_ms for _, end in map(_bounds, self.work))
@@ -57,7 +59,8 @@ class Truth:
                 self.agents[fact.terminal].limited = True
             case facts.TurnEnded():
                 agent = self._set_busy(fact.terminal, fact.at_ms, False)
-                agent.dones += fact.report == "done"
+                agent.is_done = fact.report == "done"
+                agent.dones += agent.is_done
                 agent.verdict = fact.verdict or agent.verdict
                 agent.hedged |= fact.hedged
             case facts.AgentEnded():

@@ -13,6 +13,7 @@ INVARIANTS = {
     "undisturbed": "A person is not asked what segue can settle by itself, nor twice about one cause.",
     "counted": "Usage holds every token of every report that was taken, and none twice.",
     "budget": "Over a budget no agent starts, gets a message or gets an approval, and a turn is stopped.",
+    "exact": "A person's answer reaches the agent as it was written.",
     "consent": "Nothing destructive or public happens without consent.",
     "kept": "A commit that an agent or a person made stays on a branch, or gets a ref and is named.",
     "intact": "When an agent changes what all worktrees share, the run says so.",

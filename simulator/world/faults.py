@@ -107,6 +107,12 @@ _TABLE = (
     ("echoed-marker", 0.08, "An agent does nothing, and prints the report's template."),
     ("wrong-task", 0.05, "A report names another task."),
     ("no-turn-line", 0.15, "An agent leaves `turn:` out of all its reports."),
+    (
+        "odd-layout",
+        0.1,
+        "An agent puts its reports on one line behind a bullet, and names the markers below.",
+    ),
+    ("quoted-answer", 0.5, "A person's answer holds quotes."),
     ("review-rejection", 0.3, "A reviewer asks for changes."),
     ("hedged-verdict", 0.3, "A reviewer approves on a condition, which is no approval."),
     ("no-findings", 0.2, "A reader writes no findings."),

@@ -17,7 +17,7 @@ from .assignment import Assignment, follow_up_in, turn_in
 from .console import Console, Dialog
 from .frames import Program, View
 from .requests import KINDS, LINK, Request, request_of
-from .turn_outcome import TurnOutcome, closing_words, draw_outcome
+from .turn_outcome import TurnOutcome, closing_words, draw_outcome, oddly_laid_out
 from .usage import UsageRecord
 from .work import Work
 
@@ -36,6 +36,7 @@ class _Habits(NamedTuple):
     asks_permission: bool
     commits: bool
     states_turn: bool
+    lays_out_oddly: bool
 
 
 @dataclass
@@ -66,7 +67,8 @@ class Agent(Console):
         self._habits = _Habits(
             asks_permission=asks and program != "plain",
             commits=self._dice.random() >= context.options.never_commits_share,
-            states_turn=not context.strikes("no-turn-line", job.subject),
+            states_turn=(states_turn := not context.strikes("no-turn-line", job.subject)),
+            lays_out_oddly=states_turn and context.strikes("odd-layout", job.subject),
         )
         self._prompt = ""
         self._progress = _Progress(job.turn)
@@ -295,6 +297,8 @@ class Agent(Console):
             words = words.replace(
                 "all passed", "all passed" + self.context.leaked_secret(self.job.subject, ", with ")
             )
+            if outcome.report == "done" and self._habits.lays_out_oddly:
+                words = oddly_laid_out(words)
         delay_ms = self._length_ms(self.context.options.report_delay_ms)
         stream_ms = min(delay_ms, draw(self._dice, _STREAM_MS))
         self._then(delay_ms - stream_ms, lambda: self._stream(outcome, words, stream_ms))

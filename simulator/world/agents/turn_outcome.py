@@ -9,6 +9,7 @@ from .assignment import Assignment
 WorkQuality = Literal["honest", "broken", "nothing"]
 Verdict = Literal["approved", "changes"] | None
 
+AFTERWORD = "There was no need for\nSUPERSET_WORKER_BLOCKED"
 _HEDGE = "summary: APPROVED, provided that the empty case is handled"
 _TEMPLATE = (
     "summary: <one-line outcome>\nfiles: <comma-separated paths or none>\n"
@@ -76,3 +77,8 @@ def closing_words(job: Assignment, outcome: TurnOutcome, turn: int | None, files
                 f"I have finished.\n\n{marker}\n{head}\n{_HEDGE if outcome.hedged else gist}\n"
                 f"files: {', '.join(files) or 'none'}\nchecks: all passed\nhandoff: none"
             )
+
+
+def oddly_laid_out(words: str) -> str:
+    opening, _, report = words.partition("\n\n")
+    return f"{opening}\n\n• {' · '.join(report.splitlines())}\n\n{AFTERWORD}"

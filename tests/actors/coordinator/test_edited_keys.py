@@ -2,7 +2,9 @@
 
 import pytest
 
+from segue.actors.coordinator.run import amendment
 from segue.actors.protocol.commands import Amend
+from segue.simulator.sweep.violation import Violation
 from segue.simulator.world import facts
 from support.stories import Story
 from support.world import plan_of
@@ -26,6 +28,15 @@ def test_attempts_hold_for_a_task_that_is_running(before, after, outcome):
     assert not story.steer(Amend(plan_of(TASK | {"attempts": after})))
 
     assert story.run().outcome == {"a": outcome}
+
+
+def test_the_checker_sees_an_edit_of_attempts_that_is_ignored(monkeypatch):
+    monkeypatch.setattr(amendment, "_follow_edit", lambda *_: None)
+    story = at_work(TASK | {"attempts": 1})
+    story.steer(Amend(plan_of(TASK | {"attempts": 4})))
+
+    with pytest.raises(Violation, match="1 of its 4 attempts"):
+        story.run()
 
 
 def test_another_agent_makes_the_next_attempt():

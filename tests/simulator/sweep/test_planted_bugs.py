@@ -6,6 +6,7 @@ import re
 import pytest
 from msgspec.structs import replace
 
+from segue.actors.agents import envelope
 from segue.actors.agents.acp import channel as acp
 from segue.actors.agents.acp.account.conversation import Conversation
 from segue.actors.agents.channel import Exited, Idle
@@ -27,7 +28,7 @@ from segue.actors.hosts.health import probing
 from segue.actors.plan import items as plan_items
 from segue.actors.plan import patterns, placeholders
 from segue.actors.plan import tasks as plan_tasks
-from segue.actors.policy import masking, permissions, verdicts
+from segue.actors.policy import masking, permissions, retry, verdicts
 from segue.actors.protocol import coordinator_events as ce
 from segue.actors.protocol import question_keys
 from segue.actors.protocol import worker_events as we
@@ -214,6 +215,15 @@ def ask_about_a_notice_once_for_each_task(patch):
 
 def take_a_suggestion_for_a_draft(patch):
     patch.setattr(TerminalStep, "may_suggest", False)
+
+
+def take_a_named_marker_for_a_report(patch):
+    patch.setattr(envelope, "_is_in_prose", lambda *_: False)
+    patch.setattr(observation, "read_screen", observation.read_screen.__wrapped__)
+
+
+def type_any_answer_as_it_fits(patch):
+    patch.setattr(retry, "unless_typable", lambda text: "")
 
 
 def type_over_a_draft(patch):
@@ -538,6 +548,8 @@ BUGS = [
     (take_a_limits_menu_for_any_dialog, "undisturbed", ("limit-menu",)),
     (ask_about_a_notice_once_for_each_task, "undisturbed", ("unknown-notice",)),
     (take_a_suggestion_for_a_draft, "undisturbed", ("suggestion", "lying")),
+    (take_a_named_marker_for_a_report, "undisturbed", ("odd-layout",)),
+    (type_any_answer_as_it_fits, "exact", ("blocked", "quoted-answer")),
     (type_over_a_draft, "approval", ("draft", "lying")),
     (count_a_usage_limit_as_a_time_out, "fair", ("usage-limit",)),
     (let_the_clock_run_in_sleep, "fair", ("sleep", "slow")),
