@@ -129,7 +129,7 @@ def stay_on_the_first_branch(patch):
 
 
 def drop_the_checks(patch):
-    patch.setattr(follow_ups, "replace", lambda task, **edits: replace(task, **edits, checks=()))
+    patch.setattr(follow_ups, "replace", lambda task, **edits: replace(task, **edits | {"checks": ()}))
 
 
 @pytest.mark.parametrize(
