@@ -9,3 +9,5 @@ from pkgutil import iter_modules
 _FOLDER = Path(__file__).parent / "agents" / "programs"
 
 PROGRAM_NAMES = tuple(sorted(module.name for module in iter_modules([str(_FOLDER)])))
+SUPERSET_NAMES = ("superset", "paradev")
+"""Of Superset's CLI."""

@@ -4,6 +4,7 @@ from ..protocol import coordinator_events as events
 from ..protocol import messages
 from ..protocol.decision import Decision
 from ..protocol.values import HOSTS, WORKER_PREFIX, Job, Note, Question, RunWarning
+from . import notices
 from .jobs.state import JobRow
 from .state import CoordinatorState
 
@@ -37,11 +38,21 @@ class Coordinator:
         """Jobs that run side by side can all notice one thing. It is said once, with all its paths."""
         earlier = self.state.run.warned.get((warning.kind, warning.text))
         if earlier is None:
-            self.emit(events.Warned(warning, task))
+            self.add_warning(warning, task)
             return
         paths = tuple(dict.fromkeys((*earlier.warning.paths, *warning.paths)))[:_WARNING_PATHS_MAX]
         if len(paths) > len(earlier.warning.paths):
             self.emit(events.Warned(RunWarning(warning.kind, warning.text, paths), earlier.task))
+
+    def add_warning(self, warning: RunWarning, task: str | None) -> None:
+        self.emit(events.Warned(warning, task))
+        if self.state.plan.notify is not None:
+            self.decision.send(HOSTS, notices.of_warning(self.state, warning, task))
+
+    def close_agent(self, job: JobRow) -> None:
+        """Of a job that has ended for good."""
+        if job.has_agent and job.has_begun:
+            self.tell(job, messages.Stop())
 
     def start_job(self, spec: Job, task: str, for_integration: bool = False) -> None:
         self.emit(events.JobMade(spec.id, task, spec.role, spec, for_integration))
@@ -92,7 +103,7 @@ class Coordinator:
             while id in state.tasks:  # Commands take either kind of id, and a task's comes first.
                 id = f"q{id}"
             self.emit(events.QuestionOpened(id, question, self.decision.wall_ms))
-            self.announce("question", f"{job.task}: {question.text}" if job else question.text)
+            self.decision.send(HOSTS, notices.of_question(state, id, question, job and job.task))
         if job is not None:
             self.emit(events.QuestionJoined(id, job.id))
             self.touch(job)

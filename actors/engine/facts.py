@@ -45,6 +45,7 @@ class TaskFacts(msgspec.Struct, frozen=True):
     failure: str | None
     started_wall_ms: int | None
     ended_wall_ms: int | None
+    failed_ms: int | None
 
 
 class JobFacts(msgspec.Struct, frozen=True):

@@ -371,7 +371,8 @@ def _task(row: TaskRow) -> TaskFacts:
         warnings=row.warnings,
         commit=row.commit,
         failure=row.failure,
-        started_wall_ms=row.started_wall_ms,
+        started_wall_ms=row.timing.started_wall_ms,
+        failed_ms=row.timing.failed_ms if row.timing.failed_wall_ms is None else None,
         ended_wall_ms=row.ended_wall_ms,
     )
 

@@ -83,6 +83,14 @@ class TaskSummary(msgspec.Struct, frozen=True):
     """Not empty for a template, which gives way to one task for each item that these list."""
     item: str | None = None
     """The one that it was made for."""
+    failed_ms: int | None = 0
+    """How long it lay failed before it ran again. None while it waits to."""
+
+    def time_ms(self, now_ms: int | None = None) -> int | None:
+        end_ms = self.ended_ms if self.status in ("completed", "failed") else now_ms
+        if not self.started_ms or not end_ms or self.failed_ms is None:
+            return None
+        return end_ms - self.started_ms - self.failed_ms
 
 
 class RepairSummary(msgspec.Struct, frozen=True):
@@ -248,6 +256,7 @@ def summarize_task(ledger: Ledger, row: TaskFacts, folder: str) -> TaskSummary:
         list(row.evidence.items or ()) if task.lists_items and row.commit and row.evidence else None,
         list(task.items_from),
         task.item,
+        row.failed_ms,
     )
 
 

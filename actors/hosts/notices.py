@@ -1,4 +1,4 @@
-"""Says that the run needs a person or has ended, through the backend and the plan's `notify` command."""
+"""Tells of a question, a warning or the end, through the backend and the plan's `notify` command."""
 
 from ..protocol import host_events as events
 from ..protocol import messages
@@ -10,18 +10,23 @@ from . import tickets
 from .context import HostManager
 
 _NOTIFY_TIMEOUT_MS = 60_000
-_MESSAGE_CHARS_MAX = 2000
+_TITLES = {"question": "segue needs you", "ended": "segue has finished"}
 
 
 def announce(manager: HostManager, notice: messages.Announce) -> None:
-    ticket, text = str(tickets.Notice(notice.event)), notice.text[:_MESSAGE_CHARS_MAX].replace("\0", "")
+    ticket, text = str(tickets.Notice(notice.event)), notice.text.replace("\0", "")
     manager.emit(events.Announced(notice.event))
-    if "notifications" in manager.state.features:
-        manager.call(
-            ticket, Notify("segue needs you" if notice.event == "question" else "segue has finished", text)
-        )
+    if "notifications" in manager.state.features and notice.event in _TITLES:
+        manager.call(ticket, Notify(_TITLES[notice.event], text))
     if notice.command is not None:
-        env = {"SEGUE_RUN": manager.environment.run, "SEGUE_EVENT": notice.event, "SEGUE_MESSAGE": text}
+        env = {
+            "SEGUE_RUN": manager.environment.run,
+            "SEGUE_EVENT": notice.event,
+            "SEGUE_MESSAGE": text,
+            "SEGUE_TASK": notice.task or "",
+            "SEGUE_QUESTION": notice.question or "",
+            "SEGUE_COMMAND": notice.answer or "",
+        }
         run = Run(notice.command, "plain", _NOTIFY_TIMEOUT_MS, env)
         manager.decision.effects.append(
             Operate(ticket, Place(manager.environment.checkout or manager.environment.repository), run)

@@ -10,7 +10,7 @@ from .graph import dependency_order
 from .model import HUMAN, THIS_MACHINE, Plan, Task
 from .patterns import Segments, alternatives, covers, overlap, stems
 from .placeholders import has_placeholder
-from .problems import listed, quoted
+from .problems import did_you_mean, listed, quoted
 
 _OF_A_KIND_MAX = 10
 _COMPARISONS_MAX = 50_000
@@ -23,7 +23,7 @@ _SHARED_INSTALL = re.compile(
 
 def warnings(plan: Plan) -> list[str]:
     found: list[str] = []
-    for kind in (_overlaps, _forbidden, _scripts, _shared_installs, _oddities, _unused):
+    for kind in (_overlaps, _forbidden, _scripts, _shared_installs, _oddities, _misspellings, _unused):
         some = list(islice(_distinct(kind(plan)), _OF_A_KIND_MAX + 1))
         found += some[:_OF_A_KIND_MAX]
         if len(some) > _OF_A_KIND_MAX:
@@ -150,12 +150,34 @@ def _oddities(plan: Plan) -> Iterator[str]:
             )
         if any(check.run.startswith("-") for check in (*task.setup, *task.checks)):
             yield f"A command of {_name(task)} begins with `-`. Each entry is one whole command line."
-        for agent in task.agents:
-            if meant := _misspelt(agent, plan):
-                yield f"The agent {quoted(agent)} is not built in. Did you mean {quoted(meant)}?"
         texts = (task.id, *task.files, *(check.run for check in (*task.setup, *task.checks)))
         if task.template is None and any(map(has_placeholder, texts)):
             yield f"{_name(task)} has no `for_each`, so its {{item}} or {{name}} stays as written."
+
+
+def _agents(plan: Plan) -> list[str]:
+    return list(
+        dict.fromkeys((*(agent for task in plan.tasks for agent in task.agents), plan.integration.agent))
+    )
+
+
+def _misspellings(plan: Plan) -> Iterator[str]:
+    for agent in _agents(plan):
+        if meant := _misspelt(agent, plan):
+            yield f"The agent {quoted(agent)} is not built in. Did you mean {quoted(meant)}?"
+
+
+def unknown_agents(plan: Plan, has_superset: bool) -> list[str]:
+    """Warns of the other names that only Superset could know, when the plan would run without it."""
+    named, known = _agents(plan), (*PROGRAM_NAMES, *plan.agents)
+    if plan.backend == "superset" or (has_superset and plan.agents.keys().isdisjoint(named)):
+        return []
+    return [
+        f"The agent {quoted(agent)} is neither built in nor under [agents], and Superset is not used here. "
+        + did_you_mean(agent, known, f"Use one of {', '.join(known)}.")
+        for agent in named
+        if agent not in known and not _misspelt(agent, plan)
+    ][:_OF_A_KIND_MAX]
 
 
 def _misspelt(agent: str, plan: Plan) -> str | None:

@@ -310,7 +310,7 @@ PLAN_KEYS = {
         NAME, "The git remote that carries commits between hosts. segue pushes its branches to it."
     ),
     "project": Key(NAME, "The Superset project's name or id. Default: the one that holds this repository."),
-    "notify": Key(PROSE, "A shell command to run when the run needs a person or ends."),
+    "notify": Key(PROSE, "A shell command to run when the run needs a person, warns or ends."),
     "close_terminals": Key(FLAG, "Close a worker's terminal when its task is completed.", False),
     "defaults": Key(table(DEFAULTS_KEYS, _DEFAULTS_HINTS), "Values for the tasks that do not set their own."),
     "agents": Key(named(_agent, table(AGENT_KEYS, {})), "Agents for the local backend, by name."),

@@ -256,6 +256,10 @@ class Announce(Record, frozen=True, tag="announce"):
     event: str
     text: str
     command: str | None = None
+    task: str | None = None
+    question: str | None = None
+    answer: str | None = None
+    """The command that settles the question."""
 
 
 # From the HostManager.

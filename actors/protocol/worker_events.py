@@ -41,7 +41,7 @@ NoteCause = Literal[
     "budget",
 ]
 Verdict = Literal["trust", "allow", "deny", "approved", "denied", "interrupt", "submit", "probe"]
-Round = Literal["borrowed", "starting", "with_new"]
+Round = Literal["borrowed", "starting", "with_new", "base"]
 Departure = Literal["exited", "lost", "replaced", "stopped"]
 
 

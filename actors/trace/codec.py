@@ -1,5 +1,7 @@
 """Steps to lines and back. Nothing here touches a file."""
 
+import shlex
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
@@ -71,6 +73,8 @@ class _Version(msgspec.Struct):
 
 
 def decode_header(line: bytes, name: str) -> Header:
+    if line.startswith(BOM_UTF8) and looks_like_ours(line.removeprefix(BOM_UTF8)):
+        raise _saved_anew(name, 1, "a byte order mark")
     if not line.endswith(b"\n") and looks_like_ours(line):
         raise TraceError(f"{name} ends within its first line, so it holds no step.", "Start the run again.")
     try:
@@ -90,7 +94,7 @@ def decode_header(line: bytes, name: str) -> Header:
             return msgspec.json.decode(line, type=Header)
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise _damaged(name, 1, str(error)) from None
-    raise _damaged(name, 1, "its checksum does not match")
+    raise _not_intact(name, 1, line)
 
 
 class Decoder:
@@ -122,7 +126,7 @@ class Decoder:
         for line in lines:
             if not is_intact(line):
                 if line.endswith(b"\n"):
-                    raise _damaged(self.name, self.seq + 2, "its checksum does not match")
+                    raise _not_intact(self.name, self.seq + 2, line)
                 if is_intact(line[:-1] + b"\n"):
                     raise _damaged(self.name, self.seq + 2, "its newline has been changed")
                 self.torn_bytes = len(line)
@@ -137,6 +141,18 @@ class Decoder:
             self.seq = step.seq
             self.whole_bytes += len(line)
             yield step
+
+
+def _not_intact(name: str, number: int, line: bytes) -> TraceError:
+    if line.endswith(b"\r\n"):
+        return _saved_anew(name, number, "CRLF line ends")
+    return _damaged(name, number, "its checksum does not match")
+
+
+def _saved_anew(name: str, number: int, what: str) -> TraceError:
+    mend = shlex.join(("perl", "-pi", "-e", r"s/^\xEF\xBB\xBF//; s/\r$//", "--", name))
+    problem = f"{name}, line {number}: the trace has been given {what}, as by an editor or git's autocrlf."
+    return TraceError(problem, f"{_LEFT_AS_IT_IS} This puts it right: {mend}")
 
 
 def _damaged(name: str, number: int, how: str) -> TraceError:

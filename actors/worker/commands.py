@@ -13,7 +13,7 @@ from .context import Worker
 
 _PASSING_OUTPUT_CHARS_MAX = 1000
 _FILES_NAMED_MAX = 8
-_NOT_FOUND = 127
+NOT_FOUND = 127
 
 
 def run(
@@ -67,7 +67,7 @@ def fault_of(
     how = (
         f"ran past its {command.timeout_ms / 1000:g} s limit" if result.timed_out else f"exited {result.exit}"
     )
-    how += " (command not found)" * (result.exit == _NOT_FOUND)
+    how += " (command not found)" * (result.exit == NOT_FOUND)
     template = worker.job.task.template
     which = f"{template}:{index}" if template else command.run
     return Fault(

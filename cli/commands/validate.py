@@ -1,5 +1,6 @@
 """`segue validate`."""
 
+import shutil
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +11,7 @@ from ...actors.operations.planning.plan_file import load_plan
 from ...actors.operations.planning.preview import matches_here, prompts
 from ...actors.plan import advice, graph
 from ...actors.plan.model import Plan
+from ...actors.program_names import SUPERSET_NAMES
 from ..options import Json
 from ..output import show, show_json
 from ..views.outline import outline
@@ -37,6 +39,7 @@ def validate(
         show("\n\n".join(texts))
         return
     waves, chain, warnings = graph.waves(loaded), graph.longest_chain(loaded), advice.warnings(loaded)
+    warnings += advice.unknown_agents(loaded, has_superset=any(map(shutil.which, SUPERSET_NAMES)))
     matches = matches_here(loaded, Path.cwd())
     if json:
         tasks = [

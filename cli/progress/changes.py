@@ -4,13 +4,14 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ...actors.engine.facts import JobFacts
 from ...actors.engine.ledger import Ledger
 from ...actors.engine.summary import open_questions, summarize_repairs, summarize_task
 from ...actors.plan.model import THIS_MACHINE
 from ...actors.protocol import coordinator_events as e
 from ...actors.protocol import worker_events as w
 from ...actors.protocol.step import Step
-from ...actors.protocol.values import COORDINATOR, FORGE, WORKER_PREFIX
+from ...actors.protocol.values import COORDINATOR, FORGE, WORKER_PREFIX, Fault
 from ...actors.text import first_few
 from ..views.status.following import following_line, news_of
 from ..views.status.questions import asker, commands_for
@@ -101,6 +102,8 @@ def _of_tasks(step: Step, ledger: Ledger) -> Iterator[Change]:
         match event:
             case e.TaskMoved():
                 yield _moved(event, ledger)
+            case e.JobFaulted(id, fault) if ledger.overview.jobs[id].role == "merge":
+                yield _not_landed(ledger.overview.jobs[id], fault)
             case e.JobFaulted(id, fault):
                 job = ledger.overview.jobs[id]
                 again = any(isinstance(each, e.JobTried) and each.job == id for each in step.events)
@@ -126,6 +129,13 @@ def _of_tasks(step: Step, ledger: Ledger) -> Iterator[Change]:
                 yield Change(f"question {id} is {'answered' if by_person else 'withdrawn'}", False)
             case _:
                 pass
+
+
+def _not_landed(merge: JobFacts, fault: Fault) -> Change:
+    """No failure yet: the checks may need the other tasks too, and what cannot land is named later."""
+    if merge.spec is not None and not merge.spec.sources:
+        return Change("integration: the checks do not pass before these tasks either", False)
+    return Change(f"integration: not ready to land yet: {fault.reason}", False)
 
 
 def _moved(event: e.TaskMoved, ledger: Ledger) -> Change:

@@ -157,7 +157,7 @@ def _verdict(review: Review) -> str:
 def _task(task: TaskReport, fate: str) -> Iterator[str]:
     yield f"### {escaped(task.id)}: {task.status}"
     yield f"> {escaped(task.objective)}"
-    took = task.started_ms and task.ended_ms and time_in_words(task.ended_ms - task.started_ms)
+    took = None if (time_ms := task.time_ms()) is None else time_in_words(time_ms)
     facts = {
         "After": ", ".join(map(code, task.after)),
         "Items from": ", ".join(map(code, task.items_from)),

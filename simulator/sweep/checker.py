@@ -11,6 +11,7 @@ import msgspec
 from ...actors.plan.model import HUMAN, Task
 from ...actors.protocol import coordinator_events as ce
 from ...actors.protocol import worker_events as we
+from ...actors.protocol.messages import Verified
 from ...actors.protocol.step import Step
 from ..driver import Driver
 from ..world import facts
@@ -30,6 +31,7 @@ from .violation import require
 
 _LAYOUT = re.compile(r"\s|\\+n|│")
 """What a screen, or the JSON around it, can put in the middle of a value."""
+_VERDICTS = (ce.TaskReviewed, ce.RepairReviewed)
 
 
 class Checker:
@@ -50,6 +52,7 @@ class Checker:
         self._budgets = Budgets(self.history)
         self._items = Items(self.history)
         self._facts_seen = 0
+        self._done_helpers: dict[str, bool] = {}
         self._warned: set[tuple[str | None, str]] = set()
 
     def catch_up(self) -> None:
@@ -70,6 +73,10 @@ class Checker:
         job, history = job_of(step), self.history
         history.begin_step(step)
         self._conduct.following.stepped(step)
+        if isinstance(verdict := step.message, Verified) and any(
+            isinstance(e, _VERDICTS) for e in step.events
+        ):
+            history.note(self._done_helpers, verdict.job, history.jobs[verdict.job].role == "review")
         for event in step.events:
             match event:
                 case we.Launched():
@@ -94,6 +101,7 @@ class Checker:
                     self._warned.add((event.task, event.warning.kind))
                 case ce.TaskRebased(base=result) | ce.BatchRepaired(result):
                     self._repairs.check_accepted(result, step)
+                    history.note(self._done_helpers, result.branch.rpartition("/")[2], True)
                 case ce.TaskMoved():
                     self._moved(event)
                 case ce.TaskFailed(task, reason) if task not in self.grants.vouched:
@@ -127,6 +135,9 @@ class Checker:
             started = agent.started
             stray = started.terminal not in accepted and not started.late
             require(not stray, "one-agent", f"an agent of {started.task} is left that no job accepts")
+        for job, is_done in self._done_helpers.items():
+            agent = self.truth.living.get(self.history.terminals.get(job, ""))
+            require(not (is_done and agent), "closed", f"the agent of {job} is still open")
 
     def _check_masked(self, step: Step) -> None:
         if self._world.fault_counts["shown-secret"]:

@@ -127,6 +127,7 @@ _TABLE = (
     ("edited-output", 0.3, "An agent changes what a shared set-up made."),
     ("own-path", 0.5, "A set-up's outputs hold their own absolute path."),
     ("emptied-store", 0.1, "A host's store of set-up's outputs is emptied while a run uses it."),
+    ("missing-command", 0.04, "A check finds no command, twice in a row, as with the work and without it."),
     ("flaky-check", 0.08, "A check fails once, for no reason."),
     ("hung-check", 0.04, "A check runs until it is killed."),
     ("leftovers", 0.15, "A check or a set-up command leaves a file behind."),

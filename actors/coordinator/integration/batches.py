@@ -220,11 +220,23 @@ def rejected(coordinator: Coordinator, job: JobRow, fault: Fault) -> None:
         _start_merge(coordinator, ())
     elif fault.kind != "broken" and len(batch.tasks) > 1 and integration.base_passes:
         coordinator.emit(events.BatchNarrowed(len(batch.tasks) // 2))
+    elif _cannot_run(state, fault):
+        _leave_out(coordinator, batch.tasks, f"{fault.reason} It does so on the base too: correct the check.")
     elif fault.kind == "check" and fault.commit is not None and batch.repairs < REPAIRS_MAX:
         id = _next_job_id(integration, "repair")
         _repair(coordinator, specs.for_clash(state, id, batch.tasks, fault, integration.host))
     else:
         _leave_out(coordinator, batch.tasks, fault.reason)
+
+
+def _cannot_run(state: CoordinatorState, fault: Fault) -> bool:
+    """The check finds no command, exactly as on the base, so no repair can help."""
+    on_base = (
+        job.fault for job in state.jobs.values() if job.role == "merge" and job.spec and not job.spec.sources
+    )
+    return fault.signature.endswith(":127") and any(
+        each and each.details == fault.details for each in on_base
+    )
 
 
 def _catch_up_rejected(coordinator: Coordinator, job: JobRow, fault: Fault) -> None:

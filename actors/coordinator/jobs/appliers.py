@@ -87,8 +87,11 @@ def job_placed(state: CoordinatorState, event: events.JobPlaced) -> None:
     state.slots.jobs_started += not job.has_begun
     job.location, job.agent = Location(event.host, event.port, event.folder), event.agent
     _move(state, job, "active")
-    if not job.for_integration and (row := state.tasks[job.task]).started_wall_ms is None:
-        row.started_wall_ms = event.at_wall_ms
+    if not job.for_integration:
+        timing = state.tasks[job.task].timing
+        timing.move_on(event.at_wall_ms)
+        if timing.started_wall_ms is None:
+            timing.started_wall_ms = event.at_wall_ms
     if job.is_author and (before := state.predecessor_of(state.tasks[job.task])) is not None:
         state.follow_ups.successors[before.id] = job.id
     if (name := state.task_of(job).workspace) is not None:

@@ -8,7 +8,6 @@ A refusal sends the repairer back, for as many rounds as the tasks allow. Only a
 from ...plan.model import HUMAN
 from ...policy.verdicts import approves
 from ...protocol import coordinator_events as events
-from ...protocol import messages
 from ...protocol.values import ERASED, Claim, Evidence, Fault
 from ...text import first_few
 from .. import job_specs, review_briefs
@@ -29,8 +28,7 @@ def verified(coordinator: Coordinator, job: JobRow, evidence: Evidence, claim: C
     assert claim is not None
     findings = evidence.findings and evidence.findings.digest
     reviewed(coordinator, job, job.agent, approves(claim.report), claim.report.summary, findings)
-    if coordinator.state.plan.close_terminals:
-        coordinator.tell(job, messages.Stop())
+    coordinator.close_agent(job)
 
 
 def reviewed(
@@ -62,6 +60,7 @@ def reviewed(
 def rejected(coordinator: Coordinator, latest: JobRow, fault: Fault) -> None:
     """For a repair, or a review of one, that has no attempt left."""
     if latest.role == "review":
+        coordinator.close_agent(latest)
         fault = Fault(fault.kind, f"The review could not be done. {fault.reason}", signature=fault.signature)
     _fail(coordinator, _repair_job(coordinator.state, latest), fault)
 
@@ -73,6 +72,8 @@ def _repair_job(state: CoordinatorState, job: JobRow) -> JobRow:
 
 def _fail(coordinator: Coordinator, job: JobRow, fault: Fault) -> None:
     coordinator.emit(events.RepairFailed(job.id, fault.reason))
+    if job.for_integration:  # A task's repair goes on with `retry`.
+        coordinator.close_agent(job)
     (batches.rejected if job.for_integration else lifecycle.rejected)(coordinator, job, fault)
 
 
@@ -113,6 +114,7 @@ def _accept(coordinator: Coordinator, job: JobRow, evidence: Evidence) -> None:
     for warning in evidence.warnings:
         coordinator.warn(warning, None if job.for_integration else job.task)
     result = job_specs.published(coordinator.state, job.id, evidence.commit)
+    coordinator.close_agent(job)
     if job.for_integration:
         batches.repaired(coordinator, result)
     else:

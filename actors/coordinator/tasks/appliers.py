@@ -99,6 +99,7 @@ def task_completed(state: CoordinatorState, event: events.TaskCompleted) -> None
 def task_failed(state: CoordinatorState, event: events.TaskFailed) -> None:
     row = state.tasks[event.task]
     row.outcome = Failed(event.reason, event.signature, event.at_wall_ms)
+    row.timing.move_on(event.at_wall_ms)
     state.tally.signatures[event.signature] += 1
     if row.task.read_only:  # An editor's unverified work is still in the workspace, so it stays.
         _leave_workspace(state, row)
@@ -124,4 +125,6 @@ def task_retried(state: CoordinatorState, event: events.TaskRetried) -> None:
     row = state.tasks[event.task]
     assert isinstance(row.outcome, Failed), event
     state.tally.signatures[row.outcome.signature] -= 1
+    if row.timing.started_wall_ms is not None:
+        row.timing.failed_wall_ms = row.outcome.at_wall_ms
     row.outcome, row.reviews_since_retry = None, 0

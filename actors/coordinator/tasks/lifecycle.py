@@ -67,7 +67,7 @@ def verified(coordinator: Coordinator, job: JobRow, evidence: Evidence, claim: C
             assert claim is not None
             findings = evidence.findings and evidence.findings.digest
             reviewed(coordinator, row, job.agent, approves(claim.report), claim.report.summary, findings)
-            _close_terminal(coordinator, job)
+            coordinator.close_agent(job)
         case "repair" | "merge":
             raise AssertionError(f"The job {job.id} is no task's own work, nor its review.")
         case _:
@@ -148,18 +148,14 @@ def complete(coordinator: Coordinator, row: TaskRow) -> None:
         else (job_specs.published(state, job.id, commit),)
     )
     for warning in row.evidence.warnings:
-        coordinator.emit(events.Warned(warning, row.task.id))
+        coordinator.add_warning(warning, row.task.id)
     coordinator.emit(events.TaskCompleted(row.task.id, commit, coordinator.decision.wall_ms, outputs))
     coordinator.stale_statuses[row.task.id] = None
-    _close_terminal(coordinator, job)
+    if state.plan.close_terminals:
+        coordinator.close_agent(job)
     for child in row.node.children:
         if not state.tasks[child].node.unmet:
             make_ready(coordinator, state.tasks[child])
-
-
-def _close_terminal(coordinator: Coordinator, job: JobRow) -> None:
-    if coordinator.state.plan.close_terminals:
-        coordinator.tell(job, messages.Stop())
 
 
 def try_again(coordinator: Coordinator, job: JobRow, fault: Fault) -> bool:
@@ -181,6 +177,7 @@ def rejected(coordinator: Coordinator, job: JobRow, fault: Fault) -> None:
             fail(coordinator, row, fault.reason, fault.signature)
         case "review":
             fail(coordinator, row, f"The review could not be done. {fault.reason}", fault.signature)
+            coordinator.close_agent(job)
         case "repair" if job.spec is not None and not job.has_agent:
             merged = Merged(job.spec.base.commit, job.spec.conflicts)
             _repair(coordinator, row, merged, job.spec.involved, has_agent=True)

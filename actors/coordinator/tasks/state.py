@@ -55,6 +55,18 @@ class Failed(msgspec.Struct, frozen=True):
         return self.reason == CANCELLED
 
 
+class Timing(msgspec.Struct):
+    started_wall_ms: int | None = None
+    failed_ms: int = 0
+    """From each failure to the next start."""
+    failed_wall_ms: int | None = None
+    """Of the failure that it has not started again from."""
+
+    def move_on(self, wall_ms: int) -> None:
+        if self.failed_wall_ms is not None:
+            self.failed_ms, self.failed_wall_ms = self.failed_ms + wall_ms - self.failed_wall_ms, None
+
+
 class TaskRow(msgspec.Struct):
     task: Task
     node: Node = msgspec.field(default_factory=Node)
@@ -74,7 +86,7 @@ class TaskRow(msgspec.Struct):
     reviews: tuple[events.TaskReviewed, ...] = ()
     reviews_since_retry: int = 0
     warnings: tuple[RunWarning, ...] = ()
-    started_wall_ms: int | None = None
+    timing: Timing = msgspec.field(default_factory=Timing)
     outcome: Completed | Failed | None = None
 
     @property

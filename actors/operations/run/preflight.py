@@ -12,12 +12,11 @@ from ...errors import SegueError
 from ...git.user_checkout import Checkout, git
 from ...plan.model import Agent, Plan
 from ...plan.rules import check_for_local
+from ...program_names import SUPERSET_NAMES
 from ...protocol.failure import Failure
 from ...protocol.sessions import Describe
 from ...runtime.sync_sessions import SyncSessions
 from . import misled_checks
-
-_SUPERSET_NAMES = ("superset", "paradev")
 
 
 class BackendChoice(NamedTuple):
@@ -49,7 +48,7 @@ def choose_backend(plan: Plan) -> BackendChoice:
 def find_superset() -> tuple[str | None, str]:
     """The CLI's path, or else what is wrong with the program that has its name."""
     problem = ""
-    for name in _SUPERSET_NAMES:
+    for name in SUPERSET_NAMES:
         if (path := shutil.which(name)) is None:
             continue
         path = os.path.abspath(path)

@@ -6,8 +6,9 @@ borrowed   If they fail there, and the plan has no set-up for what the workspace
 starting   If they pass, and the work has touched tests or what runs them: with those as they were at the
            start, and without the new tests, which may be the old ones moved.
 with_new   If that fails: with the new tests too, since a check may ask for coverage.
+base       If one exits 127: that one, without the work. See missing_commands.py.
 
-The first two decide whether the work passes. The last two lead to a free turn, and then to a warning.
+The first two decide whether the work passes. The next two lead to a free turn, and then to a warning.
 """
 
 import json
@@ -22,7 +23,7 @@ from ...protocol.phase import Call, Phase
 from ...protocol.values import Fault, RunWarning
 from .. import commands
 from ..context import Phases, Worker
-from . import scratch, starting_tests
+from . import missing_commands, scratch, starting_tests
 from .collecting import collection
 from .pipeline import conclude, go, onward, refused
 
@@ -30,10 +31,17 @@ _COLLECTIONS_MAX = 3
 
 
 def _check(worker: Worker, index: int) -> Call | None:
+    if worker.proof.round == "base":
+        index = missing_commands.suspect(worker) or 0
     return commands.run(worker, scratch.place(worker), worker.job.task.checks, index, "check")
 
 
 def _ran(worker: Worker, ran: git.Ran) -> None:
+    if worker.proof.round == "base":
+        failure = _failure(worker)
+        assert failure is not None
+        missing_commands.ran_on_base(worker, ran, scratch.explained(worker, failure))
+        return
     checks, index = worker.job.task.checks, worker.progress.index
     starting = worker.proof.round in ("starting", "with_new")
     outcome = commands.record(worker, checks[index], ran, starting=starting)
@@ -50,7 +58,13 @@ def _ran(worker: Worker, ran: git.Ran) -> None:
         go(worker, "borrow")
     elif failure := _failure(worker):
         # Every check that can run does, so that one turn can mend them all.
-        if is_last or ran.head != worker.verification.commit:
+        if (
+            is_last
+            and ran.head == worker.verification.commit
+            and missing_commands.suspect(worker) is not None
+        ):
+            missing_commands.begin(worker)
+        elif is_last or ran.head != worker.verification.commit:
             conclude(worker, scratch.explained(worker, failure))
         else:
             go(worker, "check", index + 1)

@@ -125,7 +125,7 @@ def _inputs(worker: Worker, _: int) -> Call | None:
 
 
 def _borrow(worker: Worker, _: int) -> Call | None:
-    paths = borrowable(worker) if worker.proof.round in ("borrowed", "starting") else ()
+    paths = borrowable(worker) if worker.proof.round in ("borrowed", "starting", "base") else ()
     return (place(worker), git.Borrow(worker.place.path, paths)) if paths else None
 
 

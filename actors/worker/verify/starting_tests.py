@@ -45,6 +45,8 @@ def _found(worker: Worker, found: git.Judges) -> None:
 
 def _restore(worker: Worker, _: int) -> Call | None:
     found = worker.proof.judges
+    if worker.proof.round == "base":
+        return scratch.place(worker), git.Restore(worker.workspace.start, worker.verification.files)
     if found is None:
         return None
     if worker.proof.round == "with_new":

@@ -357,6 +357,8 @@ def _of_worker(event: Event, step: Step, worker: WorkerFacts) -> Words | None:
             return f"Checking a fresh checkout, since the workspace {why}.", "plain"
         case w.RoundBegun("borrowed"):
             return "Checking again, with what the workspace has installed.", "plain"
+        case w.RoundBegun("base"):
+            return "A command is missing. Checking whether it is missing without the work too.", "plain"
         case w.JudgesFound(judges) if judges.paths:
             return f"Checking again, with the starting {listed(judges.paths, 3)}.", "plain"
         case w.Checked(result, starting=True):

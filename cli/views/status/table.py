@@ -83,8 +83,7 @@ class TaskTable:
 
     def row(self, task: TaskSummary, completed: Collection[str], now_ms: int | None) -> list[str]:
         """One cell for each heading, with its padding."""
-        end_ms = task.ended_ms if task.status in ("completed", "failed") else now_ms
-        time = duration(end_ms - task.started_ms) if task.started_ms and end_ms else ""
+        time = "" if (time_ms := task.time_ms(now_ms)) is None else duration(time_ms)
         warned = f"! {kinds_in_brief(task.warnings)}" if task.warnings else ""
         news = "; ".join(filter(None, (warned, latest(task, completed))))
         return self._cells(

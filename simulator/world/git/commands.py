@@ -9,6 +9,7 @@ from .setup_store import content_of, made_files
 from .worktree import Worktree
 
 KILLED = Outcome(-9, "collecting tests", timed_out=True)
+NOT_FOUND = Outcome(127, "sh: 1: check: not found")
 
 
 class Commands:
@@ -20,6 +21,7 @@ class Commands:
         self._contents = contents
         self._plan_wide = {check.run for check in context.plan.integration.checks}
         self._flaked: set[str] = set()
+        self._missing: set[str] = set()
         setups = (each for owner in (*context.plan.tasks, context.plan.integration) for each in owner.setup)
         self._makers = {command.run: command for command in setups if command.outputs}
         """What such a command reads and makes is a fact of the world, whatever segue says of it."""
@@ -64,6 +66,12 @@ class Commands:
             if strikes("failing-setup", subject):
                 return Outcome(1, "error: could not install", litter)
             return Outcome(0, "installed", litter)
+        if subject in self._missing:
+            self._missing.remove(subject)
+            return NOT_FOUND
+        if strikes("missing-command", subject):
+            self._missing.add(subject)
+            return NOT_FOUND
         flaws = self._contents.flaws(worktree, run.command in self._plan_wide)
         if flaws:
             return Outcome(1, "\n".join(f"FAILED {path}: {why}" for path, why in flaws.items()), litter)

@@ -2,14 +2,18 @@
 
 import subprocess
 import sys
+from codecs import BOM_UTF8
 from pathlib import Path
 
 import pytest
 
 from segue.actors.errors import SegueError
-from segue.actors.plan.advice import warnings
+from segue.actors.plan.advice import unknown_agents, warnings
 from segue.actors.plan.parse import parse_plan
+from segue.actors.protocol.commands import Cancel, Retry
+from segue.actors.store.trace_file import TraceReader
 from support.project import tasks_of
+from support.stories import HOUR_MS, Story
 from support.world import plan_of
 
 
@@ -70,3 +74,33 @@ def test_a_failed_run_says_what_happened_and_notices_its_mended_plan(project):
     words = {"_SEGUE_COMPLETE": "complete_bash", "COMP_WORDS": "segue why t", "COMP_CWORD": "2"}
     segue = Path(sys.executable).with_name("segue")
     assert subprocess.check_output(segue, cwd=project.root, env=project.env | words).split() == [b"typo"]
+
+
+@pytest.mark.parametrize("agent", ["Claude", "claude-code", "gpt"])
+def test_without_superset_any_unknown_agent_gets_a_warning(agent):
+    plan = plan_of({"id": "a", "agent": agent}, backend="auto")
+
+    assert agent in unknown_agents(plan, has_superset=False)[0]
+    assert unknown_agents(plan, has_superset=True) == []
+
+
+@pytest.mark.parametrize("save", [lambda data: data.replace(b"\n", b"\r\n"), BOM_UTF8.__add__])
+def test_a_trace_that_was_saved_anew_gets_the_command_that_mends_it(tmp_path, save):
+    whole = (Path(__file__).parents[3] / "traces/crash-resume.trace.jsonl").read_bytes()
+    (path := tmp_path / "a trace.jsonl").write_bytes(save(whole))
+
+    with pytest.raises(SegueError, match=r"CRLF|byte order mark") as refusal:
+        TraceReader(path)
+
+    subprocess.run(refusal.value.fix.partition(": ")[2], shell=True, check=True)
+    assert path.read_bytes() == whole
+
+
+def test_time_leaves_out_how_long_a_task_lay_failed():
+    story = Story("a", inject=[("blocked", "a")]).run()
+    story.steer(Cancel("a"))
+    story.run().idle(HOUR_MS).steer(Retry("a"))
+
+    task = story.run()["a"]
+    assert task.status == "completed"
+    assert task.ended_ms - task.started_ms > HOUR_MS > task.time_ms() > 0

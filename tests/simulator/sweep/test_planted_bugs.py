@@ -17,6 +17,7 @@ from segue.actors.backends.local import backend as local
 from segue.actors.backends.local import holder
 from segue.actors.backends.superset import errors, replies
 from segue.actors.coordinator import job_specs
+from segue.actors.coordinator.context import Coordinator
 from segue.actors.coordinator.integration import batches, line
 from segue.actors.coordinator.jobs import admission
 from segue.actors.coordinator.repairs import approval, involvement
@@ -673,6 +674,15 @@ def test_the_sweep_catches_among_listed_items(plant, faults):
         scenario = next(each for each in trials if Trial(each).run().invariant == "items")
 
     assert Trial(scenario).run().invariant is None
+
+
+def test_the_sweep_catches_a_reviewer_that_is_left_open(monkeypatch):
+    scenario = Brief(plan_of({"id": "a", "review": "codex"}), faults=(), backend="local").scenario(0)
+    assert Trial(scenario).run().invariant is None
+
+    monkeypatch.setattr(Coordinator, "close_agent", lambda *_: None)
+
+    assert Trial(scenario).run().invariant == "closed"
 
 
 def test_a_violation_shrinks_to_a_small_file_that_still_breaks_it(monkeypatch, tmp_path):
