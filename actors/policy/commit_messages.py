@@ -13,7 +13,7 @@ _CLAUSE_CHARS_MIN = 20
 _TEXT_CHARS_MAX = 2000
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bvs)[.!?:](?:\s|$)|\n\s*(?:\n|[-*] )")
 _CLAUSE_END = re.compile(r"[,;] | [—–-] | so that | because | \(")
-_CONVENTIONAL = re.compile(r"[a-z]+(?:\([^)]*\))?!?: ")
+CONVENTIONAL = re.compile(r"[a-z]+(?:\([^)]*\))?!?: ")
 
 
 def subjects(task: Task, report: Report | None, files: tuple[str, ...]) -> tuple[str, ...]:
@@ -33,7 +33,7 @@ def subjects(task: Task, report: Report | None, files: tuple[str, ...]) -> tuple
 
 def _first_sentence(text: str) -> str:
     text = text[:_TEXT_CHARS_MAX].strip().lstrip("# ")
-    prefix = found[0] if (found := _CONVENTIONAL.match(text)) else ""
+    prefix = found[0] if (found := CONVENTIONAL.match(text)) else ""
     return prefix + " ".join(_SENTENCE_END.split(text.removeprefix(prefix), maxsplit=1)[0].split())
 
 
@@ -50,7 +50,7 @@ def _kind(subject: str, files: tuple[str, ...]) -> str:
 
 
 def _typed(kind: str, subject: str) -> str:
-    return subject if _CONVENTIONAL.match(subject) else f"{kind}: {subject[:1].lower()}{subject[1:]}"
+    return subject if CONVENTIONAL.match(subject) else f"{kind}: {subject[:1].lower()}{subject[1:]}"
 
 
 def body(task: Task, report: Report | None, evidence: Evidence, reviewer: str | None) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ...actors.operations.report.proposal import Change, Proposal
+from ...actors.policy.commit_messages import CONVENTIONAL
 from ..output import harmless
 from .markup import bullets, code, escaped, fenced
 from .phrasing import brief, short
@@ -13,7 +14,6 @@ from .text import counted
 _TITLE_CHARS_MAX = 100
 _TEXT_CHARS_MAX = 1_200
 _FILES_NAMED_MAX = 12
-_CONVENTIONAL = re.compile(r"[a-z]+(?:\([^)]*\))?!?: ")
 _AS_CODE = re.compile(r"`([^`]+)`|(?<!\w)(@[\w/-]+|(?:[\w.-]+/[\w.-]+)?#\d+|GH-\d+)|https?://[^\s)]*[\w/]")
 """Code, and what GitHub would take for a mention, an issue or a link even when it is escaped."""
 
@@ -36,7 +36,7 @@ def _joined(first: str, others: list[str], rest: int) -> str:
 
 
 def _in_mid_sentence(subject: str) -> str:
-    subject = subject[found.end() :] if (found := _CONVENTIONAL.match(subject)) else subject
+    subject = subject[found.end() :] if (found := CONVENTIONAL.match(subject)) else subject
     return subject[0].lower() + subject[1:] if re.match("[A-Z][a-z]+ ", subject) else subject
 
 
