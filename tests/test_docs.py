@@ -16,7 +16,8 @@ from segue.simulator.sweep.violation import INVARIANTS
 from segue.simulator.world.faults import FAULTS
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "traces" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MANUAL = [ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "traces" / "README.md", *MANUAL]
 COMMANDS = typer.main.get_command(build()).commands
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
@@ -68,6 +69,21 @@ def test_every_plan_is_valid(page):
     for plan in blocks(page.read_text(), "toml"):
         filler = "" if "[[tasks]]" in plan else '\n[[tasks]]\nid = "a"\nobjective = "Do it."'
         assert parse_plan((plan + filler).encode(), "plan.toml", expand=lambda glob: ["one"]).tasks
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"^\| \[.*?\]\((.*?)\)", text_of("README.md"), re.MULTILINE)
+
+    assert sorted(ROOT / name for name in listed) == sorted(MANUAL)
+
+
+def test_the_source_files_that_the_pages_name_exist():
+    named = {name for page in PAGES for name in re.findall(r"`((?:\w+/)+[a-z_]+\.py)`", page.read_text())}
+    starts = (ROOT, ROOT / "actors", ROOT / "actors/agents")
+
+    assert named
+    for name in named:
+        assert name.startswith("src/") or any((start / name).exists() for start in starts), name
 
 
 def test_the_reference_has_every_command_and_flag():
