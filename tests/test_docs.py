@@ -5,12 +5,14 @@ import re
 import shlex
 import shutil
 from pathlib import Path
+from typing import get_args
 
 import pytest
 import typer.main
 
 from segue.actors.coordinator.tasks.state import NEXT_STATUS
 from segue.actors.plan.parse import parse_plan
+from segue.actors.protocol.values import QuestionKind
 from segue.cli.app import build
 from segue.simulator.sweep.violation import INVARIANTS
 from segue.simulator.world.faults import FAULTS
@@ -104,6 +106,10 @@ def test_the_tables_match_the_code():
     assert all(f"`{name}`" in text_of("docs/simulator.md") for name in FAULTS)
 
 
+def test_every_kind_of_question_is_explained():
+    assert [kind for kind in get_args(QuestionKind) if f"`{kind}`" not in text_of("docs/json.md")] == []
+
+
 def test_the_key_tables_say_what_an_edit_in_mid_run_does():
     tables = re.findall(r"^\| Key .*mid-run.*\n(?:\|.*\n)+", text_of("docs/plan.md"), re.MULTILINE)
 
@@ -131,7 +137,7 @@ def test_the_simulators_page_runs_as_written(project):
 def test_the_first_run_runs_as_written_with_a_scripted_agent_for_claude(project):
     page = text_of("docs/first-run.md")
     stand_in = f"\n[agents.claude]\ncommand = {json.dumps(project.agent_command)}\n"
-    (project.root / "plan.toml").write_text(blocks(page, "toml")[0] + stand_in)
+    (project.root / "plan.toml").write_text(blocks(text_of("README.md"), "toml")[0] + stand_in)
     project.script(
         {"contributing": "echo How > CONTRIBUTING.md", "link": "echo CONTRIBUTING.md >> README.md"}
     )
@@ -141,4 +147,7 @@ def test_the_first_run_runs_as_written_with_a_scripted_agent_for_claude(project)
 
     result = project.json("status")
     assert project.files_at(result["integration"]["branch"]) == {"README.md", "CONTRIBUTING.md"}
-    assert set(result) == set(json.loads(blocks(text_of("docs/commands.md"), "json")[0]))
+    shown = json.loads(blocks(text_of("docs/json.md"), "json")[0])
+    assert set(result) == set(shown)
+    assert set(result["tasks"][0]) == set(shown["tasks"][0])
+    assert set(result["integration"]) == set(shown["integration"])

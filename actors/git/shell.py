@@ -85,7 +85,7 @@ class Shell(Protocol):
 
 
 class LocalShell:
-    """Earlier selves are no concern here: `Processes.reap` has ended them."""
+    """No command of an earlier segue can still be running here: `Processes.reap` has ended them."""
 
     _lock_queues = KeyedLock()
 

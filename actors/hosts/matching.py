@@ -114,7 +114,7 @@ def find_agents(
         if guarded and candidates[0].skips_permissions:
             raise SegueError(
                 f"Superset's agent {name} skips permission prompts, so [permissions] would do nothing.",
-                "Add an agent in Superset that asks (see Permission rules in docs/agents.md) and name it, "
+                "Add an agent in Superset that asks (see docs/permissions.md) and name it, "
                 "remove [permissions], or use `--backend local`.",
             )
         found[name] = candidates[0]

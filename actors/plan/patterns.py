@@ -1,7 +1,7 @@
 """File patterns, always from the repository's root.
 
 `*`, `?`, `**` and `{a,b}` are a shell's, and match dotfiles too. A pattern that ends in a plain name or
-a slash also covers all that is under it. Brackets have two trades: `app/[id]/page.tsx` is a real path
+a slash also covers all that is under it. Brackets have two uses: `app/[id]/page.tsx` is a real path
 and `*.[ch]` is a class. So they always match themselves, and are a class as well unless they stand
 where a route's parameter would. A backslash makes the next character plain.
 """

@@ -211,7 +211,7 @@ class SharedWorkspaceHistory(Record, frozen=True):
 
     used: bool = False
     set_up: bool = False
-    """A reader that is in it now has run the set-up, so the next reader need not."""
+    """A read-only job that is still in it has run the set-up, so the next one need not."""
     has_unowned_edits: bool = field(default=False, name="soiled")
     """It holds edits that are nobody's, so checks run in a fresh checkout."""
     may_have_stray_agent: bool = field(default=False, name="haunted")
