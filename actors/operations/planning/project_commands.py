@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
@@ -35,14 +36,16 @@ class _Pyproject(msgspec.Struct, rename="kebab"):
     dependency_groups: dict[str, list[object]] = {}
 
 
-def guess_commands(root: Path) -> ProjectCommands:
+def guess_commands(root: Path, runs_here: bool = False) -> ProjectCommands:
+    """With `runs_here`, pip stands in for a Python project manager that this machine lacks."""
     # A workspace has only what is committed.
     listed = git(root, "ls-files", "-z")
     files = listed.split("\0") if listed else [path.name for path in root.glob("*")]
     check = guess_test_command(root)
     others = install_commands([path for path in files if path not in _PYTHON_MANIFESTS])
     if check and re.fullmatch("(?:.* )?pytest|python3 .*|(?:make|just) test", check):
-        python = _python(root, files, check)
+        unusable = [f"{name}.lock" for name in ("uv", "poetry") if runs_here and not shutil.which(name)]
+        python = _python(root, [path for path in files if path not in unusable], check)
         return ProjectCommands([*others, *python.setup], python.check)
     return ProjectCommands(others, check)
 
@@ -71,7 +74,7 @@ def _python(root: Path, files: Collection[str], check: str) -> ProjectCommands:
     if not wanted and not pyproject.project:
         return ProjectCommands([], check)
     if check == "pytest":
-        wanted, check = [*wanted, "pytest"], ".venv/bin/python -m pytest"
+        wanted, check = [*wanted, *["pytest"] * ("pytest" not in wanted)], ".venv/bin/python -m pytest"
     elif check.startswith("python3 "):
         check = check.replace("python3", ".venv/bin/python", 1)
     else:

@@ -36,7 +36,7 @@ def single_task(
     objective = text.strip().encode(errors="replace").decode()
     if not objective:
         raise SegueError("The text is empty.", 'Say what you want done: segue do "Fix the typo".')
-    found = guess_commands(checkout.root)
+    found = guess_commands(checkout.root, runs_here=True)
     # As defaults, so that a later `segue integrate` has them too.
     defaults: Settings = dict(settings["defaults"])
     if found.setup and "setup" not in defaults and "setup" not in settings:

@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -37,6 +38,14 @@ def test_the_saved_plan_is_the_one_that_runs(project, tmp_path, text):
 
     assert load_plan(tmp_path / "plan.toml") == task.plan
     assert task.plan.tasks[0].objective == text
+
+
+def test_pip_stands_in_for_a_uv_that_is_not_installed(project, monkeypatch):
+    project.commit({"pyproject.toml": '[project]\nname = "a"\n', "uv.lock": "", "test_a.py": ""})
+    which = shutil.which
+    monkeypatch.setattr(shutil, "which", lambda name: None if name == "uv" else which(name))
+
+    assert task_for(project).plan.tasks[0].checks[0].run == ".venv/bin/python -m pytest"
 
 
 def test_empty_text_is_refused(project):
