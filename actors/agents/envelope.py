@@ -70,7 +70,8 @@ def stated_turn(report: Report) -> int | None:
 
 def defang(text: str) -> str:
     """The same words, but with no marker that could open a report."""
-    return _FANG.sub("·", without_controls(text))
+    text = without_controls(text)
+    return _FANG.sub("·", text) if "SUPERSET" in text else text
 
 
 def unquoted(rows: list[str]) -> list[str]:

@@ -19,6 +19,7 @@ from .survey import OPAQUE, Survey, read_raw_diff, set_entries, survey
 from .text import printable, spellings
 from .workdir import Workdir, listing, records, revision
 
+_LACKING = "lacking"
 _MARKER = quote("^(<{7,}|>{7,}) ")
 
 
@@ -38,7 +39,9 @@ git diff-tree -r -z --no-renames --ignore-submodules=none {start} HEAD --; part
 if git merge-base --is-ancestor {start} HEAD; then printf yes; fi; part
 {reading(start)}"""
     verifying = operation.message is not None or operation.tidy
-    found = settled_survey(workdir, history + f": >{COLLECTED}\n" * verifying)
+    probe = f"[ -e {quote(f'./{operation.findings}')} ] || printf {_LACKING}" if operation.findings else ":"
+    found = settled_survey(workdir, f"{history}part; {probe}\n" + f": >{COLLECTED}\n" * verifying)
+    lacks_findings = found.extra[-1] == _LACKING
     copies = Copies(found.ledger.copies, source)
     in_place = not found.unfinished and operation.branch in (None, found.branch)
     may_write = operation.message is not None and in_place
@@ -69,6 +72,7 @@ if git merge-base --is-ancestor {start} HEAD; then printf yes; fi; part
         left_out=tuple(left.left_out),
         users=tuple(map(printable, users)),
         messes=_messes(workdir, found, left, operation) if in_place else (),
+        lacks_findings=lacks_findings,
     )
 
 

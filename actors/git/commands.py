@@ -74,7 +74,10 @@ def run(
     ran = _result(finished, store, mask)
     if operation.purpose == "setup":
         return replace(ran, remark=mask(remark)) if remark else ran
-    return replace(ran, changed=tuple(map(printable, changed[:UNCOMMITTED_MAX])), head=after.head)
+    is_clean = not (before.changes or after.changes)
+    return replace(
+        ran, changed=tuple(map(printable, changed[:UNCOMMITTED_MAX])), head=after.head, is_clean=is_clean
+    )
 
 
 def settled_survey(workdir: Workdir, then: str = "") -> Survey:

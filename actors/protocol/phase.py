@@ -25,6 +25,8 @@ class Phase(Generic[Context]):
     """Completes "segue could not …"."""
     stoppable: bool = True
     """False while an agent may be starting and must be found first, or when the job is ending anyway."""
+    parsed_as: Callable[[Context], Request[object]] | None = None
+    """Stands for a `call` that is costly to make again, when only its output is to be read."""
     metered: bool = False
     """Its call also reads what the agent has used, if the channel `has_records`."""
     on_news: Literal["go on", "wake", "call again"] = "go on"

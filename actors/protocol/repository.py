@@ -253,6 +253,8 @@ class Collect(Record, frozen=True, tag="collect"):
     """The first that the `commit-msg` hook takes stands in for a `message` that it refuses."""
     mess_rules: MessRules | None = None
     """With them, messes are looked for. A token and a large file are hazards."""
+    findings: str | None = None
+    """A file to look for, so that `Keep` can be spared."""
 
 
 class CompareWithCommit(Record, frozen=True, tag="compare_with_commit"):
@@ -522,6 +524,8 @@ class Ran(Record, frozen=True, tag="ran"):
     """After a set-up or a check that failed: the digest of its masked output in the run's store."""
     remark: str = ""
     """What kept a command from being shared in full, as the rest of a sentence about it."""
+    is_clean: bool = False
+    """Before a check and after it, git showed no changed file and no untracked one."""
 
 
 class StoreSize(Record, frozen=True, tag="store_size"):
@@ -570,6 +574,7 @@ class Collected(Record, frozen=True, tag="collected"):
     """With `only`: what the user had left uncommitted, and has been changed or committed since."""
     messes: tuple[Mess, ...] = ()
     """In `commit`. Looked for only when it holds all the work."""
+    lacks_findings: bool = False
 
 
 class Differences(Record, frozen=True, tag="differences"):

@@ -108,7 +108,7 @@ def _outcome(worker: Worker, result: object) -> None:
     progress = worker.progress
     phase, context = worker.phase_named(progress.phase)
     if isinstance(result, Output):
-        request = phase.call(context, progress.index)
+        request = phase.parsed_as(context) if phase.parsed_as else phase.call(context, progress.index)
         assert isinstance(request, Request), progress.phase
         if result.readings:
             worker.channel.metered(result.readings)

@@ -34,12 +34,12 @@ class InstantPorts:
         match call.operation:
             case git.Merge():
                 return git.Merged(self._commit())
-            case git.Collect(message=message, branch=branch):
+            case git.Collect(message=message, branch=branch, findings=findings):
                 if message is not None:
                     self._heads[path] = self._commit()
-                return git.Collected(self._heads[path], branch, ("work.txt",))
+                return git.Collected(self._heads[path], branch, ("work.txt",), lacks_findings=bool(findings))
             case git.Run():
-                return git.Ran(0, head=self._heads[path])
+                return git.Ran(0, head=self._heads[path], is_clean=True)
             case git.Keep():
                 return git.Kept()
             case git.CompareWithCommit():

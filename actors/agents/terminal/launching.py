@@ -3,7 +3,7 @@
 from ...protocol import worker_events as e
 from ...protocol.failure import Failure
 from ...protocol.phase import Call, Phase
-from ...protocol.sessions import CloseTerminal, ListTerminals
+from ...protocol.sessions import CloseTerminal, Launch, ListTerminals
 from ..channel import Closed, Started
 from . import pacing
 from .context import TerminalStep
@@ -31,6 +31,13 @@ def _request(step: TerminalStep, _: int) -> Call:
     return step.owner.launch_request(step.state.token)
 
 
+def _request_without_prompt(step: TerminalStep) -> Launch:
+    owner, workspace = step.owner, step.owner.surroundings.workspace
+    return Launch(
+        owner.ready_host.id, workspace.id, workspace.path or "", owner.agent.id, "", step.state.token
+    )
+
+
 def launched(step: TerminalStep, terminal: str, adopted: bool = False) -> None:
     owner = step.owner
     owner.tell(Started(terminal, adopted))
@@ -56,6 +63,13 @@ def _closed(step: TerminalStep, _: object) -> None:
 
 PHASES: dict[str, Phase[TerminalStep]] = {
     "census": Phase(list_terminals, _launch, purpose="list the workspace's terminals"),
-    "launch": Phase(_request, launched, _launch_failed, purpose="launch the agent", stoppable=False),
+    "launch": Phase(
+        _request,
+        launched,
+        _launch_failed,
+        purpose="launch the agent",
+        stoppable=False,
+        parsed_as=_request_without_prompt,
+    ),
     "close": Phase(_close, _closed, refused=_closed, stoppable=False, metered=True),
 }

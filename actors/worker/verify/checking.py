@@ -25,7 +25,7 @@ from .. import commands
 from ..context import Phases, Worker
 from . import missing_commands, scratch, starting_tests
 from .collecting import collection
-from .pipeline import conclude, go, onward, refused
+from .pipeline import conclude, go, go_past, onward, refused
 
 _COLLECTIONS_MAX = 3
 
@@ -73,7 +73,10 @@ def _ran(worker: Worker, ran: git.Ran) -> None:
     else:
         if is_last and worker.proof.round == "borrowed":
             worker.emit(e.Remarked(_missing_setup(worker)))
-        go(worker, "check", index + 1)
+        if is_last and ran.is_clean:
+            go_past(worker, "recollect")  # It would only look again at what has just been seen.
+        else:
+            go(worker, "check", index + 1)
 
 
 def _may_borrow(worker: Worker) -> bool:

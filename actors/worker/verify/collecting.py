@@ -6,13 +6,14 @@ from msgspec.structs import replace
 
 from ...plan.patterns import matches
 from ...policy import commit_messages
+from ...protocol import layout
 from ...protocol import repository as git
 from ...protocol import worker_events as e
 from ...protocol.phase import Call, Phase
 from ...protocol.values import Fault, Question
 from ..context import Phases, Worker
 from . import attribution, audit, judging, messes
-from .pipeline import conclude, go, onward, refused
+from .pipeline import conclude, go, go_past, onward, refused
 
 _REGENERATE_TIMEOUT_MS = 30 * 60_000
 _EDITED_POLL_MS = 60_000
@@ -107,7 +108,14 @@ def _collect(worker: Worker, _: int) -> Call:
     place, collect = collection(worker, subject)
     # No worker can mend segue's message, so a hook that judges it is offered others.
     others = commit_messages.subjects(task, worker.state.claim and worker.state.claim.report, ())
-    return place, replace(collect, other_messages=others)
+    return place, replace(collect, other_messages=others, findings=_optional_findings(worker))
+
+
+def _optional_findings(worker: Worker) -> str | None:
+    """Their place, if nothing follows from there being none."""
+    job = worker.job
+    is_plain = job.role == "work" and not job.task.lists_items and worker.conversation.taken_over is None
+    return layout.findings_file(job.id) if is_plain else None
 
 
 def _collected(worker: Worker, work: git.Collected) -> None:
@@ -128,7 +136,7 @@ def _collected(worker: Worker, work: git.Collected) -> None:
     if fault:
         conclude(worker, fault)
     else:
-        onward(worker)
+        go_past(worker, "findings" if work.lacks_findings else "collect")
 
 
 def _edited(worker: Worker, work: git.Collected, fault: Fault) -> None:

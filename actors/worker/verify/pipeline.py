@@ -66,7 +66,11 @@ def _evidence(worker: Worker) -> Evidence:
 
 
 def onward(worker: Worker, _: object = None) -> None:
-    go(worker, VERIFY[VERIFY.index(worker.progress.phase) + 1])
+    go_past(worker, worker.progress.phase)
+
+
+def go_past(worker: Worker, phase: str) -> None:
+    go(worker, VERIFY[VERIFY.index(phase) + 1])
 
 
 def refused(worker: Worker, failure: Failure) -> None:

@@ -356,7 +356,11 @@ class ModelRepository:
         if operation.purpose != "plain" and written:
             worktree.leftovers.adopt(before, worktree.changes(), worktree.untracked_folders())
         log = self._keep(output, 0).digest if code and output and operation.purpose != "plain" else None
-        return port.Ran(code, output, timed_out, tuple(changed), worktree.head if check else None, log)
+        head, is_clean = (
+            worktree.head if check else None,
+            check and not (before or changed or worktree.changes()),
+        )
+        return port.Ran(code, output, timed_out, tuple(changed), head, log, is_clean=is_clean)
 
     def _collect(self, worktree: Worktree, operation: port.Collect) -> port.Collected:
         base, leftovers = self._resolve(operation.start), worktree.leftovers
@@ -412,6 +416,7 @@ class ModelRepository:
             hazards=tuple(dict.fromkeys((*secrets, *tokens))),
             users=tuple(users),
             messes=found,
+            lacks_findings=operation.findings is not None and operation.findings not in worktree,
         )
 
     def _committed_tokens(

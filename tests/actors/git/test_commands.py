@@ -116,3 +116,13 @@ def test_an_interrupted_check_is_ended_and_undone(anywhere, tmp_path):
 
         assert not is_alive(pid)
         assert (anywhere.root / "a.txt").read_text() == "a\n"
+
+
+def test_a_check_is_clean_only_with_no_change_before_or_after_it(project):
+    work = project.workspace("a")
+    assert project.run(work, "mkdir __pycache__; touch __pycache__/a.pyc", "check").is_clean
+    assert not project.run(work, "touch litter", "check").is_clean
+
+    other = project.workspace("b")
+    (other / "late.txt").write_text("An edit after the commit.\n")
+    assert not project.run(other, "rm late.txt", "check").is_clean
