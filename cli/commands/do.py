@@ -11,10 +11,10 @@ import typer
 from ...actors.engine.summary import RunSummary
 from ...actors.errors import SegueError
 from ...actors.git.user_checkout import find_checkout
-from ...actors.operations.planning import planning_run, single_task
+from ...actors.operations.planning import planning_run
 from ...actors.operations.planning.plan_file import PLAN_SUFFIXES
 from ...actors.operations.report.changes import Changes, changes_of_run
-from ...actors.operations.run import lifecycle
+from ...actors.operations.run import lifecycle, single_task
 from ...actors.plan import advice
 from ...actors.plan.model import Plan
 from ...actors.policy.command_lines import command_line

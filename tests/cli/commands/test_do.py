@@ -6,8 +6,8 @@ import pytest
 
 from segue.actors.errors import SegueError
 from segue.actors.git.user_checkout import find_checkout
-from segue.actors.operations.planning import single_task
 from segue.actors.operations.planning.plan_file import load_plan
+from segue.actors.operations.run import single_task
 from segue.actors.store.folder import RunFolder
 from support.project import SEGUE
 

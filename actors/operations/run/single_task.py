@@ -12,10 +12,10 @@ from ...git.user_checkout import Checkout
 from ...plan.model import Plan
 from ...plan.parse import parse_plan
 from ...store.folder import RunFolder, write_durably
-from ..run import preflight
-from .planning_run import Settings, with_everyday, with_settings
-from .project_commands import guess_commands
-from .shared_setup import with_sharing
+from ..planning.planning_run import Settings, with_everyday, with_settings
+from ..planning.project_commands import guess_commands
+from ..planning.shared_setup import with_sharing
+from . import preflight
 
 TASK = "change"
 PLAN_FILE = "plan.toml"
