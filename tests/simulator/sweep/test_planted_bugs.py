@@ -83,9 +83,9 @@ def action(patch, old, new):
 def overlook_subagents(patch):
     observe = looking.observe
 
-    def without(screen, task, program):
+    def without(screen, *rest):
         text = re.sub(r"Waiting for 1 background.*|• Started `.*", "", screen.text)
-        return observe(replace(screen, text=text, hooks=""), task, program)
+        return observe(replace(screen, text=text, hooks=""), *rest)
 
     patch.setattr(looking, "observe", without)
 
