@@ -38,6 +38,7 @@ def fetch(folder):
     source.mkdir()
     (source / "package.json").write_text(json.dumps({"name": "shop", "dependencies": PACKAGES}))
     install = ("npm", "install", "--cache", folder / "npm", "--no-audit", "--no-fund")
+    install += ("--omit-lockfile-registry-resolved=false",)  # Or `npm ci` must ask the registry.
     subprocess.run(install, cwd=source, check=True, capture_output=True, timeout=600)
     sizes = [path.lstat().st_size for path in (source / "node_modules").rglob("*") if path.is_file()]
     assert sum(sizes) >= BYTES_MIN, sum(sizes)
