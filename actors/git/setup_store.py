@@ -28,14 +28,13 @@ from .leftovers import CACHES
 from .shell import GitError
 from .stamps import COMMAND_ENDED, PREPARING
 from .text import decode, printable, short_name
-from .workdir import Workdir, in_own_shell
+from .workdir import REMOVE_TREE, Workdir, in_own_shell
 
 ENTRIES_MAX = 16
 KIB_MAX = 10 << 20
 
-_REMOVING = """
-remove() { rm -rf "$@" 2>/dev/null || { chmod -R u+rwX "$@"; rm -rf "$@"; }; }
-discard() { if mv "$1" "$store/old.$$" 2>/dev/null; then remove "$store/old.$$"; fi; }
+_REMOVING = f"""{REMOVE_TREE}
+discard() {{ if mv "$1" "$store/old.$$" 2>/dev/null; then remove_large_tree "$store/old.$$"; fi; }}
 """
 
 _WORDS = rf"""{_REMOVING}
@@ -48,7 +47,7 @@ nul() {{ tr '\n' '\000'; }}
 tracked() {{ git ls-files -z | tr '\000' '\n'; }}
 copy() {{
   if cp --reflink=auto --help >/dev/null 2>&1; then cp -a --reflink=auto "$1" "$2"
-  else {{ [ "$(uname)" = Darwin ] && cp -cRPp "$1" "$2"; }} || {{ remove "$2"; cp -RPp "$1" "$2"; }}
+  else {{ [ "$(uname)" = Darwin ] && cp -cRPp "$1" "$2"; }} || {{ remove_tree "$2"; cp -RPp "$1" "$2"; }}
   fi
 }}
 # Names the content of the paths that it reads, as an index would.
@@ -73,7 +72,9 @@ find_entry() {{
   return 1
 }}
 # Removes what an earlier try has left.
-undo() {{ [ ! -e "$notes/begun.$command" ] || outputs | while IFS= read -r name; do remove "$name"; done; }}
+undo() {{
+  [ ! -e "$notes/begun.$command" ] || outputs | while IFS= read -r name; do remove_tree "$name"; done
+}}
 """
 
 # These two answer with a word, and after a new line with what a person should know.
@@ -106,9 +107,9 @@ remark=$(cat "$entry/remark") && cp "$entry/names" "$entry/reads" "$notes" || mi
 [ -s "$notes/names" ] || {{ printf 'alone\\n%s' "$remark"; exit; }}
 if [ "$(find "$entry/files" -cnewer "$entry/sealed" | head -n 1)" ]; then discard "$entry"; missing; fi
 new={EXCHANGE}/.from-store
-remove "$new"
+remove_tree "$new"
 mkdir -p {EXCHANGE}
-trap 'remove "$new"' EXIT
+trap 'remove_tree "$new"' EXIT
 copy "$entry/files" "$new" || [ ! -f "$entry/sealed" ]
 [ -f "$entry/sealed" ] || missing
 while IFS= read -r name; do
@@ -180,7 +181,7 @@ for left in "$store"/new.* "$store"/old.*; do
   if [ -e "$left" ] && ! kill -0 "${left##*.}" 2>/dev/null; then discard "$left"; fi
 done
 new=$store/new.$unique.$$
-trap 'remove "$new" "$scratch"' EXIT
+trap 'remove_tree "$new"; rm -rf "$scratch"' EXIT
 mkdir "$new"
 cp "$notes/names" "$notes/reads" "$new"
 fingerprint "$notes/reads" >"$new/fingerprint"

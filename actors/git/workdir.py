@@ -90,6 +90,16 @@ begin_writing() {
 scratch=
 """
 
+REMOVE_TREE = r"""
+remove_tree() { rm -rf "$1" 2>/dev/null || { chmod -R u+rwX "$1"; rm -rf "$1"; }; }
+# For installed packages. On a disk that is told of each freed block, one `rm` mostly waits.
+remove_large_tree() {
+  [ ! -d "$1" ] || find "$1" -mindepth 2 -type f -print0 2>/dev/null |
+    xargs -0 -P 16 -n 128 rm -f -- 2>/dev/null || :
+  remove_tree "$1"
+}
+"""
+
 
 class Workdir:
     def __init__(self, shell: Shell, path: str, key: str) -> None:

@@ -9,8 +9,10 @@ from shlex import quote
 
 from ..protocol.repository import Checkout, Done, RemoveCheckout
 from .shell import GitError
-from .workdir import Workdir, revision
+from .stamps import SET_UP_AT
+from .workdir import REMOVE_TREE, Workdir, revision
 
+_REMOVING = f"{REMOVE_TREE}was_set_up() {{ own=$entry; [ -e {SET_UP_AT} ]; }}"
 _WORDS = """
 find_common
 if [ -d "${path%/*}/" ]; then path=$(cd -P "${path%/*}/" && pwd -P)/${path##*/}; fi
@@ -26,7 +28,7 @@ find_entry() {
 holds_files() { [ -e "$path" ] && [ -n "$(ls -A "$path" | grep -vx "$1")" ]; }
 remove() {
   [ ! -d "$path/.git" ] || refuse "$path is a repository, not a worktree that segue made."
-  rm -rf "$path" 2>/dev/null || { chmod -R u+rwX "$path"; rm -rf "$path"; }
+  if was_set_up; then remove_large_tree "$path"; else remove_tree "$path"; fi
   [ -z "$entry" ] || rm -rf "$entry"
 }
 find_entry
@@ -46,7 +48,7 @@ def checkout(workdir: Workdir, operation: Checkout) -> Done:
         verify = f"git rev-parse -q --verify refs/heads/{revision(operation.branch)}"
         target, mark = f'"$path" {revision(operation.branch)}', ""
     missing = quote(f"{operation.branch or operation.commit} is not in the repository {workdir.path}.")
-    workdir.run(f"""{_path(operation.path)}{_WORDS}
+    workdir.run(f"""{_path(operation.path)}{_REMOVING}{_WORDS}
 whole=
 if [ "$entry" ] && [ -e "$entry/index" ] && [ -f "$path/.git" ]; then whole=1; {when_whole}; fi
 {verify} >/dev/null || refuse {missing}
@@ -70,7 +72,7 @@ mv "$own/segue-first-index" "$own/index"
 
 
 def remove_checkout(workdir: Workdir, operation: RemoveCheckout) -> Done:
-    workdir.run(f"""{_path(operation.path)}{_WORDS}
+    workdir.run(f"""{_path(operation.path)}{_REMOVING}{_WORDS}
 if [ ! "$entry" ] && holds_files ''; then
   grep -qF "gitdir: $common/worktrees/" "$path/.git" 2>/dev/null ||
     refuse "$path is not a worktree of this repository, so segue will not remove it."

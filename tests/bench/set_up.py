@@ -8,6 +8,7 @@ import json
 import shutil
 import subprocess
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -55,7 +56,8 @@ def with_npm(folder, files, keys):
     workspaces = list(project.home.glob("runs/*/workspaces/*"))
     assert workspaces and all((each / "node_modules/.bin/tsc").exists() for each in workspaces)
     installs = len((own / "installs").read_text())
-    shutil.rmtree(own)
+    with ThreadPoolExecutor(32) as pool:  # One after another, this can take longer than the runs.
+        list(pool.map(partial(shutil.rmtree, ignore_errors=True), own.glob("state/runs/*/workspaces/*/*/*")))
     return cost, installs
 
 

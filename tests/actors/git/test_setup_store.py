@@ -107,7 +107,9 @@ def test_work_on_what_the_command_read_elsewhere_calls_for_a_fresh_checkout(shop
     ("command", "fields", "why"),
     [
         ("mkdir deps; printf '\\0%s' \"$PWD\" >deps/cfg", {}, "deps/cfg holds the absolute path"),
-        ('mkdir deps; ln -s "$PWD/src" deps/app', {}, "deps/app holds the absolute path"),
+        pytest.param(
+            'mkdir deps; ln -s "$PWD/src" deps/app', {}, "deps/app holds the", marks=pytest.mark.slow
+        ),
         pytest.param("ln -s /usr deps", {}, "deps is a link out", marks=pytest.mark.slow),
         ("mkdir deps; echo x >src/made", {}, "also writes src/made"),
         pytest.param("mkdir deps; echo x >>other", {}, "also writes other", marks=pytest.mark.slow),
@@ -121,6 +123,16 @@ def test_what_a_copy_cannot_stand_for_runs_in_each_checkout_and_says_why(shop, c
 
     assert (shop.runs, first.exit, second.exit) == (2, 0, 0)
     assert why in first.remark and second.remark == first.remark
+
+
+def test_removing_a_checkout_that_was_set_up_follows_no_link(shop, tmp_path):
+    write(tmp_path, {"outside/deep/file": "mine\n"})
+    shop.set_up(path := shop.workspace(), f"{INSTALL} && ln -s {tmp_path}/outside deps/outside")
+
+    assert shop.project.perform(shop.project.root, port.RemoveCheckout(str(path))) == port.Done()
+    assert shop.project.perform("/", port.EmptySetupStore(str(shop.store))).size_bytes
+
+    assert not path.exists() and shop.entries == [] and (tmp_path / "outside/deep/file").exists()
 
 
 def test_neither_a_failed_run_nor_a_workers_edit_is_stored(shop):
