@@ -57,8 +57,8 @@ def clean(
     folders, passed_over = _chosen(run, every, older_than)
     with contextlib.ExitStack() as locks:
         found: dict[str, Inventory] = {}
+        stores = set[tuple[str, str]]() if older_than is None else None  # Newer runs use them too.
         for folder in folders:
-            stores = older_than is None and not found  # All runs share them.
             survey = surveyed(
                 folder, workspaces=workspaces, unfinished=unfinished, branches=branches, stores=stores
             )

@@ -23,12 +23,18 @@ _IN_TURN = ("workspace", "branch")
 
 @contextlib.contextmanager
 def surveyed(
-    folder: RunFolder, *, workspaces: bool, unfinished: bool, branches: bool = False, stores: bool = True
+    folder: RunFolder,
+    *,
+    workspaces: bool,
+    unfinished: bool,
+    branches: bool = False,
+    stores: set[tuple[str, str]] | None = None,
 ) -> Generator[Inventory]:
     """Holds the run's lock, so it refuses a live run, and none starts meanwhile.
 
     With `unfinished`, the agents of unfinished tasks go too. Their workspaces always stay.
     With `branches`, a merged branch takes along the workspace that has it checked out.
+    With `stores`, set-up's stores are emptied, other than those that it holds already.
     """
     with folder.locked(), contextlib.closing(AwakeClock()) as clock:
         ledger = TraceReader(folder.trace).fold()
@@ -42,8 +48,8 @@ def surveyed(
             if workspaces or branches:
                 survey_workspaces(inventory, in_use, None if workspaces else holds_merged(found))
             survey_branches(inventory, found)
-            if stores:
-                survey_setup_stores(inventory)
+            if stores is not None:
+                survey_setup_stores(inventory, stores)
             yield inventory
         finally:
             ports.stop()
@@ -62,7 +68,7 @@ def carry_out(inventory: Inventory) -> None:
 
 def clean_up(folder: RunFolder, *, workspaces: bool = False, unfinished: bool = False) -> list[Item]:
     """Without asking: for a run that segue made for its own ends."""
-    with surveyed(folder, workspaces=workspaces, unfinished=unfinished, stores=False) as inventory:
+    with surveyed(folder, workspaces=workspaces, unfinished=unfinished) as inventory:
         carry_out(inventory)
         return inventory.items
 

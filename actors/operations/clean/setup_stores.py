@@ -11,7 +11,8 @@ from ...runtime.retries import operate_patiently
 from .inventory import HERE, Inventory, Item
 
 
-def survey_setup_stores(inventory: Inventory) -> None:
+def survey_setup_stores(inventory: Inventory, seen: set[tuple[str, str]]) -> None:
+    """Runs share them. `seen` holds each host and store that has been surveyed already."""
     # From any folder, since the repository may have moved.
     here = git.Place("/")
     places = {HERE: here} if Path(layout.setup_store(inventory.environment, here)).is_dir() else {}
@@ -23,6 +24,9 @@ def survey_setup_stores(inventory: Inventory) -> None:
             places[host.label] = host.repository
     for label, place in places.items():
         store = layout.setup_store(inventory.environment, place)
+        if (label, store) in seen:
+            continue
+        seen.add((label, store))
         item = Item("store", None, label, store)
         match _do(inventory, place, git.EmptySetupStore(store, only_measure=True)):
             case git.StoreSize(size_bytes) if size_bytes:
