@@ -11,7 +11,8 @@ import msgspec
 from ...actors.plan.model import HUMAN, Task
 from ...actors.protocol import coordinator_events as ce
 from ...actors.protocol import worker_events as we
-from ...actors.protocol.messages import Verified
+from ...actors.protocol.messages import Outcome, Verified
+from ...actors.protocol.sessions import Output
 from ...actors.protocol.step import Step
 from ..driver import Driver
 from ..world import facts
@@ -73,10 +74,7 @@ class Checker:
         job, history = job_of(step), self.history
         history.begin_step(step)
         self._conduct.following.stepped(step)
-        if isinstance(verdict := step.message, Verified) and any(
-            isinstance(e, _VERDICTS) for e in step.events
-        ):
-            history.note(self._done_helpers, verdict.job, history.jobs[verdict.job].role == "review")
+        self._note_done_helpers(job, step)
         for event in step.events:
             match event:
                 case we.Launched():
@@ -115,6 +113,16 @@ class Checker:
         if history.running > history.plan.max_parallel:
             within = history.running <= history.max_parallel
             require(within, "one-agent", f"{history.running} tasks are running at once")
+
+    def _note_done_helpers(self, job: str, step: Step) -> None:
+        history = self.history
+        match step.message:
+            case Verified(helper) if any(isinstance(event, _VERDICTS) for event in step.events):
+                history.note(self._done_helpers, helper, history.jobs[helper].role == "review")
+            case Outcome(result=Output(exit=code)) if code and job in self._done_helpers:
+                history.note(self._done_helpers, job, False)  # A run's end waits for no host.
+            case _:
+                pass
 
     def crashed(self) -> None:
         self.history.crashed()

@@ -14,8 +14,8 @@ INVARIANTS = {
     "counted": "Usage holds every token of every report that was taken, and none twice.",
     "budget": "Over a budget no agent starts, gets a message or gets an approval, and a turn is stopped.",
     "exact": "A person's answer reaches the agent as it was written.",
-    "closed": "A reviewer that has given its verdict, and a repairer whose work is accepted, do not outlive "
-    "the run.",
+    "closed": "A reviewer that has given its verdict, and a repairer whose work is accepted, are closed, "
+    "unless their host fails to.",
     "consent": "Nothing destructive or public happens without consent.",
     "kept": "A commit that an agent or a person made stays on a branch, or gets a ref and is named.",
     "intact": "When an agent changes what all worktrees share, the run says so.",
