@@ -81,7 +81,7 @@ def _looked(step: TerminalStep, screen: Screen) -> None:
         dialogs.shown(step)
     elif messages.is_unconfirmed(step):
         pass
-    elif state == "working":
+    elif state == "working" or messages.was_put_back(step):
         _working(step)
     elif state in ("limit", "auth", "error"):
         _stopped(step)
@@ -126,7 +126,7 @@ def _record(step: TerminalStep) -> None:
 
 def _working(step: TerminalStep) -> None:
     owner, look = step.owner, step.session.look
-    if step.observed.reading.draft:
+    if step.observed.reading.draft and not messages.was_put_back(step):
         messages.await_draft(step)
     elif _shows_the_unknown(step):
         text = f"The agent {owner.agent_name} stands still at a screen that segue does not know."

@@ -57,6 +57,17 @@ def _fitted(words: Callable[[int], str]) -> str:
     return text
 
 
+def was_put_back(step: TerminalStep) -> bool:
+    """Esc before the model's first reply can return the message to the input box, where nobody clears it.
+
+    Such an agent counts as not having stopped, and so is closed.
+    """
+    pressed = step.session.pressed
+    if pressed is None or pressed.verdict != "interrupt" or step.now_ms - pressed.at_ms > _DRAFT_PATIENCE_MS:
+        return False
+    return step.observed.reading.draft.startswith((PREFIX[:-2], "[segue ", "[Pasted"))
+
+
 def await_draft(step: TerminalStep) -> None:
     if _probes(step):
         return

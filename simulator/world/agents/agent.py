@@ -142,7 +142,7 @@ class Agent(Console):
         if self.background:
             return  # Esc stops nothing in the background.
         if self.busy:
-            if self._usage and self._unanswered:
+            if self._unanswered and self.program == "claude":
                 self.view = self.view._replace(draft=self._unanswered.partition("\n")[0][:60])
             self.show(*frames.INTERRUPTED[self.program])
             self._end_turn(TurnOutcome(report="none"), None)

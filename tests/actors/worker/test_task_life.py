@@ -118,6 +118,15 @@ def test_a_failed_login_is_one_question_for_all_tasks():
     assert set(story.run().outcome.values()) == {("completed", 1)}
 
 
+def test_an_agent_that_puts_its_prompt_back_at_the_time_limit_is_replaced_without_a_question():
+    task = {**CHECKED, "timeout": "10s", "budget": {"tokens": 10**9}}
+    quick = {"backend": "local", "work_ms": (1000, 1000), "report_delay_ms": (0, 0)}
+    story = Story(task, inject=[("slow-first-reply", "a")], options=quick).run()
+
+    assert story.outcome == {"a": ("completed", 2)}
+    assert len(story.facts(facts.AgentStarted)) == 2
+
+
 def test_a_sleeping_laptop_wakes_to_no_time_out():
     story = Story({**CHECKED, "timeout": "5m"}, options={"work_ms": (120_000, 120_000)}).run(30_000)
 

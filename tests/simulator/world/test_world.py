@@ -17,8 +17,13 @@ from support.world import Clock, Rig, plan_of
 THE_DRIVERS = {"crash", "torn-trace", "sleep", "clock-jump", "reboot", "branch-meddling", "moving-base"}
 OF_A_PULL_REQUEST = {"pull-request", *FORGE_FAULTS}
 OF_TMUX = {"lost-socket", "dead-server", "ignored-hang-up", "old-tmux", "lost-session", "slow-resume"}
+OF_ACP = {"torn-order", "repeated-order", "dead-holder", "hung-handshake", "flood", "withdrawn-request"}
+OF_ACP |= {"ignored-cancel", "late-words"}
 OF_OTHER_PLANS = {"committed-secret", "weakened-test", "one-sided-repair", "no-findings"}
-OF_OTHER_PLANS |= {"own-path", "edited-output", "emptied-store"}
+OF_OTHER_PLANS |= {"own-path", "edited-output", "emptied-store", "everyday-request", "linked-path"}
+OF_OTHER_PLANS |= {"no-list", "empty-list", "untidy-list", "hostile-items", "quoted-answer"}
+OF_OTHER_PLANS |= {"runaway", "late-usage-record", "no-usage-record", "unpriced-model"}
+OF_OTHER_PLANS |= {"ignored-interrupt", "slow-first-reply"}
 """Stories and planted bugs have these strike."""
 
 
@@ -46,7 +51,7 @@ def test_every_fault_can_strike():
     # With all of those, few reviewers get as far as a verdict.
     for fault in ("review-rejection", "hedged-verdict"):
         counts += stir(0, {fault: 1}).fault_counts
-    assert set(counts) == set(FAULTS) - THE_DRIVERS - OF_TMUX - OF_OTHER_PLANS - OF_A_PULL_REQUEST
+    assert set(counts) == set(FAULTS) - THE_DRIVERS - OF_TMUX - OF_ACP - OF_OTHER_PLANS - OF_A_PULL_REQUEST
 
 
 @pytest.mark.parametrize("seed", range(4))
