@@ -252,7 +252,13 @@ def let_the_clock_run_in_sleep(patch):
 
 
 def close_finished_terminals(patch):
-    patch.setattr(lifecycle, "_close_terminal", lambda c, job: c.tell(job, lifecycle.messages.Stop()))
+    complete = lifecycle.complete
+
+    def and_close(coordinator, row):
+        complete(coordinator, row)
+        coordinator.close_agent(lifecycle.author_of(coordinator, row))
+
+    patch.setattr(lifecycle, "complete", and_close)
 
 
 def never_ask_about_a_blocked_worker(patch):
