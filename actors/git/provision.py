@@ -2,6 +2,7 @@
 
 from shlex import quote
 
+from ..protocol.layout import FINDINGS
 from ..protocol.repository import EXCHANGE, Done, Provision
 from .commands import settled_survey
 from .copies import list_copies, read_copies
@@ -85,6 +86,9 @@ def provision(workdir: Workdir, operation: Provision, home: Workdir, pointer: Po
     if ledger.is_new(operation):
         if operation.save_under and found.changes:
             workdir.run(saving_users_changes(f"{operation.save_under}/before", found))
+        if operation.save_under:  # An earlier run's task of this name may have left findings here.
+            old = quote(f"{folder.rstrip('/')}/{FINDINGS}")
+            workdir.run(f"[ ! -e {old} ] || mv -f {old} {old}.$$.old")
         ledger.provision(operation, found.changes, found.untracked_folders(workdir))
     paths = list_copies(home, operation.copy)
     if not paths:

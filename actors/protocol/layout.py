@@ -11,6 +11,7 @@ PORT_RANGES = 1200
 """They end below the ports that the system hands out."""
 PORTS_PER_JOB = 10
 _INTEGRATION = "integration"
+FINDINGS = "findings.md"
 EXPORTS = "segue-environment/exports"
 """In a checkout's git directory: the variables that lead commands to that checkout, and not the user's."""
 READ_EXPORTS = (
@@ -70,7 +71,7 @@ def exchange_folder(job: str) -> str:
 
 
 def findings_file(job: str) -> str:
-    return f"{exchange_folder(job)}/findings.md"
+    return f"{exchange_folder(job)}/{FINDINGS}"
 
 
 def items_file(job: str, run: str | None = None) -> str:

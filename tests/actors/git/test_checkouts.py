@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from segue.actors.protocol import layout
 from segue.actors.protocol import repository as port
 from support.git import Project, commit, files_in, git, refusal, running_processes, write
 
@@ -128,3 +129,19 @@ def test_operations_in_order_stop_at_the_first_refusal(project):
     assert git(project.folder / "free", "rev-parse", "HEAD") == project.base
     assert "taken is at" in refusal(open_on("taken"))
     assert not (project.folder / "taken").exists()
+
+
+def test_an_earlier_runs_findings_in_the_users_workspace_are_not_taken_for_this_runs(project):
+    def provision(run):
+        project.perform(project.root, port.Provision("audit", save_under=f"refs/segue/{run}/audit"))
+
+    provision("first")
+    findings = project.root / layout.findings_file("audit")
+    findings.write_text("Found in May.")
+    provision("first")
+    assert findings.exists()
+
+    provision("second")
+
+    assert not findings.exists()
+    assert [each.read_text() for each in findings.parent.glob("*.old")] == ["Found in May."]
