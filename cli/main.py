@@ -6,17 +6,15 @@ import os
 import sys
 from typing import TYPE_CHECKING, TextIO
 
+from ..actors.process.garbage import seldom_collected
 from .exits import BAD_INPUT, INTERRUPTED
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
 
-_ALLOCATIONS_PER_COLLECTION = 50_000
-"""Imports and folds make many objects and few cycles. At the usual 700, collecting costs a tenth more."""
 
-
+@seldom_collected()
 def main() -> None:
-    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     try:
         _open_closed_streams()
         sys.stdout, sys.stderr = _patient(sys.stdout, "replace"), _patient(sys.stderr, "backslashreplace")

@@ -50,6 +50,8 @@ def test_the_dependencies_are_exactly_what_is_imported():
         name for folder in PACKAGES.values() for path in folder.glob("*.py") for name in imported_by(path)
     }
     providers = packages_distributions()
-    imported = {normal(providers[name][0]) for name in modules - sys.stdlib_module_names - {"segue"}}
+    imported = {
+        normal(providers[name][0]) for name in modules - sys.stdlib_module_names - {"segue", "_typeshed"}
+    }
 
     assert imported == {normal(each.partition(">=")[0]) for each in PYPROJECT["project"]["dependencies"]}

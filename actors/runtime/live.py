@@ -6,7 +6,6 @@ and is all that views see: no other thread reads an actor's state.
 """
 
 import contextlib
-import gc
 import time
 from collections.abc import Callable, Generator
 from functools import partial
@@ -15,6 +14,7 @@ from sortedcontainers import SortedList
 
 from ..engine.ledger import Ledger
 from ..engine.system import Delivery, resumption
+from ..process.garbage import seldom_collected
 from ..process.processes import Clock
 from ..protocol.effects import Exec, Operate, Timer
 from ..protocol.messages import Alarm, Outcome, Steer
@@ -60,10 +60,10 @@ class LiveRun:
         self._commands: set[str] = set()
         self._stopping = False
 
+    @seldom_collected()
     def drive(self, wait: bool = True, tick: Callable[[Ledger], None] | None = None) -> None:
         """Returns when the run is over or, without `wait`, when only a person can move it."""
         ledger, next_tick = self._ledger, 0.0
-        gc.freeze()  # Or a full collection, which stops every actor, would walk all the program's modules.
         try:
             self._resume()
             while True:
@@ -81,7 +81,6 @@ class LiveRun:
                 self._journal.sync()
         finally:
             self._stop()
-            gc.unfreeze()
 
     def _resume(self) -> None:
         deliveries, repeats = resumption(self._ledger)

@@ -3,6 +3,7 @@
 import pytest
 
 from segue.actors.backends.superset.backend import SupersetBackend
+from segue.actors.protocol import acp
 from segue.actors.protocol import sessions as s
 from segue.simulator.world.superset.grammar import parse
 
@@ -38,7 +39,8 @@ def understood(request, features=FULL):
 
 
 def test_every_request_is_tried_here():
-    assert {type(request) for request in EVERY} | {s.Help} == set(s.Request.__subclasses__())
+    only_local = {s.FindSession, acp.LaunchHolder, acp.SendOrder, acp.ReadStatus}
+    assert {type(request) for request in EVERY} | {s.Help} == set(s.Request.__subclasses__()) - only_local
 
 
 @pytest.mark.parametrize(

@@ -42,6 +42,7 @@ def deeds(story):
 def test_the_plan_finishes_with_no_second_agent_and_no_work_redone(generation, lose_bytes):
     calm = story_of(generation).run()
     assert calm.summary.state == "completed"
+    expected = deeds(calm)
 
     for seq in range(1, len(calm.steps) + 1):
         story, crashes = story_of(generation), [seq]
@@ -52,4 +53,4 @@ def test_the_plan_finishes_with_no_second_agent_and_no_work_redone(generation, l
                 story.trial.process_faults.crash(3_000, lose_bytes)
 
         story.driver.on_step.append(crash)
-        assert (deeds(story.run()), crashes) == (deeds(calm), []), seq
+        assert (deeds(story.run()), crashes) == (expected, []), seq
