@@ -97,22 +97,28 @@ def build(only: str | None = None) -> typer.Typer:
     return app
 
 
-def _with_bare_flags(command: Any) -> Any:
-    """A flag takes no value, but Typer's help would show `<bool>` beside it."""
+def _without_type_names(command: Any) -> Any:
+    """Typer's help would show `<bool>` beside a flag, and `<list[str]>` beside an argument."""
     for parameter in command.get_params(typer.Context(command, **command.context_settings)):
         if getattr(parameter, "is_flag", False):
             parameter.metavar = ""
+        elif parameter.param_type_name == "argument":
+            parameter.display_type_rich = _no_type
     for each in getattr(command, "commands", {}).values():
         each.context_settings = command.context_settings | each.context_settings
-        _with_bare_flags(each)
+        _without_type_names(each)
     return command
+
+
+def _no_type(ctx: object) -> str:
+    return ""
 
 
 def dispatch() -> None:
     word = sys.argv[1] if len(sys.argv) > 1 else None
     try:
         app = build(word if any(word in commands for commands in COMMANDS.values()) else None)
-        _with_bare_flags(typer.main.get_command(app))()
+        _without_type_names(typer.main.get_command(app))()
     except SegueError as error:
         complain(error)
         sys.exit(BAD_INPUT)

@@ -59,7 +59,9 @@ def current_summary(ledger: Ledger, trace: Path, live: bool) -> RunSummary:
         found = {RunWarning("repository-gone", text, ()): None}
     else:
         # Deleting a branch that is merged is only tidying up.
-        amiss = {offer: each for offer, each in stale.items() if each.tip or not merged_into}
+        gone = [offer for offer, each in stale.items() if not each.tip]
+        tidied = gone if merged_into else _taken_in(environment, gone[:_MERGES_EXAMINED_MAX], tips)
+        amiss = {offer: each for offer, each in stale.items() if offer not in tidied}
         found = {**dict(_branch_warnings(summary, amiss)), **dict.fromkeys(_overwrites(environment, summary))}
     of_task: defaultdict[str | None, list[RunWarning]] = defaultdict(list)
     for warning, task in found.items():
@@ -75,15 +77,20 @@ def current_summary(ledger: Ledger, trace: Path, live: bool) -> RunSummary:
 
 
 def _merged_into(environment: RunEnvironment, summary: RunSummary, tips: dict[str, str] | None) -> str | None:
-    branch, results = environment.base_branch, results_of(summary)
-    if branch is None or tips is None or tips.get(branch) == environment.base or not results:
-        return None
+    results = results_of(summary)
+    is_merged = 0 < len(results) <= _MERGES_EXAMINED_MAX and _taken_in(environment, results, tips) == results
+    return environment.base_branch if is_merged else None
+
+
+def _taken_in(environment: RunEnvironment, offers: list[Offer], tips: dict[str, str] | None) -> list[Offer]:
+    """Those whose work the base branch has."""
+    branch = environment.base_branch
+    if branch is None or tips is None or tips.get(branch) == environment.base or not offers:
+        return []
     from ...git.merged import has_taken_in  # Slow to load, and seldom needed.
 
-    is_merged = len(results) <= _MERGES_EXAMINED_MAX and all(
-        has_taken_in(environment.repository, tips.get(branch, branch), offer.commit) for offer in results
-    )
-    return branch if is_merged else None
+    tip = tips.get(branch, branch)
+    return [offer for offer in offers if has_taken_in(environment.repository, tip, offer.commit)]
 
 
 def _moved_base(

@@ -37,14 +37,19 @@ def deeds(story):
 
 
 @pytest.mark.parametrize(
-    ("generation", "lose_bytes"), [pytest.param("basic", 0, marks=pytest.mark.slow), ("full", 10**6)]
+    ("generation", "lose_bytes", "stride"),
+    [
+        pytest.param("basic", 0, 1, marks=pytest.mark.slow),
+        pytest.param("full", 10**6, 1, marks=pytest.mark.slow),
+        ("full", 10**6, 5),
+    ],
 )
-def test_the_plan_finishes_with_no_second_agent_and_no_work_redone(generation, lose_bytes):
+def test_the_plan_finishes_with_no_second_agent_and_no_work_redone(generation, lose_bytes, stride):
     calm = story_of(generation).run()
     assert calm.summary.state == "completed"
     expected = deeds(calm)
 
-    for seq in range(1, len(calm.steps) + 1):
+    for seq in range(1, len(calm.steps) + 1, stride):
         story, crashes = story_of(generation), [seq]
 
         def crash(step, story=story, crashes=crashes):

@@ -73,7 +73,8 @@ def test_it_ends_with_the_change_and_the_merge(project):
 
 
 def test_a_flag_shows_no_type_in_the_help(project):
-    assert "bool" not in project.segue("hosts", "add", "--help").stdout
+    shown = project.segue("hosts", "add", "--help").stdout
+    assert "bool" not in shown and "<str>" not in shown.partition("Options")[0]
 
 
 @pytest.mark.slow

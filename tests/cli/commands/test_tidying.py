@@ -43,6 +43,9 @@ def test_every_finished_run_is_tidied_and_only_merged_work_goes(project):
     assert project.git("for-each-ref", "--points-at", landed["integration"]["commit"])
     status = project.json("status", landed["run"])
     assert (status["merged_into"], status["moved_base"], status["warnings"]) == ("main", None, [])
+    assert [warning["kind"] for warning in project.json("status", apart["run"])["warnings"]] == [
+        "branch-moved"
+    ]
     assert project.json("runs")[-1]["holds"] == {"agents": 0, "workspaces": 0, "branches": 0}
 
     project.segue("retry", "broken", "--run", apart["run"])
