@@ -51,8 +51,8 @@ def _run(call: Exec) -> Output:
                 env=without_repository(os.environ),
             )
             stdout.seek(0)
-            texts = (each.decode(errors="replace") for each in (stdout.read(), done.stderr))
-            return Output(done.returncode, *texts)
+            printed, errors = (each.decode(errors="replace") for each in (stdout.read(), done.stderr))
+            return Output(done.returncode, printed, errors)
         except subprocess.TimeoutExpired:
             return Output(-9)
         except OSError as error:
