@@ -1,8 +1,5 @@
 """`segue report`."""
 
-import contextlib
-import os
-import stat
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -10,15 +7,14 @@ from typing import Annotated
 import msgspec
 import typer
 
-from ...actors.errors import SegueError
 from ...actors.operations.report.publishing import find_publisher
 from ...actors.operations.report.publishing import publish as publish_page
 from ...actors.operations.report.run_report import compile_report
 from ...actors.store.runs import find_trace, is_live
 from ...actors.store.trace_file import TraceReader
-from ...actors.trace.format import looks_like_ours
 from ..options import Json, RunArgument, Yes
 from ..output import consent, harmless, notice, show, show_json
+from ..saving import save
 from ..views.markdown import markdown_report
 from ..views.text import one_line
 
@@ -60,7 +56,7 @@ def _share(trace: Path, file: Path | None, publish: bool, yes: bool) -> str | No
 
     page = html_report(trace)
     if file is not None:
-        _write_privately(file, page.encode())
+        save(file, page.encode())
         notice(f"Wrote {file}")
     if not publish:
         return None
@@ -72,22 +68,3 @@ def _share(trace: Path, file: Path | None, publish: bool, yes: bool) -> str | No
         return None
     run = TraceReader(trace).header.environment.run
     return publish_page(publisher, page, run, one_line(f"segue run {run}"))
-
-
-def _write_privately(path: Path, content: bytes) -> None:
-    with contextlib.suppress(OSError):
-        if path.is_file():
-            with path.open("rb") as existing:
-                if (start := existing.read(8)) and looks_like_ours(start):
-                    raise SegueError(
-                        f"{path} is a trace, and is left as it is.", "Name a new file after --html."
-                    )
-    try:
-        with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
-            if stat.S_ISREG(os.fstat(file.fileno()).st_mode):
-                os.fchmod(file.fileno(), 0o600)
-                file.truncate()
-            file.write(content)
-    except OSError as error:
-        fix = "Name a file in a folder that exists and that you can write to."
-        raise SegueError(f"segue cannot write {path}: {error.strerror}.", fix) from None

@@ -10,7 +10,6 @@ from ...actors.engine.ledger import Ledger
 from ...actors.engine.summary import summarize
 from ...actors.errors import SegueError
 from ...actors.operations.planning.plan_file import load_plan
-from ...actors.store.folder import write_private
 from ...simulator.sweep import scenario as scenarios
 from ...simulator.sweep.sweep import Brief
 from ...simulator.sweep.trial import Trial
@@ -20,6 +19,7 @@ from ..exits import FAILED, exit_code
 from ..options import Json
 from ..output import notice, show, show_json
 from ..progress.sweeping import sweep_and_report
+from ..saving import save
 from ..views.simulated import show_run
 
 _ALL, _NONE = "all", "none"
@@ -78,7 +78,7 @@ def simulate(
         if trace is not None:
             trial = Trial(brief.scenario(seed))
             trial.run()
-            write_private(trace, bytes(trial.driver.disk))
+            save(trace, bytes(trial.driver.disk), over_simulated=True)
         words = [str(plan)] if plan else []
         flags = (("faults", faults), ("cli", generation), ("backend", backend))
         words += [f"--{flag}={value}" for flag, value in flags if value]
@@ -159,7 +159,7 @@ def _play(transcript: Path, brief: Brief, seed: int, out: Path | None, json: boo
 
 def _finish(ledger: Ledger, trace: bytes, notes: list[str], out: Path | None, json: bool) -> str:
     if out is not None:
-        write_private(out, trace)
+        save(out, trace, over_simulated=True)
     summary = summarize(ledger, out and str(out.absolute()), live=True)
     show_json(summary) if json else show_run(trace, summary)
     for note in notes:

@@ -1,6 +1,5 @@
 """`segue transcript`."""
 
-import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -8,13 +7,13 @@ from typing import Annotated
 import msgspec
 import typer
 
-from ...actors.errors import SegueError
 from ...actors.store.runs import find_trace
 from ...actors.store.trace_file import TraceReader
 from ...simulator.player.export import export_transcript
 from ...simulator.player.transcript import encode_transcript
 from ..options import Json, RunArgument
 from ..output import notice, show_json
+from ..saving import save
 
 Destination = Annotated[
     Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write it here, not to stdout.")
@@ -35,20 +34,7 @@ def transcript(run: RunArgument = None, output: Destination = None, json: Json =
         sys.stdout.buffer.write(encode_transcript(lines))
         sys.stdout.buffer.flush()
     else:
-        _write(output, encode_transcript(lines))
+        save(output, encode_transcript(lines))
         notice(f"Wrote {len(lines)} calls. To play them: segue simulate --transcript {output}")
         if json:
             show_json({"run": reader.header.environment.run, "transcript": str(output), "calls": len(lines)})
-
-
-def _write(path: Path, content: bytes) -> None:
-    """Only its owner can read it, as with the trace that it comes from."""
-    try:
-        if path.is_file():
-            with path.open("rb") as old:
-                if old.read(8) == b'{"crc":"':
-                    raise SegueError(f"{path} is a run's trace, and is left as it is.", "Name another file.")
-        with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
-            file.write(content)
-    except OSError as error:
-        raise SegueError(f"segue cannot write {path}: {error.strerror}.", "Name another file.") from None

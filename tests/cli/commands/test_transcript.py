@@ -32,6 +32,8 @@ def transcript(*words):
 
 def test_every_line_is_a_call_and_the_file_plays(tmp_path, trace):
     out = tmp_path / "out.jsonl"
+    out.write_text("An earlier export, which anyone can read.\n" * 10_000)
+    out.chmod(0o644)
 
     told = json.loads(transcript(trace, "-o", out, "--json").stdout)
 
@@ -49,7 +51,7 @@ def test_every_line_is_a_call_and_the_file_plays(tmp_path, trace):
 
 
 def test_a_trace_is_never_overwritten_and_a_bad_place_is_named(tmp_path, trace, simulation):
-    with pytest.raises(SegueError, match="is a run's trace"):
+    with pytest.raises(SegueError, match="is a trace"):
         transcript(trace, "-o", trace)
     with pytest.raises(SegueError, match="cannot write"):
         transcript(trace, "-o", tmp_path / "missing" / "out.jsonl")
