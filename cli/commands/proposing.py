@@ -1,6 +1,6 @@
 """The `--pr` part of `segue integrate`: says what would be published, asks, and does it."""
 
-from ...actors.engine.summary import RunSummary
+from ...actors.engine.summary import Integration, RunSummary
 from ...actors.operations.report.proposal import proposal_of
 from ...actors.operations.report.pull_request import PullRequest
 from ...actors.operations.run.steering import steer
@@ -32,7 +32,7 @@ def propose(
     url, pushed = request.done.url, (request.done.commit, summary.following and summary.following.pushed)
     if url is not None and landing.commit in pushed and rounds is None:
         return url
-    _point_out(request, summary, landing.left_out)
+    _point_out(request, summary, landing)
     source = "" if landing.host == "local" else f" from host {landing.host}"
     opening = f"open a pull request against {request.base or 'its default branch'} that describes the work"
     question = (
@@ -61,10 +61,10 @@ def propose(
     return url
 
 
-def _point_out(request: PullRequest, summary: RunSummary, left_out: dict[str, str]) -> None:
-    if missing := [task.id for task in summary.tasks if not task.commit or task.id in left_out]:
+def _point_out(request: PullRequest, summary: RunSummary, landing: Integration) -> None:
+    if missing := [task.id for task in summary.tasks if not task.commit or task.id in landing.left_out]:
         notice(f"The branch lacks {counted(len(missing), 'task')}: {', '.join(missing)}.")
-    if unpushed := request.unpushed_commits():
+    if unpushed := request.unpushed_commits(landing.onto):
         notice(f"It also holds {counted(unpushed, 'commit')} of yours that {request.remote} does not have.")
     if summary.warnings:
         notice(

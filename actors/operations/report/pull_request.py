@@ -65,23 +65,23 @@ class PullRequest:
 
     def _branch_started_from(self) -> str | None:
         """None leaves it to GitHub's default branch."""
-        checkout = Path(self._environment.checkout or self._root)
-        name = self._plan.base or git(checkout, "symbolic-ref", "-q", "--short", "HEAD") or ""
+        name = self._environment.base_branch or self._plan.base or self._branch_checked_out() or ""
         name = name.removeprefix(f"{self.remote}/")
         known = (
             git(self._root, "show-ref", "--verify", "-q", f"refs/remotes/{self.remote}/{name}") is not None
         )
-        holds = (
-            self._plan.base
-            or git(checkout, "merge-base", "--is-ancestor", self._environment.base, "HEAD") == ""
-        )
-        return name if known and holds and name != "HEAD" and not name.startswith("segue/") else None
+        return name if known and name != "HEAD" and not name.startswith("segue/") else None
 
-    def unpushed_commits(self) -> int:
-        """The user's own, which the branch would publish with it."""
-        count = git(
-            self._root, "rev-list", "--count", self._environment.base, "--not", f"--remotes={self.remote}"
-        )
+    def _branch_checked_out(self) -> str | None:
+        """A guess, for a trace that names no branch. It must hold the run's base."""
+        checkout = Path(self._environment.checkout or self._root)
+        holds = git(checkout, "merge-base", "--is-ancestor", self._environment.base, "HEAD") is not None
+        return git(checkout, "symbolic-ref", "-q", "--short", "HEAD") if holds else None
+
+    def unpushed_commits(self, onto: str | None = None) -> int:
+        """The user's own, which the branch would publish with it. `onto` is what it has caught up with."""
+        bases = filter(None, (self._environment.base, onto))
+        count = git(self._root, "rev-list", "--count", *bases, "--not", f"--remotes={self.remote}")
         return int(count or 0)
 
     def push(self, ledger: Ledger, branch: str, commit: str) -> None:

@@ -76,6 +76,33 @@ def test_the_verified_commit_of_a_finished_run_becomes_one_pull_request(project)
     assert project.git("rev-parse", branch, cwd=remote) == reviewed
 
 
+def run_with_a_remote(project, monkeypatch):
+    put_on_path(monkeypatch, project.folder, "gh", "exit 99")
+    project.env["PATH"] = f"{project.folder / 'bin'}:{project.env['PATH']}"
+    project.git("init", "-q", "--bare", str(project.folder / "remote.git"))
+    project.git("remote", "add", "origin", str(project.folder / "remote.git"))
+    project.git("push", "-q", "origin", "main")
+    project.script()
+    project.run("a")
+
+
+@pytest.mark.slow
+def test_the_target_is_where_the_run_started_whatever_is_checked_out_now(project, monkeypatch):
+    run_with_a_remote(project, monkeypatch)
+    project.git("switch", "-qc", "other")
+    project.git("push", "-q", "origin", "other")
+
+    assert "a pull request against main " in project.segue("integrate", "--pr", exit=2).stderr
+
+
+@pytest.mark.slow
+def test_unpushed_commits_that_the_work_is_brought_onto_are_pointed_out(project, monkeypatch):
+    run_with_a_remote(project, monkeypatch)
+    project.commit({"unpushed.txt": "Mine.\n"})
+
+    assert "1 commit of yours" in project.segue("integrate", "--onto", "main", "--pr", exit=2).stderr
+
+
 @pytest.mark.slow
 def test_a_live_run_is_waited_for(project):
     go, said = project.folder / "go", project.folder / "said"
