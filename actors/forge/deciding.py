@@ -91,10 +91,10 @@ def _judge(forge: Forge, seen: Seen, sight: Sight, comments: list[Comment]) -> N
     view, now_ms = seen.view, forge.decision.now_ms
     failures = signals.new_failures(forge.state, seen)
     has_work = comments or view.merge == "conflicts" or (failures and signals.failures_are_due(seen, now_ms))
-    is_red = signals.jobs_that(seen, "failed")
+    failed_jobs = signals.jobs_that(seen, "failed")
     if not has_work and signals.ci_is_under_way(seen, now_ms):
         forge.wait("CI")
-    elif not has_work and not is_red and (awaited := _awaited_of_people(forge, seen)):
+    elif not has_work and not failed_jobs and (awaited := _awaited_of_people(forge, seen)):
         forge.wait(awaited, for_person=True)
     elif (own := _own_branch(forge, sight)) is None:
         return
@@ -102,8 +102,10 @@ def _judge(forge: Forge, seen: Seen, sight: Sight, comments: list[Comment]) -> N
         forge.wait("the forge to show the latest push")
     elif has_work:
         _prepare_round(forge, seen, sight, own, comments, failures)
-    elif is_red:
-        forge.end("gave_up", f"CI still fails ({_names(is_red)}), and the follow-up gave nothing to push.")
+    elif failed_jobs:
+        forge.end(
+            "gave_up", f"CI still fails ({_names(failed_jobs)}), and the follow-up gave nothing to push."
+        )
     elif view.merge == "unknown":
         forge.wait("the forge to say whether it can be merged")
     else:

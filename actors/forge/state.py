@@ -50,7 +50,7 @@ class Watch(msgspec.Struct):
     """The repository that has it."""
     rounds: int = 0
     merges: set[str] = set()
-    """The commits that a round has tried to bring in."""
+    """The signals of the commits that a round has tried to bring in."""
     call: events.ForgeCalled | None = None
     seen: Seen | None = None
     sight: Sight | None = None

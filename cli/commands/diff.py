@@ -45,7 +45,7 @@ def diff(
 
 
 def _leave_to_the_pager(*_: object) -> None:
-    """Ctrl-C, as git itself does. Were it ignored, git and the pager would inherit that."""
+    """Ctrl-C is the pager's, as with git itself. With SIG_IGN, git and the pager would ignore it too."""
 
 
 def _of_task(ledger: Ledger, summary: RunSummary, name: str) -> list[Change]:

@@ -25,7 +25,9 @@ from ..views.text import one_line, pad
 Tasks = Annotated[list[str] | None, typer.Option("--task", metavar="ID", help="Only steps about this task.")]
 Actors = Annotated[
     list[str] | None,
-    typer.Option("--actor", metavar="NAME", help="Only steps of coordinator, hosts, worker or worker:JOB."),
+    typer.Option(
+        "--actor", metavar="NAME", help="Only steps of coordinator, hosts, forge, worker or worker:JOB."
+    ),
 ]
 Kinds = Annotated[
     list[str] | None,

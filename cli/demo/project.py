@@ -51,7 +51,7 @@ def make_project() -> Path:
     for words in (
         ("init", "-q", "--template="),
         ("symbolic-ref", "HEAD", "refs/heads/main"),
-        *(("config", *environment) for environment in _CONFIG.items()),
+        *(("config", *setting) for setting in _CONFIG.items()),
         ("add", "-A"),
         ("commit", "-q", "-m", "Start a shop"),
     ):

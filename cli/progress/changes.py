@@ -189,9 +189,9 @@ def _of_the_run(step: Step, ledger: Ledger) -> Iterator[Change]:
 
 def _of_a_worker(step: Step, ledger: Ledger) -> Iterator[Change]:
     for event in step.events:
-        if sent_back := event == w.SentBack("tests"):
+        if event == w.SentBack("tests"):
             text = "sent back: its checks pass only because it changed the tests"
-        elif sent_back := event == w.SentBack("items"):
+        elif event == w.SentBack("items"):
             text = "sent back: its list of items is missing or needs mending"
         elif isinstance(event, w.Pressed) and event.verdict in _PRESSES:
             text = f"{_PRESSES[event.verdict]} by rule: {event.subject}"
@@ -200,4 +200,4 @@ def _of_a_worker(step: Step, ledger: Ledger) -> Iterator[Change]:
         else:
             continue
         task = ledger.overview.jobs[step.actor.removeprefix(WORKER_PREFIX)].task
-        yield Change(f"{task}: {text}", sent_back)
+        yield Change(f"{task}: {text}", notable=isinstance(event, w.SentBack))

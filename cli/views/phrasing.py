@@ -31,7 +31,7 @@ def time_in_words(ms: int) -> str:
 
 
 def listed(names: Sequence[str], most: int = 4) -> str:
-    """One name is as short as "1 more"."""
+    """One name over `most` is given too, since it is as short as "1 more"."""
     return first_few(names, most if len(names) > most + 1 else most + 1)
 
 

@@ -38,11 +38,8 @@ def _request(tool: ToolRequest, title_is_command: bool) -> tuple[str | None, boo
     # An agent may call a shell command by what it seems to do. An editing tool's command is a bare verb.
     runs = tool.command is not None and not (access == "edit" and tool.command.replace("_", "").isalpha())
     if runs:
-        return command_request(tool.command), access is not None or tool.tool_kind in (
-            "execute",
-            "search",
-            "",
-        )
+        is_exact = access is not None or tool.tool_kind in ("execute", "search", "")
+        return command_request(tool.command), is_exact
     if access and tool.targets:
         is_plain = all(path.isprintable() for path in tool.targets)
         return "\n".join(f"{access} {path}" for path in tool.targets), is_plain

@@ -93,10 +93,8 @@ def _survey_processes(inventory: Inventory, launchers: dict[str, WorkerFacts], u
         item = Item("process", worker and worker.job.task.id, HERE, described(processes))
         if terminal not in listed:
             inventory.add(item, partial(end_family, processes), keep)
-        elif not keep:
-            inventory.actions.append(
-                (item, partial(end_family, processes))
-            )  # Its terminal's item stands for it.
+        elif not keep:  # Not listed, since its terminal's item stands for it.
+            inventory.actions.append((item, partial(end_family, processes)))
 
 
 def end_server(environment: RunEnvironment) -> None:

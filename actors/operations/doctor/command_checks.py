@@ -94,10 +94,10 @@ class CommandChecks:
         for needs, tasks in self._by_needs(plan).items():
             with self._checkout(needs) as place:
                 checks: dict[str, TriedCommand] = {}
-                for tried_command in self._try_all(needs, place, tasks):
-                    report(tried_command)
-                    if tried_command.purpose == "check":
-                        checks[tried_command.command] = tried_command
+                for trial in self._try_all(needs, place, tasks):
+                    report(trial)
+                    if trial.purpose == "check":
+                        checks[trial.command] = trial
                 for finding in self._try_spoiled(needs, place, tasks, checks):
                     report(finding)
 
@@ -140,9 +140,9 @@ class CommandChecks:
     def _try_all(self, needs: _Needs, place: git.Place, tasks: list[Task]) -> Iterator[TriedCommand]:
         set_up = True
         for command in needs.setup:
-            tried_command = self._try(needs, place, "setup", command, tasks[0])
-            yield tried_command
-            if not (set_up := tried_command.result == "passes"):
+            trial = self._try(needs, place, "setup", command, tasks[0])
+            yield trial
+            if not (set_up := trial.result == "passes"):
                 break
         tried: set[str] = set()
         for task in tasks:
@@ -194,20 +194,14 @@ class CommandChecks:
             return new.exit != 0 and (new.exit != old.exit or spoiling.MARK in new.output)
 
         trials = (self._try(needs, place, "check", check, task) for check in checks)
-        return [
-            tried_command.command
-            for tried_command in trials
-            if notices(before[tried_command.command], tried_command)
-        ]
+        return [trial.command for trial in trials if notices(before[trial.command], trial)]
 
     def _set_up_again(self, needs: _Needs, place: git.Place, task: Task) -> str | None:
         """The command that fails, if any."""
         self._run_plainly(place, "git clean -ffdxq")
         self._do(place, git.Provision(_JOB, needs.copy))
         trials = (self._try(needs, place, "setup", command, task) for command in needs.setup)
-        return next(
-            (tried_command.command for tried_command in trials if tried_command.result != "passes"), None
-        )
+        return next((trial.command for trial in trials if trial.result != "passes"), None)
 
     def _run_plainly(self, place: git.Place, *commands: str) -> None:
         for command in commands:

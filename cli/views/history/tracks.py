@@ -90,8 +90,8 @@ class Moment(NamedTuple):
     message: str
     lines: tuple[Line, ...] = ()
     output: str = ""
-    logs: tuple[Log, ...] = ()
     """Of a command that failed, or the details of a fault."""
+    logs: tuple[Log, ...] = ()
     looked: bool = False
     """It read an agent's screen or words."""
     sent_back: bool = False

@@ -32,7 +32,7 @@ def repair_line(repair: RepairSummary) -> str:
 
 
 def repair_lines(repairs: Sequence[RepairSummary]) -> list[str]:
-    """The latest."""
+    """Of many repairs, only the latest."""
     earlier = len(repairs) - _LISTED_MAX
     lead = [f"… {counted(earlier, 'earlier repair')}, which `segue report` lists"] if earlier > 0 else []
     return [*lead, *map(repair_line, repairs[-_LISTED_MAX:])]
