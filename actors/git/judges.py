@@ -6,8 +6,8 @@ from shlex import quote
 from ..policy import judges
 from ..protocol.repository import Done, FindJudges, Judges, Restore
 from .leftovers import ABSENT, Change
-from .survey import SUBMODULE, read_raw_diff, set_entries
-from .text import printable
+from .survey import SUBMODULE, id_of, read_raw_diff, set_entries
+from .text import decode, printable
 from .workdir import Workdir, listing, records, revision
 
 
@@ -34,10 +34,9 @@ def _is_harmless_manifest(workdir: Workdir, path: str, change: Change) -> bool:
     name = basename(path)
     if name not in judges.MANIFESTS:
         return False
-    empty = "printf ''" if name.endswith(".toml") else "printf {}"
-    old, new = workdir.parts(
-        "; part; ".join(f"git cat-file blob {content.split()[1]}" if content else empty for content in change)
-    )
+    empty = "" if name.endswith(".toml") else "{}"
+    # One script each, since a file may hold the bytes that divide parts.
+    old, new = (decode(workdir.run(f"git cat-file blob {id_of(each)}")) if each else empty for each in change)
     return not judges.changes_the_runner(name, old, new)
 
 

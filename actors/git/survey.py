@@ -137,6 +137,10 @@ def content(mode: str, oid: str) -> str:
     return f"{mode} {oid}" if int(mode) else ABSENT
 
 
+def id_of(content: str) -> str:
+    return content.partition(" ")[2]
+
+
 def read_raw_diff(text: str) -> dict[str, Change]:
     """The output of `diff-tree -r -z`, as old and new content."""
     fields = records(text)

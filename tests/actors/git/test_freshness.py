@@ -118,3 +118,11 @@ def test_the_starting_tests_are_put_back_in_a_scratch_checkout_only(project, tmp
     assert files_in(scratch) == starting
     assert project.perform(scratch, port.Restore(work, found.added)) == port.Done()
     assert files_in(scratch) == starting | {"tests/unit/test_ä.py": "old\n"}
+
+
+def test_a_manifest_that_cannot_be_read_counts_as_a_runners_settings(project):
+    work = commit(project.workspace(), {"package.json": '{"main": "src/app.js"}'.encode("utf-16")})
+
+    found = project.perform(project.root, port.FindJudges(project.base, work))
+
+    assert found == port.Judges(("package.json",))
