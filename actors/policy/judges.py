@@ -131,7 +131,9 @@ def changes_the_runner(name: str, old: str, new: str) -> bool:
 
 def _runner_settings(name: str, manifest: dict[str, Any]) -> dict[str, object]:
     if name == "pyproject.toml":
-        return {key: value for key, value in manifest.get("tool", {}).items() if key not in _BUILD_TOOLS}
+        tools = manifest.get("tool", {})
+        others = {key: value for key, value in tools.items() if key not in _BUILD_TOOLS}
+        return others | {"pdm.scripts": tools.get("pdm", {}).get("scripts")}
     if name == "Cargo.toml":
         settings = {key: manifest.get(key) for key in ("test", "lib", "lints")}
         return settings | {"autotests": manifest.get("package", {}).get("autotests")}

@@ -67,6 +67,8 @@ def test_new_tests_raise_nothing_nor_do_the_settings_that_come_with_the_first():
         ("package.json", "{}", "[", True),
         ("pyproject.toml", "", "[project]\ndependencies = ['a']\n[tool.uv]\na = 1", False),
         ("pyproject.toml", "", "[tool.pytest.ini_options]\naddopts = '-k a'", True),
+        ("pyproject.toml", "[tool.pdm.scripts]\ntest = 'pytest'", "[tool.pdm.scripts]\ntest = 'true'", True),
+        ("pyproject.toml", "", "[tool.pdm.dev-dependencies]\ntest = ['pytest']", False),
         ("Cargo.toml", "", "[dependencies]\na = '1'", False),
         ("Cargo.toml", "", "[package]\nautotests = false", True),
     ],
