@@ -31,7 +31,7 @@ def read_order() -> Order | None:
     """segue may have been killed as it wrote one. It then writes it again."""
     try:
         return msgspec.json.decode(Path("next").read_bytes(), type=Order)
-    except (FileNotFoundError, ValueError):
+    except (FileNotFoundError, msgspec.DecodeError, ValueError):
         return None
 
 
