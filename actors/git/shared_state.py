@@ -112,7 +112,7 @@ if [ $? = 0 ]; then cat "$scratch/parts"; else {"part; " * _CHECKOUT_PARTS}fi
     files = records(hooks)
     state = SharedState(
         common,
-        {name: id for id, name in (line.split(" ", 1) for line in refs.splitlines())},
+        {name: id for id, name in (line.split(" ", 1) for line in refs.split("\n") if line)},
         {id: subject for id, _, subject in (line.partition(" ") for line in stash.splitlines())},
         {"local": _config(local), "global": _config(everywhere)},
         dict(zip(files[::2], files[1::2], strict=True)),

@@ -64,7 +64,10 @@ def find_checkout(folder: Path) -> Checkout:
             "Run segue inside the repository that the plan is for, or make one with `git init` and a commit."
         )
         raise SegueError(f"{folder} is not in a git repository.", fix)
-    top, common = done.stdout.rstrip("\n").split("\n")
+    top, common, *more = done.stdout.rstrip("\n").split("\n")
+    if more:
+        problem = f"The path of the repository that holds {str(folder)!r} has a line break in it."
+        raise SegueError(problem, "Rename that folder, and try again.")
     if not os.path.isdir(top):  # Its name was changed in decoding.
         raise not_utf8(os.path.realpath(folder))
     root, directory = Path(top).resolve(), (folder / common).resolve()

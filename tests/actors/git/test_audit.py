@@ -172,3 +172,7 @@ def test_a_later_run_with_the_same_task_notes_the_users_changes_again(project):
     write(project.root, {"a.txt": "mine\n"})
     project.perform(project.root, port.Provision("task", save_under="refs/segue/second/task"))
     assert project.collect(project.root, message=None, only=()).uncommitted == ()
+
+
+def test_a_branch_may_have_a_unicode_line_separator_in_its_name(job):
+    assert job("git branch 'one\u2028two'").changes == ()
