@@ -1,1 +1,1 @@
-"""Internal. The Repository port on real git, here or through a terminal."""
+"""Internal. The Repository port on real git, here or through a terminal, and what commands ask of git."""

@@ -80,9 +80,8 @@ def put(workdir: Workdir, operation: Put, store: Store) -> Done:
         for input_file in operation.input_files
     ]
     script, content = writing(files, replace=True)
-    workdir.run(
-        f"{script}find_own\n{END_PREPARING}", content
-    )  # An agent's files are the last thing before it.
+    # An agent's files are the last thing that is written before it starts.
+    workdir.run(f"{script}find_own\n{END_PREPARING}", content)
     return Done()
 
 

@@ -15,8 +15,10 @@ from shlex import quote
 from typing import NamedTuple
 
 from ..policy.secret_files import secrets_in_file
+from ..policy.secret_shapes import MASK
 from ..protocol.repository import Hazard
 from .history import Entry
+from .refs import NO_SSH_PROMPTS
 from .survey import SUBMODULE
 from .text import decode, encode, printable
 from .workdir import Workdir
@@ -63,7 +65,6 @@ displaces() {{
 """
 
 _JUDGE_GITLINK = r"""
-[ "$GIT_SSH$GIT_SSH_COMMAND$(git config core.sshCommand)" ] || export GIT_SSH_COMMAND='ssh -o BatchMode=yes'
 # can_be_fetched PATH COMMIT
 can_be_fetched() {
   key=$(git config -f .gitmodules --name-only --get-regexp '^submodule\..*\.path$' |
@@ -112,22 +113,18 @@ def needs_reading(entry: Entry, copies: Copies, for_messes: bool) -> bool:
     )
 
 
-def _id(entry: Entry) -> str:
-    return entry.content.partition(" ")[2]
-
-
 def _links(workdir: Workdir, start: str, links: list[Entry]) -> dict[Entry, Hazard]:
     if not links:
         return {}
     *targets, known = workdir.parts(
-        "".join(f"git cat-file blob {_id(link)}; part\n" for link in links)
+        "".join(f"git cat-file blob {link.id}; part\n" for link in links)
         + f"git ls-tree -r {start} | grep '^{LINK}' || :"
     )
     script = _JUDGE_LINK
     for index, (link, target) in enumerate(zip(links, targets, strict=True)):
         tests = [f"displaces {quote(link.path)}"]
         place = posixpath.normpath(posixpath.join(posixpath.dirname(link.path), target.replace("\0", "")))
-        if _id(link) not in known and place.partition("/")[0] in ("", ".."):
+        if link.id not in known and place.partition("/")[0] in ("", ".."):
             tests.append(f"leads_home {quote(place)}")
         script += f"if {' || '.join(tests)}; then echo {index}; fi\n"
     return {
@@ -140,13 +137,12 @@ def _gitlinks(workdir: Workdir, gitlinks: list[Entry]) -> dict[Entry, Hazard]:
     if not gitlinks:
         return {}
     tests = (
-        f"can_be_fetched {quote(each.path)} {_id(each)} || echo {index}\n"
+        f"can_be_fetched {quote(each.path)} {each.id} || echo {index}\n"
         for index, each in enumerate(gitlinks)
     )
-    unfetchable = [
-        gitlinks[int(index)] for index in workdir.parts(_JUDGE_GITLINK + "".join(tests))[0].split()
-    ]
-    return {each: Hazard("repository", printable(each.path), _id(each)) for each in unfetchable}
+    script = NO_SSH_PROMPTS + _JUDGE_GITLINK + "".join(tests)
+    unfetchable = [gitlinks[int(index)] for index in workdir.parts(script)[0].split()]
+    return {each: Hazard("repository", printable(each.path), each.id) for each in unfetchable}
 
 
 def _secrets(
@@ -157,9 +153,9 @@ def _secrets(
         return found
     values, wholes = _read_copies(workdir, copies)
     for entry in files:
-        if _id(entry) in wholes and entry.path != wholes[_id(entry)]:
-            found.entries[entry] = Hazard("secret", printable(entry.path), printable(wholes[_id(entry)]))
-    ids = list(dict.fromkeys((*map(_id, files), *commits)))
+        if entry.id in wholes and entry.path != wholes[entry.id]:
+            found.entries[entry] = Hazard("secret", printable(entry.path), printable(wholes[entry.id]))
+    ids = list(dict.fromkeys((*(entry.id for entry in files), *commits)))
     # One search of everything, since there is seldom anything to find.
     seen = _searching(
         workdir, values, f"printf '%s\\n' {' '.join(ids)} | git cat-file --batch | search -o || :"
@@ -172,11 +168,11 @@ def _secrets(
     each = f'for id in {" ".join(ids)}; do git cat-file -p $id | search -o | sed -n "1s/^/$id /p"; done'
     holders = dict(line.split(" ", 1) for line in _searching(workdir, leaked, each))
     for entry in files:
-        if (value := holders.get(_id(entry))) is not None:
+        if (value := holders.get(entry.id)) is not None:
             found.entries[entry] = Hazard("secret", printable(entry.path), printable(values.get(value, "")))
     for commit in filter(holders.__contains__, commits):
         message = workdir.parts(f"git cat-file commit {commit}")[0].partition("\n\n")[2]
-        found.messages[commit] = re.sub("|".join(map(re.escape, leaked)), "[masked]", message)
+        found.messages[commit] = re.sub("|".join(map(re.escape, leaked)), MASK, message)
     return found
 
 

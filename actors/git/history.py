@@ -10,7 +10,7 @@ from shlex import quote
 from typing import NamedTuple
 
 from .leftovers import ABSENT
-from .survey import content, set_entries
+from .survey import content, id_of, set_entries
 from .workdir import records
 
 
@@ -19,6 +19,10 @@ class Entry(NamedTuple):
 
     path: str
     content: str
+
+    @property
+    def id(self) -> str:
+        return id_of(self.content)
 
 
 class Commit(NamedTuple):

@@ -33,7 +33,7 @@ def find_history_messes(
     workdir: Workdir, start: str, entries: Collection[Entry], rules: MessRules, commits: Collection[str] = ()
 ) -> Found:
     """The entries' content must be in the repository. What `start` holds already is not the task's doing."""
-    files = {entry: entry.content.partition(" ")[2] for entry in sorted(entries) if entry.content[:2] == "10"}
+    files = {entry: entry.id for entry in sorted(entries) if entry.content[:2] == "10"}
     found = Found({}, {})
     if not (ids := list(dict.fromkeys((*files.values(), *commits)))):
         return found

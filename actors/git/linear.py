@@ -92,6 +92,7 @@ if {_same_tree(parent, tree)}; then printf %s {revision(parent)}; part; part; ex
 {_WORDS}
 body={quote(body.replace(chr(0), ""))}
 # The worker's own commits have passed the hook, so their subjects may show the form that it wants.
+# One with an ellipsis was cut short.
 printf '%s\\n' {subjects} >"$scratch/subjects"
 {own} {revision(landing.start)}..{revision(landing.commit)} | grep -v … >>"$scratch/subjects" || :
 choose() {{

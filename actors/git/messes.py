@@ -16,6 +16,7 @@ from ..policy.messes.intent import is_allowed
 from ..protocol.repository import Mess, MessRules
 from .hazards import LINK
 from .leftovers import Change
+from .survey import id_of
 from .text import decode, encode, printable
 from .workdir import Workdir, records, revision
 
@@ -51,10 +52,6 @@ def find_messes(workdir: Workdir, start: str, head: str, changes: Changes, rules
     ]
 
 
-def _id(content: str) -> str:
-    return content.partition(" ")[2]
-
-
 def _with_markers(workdir: Workdir, raw: str, changes: Changes, rules: MessRules) -> Iterator[str]:
     fields = iter(records(raw))
     suspects: list[tuple[str, str, str]] = []
@@ -75,7 +72,7 @@ def _with_markers(workdir: Workdir, raw: str, changes: Changes, rules: MessRules
 
 def _links_out(workdir: Workdir, start: str, changes: Changes, rules: MessRules) -> Iterator[Mess]:
     links = {
-        path: _id(change.present)
+        path: id_of(change.present)
         for path, change in changes.items()
         if change.present.startswith(LINK) and not is_allowed(rules, "outside_links", path)
     }
@@ -105,9 +102,11 @@ def _comparing_without_spaces(changes: Changes, rules: MessRules) -> str:
             return ""
         if old[:6] != new[:6] and whitespace.asks_for_modes(rules.objective):
             return ""
-        if _id(old) != _id(new) and whitespace.asks_for_formatting(rules.objective):
+        if id_of(old) != id_of(new) and whitespace.asks_for_formatting(rules.objective):
             return ""
-    pairs = " ".join(f"{_id(old)}:{_id(new)}" for old, new in changes.values() if _id(old) != _id(new))
+    pairs = " ".join(
+        f"{id_of(old)}:{id_of(new)}" for old, new in changes.values() if id_of(old) != id_of(new)
+    )
     return rf"""bare() {{ git cat-file blob $1 | LC_ALL=C tr -d ' \t\r\n' | git hash-object --stdin; }}
 same=yes
 for pair in {pairs}; do [ "$(bare ${{pair%:*}})" = "$(bare ${{pair#*:}})" ] || {{ same=; break; }}; done
@@ -116,10 +115,10 @@ printf %s "$same"
 
 
 def _mean_the_same(workdir: Workdir, changes: Changes) -> bool:
-    edited = iter([path for path, (old, new) in changes.items() if _id(old) != _id(new)])
+    edited = iter([path for path, (old, new) in changes.items() if id_of(old) != id_of(new)])
     while paths := list(islice(edited, _FILES_AT_ONCE)):
         texts = workdir.parts(
-            "".join(f"git cat-file blob {_id(each)}; part\n" for path in paths for each in changes[path])
+            "".join(f"git cat-file blob {id_of(each)}; part\n" for path in paths for each in changes[path])
         )
         if not all(map(whitespace.means_the_same, paths, texts[::2], texts[1::2])):
             return False

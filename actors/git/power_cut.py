@@ -158,9 +158,8 @@ def _mend_index(entry: Path, objects_lost: bool) -> Iterator[str]:
     index.unlink()
     git(worktree, *_NO_HOOKS, "read-tree", "HEAD")
     if git(worktree, "config", "--bool", "core.sparseCheckout") == "true":
-        git(
-            worktree, *_NO_HOOKS, "sparse-checkout", "reapply"
-        )  # Or the files left out would pass for deleted.
+        # Or the files left out would pass for deleted.
+        git(worktree, *_NO_HOOKS, "sparse-checkout", "reapply")
     yield f"the index of {worktree} is made again"
 
 

@@ -30,7 +30,7 @@ _NETWORK_ERROR = re.compile(
     "|No route to host|Failed to connect|Operation timed out|early EOF|returned error: 5",
     re.IGNORECASE,
 )
-_NO_SSH_PROMPTS = """
+NO_SSH_PROMPTS = """
 [ "$GIT_SSH$GIT_SSH_COMMAND$(git config core.sshCommand)" ] || export GIT_SSH_COMMAND='ssh -o BatchMode=yes'
 """
 _FETCHING = """
@@ -192,7 +192,7 @@ def fetch(workdir: Workdir, operation: Fetch) -> Done:
 
 def _over_network(workdir: Workdir, script: str) -> str:
     try:
-        return decode(workdir.run(_NO_SSH_PROMPTS + script))
+        return decode(workdir.run(NO_SSH_PROMPTS + script))
     except GitError as error:
         if error.failure.kind == "refused" and _NETWORK_ERROR.search(error.failure.detail):
             raise GitError(error.failure.detail, "unreachable") from error

@@ -211,9 +211,9 @@ def _subject(place: Place, operation: Operation) -> object:
             | port.Run()
             | port.Interrupt()
             | port.Salvage()
+            | port.Borrow()
+            | port.Restore()
         ):
-            return place.path
-        case port.Borrow() | port.Restore():
             return place.path
         case port.MoveBranch():
             return ("branch", operation.branch)

@@ -7,6 +7,7 @@ COLLECTED = '"$own/segue-collected"'
 PREPARED = '"$own/segue-prepared"'
 """Set-up was over, and no agent had come yet."""
 PREPARING = '"$own/segue-preparing"'
+"""There from a checkout's first provisioning until its first agent's files are written."""
 SET_UP_AT = '"$own/segue-set-up-at"'
 """It holds the commit at which set-up first ran here."""
 

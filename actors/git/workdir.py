@@ -132,7 +132,7 @@ class Workdir:
         return finished.stdout
 
     def parts(self, script: str, stdin: bytes = b"") -> list[str]:
-        # No path is "/", so this never occurs in a list of them.
+        # No path is "/", so this never occurs in a list of them. A file's content can hold it.
         return decode(self.run(script, stdin)).split("\0/\0")
 
     def _error(self, finished: Finished) -> GitError:

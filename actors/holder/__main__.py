@@ -22,7 +22,7 @@ def _leave_the_keyboard() -> None:
 
 async def _main() -> None:
     await Holder().run()
-    os._exit(0)  # Calls that the agent never answered would each be mourned with a traceback.
+    os._exit(0)  # Or each call that the agent never answered would print a traceback.
 
 
 logging.disable()

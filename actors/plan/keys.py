@@ -273,7 +273,7 @@ INTEGRATE_KEYS = {
 _MEANT = {
     "objective": ("prompt", "description", "goal", "instructions", "task"),
     "id": ("name", "title"),
-    "checks": ("test", "tests", "run", "command"),
+    "checks": ("test", "run", "command"),
     "files": ("paths", "scope"),
     "after": ("deps", "blocked_by", "wait_for"),
     "attempts": ("retries", "retry", "max_attempts"),

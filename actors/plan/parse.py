@@ -17,12 +17,8 @@ from .kinds import Table
 from .model import THIS_MACHINE, Agent, Check, Host, Integrate, Permissions, Plan, Task
 from .placeholders import has_placeholder
 from .problems import Problems, Where, printable, quoted
-from .rules import check_for_local, check_rules
+from .rules import check_rules
 from .tasks import Attach, Expand, Resolver, Written, unique
-
-__all__ = ["check_for_local", "parse_plan"]
-
-from .keys import INTEGRATE_KEYS
 
 
 def parse_plan(
@@ -139,7 +135,7 @@ def _integration(written: Written, tasks: tuple[Task, ...]) -> Integrate:
             *(pattern for task in tasks if not task.read_only for pattern in task.copy),
         ),
         protect=tuple(pattern for pattern in settings["protect"] if not has_placeholder(pattern)),
-        history=settings.get("history", INTEGRATE_KEYS["history"].default),
+        history=settings.get("history", keys.default(keys.INTEGRATE_KEYS, "history")),
     )
 
 

@@ -94,8 +94,7 @@ class Resolver:
         items = self._items(own)
         instances = self.instances.setdefault(own["id"], [])
         if len(items) > 1 and not has_placeholder(own["id"]):
-            fix = f"Put the item in the id, as in {quoted(own['id'] + '-{name}')}."
-            self.problems.add(own.at("id"), "every instance would have the same id", fix)
+            self._same_ids(own)
             return
         self._count(settings, [item.text for item in items], own.at("for_each"))
         for item in items:
@@ -107,8 +106,7 @@ class Resolver:
         """A template whose items come during the run. See `expansion.py`."""
         own = written.own
         if not has_placeholder(own["id"]):
-            fix = f"Put the item in the id, as in {quoted(own['id'] + '-{name}')}."
-            self.problems.add(own.at("id"), "every instance would have the same id", fix)
+            self._same_ids(own)
         for key in _CLOSED_TO_AGENTS:
             if any(map(has_placeholder, _texts(settings.get(key, ())))):
                 message = f"an item that an agent lists may not choose the `{key}`"
@@ -120,6 +118,10 @@ class Resolver:
         self._count(settings, [""], own.where)
         if self._keep(settings, written, own["id"]) and "from" in own["for_each"]:
             self.listed_by[own["id"]] = own["for_each"]["from"]
+
+    def _same_ids(self, own: Table) -> None:
+        fix = f"Put the item in the id, as in {quoted(own['id'] + '-{name}')}."
+        self.problems.add(own.at("id"), "every instance would have the same id", fix)
 
     def _link_listers(self) -> None:
         """A template waits for its listers, whether or not its `after` names them."""

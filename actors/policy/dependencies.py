@@ -6,11 +6,11 @@ from posixpath import basename, dirname
 from shlex import quote
 
 _INSTALLERS = (
-    (("pnpm-lock.yaml",), "pnpm install --frozen-lockfile", "package.json"),
-    (("yarn.lock",), "yarn install --frozen-lockfile", "package.json"),
-    (("bun.lock", "bun.lockb"), "bun install --frozen-lockfile", "package.json"),
-    (("package-lock.json",), "npm ci", "package.json"),
-    (("package.json",), "npm install", "package.json"),
+    (("pnpm-lock.yaml",), "pnpm install --frozen-lockfile", "node"),
+    (("yarn.lock",), "yarn install --frozen-lockfile", "node"),
+    (("bun.lock", "bun.lockb"), "bun install --frozen-lockfile", "node"),
+    (("package-lock.json",), "npm ci", "node"),
+    (("package.json",), "npm install", "node"),
     (("uv.lock",), "uv sync", "python"),
     (("poetry.lock",), "poetry install", "python"),
     (("requirements.txt",), "python3 -m venv .venv && .venv/bin/pip install -r requirements.txt", "python"),

@@ -5,8 +5,7 @@ from pathlib import Path
 
 from ..engine.ledger import Ledger
 from ..protocol.step import Step
-from ..trace.codec import TraceError
-from .trace_file import TraceReader
+from .trace_file import TraceReader, unfitting_step
 
 
 class Playback:
@@ -20,6 +19,5 @@ class Playback:
             try:
                 self.ledger.fold(step)
             except (AssertionError, LookupError, ValueError) as error:
-                problem = f"{self.reader.path}, line {step.seq + 1}: the step does not fit those before it."
-                raise TraceError(problem, "The file is left as it is. Restore it from a copy.") from error
+                raise unfitting_step(self.reader.path, step.seq) from error
             yield step

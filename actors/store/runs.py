@@ -100,9 +100,8 @@ def find_trace(run: str | None) -> Path:
 def find_run(run: str | None) -> RunFolder:
     """For a command that writes, which a copied or a simulated trace does not allow."""
     trace = find_trace(run).resolve()
-    folder = RunFolder(trace.parent)
     environment = TraceReader(trace).header.environment
-    if environment.simulated or trace != folder.trace or Path(environment.folder).resolve() != folder.path:
+    if (folder := own_folder(trace, environment)) is None:
         what = "a simulated run" if environment.simulated else f"a copy of the run in {environment.folder}"
         raise SegueError(f"{trace} is {what}, so it can only be read.", "`segue replay` tells its story.")
     return folder

@@ -17,6 +17,11 @@ _REPORTED = f'"type":"{Reported.__struct_config__.tag}"'.encode()
 """No text can hold this, since JSON escapes its quotes."""
 
 
+def unfitting_step(path: Path, seq: int) -> TraceError:
+    problem = f"{path}, line {seq + 1}: the step does not fit those before it."
+    return TraceError(problem, "The file is left as it is. Restore it from a copy.")
+
+
 class TraceReader:
     """Each call goes on from where the last one stopped. Use either `fold` or `steps`, not both."""
 
@@ -45,8 +50,7 @@ class TraceReader:
                 for step in self._decoder.folded(file):
                     ledger.fold(step)
             except (AssertionError, LookupError, ValueError) as error:
-                problem = f"{self.path}, line {self._decoder.seq + 1}: the step does not fit those before it."
-                raise TraceError(problem, "The file is left as it is. Restore it from a copy.") from error
+                raise unfitting_step(self.path, self._decoder.seq) from error
         return ledger
 
     def steps(self) -> Iterator[Step]:

@@ -13,7 +13,7 @@ from ...agents.programs import is_sandboxed, recognise
 from ...policy.masking import Secrets
 from ...protocol import sessions as s
 from ...protocol.failure import Failure
-from . import shapes as shapes
+from . import shapes
 from .errors import failure_of, not_superset, shorten
 from .features import Schema, features_in_help, features_in_schema
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from . import runners
 from .git import git_uses
-from .options import NotEverydayError, read, require
+from .options import NotEverydayError, listed, require
 from .places import Scope, Use
 from .syntax import Word, plain_commands
 from .tools import TOOLS
@@ -93,7 +93,7 @@ def _program_uses(spelling: Spelling, folders: frozenset[str], checks: Sequence[
         return Uses(paths, through)
     programs = {check.spelling.words[0].text for check in checks}
     if name in ("source", ".") and len(rest) == 1 and _ACTIVATE.fullmatch(scope.relative(texts[0])):
-        return Uses([use._replace(access="list") for use in read(rest)])
+        return Uses(listed(rest))
     is_installed = name in programs or (name in _TOOLCHAINS and not spelling.is_launched)
     if [name, *texts] == ["go", "version"] or (texts == ["--version"] and is_installed and "/" not in name):
         return Uses([])

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
-from .options import NotEverydayError, parse, read, require, written
+from .options import NotEverydayError, listed, parse, read, require, written
 from .places import Use
 from .syntax import Word
 from .tools import moved
@@ -101,7 +101,7 @@ def _grep(words: Sequence[Word]) -> list[Use]:
 
 
 def _check_ignore(words: Sequence[Word]) -> list[Use]:
-    return [use._replace(access="list") for use in read(parse(words, "-qv --verbose").operands)]
+    return listed(parse(words, "-qv --verbose").operands)
 
 
 def _add(words: Sequence[Word]) -> list[Use]:

@@ -3,8 +3,9 @@ import json
 import pytest
 
 from segue.actors.plan.model import THIS_MACHINE, Agent, Check, Host, Integrate, Permissions, Task
-from segue.actors.plan.parse import check_for_local, parse_plan
+from segue.actors.plan.parse import parse_plan
 from segue.actors.plan.problems import PlanError
+from segue.actors.plan.rules import check_for_local
 
 HOUR = 3_600_000
 
