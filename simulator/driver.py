@@ -64,7 +64,8 @@ class Driver:
     @property
     def now_ms(self) -> int:
         """The run's clock, which stands still while segue is down or asleep."""
-        return max(self.timeline.now_ms, self._asleep_until_ms) - self._clock_offset_ms
+        now_ms, awake_ms = self.timeline.now_ms, self._asleep_until_ms
+        return (now_ms if now_ms > awake_ms else awake_ms) - self._clock_offset_ms
 
     @property
     def is_over(self) -> bool:
@@ -123,9 +124,9 @@ class Driver:
         self._await(self._life, self.now_ms + delay_ms, action)
 
     def _await(self, life: int, due_ms: int, action: Action) -> None:
-        offset_ms, timeline = self._clock_offset_ms, self.timeline
-        wake_ms = max(due_ms + offset_ms, self._asleep_until_ms, timeline.now_ms)
-        timeline.after(wake_ms - timeline.now_ms, partial(self._arrive, life, offset_ms, due_ms, action))
+        offset_ms, awake_ms = self._clock_offset_ms, self._asleep_until_ms
+        wake_ms = due_ms + offset_ms if due_ms + offset_ms > awake_ms else awake_ms
+        self.timeline.at(wake_ms, partial(self._arrive, life, offset_ms, due_ms, action))
 
     def _arrive(self, life: int, offset_ms: int, due_ms: int, action: Action) -> None:
         if life != self._life:
@@ -158,7 +159,7 @@ class Driver:
                 self._once_durable(partial(self._call, step.actor, id, effect))
             else:
                 self._set_alarm(step.actor, id, effect.key, effect.due_ms)
-        if isinstance(step.message, Steer):
+        if type(step.message) is Steer:
             self._once_durable(partial(self._forget, step.message.id))
         for observe in self.on_step:
             observe(step)

@@ -25,6 +25,11 @@ class Timeline:
         self._made += 1
         heappush(self._queue, (self.now_ms + delay_ms, self._made, action))
 
+    def at(self, due_ms: int, action: Action) -> None:
+        """Now, if that moment has passed."""
+        self._made += 1
+        heappush(self._queue, (due_ms if due_ms > self.now_ms else self.now_ms, self._made, action))
+
     def run(self, until: Callable[[], bool], limit_ms: int) -> bool:
         """True once `until` holds. False when nothing is left to happen, or `limit_ms` is reached."""
         queue = self._queue

@@ -96,7 +96,7 @@ def mask(
     `known` are exact values to mask as well; one that is a common word, only where it is assigned. Never
     masked are `names`. `framing` says that the text is a program's JSON reply, and which keys hold no text.
     """
-    return _mask(without_surrogates(text), _Rules(known, names, framing), 0)
+    return text and _mask(without_surrogates(text), _Rules(known, names, framing), 0)
 
 
 def _mask(text: str, rules: _Rules, depth: int) -> str:
@@ -124,7 +124,10 @@ def _suspect(text: str) -> bool:
 
 
 def _has_any(text: str, parts: tuple[str, ...]) -> bool:
-    return any(map(text.__contains__, parts))
+    for part in parts:  # noqa: SIM110  This runs on every read, and `any` is slower.
+        if part in text:
+            return True
+    return False
 
 
 def _may_hold(text: str, known: tuple[str, ...]) -> bool:

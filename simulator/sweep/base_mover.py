@@ -6,6 +6,7 @@ from ...actors.plan.model import THIS_MACHINE
 from ...actors.protocol import commands
 from ...actors.protocol.coordinator_events import BatchLanded, IntegrationBegun
 from ...actors.protocol.step import Step
+from ...actors.protocol.values import COORDINATOR
 from ..driver import Driver
 from ..world.world import World
 from .person import Person
@@ -26,7 +27,7 @@ class BaseMover:
         self._moves = 0
 
     def stepped(self, step: Step) -> None:
-        for event in step.events:
+        for event in step.events if step.actor == COORDINATOR else ():
             if isinstance(event, IntegrationBegun):
                 self._host = event.host
             elif isinstance(event, BatchLanded):

@@ -2,6 +2,7 @@
 
 from ...actors.protocol.coordinator_events import RunEnded, TaskCompleted, Warned
 from ...actors.protocol.step import Step
+from ...actors.protocol.values import COORDINATOR
 from ..world import facts
 from ..world.world import World
 from .violation import require
@@ -14,7 +15,7 @@ class Belongings:
         self._ended_unaudited = False
 
     def stepped(self, step: Step) -> None:
-        for event in step.events:
+        for event in step.events if step.actor == COORDINATOR else ():
             if isinstance(event, Warned):
                 self._warnings.append(event.warning.text)
                 ends = any(isinstance(each, RunEnded) for each in step.events)

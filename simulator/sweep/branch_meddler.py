@@ -6,6 +6,7 @@ from ...actors.plan.model import THIS_MACHINE
 from ...actors.protocol import layout
 from ...actors.protocol.coordinator_events import BatchLanded, BatchTried, IntegrationBegun
 from ...actors.protocol.step import Step
+from ...actors.protocol.values import COORDINATOR
 from ..driver import Driver
 from ..world.git.contents import BROKEN
 from ..world.git.repository import ModelRepository
@@ -30,7 +31,7 @@ class BranchMeddler:
         self._made = 0
 
     def stepped(self, step: Step) -> None:
-        for event in step.events:
+        for event in step.events if step.actor == COORDINATOR else ():
             if isinstance(event, IntegrationBegun):
                 self._host = event.host
             if isinstance(event, BatchLanded):

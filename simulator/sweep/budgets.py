@@ -10,6 +10,7 @@ from ...actors.plan.model import Budget, Plan
 from ...actors.protocol import worker_events as we
 from ...actors.protocol.messages import Spent
 from ...actors.protocol.step import Event, Step
+from ...actors.protocol.values import COORDINATOR
 from ..world import facts
 from ..world.options import Backend
 from .history import History, job_of
@@ -85,13 +86,12 @@ class Budgets:
             return
         if isinstance(step.message, Spent):
             self._count(step.message)
-        for scope, (tokens, usd) in self._spent.items():
-            budget = self._history.plan.budget if scope is None else self._history.tasks[scope].budget
-            is_reached = budget and (tokens >= (budget.tokens or 1e18) or usd > (budget.usd or 1e18) + 1e-6)
-            if bool(is_reached) != (self._reached_ms.get(scope) is not None):
-                self._history.note(self._reached_ms, scope, step.t if is_reached else None)
-        for event in step.events if step.actor != job_of(step) else ():
-            self._check(job_of(step), event, step.t)
+        if step.actor == COORDINATOR:  # Only its steps change what is spent, or the plan.
+            self._note_reached(step.t)
+        if (job := job_of(step)) != step.actor:
+            for event in step.events:
+                if type(event) is not we.Moved:  # Half of a Worker's events.
+                    self._check(job, event, step.t)
 
     def check_settled(self, summary: Callable[[], RunSummary]) -> None:
         if not self._used:
@@ -116,6 +116,13 @@ class Budgets:
                 self._history.note(
                     self._spent, scope, (tokens + now[0] - before[0], usd + now[1] - before[1])
                 )
+
+    def _note_reached(self, now_ms: int) -> None:
+        for scope, (tokens, usd) in self._spent.items():
+            budget = self._history.plan.budget if scope is None else self._history.tasks[scope].budget
+            is_reached = budget and (tokens >= (budget.tokens or 1e18) or usd > (budget.usd or 1e18) + 1e-6)
+            if bool(is_reached) != (self._reached_ms.get(scope) is not None):
+                self._history.note(self._reached_ms, scope, now_ms if is_reached else None)
 
     def _check(self, job: str, event: Event, now_ms: int) -> None:
         reached_ms = [at for scope in self._scopes(job) if (at := self._reached_ms.get(scope)) is not None]

@@ -4,16 +4,13 @@ It reads the steps, the world, the plans that the person gave and the public sum
 state, and shares no decision with the actors.
 """
 
-import re
-
-import msgspec
-
 from ...actors.plan.model import HUMAN, Task
 from ...actors.protocol import coordinator_events as ce
+from ...actors.protocol import host_events as he
 from ...actors.protocol import worker_events as we
-from ...actors.protocol.messages import Outcome, Verified
+from ...actors.protocol.messages import Message, Outcome, Verified
 from ...actors.protocol.sessions import Output
-from ...actors.protocol.step import Step
+from ...actors.protocol.step import Event, Step
 from ..driver import Driver
 from ..world import facts
 from ..world.git.contents import INSTALLED, PASTED_TOKEN, STRICT, TEST
@@ -25,13 +22,14 @@ from .diffs import Diffs, forbidden
 from .fairness import Fairness, scope_of
 from .history import History, job_of
 from .items import Items
+from .leaks import Leaks
 from .questions import check_asked_once, check_question
 from .repairs import Repairs
 from .truth import Truth
 from .violation import require
 
-_LAYOUT = re.compile(r"\s|\\+n|│")
-"""What a screen, or the JSON around it, can put in the middle of a value."""
+_ROUTINE = frozenset((we.Moved, we.Looked, we.Hinted, he.PollMoved, he.PollHeard, he.HostMoved))
+"""Two thirds of all events. Neither `_check_event` nor the history is shown them."""
 _VERDICTS = (ce.TaskReviewed, ce.RepairReviewed)
 
 
@@ -52,6 +50,7 @@ class Checker:
         self._repairs = Repairs(world, self.truth, self.history, self.grants)
         self._budgets = Budgets(self.history)
         self._items = Items(self.history)
+        self._leaks = Leaks(world.secrets.never_stored)
         self._facts_seen = 0
         self._done_helpers: dict[str, bool] = {}
         self._warned: set[tuple[str | None, str]] = set()
@@ -70,59 +69,62 @@ class Checker:
 
     def stepped(self, step: Step) -> None:
         self.catch_up()
-        self._check_masked(step)
+        if "shown-secret" in self._world.fault_counts:
+            self._leaks.check(step)
         job, history = job_of(step), self.history
         history.begin_step(step)
         self._conduct.following.stepped(step)
         self._note_done_helpers(job, step)
         for event in step.events:
-            match event:
-                case we.Launched():
-                    self._launched(job, event)
-                case we.AgentTakenOver(agent):
-                    self._taken_over(job, agent.handle)
-                case ce.FollowUpAdded():
-                    self._follow_up_added(event)
-                case ce.ItemsAdded():
-                    self._items.check_added(event)
-                case we.Reported():
-                    self._reported(job, event)
-                case we.Asked(question) if question:
-                    check_question(history, self.truth, job, question)
-                case ce.QuestionOpened():
-                    check_asked_once(history, event.question)
-                case we.Ordered(held=True):
-                    self._allow_rereading(job)
-                case ce.TaskCompleted():
-                    self._task_completed(history.tasks[event.task], event.commit)
-                case ce.Warned():
-                    self._warned.add((event.task, event.warning.kind))
-                case ce.TaskRebased(base=result) | ce.BatchRepaired(result):
-                    self._repairs.check_accepted(result, step)
-                    history.note(self._done_helpers, result.branch.rpartition("/")[2], True)
-                case ce.TaskMoved():
-                    self._moved(event)
-                case ce.TaskFailed(task, reason) if task not in self.grants.vouched:
-                    self._fairness.check_failure(task, reason)
-                case ce.JobFaulted():
-                    self._fairness.check(event.job, event.fault, self._driver.timeline.now_ms)
-                case _:
-                    pass
-            history.learn(job, event)
+            if type(event) not in _ROUTINE:
+                self._check_event(job, event, step)
+                history.learn(job, event)
         self._budgets.stepped(step)
         if history.running > history.plan.max_parallel:
             within = history.running <= history.max_parallel
             require(within, "one-agent", f"{history.running} tasks are running at once")
 
-    def _note_done_helpers(self, job: str, step: Step) -> None:
+    def _check_event(self, job: str, event: Event, step: Step) -> None:
         history = self.history
-        match step.message:
-            case Verified(helper) if any(isinstance(event, _VERDICTS) for event in step.events):
-                history.note(self._done_helpers, helper, history.jobs[helper].role == "review")
-            case Outcome(result=Output(exit=code)) if code and job in self._done_helpers:
-                history.note(self._done_helpers, job, False)  # A run's end waits for no host.
+        match event:
+            case we.Launched():
+                self._launched(job, event)
+            case we.AgentTakenOver(agent):
+                self._taken_over(job, agent.handle)
+            case ce.FollowUpAdded():
+                self._follow_up_added(event)
+            case ce.ItemsAdded():
+                self._items.check_added(event)
+            case we.Reported():
+                self._reported(job, event)
+            case we.Asked(question) if question:
+                check_question(history, self.truth, job, question)
+            case ce.QuestionOpened():
+                check_asked_once(history, event.question)
+            case we.Ordered(held=True):
+                self._allow_rereading(job)
+            case ce.TaskCompleted():
+                self._task_completed(history.tasks[event.task], event.commit)
+            case ce.Warned():
+                self._warned.add((event.task, event.warning.kind))
+            case ce.TaskRebased(base=result) | ce.BatchRepaired(result):
+                self._repairs.check_accepted(result, step)
+                history.note(self._done_helpers, result.branch.rpartition("/")[2], True)
+            case ce.TaskMoved():
+                self._moved(event)
+            case ce.TaskFailed(task, reason) if task not in self.grants.vouched:
+                self._fairness.check_failure(task, reason)
+            case ce.JobFaulted():
+                self._fairness.check(event.job, event.fault, self._driver.timeline.now_ms)
             case _:
                 pass
+
+    def _note_done_helpers(self, job: str, step: Step) -> None:
+        history, message = self.history, step.message
+        if type(message) is Verified and any(isinstance(event, _VERDICTS) for event in step.events):
+            history.note(self._done_helpers, message.job, history.jobs[message.job].role == "review")
+        elif job in self._done_helpers and _is_a_failed_call(message):
+            history.note(self._done_helpers, job, False)  # A run's end waits for no host.
 
     def crashed(self) -> None:
         self.history.crashed()
@@ -146,12 +148,6 @@ class Checker:
         for job, is_done in self._done_helpers.items():
             agent = self.truth.living.get(self.history.terminals.get(job, ""))
             require(not (is_done and agent), "closed", f"the agent of {job} is still open")
-
-    def _check_masked(self, step: Step) -> None:
-        if self._world.fault_counts["shown-secret"]:
-            text = _LAYOUT.sub("", msgspec.json.encode(step).decode())
-            for secret in self._world.secrets.never_stored:
-                require(secret not in text, "masked", f"the trace holds {secret}")
 
     def _launched(self, job: str, event: we.Launched) -> None:
         before = self.history.terminals.get(job)
@@ -270,3 +266,7 @@ class Checker:
         scope = tuple(pattern for plan in self.history.every_plan for pattern in scope_of(task, plan))
         outside = forbidden(changed, scope, task.protect)
         require(not outside, "verified", f"{task.id} changed {', '.join(outside)}, which it may not")
+
+
+def _is_a_failed_call(message: Message) -> bool:
+    return isinstance(message, Outcome) and isinstance(message.result, Output) and message.result.exit != 0

@@ -95,11 +95,11 @@ class History:
 
     def begin_step(self, step: Step) -> None:
         self._now_ms = step.t
-        if isinstance(step.message, Steer) and ce.Steered(step.message.id) in step.events:
+        if type(step.message) is Steer and ce.Steered(step.message.id) in step.events:
             self._obeyed(step.seq, step.message.command)
-        job = job_of(step)
         for effect in step.effects:
-            if isinstance(effect, Operate):
+            if type(effect) is Operate:
+                job = job_of(step)
                 self.paths.setdefault(job, set()).add(effect.place.path)
                 if isinstance(effect.operation, Collect):
                     self.collector[effect.place.path] = job

@@ -5,6 +5,7 @@ from ..driver import Driver
 from ..world.world import World
 from .checker import Checker
 
+_FAULTS = ("crash", "reboot", "sleep", "clock-jump")
 _HOUR_MS = 3_600_000
 _BOOT_MS = 30_000
 _TORN_BYTES_MAX = 4000
@@ -15,8 +16,11 @@ class ProcessFaults:
         self._driver = driver
         self._world = world
         self._checker = checker
+        self._may_strike = any(map(world.may_strike, _FAULTS))
 
     def stepped(self, step: Step) -> None:
+        if not self._may_strike:
+            return
         driver, world, timeline = self._driver, self._world, self._driver.timeline
         if world.strikes("crash", step.actor):
             down_ms = self._length_ms()

@@ -1,6 +1,5 @@
 """All that is outside segue, in virtual time: Superset or tmux, the agents, git and the plan's commands."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
@@ -91,7 +90,7 @@ class World:
             self._cli.execute(call.argv[1:], reply)
 
     def _reply_with_usage(self, call: Exec, reply: Callable[[Output], None], output: Output) -> None:
-        words = re.split("[ /=]", " ".join(call.argv))
+        words = " ".join(call.argv).replace("/", " ").replace("=", " ").split(" ")
         records = self._context.usage_records
         readings = next((records[word]() for word in words if word in records), ())
         reply(replace(output, readings=readings))
@@ -100,6 +99,9 @@ class World:
         self._operations.operate(call, reply)
 
     # Faults.
+
+    def may_strike(self, name: str) -> bool:
+        return self._context.injector.may_strike(name)
 
     def strikes(self, name: str, subject: str = "") -> bool:
         """Whether the fault takes this opportunity. A yes is recorded in `injections`."""

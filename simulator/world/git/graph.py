@@ -8,6 +8,7 @@ merge base: the side whose history holds the other side's version wins.
 import hashlib
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from ....actors.git.leftovers import parents
@@ -38,6 +39,9 @@ class Tree(Mapping[str, str]):
         if content is None:
             raise KeyError(path)
         return content
+
+    def __contains__(self, path: object) -> bool:
+        return isinstance(path, str) and self.entry(path).content is not None
 
     def __iter__(self) -> Iterator[str]:
         leaves = (leaf for branch in self._branches.values() for leaf in branch.values())
@@ -216,6 +220,7 @@ def _holds(commit: Commit, number: int) -> bool:
     return bool(commit.ancestors >> number & 1)
 
 
+@lru_cache(maxsize=4096)
 def _address(path: str) -> tuple[int, int]:
     return divmod(zlib.crc32(path.encode()) % _FANOUT**2, _FANOUT)
 
