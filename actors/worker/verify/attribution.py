@@ -5,6 +5,7 @@ evidence, and all else is asked about.
 """
 
 import re
+from collections.abc import Collection
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -24,27 +25,25 @@ class Attribution(NamedTuple):
 def attribute(job: Job, claim: Claim | None, work: Collected, decided: dict[str, bool]) -> Attribution:
     """`decided` holds what a person has said of a path: True for the worker's, and False for their own."""
     task, scope = job.task, scope_of(job)
-    reported = [name.strip("`'\"").removeprefix("./") for name in (claim.report.files if claim else ())]
     brief = " ".join((task.objective, *task.acceptance, *(check.run for check in task.checks)))
     words = {word.strip(".").removeprefix("/") for word in re.split(r"[^\w./-]+", brief)}
     changed = dict.fromkeys((*work.files, *work.uncommitted, *work.users))
     users, uncommitted = set(work.users), set(work.uncommitted)
-
-    def is_reported(path: str) -> bool:
-        return any(_covers(name, path) for name in reported)
+    reported = claim.report.files if claim else ()
+    meant = {path for name in reported for path in _meant_by(name, changed)}
 
     def is_in_bounds(path: str) -> bool:
         return (not scope or matches(path, scope)) and not matches(path, task.protect)
 
     def is_still_users(path: str) -> bool:
         """They were at work on it before, and nothing points to the worker."""
-        untouched = not is_reported(path) and (bool(reported) or not is_in_bounds(path))
+        untouched = path not in meant and (bool(reported) or not is_in_bounds(path))
         return path in users and path in uncommitted and path not in work.files and untouched
 
     def is_workers(path: str) -> bool:
         if path in users:
             return False
-        if is_reported(path):
+        if path in meant:
             return True
         if not is_in_bounds(path):
             return False
@@ -96,7 +95,10 @@ def question_of_git(fault: Fault, folder: str) -> Question:
     return Question("edited", text, remedy=remedy.strip(), deniable=True)
 
 
-def _covers(name: str, path: str) -> bool:
-    """Workers shorten their lists, and add remarks such as "(new)"."""
+def _meant_by(name: str, changed: Collection[str]) -> list[str]:
+    """Workers shorten their lists, add remarks such as "(new)", and give paths from outside the checkout."""
+    name = name.strip("`'\"").removeprefix("./")
     name = re.sub(r"\s+\(.*\)$", "", name).rstrip("*").rstrip("/")
-    return bool(name) and (path == name or path.startswith(f"{name}/") or name.endswith(f"/{path}"))
+    if within := [path for path in changed if path == name or path.startswith(f"{name}/")]:
+        return within
+    return sorted((path for path in changed if name.endswith(f"/{path}")), key=len)[-1:]
