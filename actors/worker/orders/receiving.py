@@ -49,7 +49,11 @@ def record(worker: Worker, news: News) -> None:
 
 def _with_those_waiting(worker: Worker, note: Note) -> Note:
     """Messages that wait together share one typed line, which has room for two."""
-    waiting = [each.details or each.text for each in (*worker.notes.waiting, note) if not each.reminder]
+    waiting: list[str] = []
+    for each in (*worker.notes.waiting, note):
+        if not each.reminder:
+            # From the third on, a note's file holds the earlier ones already.
+            waiting.append((each.details or each.text).removeprefix("\n\n".join((*waiting, ""))))
     return replace(note, details="\n\n".join(waiting)) if len(waiting) > 2 else note
 
 

@@ -172,3 +172,14 @@ def test_messages_that_wait_together_arrive_whole():
         story.steer(commands.Say("a", text))
 
     assert all(text in given_to(story.run()) for text in texts)
+
+
+def test_many_messages_that_wait_together_are_not_repeated_within_a_file():
+    story, texts = Story("a").run(15_000), [f"Message {letter}." for letter in "ABCDEFGH"]
+    for text in texts:
+        story.steer(commands.Say("a", text))
+
+    given = given_to(story.run())
+
+    assert "\n\n".join(f"A person says: {text}" for text in texts) in given
+    assert given.count(texts[0]) <= len(texts)
