@@ -1,1 +1,1 @@
-"""Internal. The trace's lines, and the file that holds them."""
+"""Internal. The trace's lines. Pure."""

@@ -72,6 +72,18 @@ class _Version(msgspec.Struct):
     version: str = "an unknown version"
 
 
+class _RecordedCall(msgspec.Struct):
+    argv: list[str]
+
+
+def _is_of_transcript(line: bytes) -> bool:
+    try:
+        msgspec.json.decode(line, type=_RecordedCall)
+    except (msgspec.DecodeError, ValueError, RecursionError):
+        return False
+    return True
+
+
 def decode_header(line: bytes, name: str) -> Header:
     if line.startswith(BOM_UTF8) and looks_like_ours(line.removeprefix(BOM_UTF8)):
         raise _saved_anew(name, 1, "a byte order mark")
@@ -81,6 +93,9 @@ def decode_header(line: bytes, name: str) -> Header:
         version = msgspec.json.decode(line, type=_Version)
     except (msgspec.DecodeError, ValueError, RecursionError):
         version = None
+    if version is None and _is_of_transcript(line):
+        fix = f"`segue simulate --transcript {shlex.quote(name)}` plays it."
+        raise TraceError(f"{name}, line 1: this is a transcript, not a trace.", fix)
     if version is None and not looks_like_ours(line) and b'"setting":' not in line:
         raise TraceError(f"{name}, line 1: this is not a segue trace.", "`segue runs` lists the runs.")
     if version is not None and version.format > FORMAT:

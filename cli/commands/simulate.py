@@ -70,6 +70,10 @@ def simulate(
     )
     brief = Brief(plan and load_plan(plan), _faults(faults), _generation(generation), _backend(backend))
     _require_modelled(brief)
+    if generation is not None and (transcript or scenario):
+        notice(
+            f"--cli is ignored, since the {'transcript' if transcript else 'scenario'} has its own Superset."
+        )
     if transcript is not None:
         _play(transcript, brief, seed, trace, json)
     elif seeds is not None:

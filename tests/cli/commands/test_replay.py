@@ -77,3 +77,13 @@ def test_damage_is_named_by_its_line(tmp_path, words):
 
     with pytest.raises(SegueError, match="line 10: the trace is damaged"):
         invoke(*words, saved(tmp_path, b"\n".join(lines)))
+
+
+@pytest.mark.parametrize("origin", ["", ', "segue": {"origin": {"setting": {}}}'])
+def test_a_transcript_is_named_as_one_with_the_command_that_plays_it(tmp_path, origin):
+    transcript = saved(tmp_path, f'{{"at": 0, "argv": ["schema"], "exit": 1{origin}}}\n'.encode())
+
+    with pytest.raises(SegueError, match="this is a transcript, not a trace") as raised:
+        invoke("replay", transcript)
+
+    assert f"segue simulate --transcript {transcript}" in raised.value.fix

@@ -1,3 +1,5 @@
+from importlib.resources import as_file, files
+
 import pytest
 
 from segue.actors.store.folder import RunFolder
@@ -22,3 +24,10 @@ def test_a_simulated_trace_gives_way_to_the_next(tmp_path):
         segue("simulate", plan, "--trace", trace)
 
     assert list(TraceReader(trace).fold().overview.tasks) == ["second"]
+
+
+def test_a_generation_that_a_transcript_overrules_is_said_to_be_ignored():
+    with as_file(files("segue.traces") / "clean.jsonl") as transcript:
+        result = segue("simulate", "--transcript", transcript, "--cli", "basic")
+
+    assert "--cli is ignored" in result.stderr
