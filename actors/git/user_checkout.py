@@ -93,6 +93,13 @@ def pin_base(checkout: Checkout, base: str | None) -> str:
     )
 
 
+def branch_in_the_way(checkout: Checkout) -> SegueError | None:
+    if git(checkout.root, "show-ref", "--verify", "-q", "refs/heads/segue") is None:
+        return None
+    fix = "Rename it, for example with `git branch -m segue segue-work`."
+    return SegueError("A branch named `segue` is in the way of segue's own, `segue/RUN/TASK`.", fix)
+
+
 def uncommitted(checkout: Checkout) -> list[str]:
     listing = git(checkout.root, "status", "--porcelain", "--no-renames", "-z") or ""
     return [entry[3:] for entry in listing.split("\0") if entry]

@@ -28,5 +28,4 @@ def cli_moved(state: HostsState, event: events.CliMoved) -> None:
 @on(events.CliLearnt)
 def cli_learnt(state: HostsState, event: events.CliLearnt) -> None:
     state.features = state.features if event.features is None else event.features
-    state.account = event.account or state.account
     state.this_host = event.this_host or state.this_host

@@ -53,7 +53,6 @@ class HostsState(msgspec.Struct):
     """What the Coordinator last asked for."""
     handshake: Handshake = Handshake()
     features: tuple[Feature, ...] = ()
-    account: str = ""
     this_host: str = ""
     hosts: dict[str, HostRow] = {}
     host_of_job: dict[str, str] = {}

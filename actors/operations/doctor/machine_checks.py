@@ -12,7 +12,15 @@ import msgspec
 from ...agents.programs import PROGRAMS
 from ...backends.local.backend import GET_TMUX, LocalBackend
 from ...errors import SegueError
-from ...git.user_checkout import Checkout, find_checkout, git, pin_base, require_recent_git, uncommitted
+from ...git.user_checkout import (
+    Checkout,
+    branch_in_the_way,
+    find_checkout,
+    git,
+    pin_base,
+    require_recent_git,
+    uncommitted,
+)
 from ...process.machine_errors import explained
 from ...protocol.failure import Failure
 from ...protocol.sessions import Describe
@@ -92,9 +100,8 @@ def examine_repository(directory: Path, base: str | None) -> tuple[Finding, Chec
     except SegueError as error:
         return Finding.of("repository", error), None, ""
     finding = Finding("repository", "ok", f"{checkout.root} at {commit[:10]}")
-    if git(checkout.root, "show-ref", "--verify", "-q", "refs/heads/segue") is not None:
-        text = "A branch named `segue` is in the way of segue's own."
-        finding = Finding("repository", "problem", text, "Rename it: `git branch -m segue segue-work`.")
+    if in_the_way := branch_in_the_way(checkout):
+        finding = Finding.of("repository", in_the_way)
     elif changed := len(uncommitted(checkout)):
         unseen = f"Workers will not see its {changed} uncommitted change{'s' * (changed > 1)}."
         finding = Finding("repository", "note", finding.text, unseen)

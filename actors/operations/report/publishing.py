@@ -3,25 +3,22 @@
 import tempfile
 from pathlib import Path
 
-from ...backends.superset.backend import SupersetBackend
 from ...errors import SegueError
 from ...plan.names import slug
 from ...protocol.failure import Failure
 from ...protocol.sessions import PublishPage
 from ...runtime.sync_sessions import SyncSessions
-from ..run.preflight import find_superset
+from ..account import connect
 
 _BY_HAND = "`segue report --html FILE` writes the page, to share it another way."
 
 
 def find_publisher() -> SyncSessions:
     """The CLI on PATH, since the program that a trace names may be anything."""
-    program, problem = find_superset()
-    if program is None:
-        raise SegueError(problem or "Publishing needs Superset's CLI, which is not on PATH.", _BY_HAND)
-    sessions = SyncSessions(SupersetBackend(program))
-    if failure := sessions.learn_features():
-        raise SegueError(f"Superset's CLI does not answer: {failure.detail}", _BY_HAND)
+    try:
+        sessions = connect()
+    except SegueError as error:
+        raise SegueError(error.problem, f"{error.fix} Or: {_BY_HAND}" if error.fix else _BY_HAND) from None
     if "pages" not in sessions.features:
         raise SegueError("This Superset CLI cannot publish pages.", f"Run `superset update`. Or: {_BY_HAND}")
     return sessions

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ...engine.ledger import Ledger
 from ...errors import SegueError, repository_moved
-from ...git.user_checkout import Checkout, find_checkout, git, pin_base, uncommitted
+from ...git.user_checkout import Checkout, branch_in_the_way, find_checkout, git, pin_base, uncommitted
 from ...plan.model import Plan
 from ...plan.names import slug
 from ...process.syncing import sync_file_systems
@@ -55,9 +55,8 @@ def create_run(
         preflight.check_local(plan, checkout, base)
     preflight.check_commands(plan, checkout)
     preflight.check_prices(plan)
-    if git(checkout.root, "show-ref", "--verify", "-q", "refs/heads/segue") is not None:
-        fix = "Rename it, for example with `git branch -m segue segue-work`."
-        raise SegueError("A branch named `segue` is in the way of segue's own, `segue/RUN/TASK`.", fix)
+    if error := branch_in_the_way(checkout):
+        raise error
     if choice.why:
         notify(f"Using the {choice.backend} backend: {choice.why}.")
     _warn_of_unseen_changes(checkout, plan_path, notify)

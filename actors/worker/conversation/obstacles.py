@@ -68,7 +68,7 @@ def ask_for_login(worker: Worker, event: LoggedOut) -> None:
         f"The agent {agent} is not logged in on {ready_host.label}.",
         event.notice,
         f"There, {event.how_to_log_in}. Then answer this question.",
-        key=f"login:{ready_host.name}:{agent}",
+        key=question_keys.login(ready_host.name, agent),
     )
     worker.ask(question, frees_slot=True)
 
