@@ -1,5 +1,6 @@
 """Tries many seeds, on all cores."""
 
+import gc
 import os
 import signal
 from collections import Counter
@@ -10,6 +11,7 @@ from typing import NamedTuple
 
 from ...actors.coordinator.tasks.state import NEXT_STATUS
 from ...actors.plan.model import Plan
+from ...actors.process.garbage import seldom_collected
 from ..world.faults import FAULTS, rates_of
 from ..world.options import Backend, Generation, Options
 from .scenario import Scenario
@@ -78,5 +80,8 @@ def _verdicts(seeds: range, brief: Brief, jobs: int) -> Iterator[Verdict]:
         yield from pool.imap_unordered(partial(_try, brief), seeds, chunk)
 
 
+@seldom_collected()
 def _try(brief: Brief, seed: int) -> Verdict:
-    return Trial(brief.scenario(seed)).run()
+    verdict = Trial(brief.scenario(seed)).run()
+    gc.collect(0)  # A trial is full of cycles, which cost half as much to free at once as later.
+    return verdict
