@@ -36,10 +36,10 @@ def _rows(text: str) -> list[str]:
     separator = "\\n" if text.count("\\n") > text.count("\n") else "\n"
     start = text.rfind('"', 0, max(text.find(separator), 0)) + 1
     *rows, last = text[start:].split(separator)
-    return [row for row in (text[:start], *(row + separator for row in rows), last) if row]
+    return list(filter(None, (text[:start], *[row + separator for row in rows], last)))
 
 
 def restore(old: str, pieces: tuple[Piece, ...]) -> str:
     return "".join(
-        piece if isinstance(piece, str) else old[piece[0] : piece[0] + piece[1]] for piece in pieces
+        [piece if isinstance(piece, str) else old[piece[0] : piece[0] + piece[1]] for piece in pieces]
     )

@@ -97,9 +97,9 @@ class Trial:
         due_ms = self.timeline.now_ms + _SETTLE_MS + tasks * _SETTLE_MS_PER_TASK
         last_step = driver.ledger.seq + _SETTLE_STEPS + tasks * _SETTLE_STEPS_PER_TASK
         ended = self.timeline.run(lambda: driver.ledger.seq > last_step or self._is_done(), due_ms)
-        settled = ended and driver.ledger.seq <= last_step
-        stuck = [f"{task.id} is {task.status}" for task in self.driver.summary.tasks if task.commit is None]
-        require(settled, "settles", ", ".join(stuck) or "the integration never ended")
+        if not ended or driver.ledger.seq > last_step:
+            stuck = [f"{task.id} is {task.status}" for task in driver.summary.tasks if task.commit is None]
+            raise Violation("settles", ", ".join(stuck) or "the integration never ended")
         self.checker.check_settled()
         self.belongings.check_settled()
         lines = BytesIO(self.driver.disk)
