@@ -5,7 +5,7 @@ from random import Random
 
 from ...actors.plan.model import Plan
 from ...actors.protocol import commands
-from ..world.faults import FORGE_FAULTS, TYPICAL_RATES, rates_of
+from ..world.faults import FORGE_FAULTS, LIST_FAULTS, TYPICAL_RATES, rates_of
 from ..world.local.programs import can_run
 from ..world.options import Backend, Generation, Options
 from .budgets import with_budgets
@@ -41,6 +41,8 @@ def scenario_for(
         names = [name for name in TYPICAL_RATES if dice.random() < share]
         if "pull-request" in names:  # Or too few seeds would have both.
             names += (name for name in FORGE_FAULTS if name not in names and dice.random() < 0.5)
+        if any(task.items_from for task in plan.tasks):  # Likewise.
+            names += (name for name in LIST_FAULTS if name not in names and dice.random() < 0.5)
     else:
         names = list(rates_of(faults))
     rates = {name: min(TYPICAL_RATES[name] * dice.choice((0.5, 1, 2, 4)), RATE_MAX) for name in names}

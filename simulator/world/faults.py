@@ -25,6 +25,12 @@ _OF_THE_FORGE = (
     ("rate-limit", 0.03, "The forge refuses calls until a reset."),
     ("forge-outage", 0.03, "The forge is away for minutes."),
 )
+_OF_LISTS = (
+    ("no-list", 0.3, "An agent that is to list items writes no file."),
+    ("empty-list", 0.2, "An agent that is to list items lists none."),
+    ("untidy-list", 0.4, "Its list has a byte-order mark, CRLF, a heading, bullets and a repeat."),
+    ("hostile-items", 0.4, "Its items hold shell words, wildcards and `..`."),
+)
 _TABLE = (
     ("host-offline", 0.005, "A host goes away for minutes; its agents work on."),
     ("failed-wake", 0.5, "A wake command fails, or succeeds and wakes nothing."),
@@ -116,10 +122,7 @@ _TABLE = (
     ("review-rejection", 0.3, "A reviewer asks for changes."),
     ("hedged-verdict", 0.3, "A reviewer approves on a condition, which is no approval."),
     ("no-findings", 0.2, "A reader writes no findings."),
-    ("no-list", 0.3, "An agent that is to list items writes no file."),
-    ("empty-list", 0.2, "It lists no items."),
-    ("untidy-list", 0.4, "Its list has a byte-order mark, CRLF, a heading, bullets and a repeat."),
-    ("hostile-items", 0.4, "Its items hold shell words, wildcards and `..`."),
+    *_OF_LISTS,
     ("conflict", 0.3, "Two independent tasks write the same file."),
     ("one-sided-repair", 0.3, "A repair keeps only the first side of a conflict."),
     ("clash", 0.15, "Two independent tasks pass alone and fail together."),
@@ -141,7 +144,7 @@ _TABLE = (
     ("slow-first-reply", 0.2, "A model takes long over its first reply. Esc then puts the message back."),
     ("pull-request", 0.7, "A person opens a pull request for the finished run, and has it followed."),
     *_OF_THE_FORGE,
-    # The driver carries these out.
+    # The sweep carries these out, not the world.
     ("crash", 0.003, "segue is killed at a step, and resumed later."),
     ("torn-trace", 0.5, "A crash leaves the trace's last line half written."),
     ("reboot", 0.001, "This machine loses power, with segue, tmux and the agents in it."),
@@ -153,6 +156,8 @@ _TABLE = (
 FAULTS: dict[str, str] = {name: description for name, _, description in _TABLE}
 FORGE_FAULTS = tuple(name for name, _, _ in _OF_THE_FORGE)
 """These strike only once there is a pull request."""
+LIST_FAULTS = tuple(name for name, _, _ in _OF_LISTS)
+"""These strike only in a plan with a template."""
 TYPICAL_RATES: dict[str, float] = {name: rate for name, rate, _ in _TABLE}
 
 

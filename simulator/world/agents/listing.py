@@ -12,7 +12,7 @@ _ITEMS = 3
 
 
 def written_list(context: WorldContext, task: str) -> str | None:
-    """None when it forgets. It has the same items every time that it is asked, but for the hostile ones."""
+    """None when it forgets. Faults aside, it has the same items every time that it is asked."""
     if context.strikes("no-list", task):
         return None
     items = [f"{slug(task)}-item{number}" for number in range(1, _ITEMS + 1)]

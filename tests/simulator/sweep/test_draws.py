@@ -11,6 +11,7 @@ from segue.simulator.sweep.edits import EDITS, Edit, edited
 from segue.simulator.sweep.plans import plan_for
 from segue.simulator.sweep.steering import STORIES
 from segue.simulator.sweep.swarm import scenario_for
+from segue.simulator.world.faults import LIST_FAULTS
 
 NOT_EDITED = {
     "task.template": "it comes of `for_each`",
@@ -46,3 +47,11 @@ def test_an_edit_gives_another_plan_that_would_load(name):
     plans = (plan_for(Random(seed)) for seed in range(40))
 
     assert any(edited(plan, Edit(name, "t2"), plan) not in (None, plan) for plan in plans)
+
+
+@pytest.mark.slow
+def test_most_plans_with_a_template_may_meet_each_fault_of_lists():
+    drawn = [each for each in map(scenario_for, range(600)) if any(t.items_from for t in each.plan.tasks)]
+
+    for fault in LIST_FAULTS:
+        assert sum(fault in each.rates for each in drawn) > len(drawn) / 2, fault
