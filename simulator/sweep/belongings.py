@@ -5,28 +5,30 @@ from ...actors.protocol.step import Step
 from ...actors.protocol.values import COORDINATOR
 from ..world import facts
 from ..world.world import World
+from .history import History
 from .violation import require
 
 
 class Belongings:
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, history: History) -> None:
         self._world = world
-        self._warnings: list[str] = []
-        self._ended_unaudited = False
+        self._history = history
+        self._warnings: dict[str, bool] = {}
+        """Each one's text, and whether the run ended on it, unaudited. A crash can erase one."""
 
     def stepped(self, step: Step) -> None:
         for event in step.events if step.actor == COORDINATOR else ():
             if isinstance(event, Warned):
-                self._warnings.append(event.warning.text)
                 ends = any(isinstance(each, RunEnded) for each in step.events)
-                self._ended_unaudited |= ends and event.warning.kind == "unaudited"
+                text, gives_up = event.warning.text, ends and event.warning.kind == "unaudited"
+                self._history.note(self._warnings, text, gives_up or self._warnings.get(text, False))
             elif isinstance(event, TaskCompleted):
                 world = self._world
                 held = world.git().graph.brought(world.base, event.commit, world.fleet.contents.private)
                 require(not held, "verified", f"the history of {event.task} holds the copied {held}")
 
     def check_settled(self) -> None:
-        if self._ended_unaudited:
+        if any(self._warnings.values()):
             return  # A host was away at the end, and the run says that it could not look.
         told = "\n".join(self._warnings)
         for fact in self._world.facts:

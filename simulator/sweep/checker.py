@@ -53,7 +53,7 @@ class Checker:
         self._leaks = Leaks(world.secrets.never_stored)
         self._facts_seen = 0
         self._done_helpers: dict[str, bool] = {}
-        self._warned: set[tuple[str | None, str]] = set()
+        self._warned: dict[tuple[str | None, str], bool] = {}
 
     def catch_up(self) -> None:
         while self._facts_seen < len(self._world.facts):
@@ -106,7 +106,7 @@ class Checker:
             case ce.TaskCompleted():
                 self._task_completed(history.tasks[event.task], event.commit)
             case ce.Warned():
-                self._warned.add((event.task, event.warning.kind))
+                history.note(self._warned, (event.task, event.warning.kind), True)
             case ce.TaskRebased(base=result) | ce.BatchRepaired(result):
                 self._repairs.check_accepted(result, step)
                 history.note(self._done_helpers, result.branch.rpartition("/")[2], True)

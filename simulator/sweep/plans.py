@@ -13,19 +13,8 @@ Table = dict[str, Any]
 _TASK_COUNTS = (5, 11)
 _FEATURES = (
     *("hosts", "integrate", "permissions", "regenerate", "readers", "shared", "review", "fallback"),
-    *(
-        "setup",
-        "clean",
-        "commit",
-        "protect",
-        "tables",
-        "unscoped",
-        "copy",
-        "close",
-        "strict",
-        "merges",
-        "password",
-    ),
+    *("setup", "clean", "commit", "protect", "tables", "unscoped", "copy", "close", "strict", "merges"),
+    "password",
 )
 _LIKE_PASSWORDS = ("postgres", "postgres-schema", "shop4db7x")
 """The modelled machine takes its password from such a name."""

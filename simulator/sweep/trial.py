@@ -59,12 +59,13 @@ class Trial:
         self.checker = Checker(self.world, self.driver)
         self.person = Person(self.driver, self.world, self.checker, s.seed, s.plan)
         self.process_faults = ProcessFaults(self.driver, self.world, self.checker)
-        self.driver.on_step += [self.checker.stepped, self.person.stepped, self.process_faults.stepped]
         self.branch_meddler = BranchMeddler(self.driver, self.world)
-        self.belongings = Belongings(self.world)
-        self.driver.on_step += [self.branch_meddler.stepped, self.belongings.stepped]
-        self._commands_left = len(s.scheduled_commands)
+        self.belongings = Belongings(self.world, self.checker.history)
+        # Those that take notes in the history come before a crash, which may have to undo them.
+        self.driver.on_step += [self.checker.stepped, self.belongings.stepped, self.person.stepped]
+        self.driver.on_step += [self.process_faults.stepped, self.branch_meddler.stepped]
         self.driver.on_step.append(BaseMover(self.driver, self.world, self.person).stepped)
+        self._commands_left = len(s.scheduled_commands)
         self._resumes_left = _RESUMES_MAX
 
     def run(self) -> Verdict:

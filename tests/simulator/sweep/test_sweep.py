@@ -8,10 +8,14 @@ import pytest
 from typer.testing import CliRunner
 
 from segue.actors.errors import SegueError
+from segue.actors.operations.planning.plan_file import load_plan
+from segue.actors.protocol.coordinator_events import Warned
 from segue.cli.app import build
 from segue.simulator.sweep.scenario import load
 from segue.simulator.sweep.sweep import Brief, sweep
 from segue.simulator.sweep.trial import Trial
+from segue.simulator.sweep.violation import Violation
+from segue.simulator.world.facts import ConfigChanged
 from segue.simulator.world.faults import FAULTS
 
 FEATURE = str(Path(__file__).parents[3] / "examples" / "feature.toml")
@@ -103,3 +107,20 @@ def test_a_violation_names_a_command_and_a_file_that_reproduce_it(monkeypatch, t
     assert (swept.exit_code, again.exit_code, first["invariant"]) == (1, 1, "dependencies")
     assert json.loads(again.stdout)["violations"][0]["detail"] == first["detail"]
     assert simulate("--scenario", first["scenario"]).exit_code == 1
+
+
+def test_a_warning_that_a_crash_erased_does_not_count_as_given():
+    trial = Trial(Brief(load_plan(Path(FEATURE)), ("shared-config",)).rehearsal(1))
+
+    def erase(step):
+        if any(isinstance(event, Warned) and "alias." in event.warning.text for event in step.events):
+            trial.driver.kill(lose_bytes=1)
+            trial.checker.crashed()
+
+    trial.driver.on_step.append(erase)
+    trial.begin()
+    assert trial.timeline.run(lambda: not trial.driver.running, 3_600_000)
+
+    trial.world.facts[:] = [fact for fact in trial.world.facts if isinstance(fact, ConfigChanged)][:1]
+    with pytest.raises(Violation, match="intact"):
+        trial.belongings.check_settled()
