@@ -30,6 +30,8 @@ def project_with(request):
         request.addfinalizer(close)
         if "opencode" in agents:  # Its very first starts race to make its database, and the loser exits.
             rig.run("opencode", "session", "list", cwd=rig.home)
+            # It leaves the lock of an install behind, for which the next start would wait a minute.
+            shutil.rmtree(rig.home / ".local/state/opencode/locks", ignore_errors=True)
         return Project(rig)
 
     return start

@@ -27,6 +27,8 @@ from ..screen_layout.turns import Turn
 
 _MINI_FOOTER = re.compile(r" [A-Z]{3,}\b.*(?:ctrl\+p c|esc interrupt|[■⬝]{4})")
 _TOOLS = ("$ ", "→ ", "← ", "✱ ", "⚙ ", "% ", "◈ ", "◇ ", "~ ")
+_TOOL_SPINNER = re.compile(r"(?<=^  [┃ ]  )[⠀-⣿](?= )")
+"""In a resumed session it spins on for good beside a tool that was cut off, so it is no sign of work."""
 _DURATION = re.compile(r"· ?\d[\d. hm]*(?:ms|s|m)$")
 _ROWS_SHOWN = 5
 """From this height on, a dialog may drop the end of a command without saying so."""
@@ -116,7 +118,8 @@ def _frame_above(rows: list[str], edge: int) -> Frame | None:
     if len(box) < 3 or "" not in box:
         return None
     above_the_model_name = box[: len(box) - box[::-1].index("")]
-    return Frame(rows[:top], flat(above_the_model_name), flat(rows[edge + 1 :]), cols)
+    body = [_TOOL_SPINNER.sub("$", row) for row in rows[:top]]
+    return Frame(body, flat(above_the_model_name), flat(rows[edge + 1 :]), cols)
 
 
 def _last_turn(body: list[str]) -> Turn:

@@ -20,6 +20,7 @@ from .screen.reader import NO_CONTENT
 _ID = re.compile(r"\w[\w-]{0,99}", re.ASCII)
 _PATIENCE_MS = 30_000
 _LOADED_STILL_MS = 3_000
+_RESTLESS_MS_MAX = 2 * 60_000
 _RETYPING_MS_MAX = 3 * 60_000
 _GONE = "The terminal is gone."
 
@@ -52,7 +53,7 @@ def is_loading(step: TerminalStep) -> bool:
         step.owner.tell(NotResumed(seen.tail.rpartition("\n")[2].strip()))
     elif seen.dead or seen.reading.state == "working":
         return False
-    elif pacing.settled(step, _PATIENCE_MS):
+    elif _has_settled(step, _PATIENCE_MS):
         step.emit(e.Resumed())
     return step.session.resuming
 
@@ -71,9 +72,14 @@ def _awaits_a_message(step: TerminalStep) -> bool:
     has_loaded = session.turn.typed is None and reading.digest != NO_CONTENT
     if step.now_ms - session.last_input_ms < _PATIENCE_MS and session.turn.typed is not None:
         pacing.rest(step, _LOADED_STILL_MS)
-    elif pacing.settled(step, _LOADED_STILL_MS if has_loaded else _PATIENCE_MS):
+    elif _has_settled(step, _LOADED_STILL_MS if has_loaded else _PATIENCE_MS):
         pacing.tell(step, Reopened())
     return True
+
+
+def _has_settled(step: TerminalStep, for_ms: int) -> bool:
+    """Something in the old conversation may never stop moving, and no time limit runs meanwhile."""
+    return step.now_ms - step.session.look.since_ms >= _RESTLESS_MS_MAX or pacing.settled(step, for_ms)
 
 
 def lost(step: TerminalStep, detail: str) -> None:

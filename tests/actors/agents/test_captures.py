@@ -61,6 +61,12 @@ def test_a_command_that_loses_its_top_is_not_whole():
                 assert dialog.subject.endswith(case["command"]), (case["file"], top)
 
 
+def test_the_spinner_of_a_command_that_was_cut_off_is_no_change():
+    case = fixture("opencode/resumed-with-a-cut-off-command-160")
+    assert "⠋" in case["text"]
+    assert read(case, case["text"].replace("⠋", "⠹")) == read(case)
+
+
 def test_enter_does_not_trust_a_folder_in_claude():
     dialog = read(fixture("claude/trust-80")).dialog
     assert (dialog.accept_keys, dialog.enter_accepts) == (("Down", "Enter"), False)

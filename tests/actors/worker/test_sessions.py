@@ -55,21 +55,40 @@ def test_the_report_that_a_resumed_session_shows_first_is_not_taken():
     assert len(typed(told)) == 1
 
 
-@pytest.mark.parametrize("loses_a_message", [False, True])
-def test_a_program_that_resumes_without_a_prompt_is_told_to_go_on(monkeypatch, loses_a_message):
+@pytest.fixture
+def resumes_without_prompt(monkeypatch):
     claude, launch = PROGRAMS["claude"], PROGRAMS["claude"].launch
 
     def without_prompt(options):
         line = launch(options)
         return replace(line, argv=line.argv[:-2]) if options.resume else line
 
+    monkeypatch.setattr(claude, "resumes_with_prompt", False)
+    monkeypatch.setattr(claude, "launch", without_prompt)
+
+
+def test_a_resumed_session_that_never_stands_still_is_told_to_go_on(monkeypatch, resumes_without_prompt):
+    def resume_restlessly(agent, earlier, prompt, resume=Agent.resume):
+        def move():
+            agent.show("answer", f"It is {agent.context.now_ms}.")
+            agent._then(1000, move)
+
+        resume(agent, earlier, prompt)
+        move()
+
+    monkeypatch.setattr(Agent, "resume", resume_restlessly)
+
+    assert story("lying", ("agent-crash", "a", 1)).outcome == {"a": ("completed", 3)}
+
+
+@pytest.mark.parametrize("loses_a_message", [False, True])
+def test_a_program_that_resumes_without_a_prompt_is_told_to_go_on(
+    monkeypatch, resumes_without_prompt, loses_a_message
+):
     def resume_deafly(agent, earlier, prompt, resume=Agent.resume):
         resume(agent, earlier, prompt)
         agent.show("user", "The message before the crash.")
         agent.paste = lambda text, submit: delattr(agent, "paste")
-
-    monkeypatch.setattr(claude, "resumes_with_prompt", False)
-    monkeypatch.setattr(claude, "launch", without_prompt)
 
     if loses_a_message:
         monkeypatch.setattr(Agent, "resume", resume_deafly)
