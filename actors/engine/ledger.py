@@ -5,6 +5,7 @@ the decisions have changed.
 """
 
 from collections.abc import Iterator
+from copy import deepcopy
 from typing import Any, NamedTuple
 
 from ..coordinator.state import CoordinatorState
@@ -55,6 +56,12 @@ class Ledger:
         """None for an actor that has not begun."""
         key, _, id = actor.partition(":")
         return self._states[key].get(id)
+
+    def copy_of_state(self, actor: str) -> Any:
+        state = self.state_of(actor)
+        if state is not None and not self.seq:
+            return kind_of(actor).new_state(self.header)  # A tenth of the time that copying takes.
+        return deepcopy(state)
 
     def set_state(self, actor: str, state: object) -> None:
         key, _, id = actor.partition(":")

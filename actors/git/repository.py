@@ -1,9 +1,12 @@
 """The Repository port on real git."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from shlex import quote
 from typing import assert_never
+
+from msgspec.structs import replace
 
 from ..errors import repository_moved
 from ..policy.masking import NO_SECRETS
@@ -111,6 +114,13 @@ class GitRepository:
         else:
             workdir.run(f'find_common\nsync_folders . "$common" {quote(made)}')
 
+    def _collect(self, workdir: Workdir, operation: port.Collect) -> port.Collected:
+        work = collect.collect(workdir, operation, self._source)
+        if comparison := port.comparison_after(operation, work):
+            with suppress(GitError):  # The Worker then asks for it by itself, and learns what is wrong.
+                return replace(work, differences=freshness.compare(workdir, comparison))
+        return work
+
     def _perform(self, workdir: Workdir, operation: Operation) -> Result:
         match operation:
             case port.Resolve():
@@ -149,7 +159,7 @@ class GitRepository:
             case port.EmptySetupStore():
                 return setup_store.empty(workdir, operation)
             case port.Collect():
-                return collect.collect(workdir, operation, self._source)
+                return self._collect(workdir, operation)
             case port.CompareWithCommit():
                 return freshness.compare(workdir, operation)
             case port.Borrow():

@@ -7,6 +7,7 @@ outcome is to run it again. Each gives the reply that its docstring names, or a 
 from typing import Literal
 
 from msgspec import field
+from msgspec.structs import replace
 
 from ..plan.model import Allowance, MessKind
 from ..record import Record
@@ -229,6 +230,16 @@ class MessRules(Record, frozen=True):
     built_on: tuple[Work, ...] = ()
 
 
+class CompareWithCommit(Record, frozen=True, tag="compare_with_commit"):
+    """Gives `Differences`: how this workspace may differ from a fresh checkout of `commit`, after `setup`."""
+
+    start: str
+    commit: str
+    setup: tuple[str, ...] = ()
+    inputs: tuple[str, ...] = ()
+    """Patterns of the files that the plan says `setup` reads."""
+
+
 class Collect(Record, frozen=True, tag="collect"):
     """Gives `Collected`: what a worker did since `start`.
 
@@ -255,16 +266,8 @@ class Collect(Record, frozen=True, tag="collect"):
     """With them, messes are looked for. A token and a large file are hazards."""
     findings: str | None = None
     """A file to look for, so that `Keep` can be spared."""
-
-
-class CompareWithCommit(Record, frozen=True, tag="compare_with_commit"):
-    """Gives `Differences`: how this workspace may differ from a fresh checkout of `commit`, after `setup`."""
-
-    start: str
-    commit: str
-    setup: tuple[str, ...] = ()
-    inputs: tuple[str, ...] = ()
-    """Patterns of the files that the plan says `setup` reads."""
+    compare: CompareWithCommit | None = None
+    """Made in the same call, with the collected commit, if `comparison_after` says that it is next."""
 
 
 class Borrow(Record, frozen=True, tag="borrow"):
@@ -551,6 +554,27 @@ class Mess(Record, frozen=True):
     """It may well be meant, so it is only warned of."""
 
 
+class Differences(Record, frozen=True, tag="differences"):
+    """Each list is bounded. A folder's path ends in a slash."""
+
+    sparse: bool = False
+    extra: tuple[str, ...] = ()
+    """What has been written since set-up, and is not in the commit. Source files come first."""
+    gone: tuple[str, ...] = ()
+    """What set-up made, and is no longer there."""
+    setup_inputs: tuple[str, ...] = ()
+    """What the work has changed, and set-up reads."""
+    installed: tuple[str, ...] = ()
+    """Dependencies and build outputs, whoever made them."""
+    set_up: tuple[str, ...] = ()
+    """What was there before the agent came, is in no commit, and is unchanged."""
+    manifests: tuple[str, ...] = ()
+
+    @property
+    def is_none(self) -> bool:
+        return not (self.sparse or self.extra or self.gone or self.setup_inputs)
+
+
 class Collected(Record, frozen=True, tag="collected"):
     commit: str
     branch: str | None = None
@@ -575,27 +599,12 @@ class Collected(Record, frozen=True, tag="collected"):
     messes: tuple[Mess, ...] = ()
     """In `commit`. Looked for only when it holds all the work."""
     lacks_findings: bool = False
+    differences: Differences | None = None
 
 
-class Differences(Record, frozen=True, tag="differences"):
-    """Each list is bounded. A folder's path ends in a slash."""
-
-    sparse: bool = False
-    extra: tuple[str, ...] = ()
-    """What has been written since set-up, and is not in the commit. Source files come first."""
-    gone: tuple[str, ...] = ()
-    """What set-up made, and is no longer there."""
-    setup_inputs: tuple[str, ...] = ()
-    """What the work has changed, and set-up reads."""
-    installed: tuple[str, ...] = ()
-    """Dependencies and build outputs, whoever made them."""
-    set_up: tuple[str, ...] = ()
-    """What was there before the agent came, is in no commit, and is unchanged."""
-    manifests: tuple[str, ...] = ()
-
-    @property
-    def is_none(self) -> bool:
-        return not (self.sparse or self.extra or self.gone or self.setup_inputs)
+def comparison_after(operation: Collect, work: Collected) -> CompareWithCommit | None:
+    is_next = work.lacks_findings and work.descends and not (work.uncommitted or work.unfinished)
+    return replace(operation.compare, commit=work.commit) if operation.compare and is_next else None
 
 
 class Judges(Record, frozen=True, tag="judges"):

@@ -4,9 +4,7 @@ An actor starts from a copy of the state that the stored steps give. That serves
 one, and a Worker whose job is taken up again.
 """
 
-import contextlib
 from collections.abc import Callable
-from copy import deepcopy
 from typing import NamedTuple
 
 import pykka
@@ -26,8 +24,10 @@ class _Running(NamedTuple):
     """The causes of the messages that it has been told or will be, and whose steps are not stored yet."""
 
     def tell(self, delivery: Delivery) -> None:
-        with contextlib.suppress(pykka.ActorDeadError):  # Its failure is on its way to the journal.
+        try:  # noqa: SIM105
             self.ref.tell(delivery)
+        except pykka.ActorDeadError:
+            pass  # Its failure is on its way to the journal.
 
 
 class Supervisor:
@@ -50,9 +50,7 @@ class Supervisor:
     def expect(self, actor: str, cause: str | None) -> Tell:
         """Keeps the actor running for one message, which any thread may tell later."""
         if (running := self._running.get(actor)) is None:
-            ref = class_of(actor).start(
-                deepcopy(self._ledger.state_of(actor)), self._behaviours, self._journal
-            )
+            ref = class_of(actor).start(self._ledger.copy_of_state(actor), self._behaviours, self._journal)
             running = self._running[actor] = _Running(ref, [])
         running.expected.append(cause)
         return running.tell

@@ -62,6 +62,7 @@ def handle(
     _dispatch(worker, message)
     if worker.orders.stop and worker.progress.phase == ENDED:
         flow.stop(worker)
+    worker.forget_channel()
 
 
 def _dispatch(worker: Worker, message: m.Message) -> None:

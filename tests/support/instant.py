@@ -34,10 +34,11 @@ class InstantPorts:
         match call.operation:
             case git.Merge():
                 return git.Merged(self._commit())
-            case git.Collect(message=message, branch=branch, findings=findings):
+            case git.Collect(message=message, branch=branch, findings=findings, compare=compare):
                 if message is not None:
                     self._heads[path] = self._commit()
-                return git.Collected(self._heads[path], branch, ("work.txt",), lacks_findings=bool(findings))
+                found = {"lacks_findings": bool(findings), "differences": compare and git.Differences()}
+                return git.Collected(self._heads[path], branch, ("work.txt",), **found)
             case git.Run():
                 return git.Ran(0, head=self._heads[path], is_clean=True)
             case git.Keep():

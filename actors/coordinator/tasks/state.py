@@ -122,7 +122,7 @@ class FollowUps(msgspec.Struct):
     successors: dict[str, str] = {}
     """By the same author: the follow-up's job that got it."""
     landings_retried: set[str] = set()
-    """The follow-ups for whose sake that has been done."""
+    """The follow-ups that have given a left-out task its second chance to land."""
 
 
 class Templates(msgspec.Struct):

@@ -19,6 +19,10 @@ class ChannelOwner(Worker):
             self._channel = state.channel_kind.load()(self, state.channel)
         return self._channel
 
+    def forget_channel(self) -> None:
+        """The two refer to each other, and would wait for the collector of cycles."""
+        self._channel = None
+
     @property
     def agent_name(self) -> str:
         return self.conversation.agent

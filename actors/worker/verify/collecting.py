@@ -12,7 +12,7 @@ from ...protocol import worker_events as e
 from ...protocol.phase import Call, Phase
 from ...protocol.values import Fault, Question
 from ..context import Phases, Worker
-from . import attribution, audit, judging, messes
+from . import attribution, audit, judging, messes, scratch
 from .pipeline import conclude, go, go_past, onward, refused
 
 _REGENERATE_TIMEOUT_MS = 30 * 60_000
@@ -108,7 +108,9 @@ def _collect(worker: Worker, _: int) -> Call:
     place, collect = collection(worker, subject)
     # No worker can mend segue's message, so a hook that judges it is offered others.
     others = commit_messages.subjects(task, worker.state.claim and worker.state.claim.report, ())
-    return place, replace(collect, other_messages=others, findings=_optional_findings(worker))
+    findings = _optional_findings(worker)
+    compare = scratch.comparison(worker, "") if findings and not _is_users(worker) else None
+    return place, replace(collect, other_messages=others, findings=findings, compare=compare)
 
 
 def _optional_findings(worker: Worker) -> str | None:
@@ -135,6 +137,9 @@ def _collected(worker: Worker, work: git.Collected) -> None:
         worker.emit(e.Remarked(warning))
     if fault:
         conclude(worker, fault)
+    elif work.differences is not None:
+        worker.emit(e.Compared(work.differences))
+        go_past(worker, "compare")
     else:
         go_past(worker, "findings" if work.lacks_findings else "collect")
 

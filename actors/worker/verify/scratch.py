@@ -63,14 +63,18 @@ def borrowable(worker: Worker) -> tuple[str, ...]:
     return tuple(dict.fromkeys(paths))
 
 
-def _compare(worker: Worker, _: int) -> Call | None:
+def comparison(worker: Worker, commit: str) -> git.CompareWithCommit | None:
     task = worker.job.task
     if not _has_checks(worker) or (task.verify == "workspace" and not _holds_others_edits(worker)):
         return None
     setup = tuple(command.run for command in task.setup)
     inputs = tuple(pattern for command in task.setup for pattern in command.inputs)
-    start, commit = worker.workspace.start, worker.verification.commit
-    return worker.place, git.CompareWithCommit(start, commit, setup, inputs)
+    return git.CompareWithCommit(worker.workspace.start, commit, setup, inputs)
+
+
+def _compare(worker: Worker, _: int) -> Call | None:
+    operation = comparison(worker, worker.verification.commit)
+    return operation and (worker.place, operation)
 
 
 def _compared(worker: Worker, differences: git.Differences) -> None:

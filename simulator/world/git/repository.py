@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import NamedTuple, assert_never
 
+from msgspec.structs import replace
+
 from ....actors.git.leftovers import ABSENT, Change, chosen, is_exchange, offenders_first, offends
 from ....actors.plan.patterns import matches
 from ....actors.policy import dropped_work
@@ -186,11 +188,11 @@ class ModelRepository:
                     self.setup_store.entries.clear()
                 return size
             case port.Collect():
-                return self._collect(worktree, operation)
-            case port.CompareWithCommit(start):
-                return freshness.compare(
-                    worktree, self.tree(worktree.set_up_at or self._resolve(start)), operation
-                )
+                work = self._collect(worktree, operation)
+                comparison = port.comparison_after(operation, work)
+                return replace(work, differences=comparison and self._compare(worktree, comparison))
+            case port.CompareWithCommit():
+                return self._compare(worktree, operation)
             case port.Borrow(source, paths):
                 if source in self.worktrees:
                     freshness.borrow(worktree, self.worktrees[source], paths)
@@ -418,6 +420,10 @@ class ModelRepository:
             messes=found,
             lacks_findings=operation.findings is not None and operation.findings not in worktree,
         )
+
+    def _compare(self, worktree: Worktree, operation: port.CompareWithCommit) -> port.Differences:
+        start = self.tree(worktree.set_up_at or self._resolve(operation.start))
+        return freshness.compare(worktree, start, operation)
 
     def _committed_tokens(
         self, worktree: Worktree, base: str, operation: port.Collect, may_rewrite: bool

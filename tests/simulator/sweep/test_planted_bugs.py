@@ -51,7 +51,7 @@ from segue.actors.worker.conversation import (
     time_limit,
 )
 from segue.actors.worker.prepare import project_script
-from segue.actors.worker.verify import collecting, judging, listing, messes
+from segue.actors.worker.verify import collecting, judging, listing, messes, scratch
 from segue.actors.worker.verify import pipeline as verify
 from segue.simulator.driver import Driver
 from segue.simulator.sweep import scenario as scenarios
@@ -439,7 +439,7 @@ def mask_a_password_in_segues_own_names(patch):
 
 
 def take_the_workspace_for_the_commit(patch):
-    phase(patch, "compare", call=lambda w, index: None)
+    patch.setattr(scratch, "comparison", lambda w, commit: None)
 
 
 def share_a_set_up_whatever_its_inputs_hold(patch):
