@@ -90,8 +90,8 @@ class Driver:
             self._later(0, partial(self._take, delivery))
         for id, call in repeats.items():
             self._call(self.ledger.calls[id].actor, id, call)
-        for (actor, key), (id, due_ms) in self.ledger.timers.items():
-            self._set_alarm(actor, id, key, due_ms)
+        for (actor, key), timer in self.ledger.timers.items():
+            self._set_alarm(actor, timer.id, key, timer.due_ms)
         for steer in self._inbox.values():
             self._post("inbox", Delivery(COORDINATOR, steer))
 

@@ -18,6 +18,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
 
+import msgspec
+
 from ..protocol import worker_events as e
 from ..protocol.failure import Failure
 from ..protocol.messages import Message
@@ -205,7 +207,7 @@ AgentEvent = (
 )
 
 
-class Situation(NamedTuple):
+class Situation(msgspec.Struct, frozen=True, gc=False):
     """What a channel may know of the job, to choose when and how closely to look."""
 
     held: bool
@@ -228,7 +230,7 @@ class Situation(NamedTuple):
     """Then what a working agent uses must be told often."""
 
 
-class Surroundings(NamedTuple):
+class Surroundings(msgspec.Struct, frozen=True, gc=False):
     workspace: Workspace
     branch: str
     made: bool

@@ -6,7 +6,9 @@ the decisions have changed.
 
 from collections.abc import Iterator
 from copy import deepcopy
-from typing import Any, NamedTuple
+from typing import Any
+
+import msgspec
 
 from ..coordinator.state import CoordinatorState
 from ..hosts.state import HostsState
@@ -20,12 +22,12 @@ from .overview import Overview
 from .table import ACTORS, kind_of
 
 
-class OpenCall(NamedTuple):
+class OpenCall(msgspec.Struct, frozen=True, gc=False):
     actor: str
     call: Exec | Operate
 
 
-class OpenTimer(NamedTuple):
+class OpenTimer(msgspec.Struct, frozen=True, gc=False):
     id: str
     due_ms: int
 
@@ -116,8 +118,8 @@ class Ledger:
         """Nothing is on its way, other than the polls that run for as long as there are agents."""
         if self.sends:
             return False
-        for actor, call in reversed(self.calls.values()):  # The newest is seldom a poll.
-            if not is_poll(call.ticket) and self.awaits(actor, call.ticket):
+        for owed in reversed(self.calls.values()):  # The newest is seldom a poll.
+            if not is_poll(owed.call.ticket) and self.awaits(owed.actor, owed.call.ticket):
                 return False
         return True
 

@@ -4,7 +4,9 @@ Live actors each keep their own state. `System` is for the drivers that have one
 actor's state in a ledger.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
+
+import msgspec
 
 from ..backends.choice import backend_for
 from ..protocol.decision import Decision
@@ -19,7 +21,7 @@ from .table import ACTORS
 UNKNOWN_OUTCOME = Output(-9, stderr="segue stopped while this call was under way.")
 
 
-class Delivery(NamedTuple):
+class Delivery(msgspec.Struct, frozen=True, gc=False):
     actor: str
     message: Message
     cause: str | None = None
@@ -34,7 +36,7 @@ class Behaviours:
 
     def step(self, state: Any, delivery: Delivery, seq: int, now_ms: int, wall_ms: int) -> tuple[Any, Step]:
         """Gives the actor's state with the step. It is the same object, unless the message begins it anew."""
-        actor, message, cause = delivery
+        actor, message, cause = delivery.actor, delivery.message, delivery.cause
         kind, behaviour = self._kinds[actor.partition(":")[0]]
         if type(message) in kind.begun_by:
             state = kind.new_state(message)
@@ -71,7 +73,8 @@ def resumption(ledger: Ledger) -> tuple[list[Delivery], dict[str, Exec | Operate
     """
     deliveries = [Delivery(send.to, send.message, id) for id, send in ledger.sends.items()]
     repeats: dict[str, Exec | Operate] = {}
-    for id, (actor, call) in ledger.calls.items():
+    for id, owed in ledger.calls.items():
+        actor, call = owed.actor, owed.call
         if ledger.awaits(actor, call.ticket) and (isinstance(call, Operate) or call.repeatable):
             repeats[id] = call
         else:

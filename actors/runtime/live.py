@@ -88,8 +88,8 @@ class LiveRun:
             self._actors.tell(delivery)
         for id, call in repeats.items():
             self._submission(self._ledger.calls[id].actor, id, call)()
-        for (actor, key), (id, due_ms) in self._ledger.timers.items():
-            self._alarms.add((due_ms, id, actor, key))
+        for (actor, key), timer in self._ledger.timers.items():
+            self._alarms.add((timer.due_ms, timer.id, actor, key))
 
     def _take_steps(self, timeout_s: float) -> None:
         with self._writing():

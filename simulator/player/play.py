@@ -99,7 +99,7 @@ class _Playing(Driver):
     def _stuck(self) -> list[str]:
         """The calls without an answer that their actors still wait for."""
         calls = ((id, self.ledger.calls[id]) for id in self.player.unanswered)
-        return [id for id, (actor, call) in calls if self.ledger.awaits(actor, call.ticket)]
+        return [id for id, owed in calls if self.ledger.awaits(owed.actor, owed.call.ticket)]
 
     def _is_at_an_end(self) -> bool:
         commands_to_come = self._person.has_commands and self.ledger.coordinator.run.halted is None

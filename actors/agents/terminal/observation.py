@@ -1,8 +1,8 @@
 """Puts a screen, its hook log and the process's state together into one view of the agent."""
 
-from typing import NamedTuple
 from zlib import crc32
 
+import msgspec
 from msgspec.structs import replace
 
 from ...protocol.reports import NO_REPORT, Report
@@ -23,7 +23,7 @@ _TAIL_ROWS = 25
 _TAIL_CHARS_MAX = 3000
 
 
-class Observation(NamedTuple):
+class Observation(msgspec.Struct, frozen=True, gc=False):
     reading: Reading
     text: str
     dead: bool

@@ -16,7 +16,7 @@ def recover(ledger: Ledger) -> list[str]:
     _mend_terminal_scripts(ledger.header.environment)
     checkouts = [
         part
-        for _, call in ledger.calls.values()
+        for call in (owed.call for owed in ledger.calls.values())
         if isinstance(call, Operate) and call.place.host is None
         for part in parts_of(call.operation)
         if isinstance(part, Checkout)

@@ -145,9 +145,9 @@ def read_no_repositories_of_a_project(patch):
 def repeat_every_call_after_a_crash(patch):
     def reckless(ledger):
         calls = ledger.calls
-        for id, (actor, call) in calls.items():
-            if hasattr(call, "repeatable"):
-                calls[id] = calls[id]._replace(actor=actor, call=replace(call, repeatable=True))
+        for id, owed in calls.items():
+            if hasattr(owed.call, "repeatable"):
+                calls[id] = replace(owed, call=replace(owed.call, repeatable=True))
         return system.resumption(ledger)
 
     patch.setattr("segue.simulator.driver.resumption", reckless)
@@ -232,7 +232,7 @@ def type_over_a_draft(patch):
 
     def blind(*arguments):
         sight = see(*arguments)
-        return sight._replace(reading=replace(sight.reading, draft=""))
+        return replace(sight, reading=replace(sight.reading, draft=""))
 
     patch.setattr(looking, "observe", blind)
 
