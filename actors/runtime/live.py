@@ -92,9 +92,10 @@ class LiveRun:
             self._alarms.add((timer.due_ms, timer.id, actor, key))
 
     def _take_steps(self, timeout_s: float) -> None:
-        with self._writing():
-            steps = self._journal.store(timeout_s)
-        once_synced = [action for step in steps for action in self._follow(step)]
+        once_synced: list[Action] = []
+        while steps := self._stored(timeout_s):  # It runs dry, since no call is made or alarm rung meanwhile.
+            once_synced += [action for step in steps for action in self._follow(step)]
+            timeout_s = 0
         if self._journal.failure is not None:
             raise self._journal.failure
         if once_synced:
@@ -102,6 +103,10 @@ class LiveRun:
                 self._journal.sync()
         for action in once_synced:
             action()
+
+    def _stored(self, timeout_s: float) -> list[Step]:
+        with self._writing():
+            return self._journal.store(timeout_s)
 
     def _follow(self, step: Step) -> list[Action]:
         """Does what a stored step allows, and gives what must wait for the sync."""

@@ -24,7 +24,7 @@ def measure(folder):
     steps = {name: median(cost.value["steps"] for cost in runs[name]) / len(graph) for name in ENGINES}
     faster = max(ENGINES[1:], key=rate.get)
     for peer in ENGINES[1:]:
-        speed, memory = (1, 0.5) if peer == faster else (None, None)
+        speed, memory = (1.5, 0.5) if peer == faster else (None, None)
         note = f"{steps['segue']:.1f} beside {steps[peer]:.0f} durable steps a task; {load()}"
         yield Row(f"speed, {peer}", rate["segue"], rate[peer], "tasks/s", at_least=speed, note=note)
         yield Row(f"peak memory, {peer}", peak_mb["segue"], peak_mb[peer], "MB", at_most=memory)
