@@ -46,7 +46,7 @@ class _Progress:
     turns_taken: int = 0
     has_worked: bool = False
     last_report: tuple[int, str] | None = None
-    """Its turn and its words."""
+    """Its turn and its words, if they state that turn. A resumed session may have other habits."""
     context_is_full: bool = False
     has_server: bool = False
 
@@ -371,7 +371,7 @@ class Agent(Console):
         self.show("answer", words, continued)
         self.record("Assistant", words)
         if outcome.report in ("done", "blocked"):
-            self._progress.last_report = (self._progress.turn, words)
+            self._progress.last_report = (self._progress.turn, words) if self._habits.states_turn else None
         if self.program != "plain":
             self.show(*frames.TURN_OVER[self.program])
             if not self.view.draft.strip() and self.context.strikes("draft", self.job.subject):
