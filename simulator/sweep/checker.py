@@ -162,6 +162,8 @@ class Checker:
         is_free = before in history.completed and (before,) == history.tasks[task].after
         require(is_free, "one-agent", f"{job} took the agent of {before}")
         history.note(self._reports_taken, terminal, agent.dones)
+        # By its own token: an agent that came late is not that of its job's latest launch.
+        history.note(history.job_of_token, agent.started.token, job)
         agents = self.truth.of_task.setdefault(task, [])
         agents += [agent] * (agent not in agents)
 

@@ -112,7 +112,6 @@ class History:
                 self.note(self.terminals, job, terminal)
             case we.AgentTakenOver(agent):
                 self.note(self.terminals, job, agent.handle)
-                self.note(self.job_of_token, agent.token, job)
             case we.GaveWay():
                 self.note(self.gave_way, job, self.terminals.get(job, ""))
             case we.SlotMoved("seated"):
