@@ -61,6 +61,8 @@ class Budgets:
         self._history = history
         self._used: dict[str, int] = {}
         """By terminal: the tokens that its program's record has, or is about to have."""
+        self._used_by_agent: dict[str, int] = {}
+        """Only those of its latest agent: a launch that is made again has the same terminal's name."""
         self._used_at_reply: dict[str, int] = {}
         """The same, as of its latest report."""
         self._owed: dict[str, int] = {}
@@ -77,8 +79,11 @@ class Budgets:
     def learn(self, fact: facts.Fact) -> None:
         if isinstance(fact, facts.TokensUsed):
             self._used[fact.terminal] = self._used.get(fact.terminal, 0) + fact.tokens
+            self._used_by_agent[fact.terminal] = self._used_by_agent.get(fact.terminal, 0) + fact.tokens
+        elif isinstance(fact, facts.AgentStarted):
+            self._used_by_agent.pop(fact.terminal, None)
         elif self._used and isinstance(fact, facts.TurnEnded) and fact.report == "done":
-            self._used_at_reply[fact.terminal] = self._used.get(fact.terminal, 0)
+            self._used_at_reply[fact.terminal] = self._used_by_agent.get(fact.terminal, 0)
 
     def stepped(self, step: Step) -> None:
         """After the history has learnt of it."""
