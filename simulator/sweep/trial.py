@@ -54,7 +54,8 @@ class Trial:
         )
         first = with_only(s.plan, {task.id for task in s.plan.tasks}.difference(s.held_back))
         header = header_for(first, self.world, self.timeline, s.seed)
-        self.driver = Driver(header, MaskedWorld(self.world, header), self.timeline, s.seed, s.jitter_ms)
+        outside = MaskedWorld(self.world, header, lambda: self.driver.ledger.overview.plan)
+        self.driver: Driver = Driver(header, outside, self.timeline, s.seed, s.jitter_ms)
         self.driver.queues_calls = self.world.has_slow_calls
         self.checker = Checker(self.world, self.driver)
         self.person = Person(self.driver, self.world, self.checker, s.seed, s.plan)
