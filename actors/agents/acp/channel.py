@@ -40,6 +40,8 @@ _AT_ONCE_MS, _FAST_MS, _SLOW_MS, _QUIET_MS = 50, 250, 8_000, 30_000
 _LATE_WORDS_MS = 500
 """An agent may send its last words just after the end of the turn, and they may change its report."""
 _RECORD_LAG_MS = 4_000
+_START_MS = 10_000
+"""A start counts as work for this long. One that hangs does not, and the holder puts an end to it."""
 _BUDGET_MS = 5_000
 _SUSPECT_MS = 10 * 60_000
 
@@ -230,7 +232,8 @@ class AcpChannel(Channel[AcpState]):
 
     def _record(self, status: Status, state: State) -> None:
         owner, holder, job = self.owner, self._holder, self.owner.situation
-        counting = state == "working" and holder.is_order_taken and job.clock_runs
+        start_hangs = status.state == "starting" and owner.now_ms - holder.last_input_ms > _START_MS
+        counting = state == "working" and holder.is_order_taken and job.clock_runs and not start_hangs
         worked_ms = job.worked_ms + (
             owner.now_ms - holder.look.at_ms if counting and holder.look.counting else 0
         )
