@@ -152,6 +152,8 @@ class Waiting(Record, frozen=True, tag="waiting"):
 class LaunchIntended(Record, frozen=True, tag="launch_intended"):
     token: str
     existing: tuple[str, ...] = ()
+    at_wall_ms: int | None = None
+    """The agent's first turn may begin from then on, however late segue learns of it."""
 
 
 class SessionNamed(Record, frozen=True, tag="session_named"):

@@ -69,7 +69,7 @@ class AcpChannel(Channel[AcpState]):
     # The Worker's orders.
 
     def start(self) -> None:
-        self.owner.emit(e.LaunchIntended(self.owner.new_token()))
+        self.owner.emit(e.LaunchIntended(self.owner.new_token(), at_wall_ms=self.owner.wall_ms))
         self.owner.move("launch")
 
     def poll(self) -> None:

@@ -49,6 +49,8 @@ class AcpState(msgspec.Struct):
     holder: Holder | None = None
     token: str = ""
     """Of the latest launch."""
+    launching_wall_ms: int | None = None
+    """Of the first launch that has given no agent yet."""
     known_terminals: tuple[str, ...] = ()
     costs_usd: dict[str, float] = {}
     """What the agent has said that the present session costs, by holder."""
@@ -74,12 +76,15 @@ on = APPLIERS.on
 @on(e.LaunchIntended)
 def launch_intended(state: AcpState, event: e.LaunchIntended) -> None:
     state.token = event.token
+    state.launching_wall_ms = state.launching_wall_ms or event.at_wall_ms
 
 
 @on(e.Launched)
 def launched(state: AcpState, event: e.Launched) -> None:
     at = event.at_ms
-    state.holder = Holder(event.terminal, Look(at, at), at, event.at_wall_ms, event.turn, event.turn)
+    began_wall_ms = min(state.launching_wall_ms or event.at_wall_ms, event.at_wall_ms)
+    state.launching_wall_ms = None
+    state.holder = Holder(event.terminal, Look(at, at), at, began_wall_ms, event.turn, event.turn)
     state.known_terminals += (event.terminal,)
     if event.turn == 1:
         state.costs_usd, state.usage_source = {}, None

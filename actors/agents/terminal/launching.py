@@ -23,7 +23,7 @@ def list_terminals(step: TerminalStep, _: int) -> Call:
 
 
 def _launch(step: TerminalStep, existing: tuple[str, ...]) -> None:
-    step.emit(e.LaunchIntended(step.owner.new_token(), existing))
+    step.emit(e.LaunchIntended(step.owner.new_token(), existing, step.owner.wall_ms))
     step.owner.move("launch")
 
 

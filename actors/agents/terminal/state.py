@@ -71,6 +71,8 @@ class TerminalState(msgspec.Struct):
     session: Session | None = None
     token: str = ""
     """Of the latest launch."""
+    launching_wall_ms: int | None = None
+    """Of the first launch that has given no agent yet."""
     known_terminals: tuple[str, ...] = ()
     unknown_terminals: tuple[str, ...] = ()
     listed_ms: int = 0
@@ -129,6 +131,7 @@ def waiting(state: TerminalState, event: e.Waiting) -> None:
 @on(e.LaunchIntended)
 def launch_intended(state: TerminalState, event: e.LaunchIntended) -> None:
     state.token, state.known_terminals = event.token, event.existing
+    state.launching_wall_ms = state.launching_wall_ms or event.at_wall_ms
 
 
 @on(e.LaunchAbandoned)
@@ -145,7 +148,9 @@ def terminals_listed(state: TerminalState, event: e.TerminalsListed) -> None:
 @on(e.Launched)
 def launched(state: TerminalState, event: e.Launched) -> None:
     at = event.at_ms
-    turn = Turn(event.at_wall_ms, number=event.turn, oldest_valid=event.turn, echoed=event.turn == 1)
+    began_wall_ms = min(state.launching_wall_ms or event.at_wall_ms, event.at_wall_ms)
+    state.launching_wall_ms = None
+    turn = Turn(began_wall_ms, number=event.turn, oldest_valid=event.turn, echoed=event.turn == 1)
     state.session = Session(
         event.terminal, at, at, LastLook(at, at, at), turn, Hint(), resuming=event.turn > 1
     )
