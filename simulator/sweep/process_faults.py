@@ -2,6 +2,7 @@
 
 from ...actors.protocol.step import Step
 from ..driver import Driver
+from ..world import facts
 from ..world.world import World
 from .checker import Checker
 
@@ -17,6 +18,8 @@ class ProcessFaults:
         self._world = world
         self._checker = checker
         self._may_strike = any(map(world.may_strike, _FAULTS))
+        self._jumps: list[tuple[int, int]] = []
+        """Of the clock: when, and by how much."""
 
     def stepped(self, step: Step) -> None:
         if not self._may_strike:
@@ -33,7 +36,20 @@ class ProcessFaults:
             self._checker.truth.frozen.append([timeline.now_ms, timeline.now_ms + length_ms])
             driver.sleep(length_ms)
         elif world.strikes("clock-jump", step.actor):
-            timeline.epoch_ms += world.extent(-2 * _HOUR_MS, 2 * _HOUR_MS)
+            by_ms = world.extent(-2 * _HOUR_MS, 2 * _HOUR_MS)
+            timeline.epoch_ms += by_ms
+            self._jumps.append((timeline.now_ms, by_ms))
+
+    def has_misdated_a_limit(self) -> bool:
+        """Whether a notice named a time of day that the clock had passed before it was set back."""
+        for hit in self._world.facts if self._jumps else ():
+            if isinstance(hit, facts.LimitHit):
+                moved_ms = 0
+                for at_ms, by_ms in reversed([jump for jump in self._jumps if jump[0] <= hit.at_ms]):
+                    moved_ms += by_ms
+                    if hit.until_ms + moved_ms < at_ms:
+                        return True
+        return False
 
     def crash(self, down_ms: int, lose_bytes: int = 0) -> None:
         timeline = self._driver.timeline

@@ -32,6 +32,7 @@ _SETTLE_MS = DAY_MS // 2
 _SETTLE_MS_PER_TASK = 30 * 60_000
 _SETTLE_STEPS, _SETTLE_STEPS_PER_TASK = 10_000, 1_000
 """A run that spins is stopped long before its time is up."""
+_STEPS_OF_A_DAYS_WAIT = 20_000
 
 
 class Verdict(NamedTuple):
@@ -98,6 +99,8 @@ class Trial:
         tasks, driver = len(self.scenario.plan.tasks), self.driver
         due_ms = self.timeline.now_ms + _SETTLE_MS + tasks * _SETTLE_MS_PER_TASK
         last_step = driver.ledger.seq + _SETTLE_STEPS + tasks * _SETTLE_STEPS_PER_TASK
+        if self.process_faults.has_misdated_a_limit():  # segue may rightly take it for tomorrow's.
+            due_ms, last_step = due_ms + DAY_MS, last_step + _STEPS_OF_A_DAYS_WAIT
         ended = self.timeline.run(lambda: driver.ledger.seq > last_step or self._is_done(), due_ms)
         if not ended or driver.ledger.seq > last_step:
             stuck = [f"{task.id} is {task.status}" for task in driver.summary.tasks if task.commit is None]
