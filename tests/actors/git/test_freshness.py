@@ -34,6 +34,23 @@ def differences_after(project, work, setup=(SETUP,)):
     return project.perform(path, port.CompareWithCommit(project.base, collected.commit, setup))
 
 
+@pytest.mark.parametrize("has_findings", [False, True])
+def test_collecting_compares_too_unless_findings_are_to_be_kept_first(project, has_findings):
+    path = project.workspace()
+    project.run(path, SETUP, "setup", note_reads=True)
+    project.perform(path, port.Put((port.InputFile(".segue/findings.md"),) * has_findings))
+    subprocess.run("echo more >>vendor/money.py", shell=True, cwd=path, check=True)
+    compare = port.CompareWithCommit(project.base, "", (SETUP,))
+
+    work = project.perform(
+        path, port.Collect(project.base, "Work", findings=".segue/findings.md", compare=compare)
+    )
+
+    alone = project.perform(path, port.CompareWithCommit(project.base, work.commit, (SETUP,)))
+    assert alone.setup_inputs == ("vendor/money.py",)
+    assert work.differences == (None if has_findings else alone)
+
+
 def test_a_workspace_that_is_passed_on_was_set_up_before_the_earlier_tasks_work(project):
     path = project.workspace()
     project.run(path, SETUP, "setup", note_reads=True)
