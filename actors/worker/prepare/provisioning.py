@@ -28,7 +28,12 @@ def _writing_inputs(worker: Worker) -> git.Put:
 
 
 def _provision(worker: Worker, _: int) -> Call | None:
-    if worker.job.task.setup or not worker.job.has_agent or _is_set_up(worker):
+    if (
+        worker.job.task.setup
+        or not worker.job.has_agent
+        or _is_set_up(worker)
+        or worker.verification.owes_audit
+    ):
         return None
     return worker.place, git.InOrder((audit.noting(worker), _copying(worker), _writing_inputs(worker)))
 

@@ -20,6 +20,8 @@ class Verification(msgspec.Struct):
     """What a person has said of a path: True for the worker's, and False for their own."""
     saved: tuple[Saved, ...] = ()
     audited: bool = True
+    owes_audit: bool = False
+    """The job ended without one, to be set up again. So its note of shared git state must stand."""
     checks: tuple[CheckResult, ...] = ()
     reruns: int = 0
     findings: Kept | None = None
@@ -75,7 +77,17 @@ def owner_named(state: Verification, event: e.OwnerNamed) -> None:
 
 @on(e.Audited)
 def audited(state: Verification, event: e.Audited) -> None:
-    state.saved, state.audited = event.saved, True
+    state.saved, state.audited, state.owes_audit = event.saved, True, False
+
+
+@on(e.Ended)
+def ended(state: Verification, event: e.Ended) -> None:
+    state.owes_audit = not state.audited
+
+
+@on(e.WorkspaceLost)
+def workspace_lost(state: Verification, event: e.WorkspaceLost) -> None:
+    state.owes_audit = False  # The note has gone with it.
 
 
 @on(e.Checked)

@@ -18,7 +18,8 @@ def refs_of(worker: Worker) -> str:
 
 
 def note_shared_state(worker: Worker, _: int) -> Call | None:
-    return (worker.place, noting(worker)) if worker.job.has_agent else None
+    is_due = worker.job.has_agent and not worker.verification.owes_audit
+    return (worker.place, noting(worker)) if is_due else None
 
 
 def noting(worker: Worker) -> git.NoteSharedState:
