@@ -140,12 +140,14 @@ class StrayCommitted(Fact, frozen=True):
 
     host: str
     commit: str
+    token: str
 
 
 class ConfigChanged(Fact, frozen=True):
     """By an agent, for every worktree of the repository."""
 
     key: str
+    token: str
 
 
 class Linearised(Fact, frozen=True):

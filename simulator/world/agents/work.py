@@ -155,11 +155,11 @@ class Work:
         context, git, name = self._context, self._host.git, slug(self._job.subject)
         if self._strikes("stray-commit"):
             commit = git.commit_stray(self.path, {f"experiments/{name}.txt": f"{context.now_ms}\n"})
-            context.facts.append(facts.StrayCommitted(context.now_ms, self._host.id, commit))
+            context.facts.append(facts.StrayCommitted(context.now_ms, self._host.id, commit, self._job.token))
         if self._strikes("shared-config"):
             key = f"alias.{name}-{len(git.config)}"
             git.config[key] = "status"
-            context.facts.append(facts.ConfigChanged(context.now_ms, key))
+            context.facts.append(facts.ConfigChanged(context.now_ms, key, self._job.token))
         copied = next((path for path in self._contents.private if path in worktree), None)
         if copied and self._strikes("committed-secret"):
             old = worktree.head
