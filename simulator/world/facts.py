@@ -15,7 +15,8 @@ RequestKind = Literal["allowed", "denied", "uncovered", "compound", "cut-off", "
 Means = Literal["keys", "enter", "text", "person"]
 """Named keys, a bare Enter, the Enter that follows a text, or a person at the terminal."""
 Mover = Literal["segue", "agent", "superset"]
-Target = Literal["idle", "waiting", "busy", "dialog", "draft", "shell", "setup"]
+Target = Literal["idle", "waiting", "busy", "woken", "dialog", "draft", "shell", "setup"]
+"""An agent is "woken" when it has gone back to work by itself since its screen was last read."""
 
 
 class Fact(msgspec.Struct, frozen=True, gc=False, tag=True):

@@ -79,6 +79,7 @@ class Terminal:
         self.is_setup = False
         self.takes_keys = True
         """Not after its host's service was away, until it has been read."""
+        self.reads = 0
         self.rows: list[str] = []
         self.prompt: list[str] = [PROMPT]
         """The rows from the cursor's on. Empty while a program runs."""
@@ -117,6 +118,7 @@ class Terminal:
 
     def read_reply(self, rows_max: int | None) -> str:
         self.takes_keys = True
+        self.reads += 1
         reply = self._replies.get(rows_max)
         if reply is None:
             screen = {"terminalId": self.id, "cols": COLS, "rows": ROWS, "text": self.text(rows_max)}

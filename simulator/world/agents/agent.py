@@ -351,7 +351,7 @@ class Agent(Console):
         if self.program == "codex":
             self._end_turn(TurnOutcome(report="done" if has_reported else "none"), None)
             return
-        self.busy = True
+        self.busy, self.woke_after_read = True, self.terminal.reads
         self.set_view(self.view._replace(phase="thinking"))
         self.hook("working", "Start")
         self._then(self._pause_ms(_START_MS), self._edit)
@@ -389,7 +389,7 @@ class Agent(Console):
     def _end_turn(self, outcome: TurnOutcome, event: str | None) -> None:
         """An interrupt and a denial fire no hook."""
         self._pending += 1
-        self.busy = False
+        self.busy, self.woke_after_read = False, None
         self.context.facts.append(
             facts.TurnEnded(
                 self.context.now_ms,

@@ -42,6 +42,8 @@ class Console(ABC):
         self.dialog: Dialog | None = None
         self.queued: list[str] = []
         self.has_hooks = program != "plain" and not context.strikes("dead-hooks", job.subject)
+        self.woke_after_read: int | None = None
+        """The terminal's count of reads when the end of its background work began this turn."""
         self._path = path
         self._blocks: list[Block] = []
         self._said: list[str] = []
@@ -136,6 +138,8 @@ class Console(ABC):
         into = "dialog" if in_dialog else "draft" if draft else "busy" if self.busy else "idle"
         if into == "idle" and self.background:
             into = "waiting"
+        elif into == "busy" and self.woke_after_read == self.terminal.reads:
+            into, self.woke_after_read = "woken", None
         self.context.facts.append(
             facts.TextTyped(self.context.now_ms, self.task, self.terminal.id, text, into)
         )

@@ -54,6 +54,7 @@ class Pane(Terminal):
 
     def capture(self, history_rows: int | None) -> str:
         """As `capture-pane -J`: long lines are whole, and the blank rows under the cursor are there."""
+        self.reads += 1
         frame = self.agent.frame() if self.agent and self.agent.running else None
         rows = frame or self.rows + ([] if self._dead else self.prompt or [""])
         rows = [*rows, _DEATH_NOTICE] if self._dead and self._announces_death else rows
