@@ -67,6 +67,8 @@ def _make_branch(worker: Worker, _: int) -> Call | None:
 def _branch_failed(worker: Worker, failure: Failure) -> None:
     if failure.kind == "refused" and worker.job.task.workspace is not None:
         onward(worker)  # An earlier task in this workspace has made it.
+    elif failure.kind == "refused" and worker.workspace.asked_for:
+        onward(worker)  # Superset may have moved it for an earlier try. "confirm" sees to that.
     else:
         worker.recover(failure)
 

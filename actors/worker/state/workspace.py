@@ -38,6 +38,8 @@ class WorkspaceState(msgspec.Struct):
     """From the task that this one follows up."""
     branch: str | None = None
     readiness: Readiness = Readiness.UNCONFIRMED
+    asked_for: bool = False
+    """Superset has been asked for one on the present branch, whether or not its reply came."""
     dropped: list[Workspace] = []
     was_deleted: bool = False
     """So the branch holds work, and a new workspace is made for it as it is."""
@@ -87,6 +89,12 @@ def start_chosen(state: WorkspaceState, event: e.StartChosen) -> None:
     state.start = event.commit
 
 
+@on(e.Moved)
+def moved(state: WorkspaceState, event: e.Moved) -> None:
+    if event.phase == "create":
+        state.asked_for = True
+
+
 @on(e.WorkspaceFound)
 def found(state: WorkspaceState, event: e.WorkspaceFound) -> None:
     state.found, state.made = event.workspace, event.made
@@ -108,7 +116,7 @@ def confirmed(state: WorkspaceState, event: e.WorkspaceConfirmed) -> None:
 def dropped(state: WorkspaceState, event: e.WorkspaceDropped) -> None:
     assert state.found is not None
     state.dropped.append(state.found)
-    state.found = None
+    state.found, state.asked_for = None, False
 
 
 @on(e.WorkspaceLost)
