@@ -177,7 +177,7 @@ class AcpChannel(Channel[AcpState]):
         owner, holder = self.owner, self._holder
         status = self._status = reading.status
         self._take_note(status, is_last=reading.lost is not None or status.ending is not None)
-        state = meaning.state_of(status, holder.is_order_taken)
+        state = meaning.state_of(status, holder.is_order_taken, holder.order)
         if status.load_failed and state == "exited":  # A login or a limit is no fault of the session's.
             owner.tell(NotResumed(f"The agent {status.ending}"))
             return

@@ -1,6 +1,6 @@
 """What a holder's status means to the Worker."""
 
-from ...protocol.acp import Prompt, Status
+from ...protocol.acp import Order, Prompt, Status
 from ...protocol.reports import NO_REPORT, Report, State
 from ..channel import (
     AgentEvent,
@@ -28,8 +28,10 @@ _UNFINISHED = ("cancelled", "max_tokens", "max_turn_requests", "refusal")
 """A turn that stopped for one of these reasons may have stopped in the middle of its report."""
 
 
-def state_of(status: Status, is_order_taken: bool) -> State:
-    if is_order_taken and (trouble := _trouble(status)):
+def state_of(status: Status, is_order_taken: bool, order: Order | None = None) -> State:
+    # Only a prompt makes the last turn's trouble old news, and an agent that has ended takes no other order.
+    is_current = is_order_taken or (status.ending is not None and not isinstance(order, Prompt))
+    if is_current and (trouble := _trouble(status)):
         return trouble  # Some agents exit after it.
     if status.ending is not None:
         return "exited"

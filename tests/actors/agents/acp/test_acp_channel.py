@@ -11,7 +11,7 @@ from segue.actors.plan.parse import parse_plan
 from segue.actors.plan.problems import PlanError
 from segue.actors.protocol import commands
 from segue.actors.protocol import coordinator_events as ce
-from segue.actors.protocol.acp import AgentError, Status
+from segue.actors.protocol.acp import AgentError, Cancel, Prompt, Status
 from segue.simulator.world import facts
 from support.stories import Story
 
@@ -92,6 +92,14 @@ def failed(code, message, state="idle"):
 )
 def test_a_limit_or_a_login_is_told_from_the_programs_words_alone(status, state):
     assert state_of(status, is_order_taken=True) == state
+
+
+@pytest.mark.parametrize(("order", "state"), [(Cancel(1), "limit"), (Prompt(1, "Go on."), "exited")])
+def test_an_exit_at_a_limit_is_a_limit_though_an_interrupt_never_arrived(order, state):
+    error = AgentError(-32603, "Your team has used up its weekly allowance. It resets at 9:31 AM.")
+    status = Status("idle", error=error, ending="exited with code 1.")
+
+    assert state_of(status, is_order_taken=False, order=order) == state
 
 
 def plan_with(table, **top):
