@@ -6,6 +6,7 @@ from ...errors import SegueError
 from ...plan.graph import cycles
 from ...plan.model import FIXED_ONCE_BEGUN, Plan, Task
 from ...plan.rules import needs_remote
+from ...policy import retry
 from ...protocol import coordinator_events as events
 from ...protocol import messages, question_keys
 from ..context import Coordinator
@@ -54,6 +55,7 @@ def _follow_edit(coordinator: Coordinator, row: TaskRow, old: Task, old_plan: Pl
             coordinator.emit(events.AttemptsEdited(job.id, job.attempts_max + task.attempts - old.attempts))
         if task.verification_key != old.verification_key and lifecycle.is_in_review(state, row):
             lifecycle.recall_from_review(coordinator, row)
+        _replace_unknown_agent(coordinator, row)
         lifecycle.make_ready(coordinator, row)
         return
     edited = task != old or any(
@@ -61,6 +63,19 @@ def _follow_edit(coordinator: Coordinator, row: TaskRow, old: Task, old_plan: Pl
     )
     if edited and not row.outcome.was_cancelled and not _is_stopping(state, row):
         retrying.retry_task(coordinator, row)
+
+
+def _replace_unknown_agent(coordinator: Coordinator, row: TaskRow) -> None:
+    """An attempt may wait for an agent that its host has yet to find. Once dropped, it is not looked for."""
+    state = coordinator.state
+    job = state.jobs[row.author] if row.author is not None else None
+    if job is None or job.phase != "queued" or job.restart is None or job.host is None:
+        return
+    agent = retry.agent_for(row.task, job.agent)
+    if agent != job.agent and job.agent not in state.hosts.ready[job.host].agents:
+        note, by_person = job.restart
+        coordinator.emit(events.JobTried(job.id, job.attempts, job.attempts_max, agent))
+        coordinator.queue(job, again=True, note=note, by_person=by_person)
 
 
 def send_permissions(coordinator: Coordinator) -> None:
