@@ -77,6 +77,8 @@ def _answered(forge: Forge, result: object) -> None:
     if isinstance(learnt, events.CommitPushed | events.PullRequestSeen):
         forge.emit(learnt)
     if watch.is_ending:
+        if isinstance(learnt, RateLimited):
+            troubles.note_limit(forge, learnt)  # It holds for the next watch too.
         forge.end("cancelled")
     elif call.call == "log" and isinstance(result, Output) and replies.is_from_old_gh(result):
         forge.ask(

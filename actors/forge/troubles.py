@@ -20,11 +20,9 @@ _DOING: dict[events.Call, str] = {
 
 
 def failed(forge: Forge, call: events.Call, trouble: Failure | RateLimited) -> None:
-    pace, wall_ms = forge.watch.pace, forge.decision.wall_ms
+    pace = forge.watch.pace
     if isinstance(trouble, RateLimited):
-        named_ms = max(trouble.wait_ms, trouble.until_wall_ms - wall_ms)
-        delay_ms = named_ms + _MARGIN_MS if named_ms else doubled(_LIMIT_MS_MIN, pace.failures, _LIMIT_MS_MAX)
-        forge.emit(events.ForgeFailed(not_before_wall_ms=wall_ms + delay_ms))
+        note_limit(forge, trouble)
         wait_out_limit(forge)
         return
     delay_ms = doubled(_RETRY_MS_MIN, pace.failures, _RETRY_MS_MAX)
@@ -37,6 +35,13 @@ def failed(forge: Forge, call: events.Call, trouble: Failure | RateLimited) -> N
         forge.wait(f"you to run `{program} auth login`. {problem}", for_person=True, delay_ms=delay_ms)
     else:
         forge.wait(f"another try. {problem}", delay_ms=delay_ms)
+
+
+def note_limit(forge: Forge, limit: RateLimited) -> None:
+    failures, wall_ms = forge.watch.pace.failures, forge.decision.wall_ms
+    named_ms = max(limit.wait_ms, limit.until_wall_ms - wall_ms)
+    delay_ms = named_ms + _MARGIN_MS if named_ms else doubled(_LIMIT_MS_MIN, failures, _LIMIT_MS_MAX)
+    forge.emit(events.ForgeFailed(not_before_wall_ms=wall_ms + delay_ms))
 
 
 def wait_out_limit(forge: Forge) -> None:
