@@ -95,11 +95,12 @@ class Conduct:
 
     def _turn_started(self, fact: facts.TurnStarted) -> None:
         accepted = self._history.terminals.values()
+        gave_way = self._history.gave_way.values()
         busy = {
             (agent.started.task, agent.started.workspace)
             for agent in (*self._truth.busy.values(), self._truth.agents[fact.terminal])
             if not agent.started.late or agent.started.terminal in accepted
-            if agent.dialog is None or agent.started.terminal not in self._history.gave_way.values()
+            if not (agent.dialog or agent.awaits_command) or agent.started.terminal not in gave_way
         }
         require(len(busy) <= self._history.max_parallel, "one-agent", f"{len(busy)} agents work at once")
 

@@ -22,6 +22,7 @@ class AgentLife(msgspec.Struct):
     lost: bool = False
     """Its terminal vanished, whatever became of the agent."""
     limited: bool = False
+    awaits_command: bool = False
     is_done: bool = False
     """Its last turn ended with a report that says so."""
 
@@ -55,6 +56,8 @@ class Truth:
                 self.of_task.setdefault(fact.task, []).append(self.agents[fact.terminal])
             case facts.TurnStarted():
                 self._set_busy(fact.terminal, fact.at_ms, True).limited = False
+            case facts.CommandAwaited():
+                self.agents[fact.terminal].awaits_command = fact.waits
             case facts.LimitHit():
                 self.agents[fact.terminal].limited = True
             case facts.TurnEnded():
@@ -92,6 +95,7 @@ class Truth:
 
     def _set_busy(self, terminal: str, at_ms: int, busy: bool) -> AgentLife:
         agent = self.agents[terminal]
+        agent.awaits_command = False
         if busy:
             self.busy[terminal] = agent
         else:

@@ -60,6 +60,13 @@ class TurnEnded(Fact, frozen=True):
     hedged: bool = False
 
 
+class CommandAwaited(Fact, frozen=True):
+    """An agent has stopped to wait for a command in the background, or that command has ended."""
+
+    terminal: str
+    waits: bool
+
+
 class ItemsListed(Fact, frozen=True):
     task: str
     items: tuple[str, ...]

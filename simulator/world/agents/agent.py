@@ -317,6 +317,7 @@ class Agent(Console):
         dice, words = context.injector.details(), "It is still running. I will report when it ends."
         if self.background == "command":
             self.busy, self.view = False, self.view._replace(commands=1)
+            context.facts.append(facts.CommandAwaited(context.now_ms, self.terminal.id, True))
             closing, step = frames.TURN_OVER, self._command_ends
         else:
             self.show(*frames.SUBAGENT_STARTED[self.program])
@@ -342,6 +343,7 @@ class Agent(Console):
         self._wake(has_reported)
 
     def _command_ends(self) -> None:
+        self.context.facts.append(facts.CommandAwaited(self.context.now_ms, self.terminal.id, False))
         self.show(*frames.COMMAND_ENDED[self.program])
         self.view = self.view._replace(commands=0)
         self._wake(has_reported=False)
