@@ -14,6 +14,7 @@ from ...actors.protocol.values import COORDINATOR
 from ..world import facts
 from ..world.options import Backend
 from .history import History, job_of
+from .truth import Truth
 from .violation import require
 
 _SHARE = 0.3
@@ -57,8 +58,9 @@ def raised(plan: Plan, factor: int) -> Plan:
 
 
 class Budgets:
-    def __init__(self, history: History) -> None:
+    def __init__(self, history: History, truth: Truth) -> None:
         self._history = history
+        self._truth = truth
         self._used: dict[str, int] = {}
         """By terminal: the tokens that its program's record has, or is about to have."""
         self._used_by_agent: dict[str, int] = {}
@@ -143,7 +145,7 @@ class Budgets:
                 is_new = self._turns.get(job) != turn
                 self._history.note(self._turns, job, turn)
                 require(not (is_over and is_new), "budget", f"{job} began a turn over a budget")
-            case we.Looked(counting=True) if is_over:
+            case we.Looked(counting=True) if is_over and not self._awaits_command(job):
                 since_ms, looks = self._at_work.get(job, (now_ms, 0))
                 self._at_work[job] = since_ms, looks + 1
                 is_left = now_ms - since_ms > _STOP_MS and looks > _STOP_LOOKS
@@ -152,3 +154,8 @@ class Budgets:
                 self._at_work.pop(job, None)
             case _:
                 pass
+
+    def _awaits_command(self, job: str) -> bool:
+        """That counts against the time limit, but it spends nothing, and there is no turn to stop."""
+        agent = self._truth.agents.get(self._history.terminals.get(job, ""))
+        return agent is not None and agent.awaits_command

@@ -48,7 +48,7 @@ class Checker:
         self._conduct = Conduct(run, world, self.truth, self.history, self.grants, self._diffs)
         self._fairness = Fairness(world, self.truth, self.history, self._diffs)
         self._repairs = Repairs(world, self.truth, self.history, self.grants)
-        self._budgets = Budgets(self.history)
+        self._budgets = Budgets(self.history, self.truth)
         self._items = Items(self.history)
         self._leaks = Leaks(world.secrets.never_stored)
         self._facts_seen = 0
