@@ -26,7 +26,7 @@ from .leaks import Leaks
 from .questions import check_asked_once, check_question
 from .repairs import Repairs
 from .truth import Truth
-from .violation import require
+from .violation import Violation, require
 
 _ROUTINE = frozenset((we.Moved, we.Looked, we.Hinted, he.PollMoved, he.PollHeard, he.HostMoved))
 """Two thirds of all events. Neither `_check_event` nor the history is shown them."""
@@ -54,6 +54,8 @@ class Checker:
         self._facts_seen = 0
         self._done_helpers: dict[str, bool] = {}
         self._warned: dict[tuple[str | None, str], bool] = {}
+        self._left_behind: dict[str | None, bool] = {}
+        """Tasks whose host was away at the run's end, which said that their agent may still be at work."""
 
     def catch_up(self) -> None:
         while self._facts_seen < len(self._world.facts):
@@ -107,6 +109,10 @@ class Checker:
                 self._task_completed(history.tasks[event.task], event.commit)
             case ce.Warned():
                 history.note(self._warned, (event.task, event.warning.kind), True)
+                if event.warning.kind == "unaudited" and any(
+                    type(each) is ce.RunEnded for each in step.events
+                ):
+                    history.note(self._left_behind, event.task, True)
             case ce.TaskRebased(base=result) | ce.BatchRepaired(result):
                 self._repairs.check_accepted(result, step)
                 history.note(self._done_helpers, result.branch.rpartition("/")[2], True)
@@ -144,10 +150,15 @@ class Checker:
         for agent in self.truth.living.values():
             started = agent.started
             stray = started.terminal not in accepted and not started.late
-            require(not stray, "one-agent", f"an agent of {started.task} is left that no job accepts")
+            if stray and not self._is_left_behind(started.token):
+                raise Violation("one-agent", f"an agent of {started.task} is left that no job accepts")
         for job, is_done in self._done_helpers.items():
             agent = self.truth.living.get(self.history.terminals.get(job, ""))
             require(not (is_done and agent), "closed", f"the agent of {job} is still open")
+
+    def _is_left_behind(self, token: str) -> bool:
+        made = self.history.jobs[self.history.job_of_token[token]]
+        return (None if made.for_integration else made.task) in self._left_behind
 
     def _launched(self, job: str, event: we.Launched) -> None:
         before = self.history.terminals.get(job)
