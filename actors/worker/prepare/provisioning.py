@@ -32,7 +32,7 @@ def _provision(worker: Worker, _: int) -> Call | None:
         worker.job.task.setup
         or not worker.job.has_agent
         or _is_set_up(worker)
-        or worker.verification.owes_audit
+        or worker.verification.audit.is_owed
     ):
         return None
     return worker.place, git.InOrder((audit.noting(worker), _copying(worker), _writing_inputs(worker)))

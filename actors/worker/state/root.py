@@ -117,7 +117,7 @@ def prepared(state: WorkerState, event: e.Prepared) -> None:
 
 @on(e.AttemptBegun)
 def attempt_begun(state: WorkerState, event: e.AttemptBegun) -> None:
-    state.verification.audited = not state.conversation.launches
+    state.verification.audit.is_current = not state.conversation.launches
 
 
 @on(e.Reported)

@@ -9,6 +9,15 @@ from ...protocol.values import CheckResult, Fault
 from .proof import Proof
 
 
+class Audit(msgspec.Struct):
+    """The look at what an agent did beside its work."""
+
+    saved: tuple[Saved, ...] = ()
+    is_current: bool = True
+    is_owed: bool = False
+    """The job ended without one, to be set up again. So its note of shared git state must stand."""
+
+
 class Verification(msgspec.Struct):
     commit: str = ""
     files: tuple[str, ...] = ()
@@ -18,10 +27,7 @@ class Verification(msgspec.Struct):
     """In a workspace of the user's: the changed paths that are the worker's."""
     owners: dict[str, bool] = {}
     """What a person has said of a path: True for the worker's, and False for their own."""
-    saved: tuple[Saved, ...] = ()
-    audited: bool = True
-    owes_audit: bool = False
-    """The job ended without one, to be set up again. So its note of shared git state must stand."""
+    audit: Audit = msgspec.field(default_factory=Audit)
     checks: tuple[CheckResult, ...] = ()
     reruns: int = 0
     findings: Kept | None = None
@@ -38,12 +44,12 @@ on = APPLIERS.on
 
 @on(e.Launched)
 def launched(state: Verification, event: e.Launched) -> None:
-    state.audited = False
+    state.audit.is_current = False
 
 
 @on(e.AgentTakenOver)
 def agent_taken_over(state: Verification, event: e.AgentTakenOver) -> None:
-    state.audited = False
+    state.audit.is_current = False
 
 
 @on(e.Reported)
@@ -77,17 +83,17 @@ def owner_named(state: Verification, event: e.OwnerNamed) -> None:
 
 @on(e.Audited)
 def audited(state: Verification, event: e.Audited) -> None:
-    state.saved, state.audited, state.owes_audit = event.saved, True, False
+    state.audit = Audit(event.saved)
 
 
 @on(e.Ended)
 def ended(state: Verification, event: e.Ended) -> None:
-    state.owes_audit = not state.audited
+    state.audit.is_owed = not state.audit.is_current
 
 
 @on(e.WorkspaceLost)
 def workspace_lost(state: Verification, event: e.WorkspaceLost) -> None:
-    state.owes_audit = False  # The note has gone with it.
+    state.audit.is_owed = False  # The note has gone with it.
 
 
 @on(e.Checked)

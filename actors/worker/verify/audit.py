@@ -18,7 +18,7 @@ def refs_of(worker: Worker) -> str:
 
 
 def note_shared_state(worker: Worker, _: int) -> Call | None:
-    is_due = worker.job.has_agent and not worker.verification.owes_audit
+    is_due = worker.job.has_agent and not worker.verification.audit.is_owed
     return (worker.place, noting(worker)) if is_due else None
 
 
@@ -36,7 +36,7 @@ def noting(worker: Worker) -> git.NoteSharedState:
 
 def call(worker: Worker, _: int = 0) -> Call | None:
     workspace = worker.workspace
-    if worker.verification.audited or workspace.found is None or workspace.found.path is None:
+    if worker.verification.audit.is_current or workspace.found is None or workspace.found.path is None:
         return None
     scope = (*worker.job.task.files, *map(literal, worker.verification.files[:_SCOPE_FILES_MAX]))
     return worker.place, git.Audit(refs_of(worker), refs_of(worker), scope, users=not workspace.made)
@@ -48,9 +48,9 @@ def report(worker: Worker, found: git.Audited | Failure) -> None:
             worker.warn(
                 "unaudited", f"segue could not see whether shared git state has changed: {found.detail}"
             )
-        found = git.Audited(worker.verification.saved)
+        found = git.Audited(worker.verification.audit.saved)
     for saved in found.saved:
-        if saved not in worker.verification.saved:
+        if saved not in worker.verification.audit.saved:
             worker.warn(saved.kind, _saved_text(saved), saved.paths)
     for change in found.changes:
         worker.warn(change.kind, change.text, change.paths)

@@ -79,7 +79,7 @@ def refused(worker: Worker, failure: Failure) -> None:
 
 def _naming_strays(worker: Worker, fault: Fault) -> Fault:
     """A worker that is sent back to its branch must know how to bring its work along."""
-    strays = [saved.commit[:10] for saved in worker.verification.saved if saved.kind == "stray"]
+    strays = [saved.commit[:10] for saved in worker.verification.audit.saved if saved.kind == "stray"]
     if not strays or fault.kind not in ("git", "empty"):
         return fault
     advice = f"Your work in {', '.join(strays)} is on no branch: `git merge {strays[0]}` brings it in."
