@@ -100,6 +100,9 @@ class Person:
     def _answer(self, id: str) -> None:
         question, steer, yes = self._history.questions[id][0], self._driver.steer, self._dice.random() < 0.6
         match question.kind:
+            case "dialog" if "does not take segue's message" in question.text:
+                self._answer_dialog(id, True)
+                steer(commands.Answer(id, "done"))  # If only the calls failed, there is nothing to clear.
             case "permission" | "dialog":
                 self._answer_dialog(id, yes or question.kind == "dialog")
             case "review" if yes or self.lenient:
