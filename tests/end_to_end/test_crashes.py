@@ -68,7 +68,9 @@ def test_kills_during_a_review_and_a_merge(project):
     stopped = project.json("status", exit=None)
     branch = f"segue/{stopped['run']}/integration"
     assert stopped["state"] == "stopped"
-    assert not {"left.txt", "right.txt"} <= project.files_at(branch)
+    # There is no branch yet if `top` is in the same batch.
+    landed = project.files_at(branch) if project.git("branch", "--list", branch) else set()
+    assert not {"left.txt", "right.txt"} <= landed
     merging.with_suffix(".go").touch()
 
     assert_each_was_done_once(project, project.json("resume", "--no-wait"))
