@@ -32,10 +32,16 @@ FIXES = {
         {"for stray in $(find_strays); do": "for stray in; do"}, 308, "detached-and-back", "kept: .*aside.txt"
     ),
     "edit-during-a-check": Fix(
-        {"if overwritten and before.save_under:": "if False:"}, 61, "edits-the-workspace", "kept: what user"
+        {"if overwritten and before.save_under:": "if False:"}, 33, "edits-the-workspace", "kept: what user"
     ),
     "links": Fix(
-        {"if {' || '.join(tests)}; then echo {index}; fi": ":"}, 42, "link-committed", "harmless: data links"
+        {
+            "if {' || '.join(tests)}; then echo {index}; fi": ":",
+            'and not is_allowed(rules, "outside_links", path)': "and False",  # Either rule refuses the link.
+        },
+        42,
+        "link-committed",
+        "harmless: data links",
     ),
     "secret-in-history": Fix(
         {"taking_out(commits, hazards, messages) if hazards or messages else": ""},
